@@ -1,0 +1,1 @@
+"""A seeded generator of PyTorch allocator snapshots, with the true figures beside them."""
