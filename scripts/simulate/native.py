@@ -61,6 +61,7 @@ MAIN_THREAD: Native = (
     *_stripped("__libc_start_main", "_start"),
 )
 AUTOGRAD_THREAD: Native = (
+    (f"torch::autograd::call_function({_TASK}&, torch::autograd::Node*)", "engine.cpp"),
     *_stripped(
         f"{_ENGINE}evaluate_function({_TASK}&, torch::autograd::Node*, "
         f"torch::autograd::InputBuffer&, {_QUEUE})",
@@ -77,22 +78,30 @@ _MALLOC: Native = (
         f"{_CACHING}DeviceCachingAllocator::malloc(unsigned long, CUstream_st*)",
         "CUDACachingAllocator.cpp",
     ),
+    (f"{_CACHING}NativeCachingAllocator::malloc(void**, signed char, unsigned long)", ""),
     (f"{_CACHING}NativeCachingAllocator::allocate(unsigned long)", ""),
 )
 _EMPTY = _stripped(
     f"at::detail::empty_generic({_SHAPE}, c10::Allocator*, c10::DispatchKeySet, c10::ScalarType)",
     f"at::detail::empty_cuda({_SHAPE}, c10::ScalarType, std::optional<c10::Device>)",
     f"at::detail::empty_cuda({_SHAPE}, c10::TensorOptions const&)",
+    f"at::(anonymous namespace)::create_out({_SHAPE}, {_SHAPE}, c10::TensorOptions const&)",
+    "at::TensorIteratorBase::allocate_or_resize_outputs()",
+    "at::TensorIteratorBase::build(at::TensorIteratorConfig&)",
 )
 _DESTROY_TENSOR: Native = (
     ("c10::StorageImpl::~StorageImpl()", ""),
+    ("c10::intrusive_ptr<c10::StorageImpl>::reset_()", ""),
     ("c10::TensorImpl::~TensorImpl()", "TensorImpl.cpp"),
+    ("c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::reset_()", ""),
+    ("at::TensorBase::~TensorBase()", ""),
 )
 _FREE: Native = (
     (
         f"{_CACHING}DeviceCachingAllocator::free({_CACHING}Block*)",
         "CUDACachingAllocator.cpp",
     ),
+    (f"{_CACHING}NativeCachingAllocator::free(void*)", ""),
     (f"{_CACHING}local_raw_delete(void*)", ""),
     *_DESTROY_TENSOR,
 )

@@ -90,7 +90,7 @@ class Ledger:
                 "request": request,
                 "device_free": device_free,
                 "largest_usable_free": largest_usable_free,
-                **dict(zip(COUNTERS, self.counters())),
+                **self._named_counters(),
             }
         )
 
@@ -104,7 +104,7 @@ class Ledger:
             "events": len(self.events),
             "events_before_log": missing,
             "start": {name: values[0] for name, values in in_log.items()},
-            "end": dict(zip(COUNTERS, self.counters())),
+            "end": self._named_counters(),
             "peak": peak,
             "peak_event": {name: values.index(peak[name]) - 1 for name, values in in_log.items()},
             "run_peak": {name: max(values) for name, values in whole_run.items()},
@@ -115,6 +115,9 @@ class Ledger:
             ],
             "run_ooms": len(self._ooms),
         }
+
+    def _named_counters(self) -> Record:
+        return {name: getattr(self, name) for name in COUNTERS}
 
     def _event_total(self) -> int:
         return len(self._history) // len(COUNTERS) - 1
