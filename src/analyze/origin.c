@@ -1,0 +1,237 @@
+#include "analyze/origin.h"
+
+#include "model/snapshot.h"
+
+#include <strings.h>
+
+#define SEPARATORS "/\\"
+
+/** Snapshots made from a profile have no filename, and a name like "model.py(12): forward". */
+static struct slice path_of(const struct frame *frame)
+{
+    size_t end = slice_find(frame->name, ".py(");
+    bool is_in_name = slice_is(frame->filename, "none") && end != SLICE_NOT_FOUND;
+    return is_in_name ? slice_until(frame->name, end + 3) : frame->filename;
+}
+
+static bool is_python(const struct frame *frame)
+{
+    static const char *const PYTHON[] = {".py", ".pyc", ".pyw", ".pyx", ".ipynb", NULL};
+    static const char *const NATIVE[] = {".c", ".cc",  ".cpp", ".cxx", ".cu",  ".cuh",
+                                         ".h", ".hpp", ".tcc", ".inc", ".ipp", ".S",
+                                         ".s", ".so",  "??",   NULL};
+
+    struct slice path = path_of(frame);
+    if (slice_any(slice_ends_with, path, PYTHON) || slice_starts_with(path, "<"))
+        return true;
+    if (!path.length || slice_any(slice_ends_with, path, NATIVE))
+        return false;
+
+    /* What remains may be a script with no extension, or a header such as <vector>. */
+    return frame->line.bits && !slice_contains(frame->name, "::") &&
+           !slice_contains(frame->name, "(");
+}
+
+/** Removes the last component from `path` and returns it. */
+static struct slice take_last_component(struct slice *path)
+{
+    struct slice last = slice_after_last(*path, SEPARATORS);
+    path->length -= MIN(path->length, last.length + 1);
+    return last;
+}
+
+static bool has_directory(struct slice path,
+                          bool (*is_wanted)(struct slice name, struct slice parent))
+{
+    take_last_component(&path);
+    while (path.length) {
+        struct slice name = take_last_component(&path);
+        if (is_wanted(name, path))
+            return true;
+    }
+    return false;
+}
+
+static bool begins_like(struct slice text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return text.length >= length && strncasecmp(text.data, prefix, length) == 0;
+}
+
+static bool is_package_directory(struct slice name, struct slice parent)
+{
+    (void)parent;
+    return slice_is(name, "site-packages") || slice_is(name, "dist-packages") ||
+           slice_ends_with(name, ".egg") || slice_starts_with(name, "torchinductor_");
+}
+
+static bool is_torch_directory(struct slice name, struct slice parent)
+{
+    return slice_is(name, "torch") && (!parent.length || slice_ends_with(parent, "-packages"));
+}
+
+/** lib/python3.12 on Unix. On Windows it is Lib, right inside an installation or environment. */
+static bool is_standard_directory(struct slice name, struct slice parent)
+{
+    static const char *const UNIX_NAMES[] = {"python2.", "python3", "pypy3", NULL};
+    static const char *const INSTALLATIONS[] = {"python",    "cpython",   "anaconda",
+                                                "miniconda", "miniforge", "mambaforge",
+                                                "3.",        ".conda",    NULL};
+
+    struct slice above = take_last_component(&parent);
+    if (slice_any(slice_starts_with, name, UNIX_NAMES))
+        return slice_is(above, "lib") || slice_is(above, "lib64");
+
+    bool is_windows = slice_contains(parent, "\\") || slice_contains(parent, ":");
+    return is_windows && name.length == 3 && begins_like(name, "lib") &&
+           (slice_any(begins_like, above, INSTALLATIONS) ||
+            slice_is(take_last_component(&parent), "envs"));
+}
+
+static bool is_standard_library(struct slice path)
+{
+    return slice_starts_with(path, "<frozen ") || (has_directory(path, is_standard_directory) &&
+                                                   !has_directory(path, is_package_directory));
+}
+
+/** A launcher that a package installs, such as bin/torchrun. */
+static bool is_console_script(struct slice path)
+{
+    struct slice file = take_last_component(&path);
+    return !slice_contains(file, ".") && slice_is(take_last_component(&path), "bin");
+}
+
+static bool is_users(struct slice path)
+{
+    static const char *const TYPED_IN[] = {"<stdin",        "<string>", "<ipython-input",
+                                           "<python-input", "<console", "<cell",
+                                           "<command-",     "<timed ",  NULL};
+    if (slice_starts_with(path, "<"))
+        return slice_any(slice_starts_with, path, TYPED_IN);
+
+    return !has_directory(path, is_package_directory) && !has_directory(path, is_torch_directory) &&
+           !has_directory(path, is_standard_directory) && !is_console_script(path);
+}
+
+/** What a demangled function is called, up to its parameters. */
+static struct slice without_parameters(struct slice name)
+{
+    return slice_split(&name, '(');
+}
+
+static bool is_autograd_node(struct slice name)
+{
+    struct slice function = without_parameters(name);
+    return slice_starts_with(function, "torch::autograd::") && slice_ends_with(function, "::apply");
+}
+
+static bool is_operator(struct slice name)
+{
+    struct slice function = without_parameters(name);
+    return slice_starts_with(function, "aten::") ||
+           (slice_starts_with(function, "at::_ops::") && slice_ends_with(function, "::call"));
+}
+
+enum label_kind frame_origin(const struct frame *frame)
+{
+    if (is_python(frame))
+        return is_users(path_of(frame)) ? KIND_USER : KIND_LIBRARY;
+    return is_autograd_node(frame->name) || is_operator(frame->name) ? KIND_OPERATOR : KIND_NATIVE;
+}
+
+enum frame_merit frame_merit(const struct frame *frame)
+{
+    static const char *const ALLOCATOR[] = {"Allocator::", "empty_", "_empty", "StorageImpl", NULL};
+
+    if (is_python(frame)) {
+        if (is_standard_library(path_of(frame)))
+            return MERIT_STANDARD_LIBRARY;
+        return has_directory(path_of(frame), is_torch_directory) ? MERIT_TORCH_PYTHON
+                                                                 : MERIT_OTHER_PYTHON;
+    }
+    if (is_autograd_node(frame->name))
+        return MERIT_AUTOGRAD_NODE;
+    if (is_operator(frame->name))
+        return MERIT_OPERATOR;
+    return slice_any(slice_contains, without_parameters(frame->name), ALLOCATOR) ? MERIT_ALLOCATOR
+                                                                                 : MERIT_NATIVE;
+}
+
+bool frame_is_noise(const struct frame *frame, bool compat)
+{
+    static const char *const FUNCTIONS[] = {
+        "unwind::unwind",  "CapturedTraceback::gather",
+        "gather_with_cpp", "__libc_start_main",
+        "PyEval_",         "PyObject_",
+        "PyFunction_",     NULL,
+    };
+    static const char *const FILENAMES[] = {
+        "core/boxing",
+        "/Register",
+        "/Redispatch",
+        "pythonrun.c",
+        "Modules/main.c",
+        "Objects/call.c",
+        "Objects/methodobject.c",
+        "pycore_ceval.h",
+        "ceval.c",
+        "cpython/abstract.h",
+        NULL,
+    };
+
+    /* The rule is meant for the C entry point, not for a hook such as on_train_start. */
+    bool is_start = !compat && slice_ends_with(frame->filename, ".py")
+                        ? slice_is(frame->name, "_start")
+                        : slice_contains(frame->name, "_start");
+    return is_start || slice_any(slice_contains, frame->name, FUNCTIONS) ||
+           slice_any(slice_contains, frame->filename, FILENAMES);
+}
+
+static enum label_kind guess_frame_kind(struct slice text)
+{
+    struct label_parts parts;
+    struct frame frame = {.name = text};
+    if (label_split(text, &parts)) {
+        frame = (struct frame){parts.file, parts.function, {!slice_is(parts.line, "0"), false}};
+    } else {
+        frame.filename = slice_split(&frame.name, ':');
+    }
+
+    enum label_kind kind = frame_origin(&frame);
+    bool has_path = slice_find_last_of(frame.filename, SEPARATORS) != SLICE_NOT_FOUND;
+    return (kind == KIND_USER || kind == KIND_LIBRARY) && !has_path ? KIND_PYTHON : kind;
+}
+
+static enum label_kind guess_kind(struct slice text)
+{
+    static const char *const GROUPS[] = {"device_", "pool_", "stream_", "seg_", NULL};
+
+    enum block_state state = block_state_from_name(text);
+    if (state != BLOCK_OTHER)
+        return state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP;
+    if (slice_is(text, LABEL_GAPS))
+        return KIND_GAP;
+    if (slice_is(text, LABEL_NO_FRAMES) || slice_is(text, LABEL_NO_CONTEXT))
+        return KIND_NO_STACK;
+    if (slice_any(slice_starts_with, text, GROUPS) &&
+        slice_find_last_of(text, ":.") == SLICE_NOT_FOUND)
+        return KIND_GROUP;
+    return guess_frame_kind(text);
+}
+
+bool recognise_snapshot_labels(struct profile *profile)
+{
+    bool has_stream = false;
+    bool has_state = false;
+    for (uint32_t label = 0; label < profile->labels.count; label++) {
+        struct slice text = profile_label_text(profile, label);
+        has_stream = has_stream || slice_starts_with(text, "stream_");
+        has_state = has_state || block_state_from_name(text) != BLOCK_OTHER;
+    }
+    if (!has_stream || !has_state)
+        return false;
+
+    for (uint32_t label = 0; label < profile->labels.count; label++)
+        profile->labels.items[label].kind = guess_kind(profile_label_text(profile, label));
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Whose code a frame is. No key in a snapshot says so; it is inferred from the names. */
+#pragma once
+
+#include "model/profile.h"
+#include "model/stack_table.h"
+
+/** KIND_USER, KIND_LIBRARY, KIND_NATIVE or KIND_OPERATOR. */
+enum label_kind frame_origin(const struct frame *frame);
+
+/**
+ * How well a frame explains an allocation whose stack has none of the user's code: the higher, the
+ * better. Of equals, the innermost is best, except among operators, where it is the outermost.
+ */
+enum frame_merit {
+    MERIT_ALLOCATOR,
+    MERIT_NATIVE,
+    MERIT_STANDARD_LIBRARY,
+    MERIT_OPERATOR,
+    MERIT_AUTOGRAD_NODE,
+    MERIT_TORCH_PYTHON,
+    MERIT_OTHER_PYTHON,
+};
+
+enum frame_merit frame_merit(const struct frame *frame);
+
+/** Whether PyTorch's own filter drops the frame. `compat` keeps its overreach on `_start`. */
+bool frame_is_noise(const struct frame *frame, bool compat);
+
+/**
+ * If `profile` was read from the folded text of a snapshot, gives its labels their kinds, as far
+ * as the text tells, and returns true. No label may be added afterwards.
+ */
+bool recognise_snapshot_labels(struct profile *profile);

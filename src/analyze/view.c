@@ -1,0 +1,227 @@
+#include "analyze/view.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Every group, the stream, the segment and the state. */
+enum {
+    MAX_PREFIX = GROUP_COUNT + 3
+};
+
+struct view_builder {
+    const struct snapshot *snapshot;
+    const struct view_options *options;
+    struct selection selection;
+    struct profile *profile;
+    struct stack_filter filter;
+    uint32_t gaps_path;
+    uint32_t no_context_path;
+
+    /* The labels that come before the state, for the present segment. */
+    uint32_t prefix[MAX_PREFIX];
+    size_t prefix_length;
+
+    uint64_t live_bytes;
+    uint64_t live_bytes_without_stack;
+};
+
+/** The lines of one block. */
+struct block_lines {
+    uint32_t prefix;
+    int64_t left; /* Bytes not yet weighed. Only PyTorch's own rules take it below 0. */
+};
+
+bool view_groups_by(const struct view_options *options, enum group group)
+{
+    for (size_t i = 0; i < options->group_count; i++) {
+        if (options->groups[i] == group)
+            return true;
+    }
+    return false;
+}
+
+const char *view_title(enum view_kind kind)
+{
+    return kind == VIEW_SEGMENTS ? "Memory by segment" : "Memory by call stack";
+}
+
+PRINTF_LIKE(2)
+static struct error *add_level(struct view_builder *builder, const char *format, ...)
+{
+    char text[64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    return profile_add_label(builder->profile, slice_of(text), KIND_GROUP,
+                             &builder->prefix[builder->prefix_length++]);
+}
+
+static struct error *begin_segment(struct view_builder *builder, const struct segment *segment)
+{
+    const struct view_options *options = builder->options;
+    builder->prefix_length = 0;
+
+    for (size_t i = 0; i < options->group_count; i++) {
+        if (options->groups[i] == GROUP_DEVICE)
+            TRY(add_level(builder, "device_%" PRId32, segment->device));
+        else
+            TRY(add_level(builder, "pool_%" PRIu64 "_%" PRIu64, segment->pool[0],
+                          segment->pool[1]));
+    }
+
+    TRY(add_level(builder, "stream_%s", integer_format(segment->stream).text));
+    if (options->kind != VIEW_SEGMENTS)
+        return NULL;
+
+    /* libtorch writes an address from 2^63 up as a negative number, which PyTorch prints. */
+    struct integer address = segment->address;
+    address.negative = address.negative && options->stacks.compat;
+    return add_level(builder, "seg_%s", integer_format(address).text);
+}
+
+static struct error *begin_block(struct view_builder *builder, const struct block *block,
+                                 struct block_lines *ret)
+{
+    struct slice state = intern_key(&builder->snapshot->stacks.strings, block->state_name);
+    TRY(stack_filter_add_label(&builder->filter, state,
+                               block->state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP,
+                               &builder->prefix[builder->prefix_length]));
+
+    ret->left = (int64_t)block->size;
+    return intern_ids(&builder->profile->paths,
+                      (struct id_list){builder->prefix, builder->prefix_length + 1}, &ret->prefix);
+}
+
+static struct error *add_sample(struct view_builder *builder, uint32_t prefix, uint32_t path,
+                                int64_t weight)
+{
+    struct amount bytes = amount_of((uint64_t)(weight < 0 ? -weight : weight));
+    return VEC_PUSH(&builder->profile->samples,
+                    (struct sample){prefix, path, bytes, bytes, weight < 0});
+}
+
+static struct error *add_line(struct view_builder *builder, struct block_lines *lines,
+                              uint32_t path, uint64_t bytes)
+{
+    int64_t weight = (int64_t)bytes;
+    if (!builder->options->stacks.compat)
+        weight = MIN(weight, lines->left);
+    lines->left -= weight;
+    return add_sample(builder, lines->prefix, path, weight);
+}
+
+static struct error *add_history_lines(struct view_builder *builder, struct block_lines *lines,
+                                       const struct block *block)
+{
+    for (size_t i = 0; i < block->entry_count; i++) {
+        const struct history_entry *entry =
+            &builder->snapshot->history.items[block->first_entry + i];
+        struct filtered_stack stack = {.path = builder->no_context_path};
+        if (entry->has_stack)
+            TRY(stack_filter_apply(&builder->filter, entry->stack, &stack));
+        TRY(add_line(builder, lines, stack.path, entry->real_size));
+    }
+    return NULL;
+}
+
+/** Freeing a block does not reset its requested size, which can even exceed the block. */
+static uint64_t requested_bytes(const struct block *block, bool compat)
+{
+    bool is_stale = block->state == BLOCK_INACTIVE && block->has_requested_size;
+    return is_stale && !compat ? 0 : block->requested_size;
+}
+
+static struct error *add_block(struct view_builder *builder, const struct block *block)
+{
+    struct filtered_stack owner;
+    TRY(stack_filter_apply(&builder->filter, block->stack, &owner));
+    if (!owner.is_selected)
+        return NULL;
+
+    if (block->state != BLOCK_INACTIVE) {
+        builder->live_bytes += block->size;
+        builder->live_bytes_without_stack += block->stack == EMPTY_STACK ? block->size : 0;
+    }
+
+    struct block_lines lines;
+    TRY(begin_block(builder, block, &lines));
+    if (block->has_history)
+        TRY(add_history_lines(builder, &lines, block));
+    else
+        TRY(add_line(builder, &lines, owner.path,
+                     requested_bytes(block, builder->options->stacks.compat)));
+    return lines.left ? add_sample(builder, lines.prefix, builder->gaps_path, lines.left) : NULL;
+}
+
+static struct error *add_segments(struct view_builder *builder)
+{
+    const struct snapshot *snapshot = builder->snapshot;
+    TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps_path));
+    TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
+                                &builder->no_context_path));
+
+    for (size_t i = 0; i < snapshot->segments.count; i++) {
+        const struct segment *segment = &snapshot->segments.items[i];
+        if (!selection_has_segment(&builder->selection, segment))
+            continue;
+
+        TRY(begin_segment(builder, segment));
+        for (size_t j = 0; j < segment->block_count; j++) {
+            const struct block *block = &snapshot->blocks.items[segment->first_block + j];
+            if (selection_has_block(&builder->selection, block))
+                TRY(add_block(builder, block));
+        }
+    }
+    return NULL;
+}
+
+static struct error *note_missing_stacks(const struct view_builder *builder,
+                                         struct warnings *warnings)
+{
+    if (builder->live_bytes_without_stack <= builder->live_bytes / 2)
+        return NULL;
+
+    double share = (double)builder->live_bytes_without_stack / (double)builder->live_bytes;
+    struct error *note = error_create(
+        ERROR_NOTE,
+        "%d%% of live memory (%s) has no stack: it was allocated while recording was off, or in "
+        "the backward pass with only Python stacks on",
+        (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
+    return warnings_add(warnings, error_advise(note, "call torch.cuda.memory._record_memory_history"
+                                                     "() before the model is built"));
+}
+
+static struct error *add_notes(const struct view_builder *builder, struct warnings *warnings)
+{
+    if (builder->snapshot->blocks.count && !builder->profile->samples.count)
+        return warnings_add(warnings,
+                            error_advise(error_create(ERROR_NOTE, "no block passes the filters"),
+                                         "check --stream, --state, --focus and --ignore"));
+
+    if (!view_groups_by(builder->options, GROUP_DEVICE))
+        TRY(selection_note_merged_devices(&builder->selection, builder->snapshot, warnings));
+    return note_missing_stacks(builder, warnings);
+}
+
+struct error *view_build(const struct snapshot *snapshot, const struct view_options *options,
+                         struct profile *profile, struct warnings *warnings,
+                         struct view_summary *ret)
+{
+    ret->selection = options->selection;
+    TRY(selection_resolve(&ret->selection, snapshot));
+    ret->totals = selection_totals(&ret->selection, snapshot);
+
+    struct view_builder builder = {
+        .snapshot = snapshot, .options = options, .selection = ret->selection, .profile = profile};
+    struct error *err =
+        stack_filter_init(&builder.filter, &snapshot->stacks, &options->stacks, profile);
+    if (!err)
+        err = add_segments(&builder);
+    if (!err)
+        err = add_notes(&builder, warnings);
+    stack_filter_deinit(&builder.filter);
+    return err;
+}

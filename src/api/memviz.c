@@ -1,0 +1,185 @@
+/* The public C API, a thin layer over the same steps that the commands take. */
+#include <memviz/memviz.h>
+
+#include "analyze/merge.h"
+#include "analyze/view.h"
+#include "base/bounds.h"
+#include "read/read.h"
+#include "write/graph.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+struct memviz_snapshot {
+    struct snapshot model;
+    struct warnings warnings;
+    struct selection selection;
+    char *path;
+};
+
+/** A view of a snapshot, with what it owns. */
+struct view {
+    struct profile profile;
+    struct warnings notes;
+    struct view_summary summary;
+};
+
+/* A struct memviz_error is a struct error under another name. */
+static struct memviz_error *published(struct error *err)
+{
+    return (struct memviz_error *)err;
+}
+
+const char *memviz_error_message(const struct memviz_error *error, char *buffer, size_t size)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    error_describe((const struct error *)error, message);
+    snprintf(buffer, size, "%s", message);
+    return buffer;
+}
+
+void memviz_error_destroy(struct memviz_error *error)
+{
+    error_destroy((struct error *)error);
+}
+
+static struct error *load(struct memviz_snapshot *snapshot, const char *path, int device)
+{
+    TRY(snapshot_init(&snapshot->model));
+    snapshot->selection =
+        (struct selection){.has_device = device != MEMVIZ_ALL_DEVICES, .device = device};
+    snapshot->path = strdup(path);
+    if (!snapshot->path)
+        return error_no_memory();
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_from_errno("open", errno);
+
+    struct read_options options = {DEFAULT_MAX_INPUT, device == MEMVIZ_HOST};
+    struct error *err = read_snapshot(fd, &options, &snapshot->model, &snapshot->warnings);
+    close(fd);
+    return err ? err : selection_resolve(&snapshot->selection, &snapshot->model);
+}
+
+struct memviz_error *memviz_snapshot_open(const char *path, int device,
+                                          struct memviz_snapshot **ret)
+{
+    *ret = calloc(1, sizeof(**ret));
+    struct error *err = *ret ? load(*ret, path, device) : error_no_memory();
+    if (err) {
+        memviz_snapshot_close(*ret);
+        *ret = NULL;
+    }
+    return published(err);
+}
+
+void memviz_snapshot_close(struct memviz_snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    snapshot_deinit(&snapshot->model);
+    warnings_deinit(&snapshot->warnings);
+    free(snapshot->path);
+    free(snapshot);
+}
+
+const struct memviz_error *memviz_snapshot_warning(const struct memviz_snapshot *snapshot,
+                                                   size_t index)
+{
+    return index < snapshot->warnings.list.count ? published(snapshot->warnings.list.items[index])
+                                                 : NULL;
+}
+
+uint64_t memviz_snapshot_bytes(const struct memviz_snapshot *snapshot, enum memviz_counter counter)
+{
+    struct totals totals = selection_totals(&snapshot->selection, &snapshot->model);
+    if (counter == MEMVIZ_ALLOCATED)
+        return totals.allocated;
+    return counter == MEMVIZ_ACTIVE ? totals.active : totals.reserved;
+}
+
+static enum view_kind kind_of(enum memviz_view view)
+{
+    return view == MEMVIZ_VIEW_SEGMENTS ? VIEW_SEGMENTS : VIEW_MEMORY;
+}
+
+static struct error *view_init(struct view *view, const struct memviz_snapshot *snapshot,
+                               enum memviz_view which)
+{
+    struct view_options options = {.kind = kind_of(which), .selection = snapshot->selection};
+    *view = (struct view){0};
+    return view_build(&snapshot->model, &options, &view->profile, &view->notes, &view->summary);
+}
+
+static void view_deinit(struct view *view)
+{
+    profile_deinit(&view->profile);
+    warnings_deinit(&view->notes);
+}
+
+static struct error *visit_samples(const struct profile *profile, memviz_stack_visitor *visit,
+                                   void *context)
+{
+    VEC(const char *) frames = {0};
+    struct error *err = NULL;
+
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
+        if ((err = VEC_RESERVE(&frames, labels.count)))
+            break;
+        for (size_t j = 0; j < labels.count; j++)
+            frames.items[j] = profile_label_text(profile, sample_label(&labels, j)).data;
+        if (visit(context, frames.items, labels.count, profile->samples.items[i].weight.whole))
+            break;
+    }
+
+    VEC_DEINIT(&frames);
+    return err;
+}
+
+struct memviz_error *memviz_snapshot_walk(const struct memviz_snapshot *snapshot,
+                                          enum memviz_view view, memviz_stack_visitor *visit,
+                                          void *context)
+{
+    struct view built;
+    struct error *err = view_init(&built, snapshot, view);
+    if (!err)
+        err = visit_samples(&built.profile, visit, context);
+    view_deinit(&built);
+    return published(err);
+}
+
+static struct error *draw(const struct view *view, const char *title, const char *path, FILE *file)
+{
+    struct flame_tree tree;
+    struct output out = {.file = file};
+    struct graph graph = {
+        .tree = &tree,
+        .style = &(struct graph_style){0},
+        .default_title = title,
+        .source = path,
+        .has_kinds = true,
+        .totals = &view->summary.totals,
+        .device = view->summary.selection.has_device ? &view->summary.selection.device : NULL,
+        .warnings = &view->notes,
+    };
+
+    struct error *err = merge_stacks(&view->profile, &(struct merge_options){0}, &tree);
+    if (!err)
+        err = write_svg(&out, &graph);
+    flame_tree_deinit(&tree);
+    return err ? err : output_finish(&out);
+}
+
+struct memviz_error *memviz_snapshot_write_svg(const struct memviz_snapshot *snapshot,
+                                               enum memviz_view view, FILE *file)
+{
+    struct view built;
+    struct error *err = view_init(&built, snapshot, view);
+    if (!err)
+        err = draw(&built, view_title(kind_of(view)), snapshot->path, file);
+    view_deinit(&built);
+    return published(err);
+}

@@ -1,0 +1,15 @@
+/* Storage for objects that die together. A zeroed arena is empty. Objects never move. */
+#pragma once
+
+#include <stddef.h>
+
+struct arena {
+    struct arena_chunk *newest;
+    size_t used; /* Bytes given out from the newest chunk. */
+};
+
+/** Returns uninitialised memory aligned to 8 bytes, or NULL when there is none. */
+void *arena_allocate(struct arena *arena, size_t size);
+/** Ends the life of every object, but keeps a chunk for the next ones. */
+void arena_reset(struct arena *arena);
+void arena_deinit(struct arena *arena);

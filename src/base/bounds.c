@@ -1,0 +1,22 @@
+#include "base/bounds.h"
+
+static struct error *past_limit(const char *cause)
+{
+    return error_advise(error_create(ERROR_LIMIT, "%s", cause),
+                        "no real recording comes near that, so check where the file came from");
+}
+
+struct error *error_too_deep(void)
+{
+    return past_limit("nesting is deeper than the limit of 200 levels");
+}
+
+struct error *error_name_too_long(void)
+{
+    return past_limit("a name is longer than the limit of 1 MiB");
+}
+
+struct error *error_too_many_frames(void)
+{
+    return past_limit("a stack has more than the limit of 100,000 frames");
+}

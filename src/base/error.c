@@ -1,0 +1,92 @@
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct error no_memory = {.kind = ERROR_NO_MEMORY, .cause = "out of memory"};
+
+struct error *error_no_memory(void)
+{
+    return &no_memory;
+}
+
+struct error *error_create(enum error_kind kind, const char *format, ...)
+{
+    struct error *err = calloc(1, sizeof(*err));
+    if (!err)
+        return &no_memory;
+
+    va_list arguments;
+    va_start(arguments, format);
+    err->kind = kind;
+    vsnprintf(err->cause, sizeof(err->cause), format, arguments);
+    va_end(arguments);
+    return err;
+}
+
+struct error *error_from_errno(const char *action, int number)
+{
+    return error_create(ERROR_SYSTEM, "cannot %s: %s", action, strerror(number));
+}
+
+void error_destroy(struct error *err)
+{
+    if (err != &no_memory)
+        free(err);
+}
+
+static bool is_editable(const struct error *err)
+{
+    return err && err != &no_memory;
+}
+
+struct error *error_advise(struct error *err, const char *format, ...)
+{
+    if (!is_editable(err) || err->advice[0])
+        return err;
+
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(err->advice, sizeof(err->advice), format, arguments);
+    va_end(arguments);
+    return err;
+}
+
+struct error *error_at(struct error *err, const char *unit, uint64_t number)
+{
+    if (is_editable(err) && !err->place[0])
+        snprintf(err->place, sizeof(err->place), "%s %" PRIu64, unit, number);
+    return err;
+}
+
+struct error *error_in_key(struct error *err, const char *key)
+{
+    if (!is_editable(err) || strchr(err->place, ' '))
+        return err;
+
+    const char *joint = err->place[0] && err->place[0] != '[' ? "." : "";
+    char path[sizeof(err->place)];
+    if (snprintf(path, sizeof(path), "%s%s%s", key, joint, err->place) < (int)sizeof(path))
+        memcpy(err->place, path, sizeof(path));
+    return err;
+}
+
+struct error *error_in_item(struct error *err, size_t index)
+{
+    if (!err)
+        return NULL;
+
+    char step[32];
+    snprintf(step, sizeof(step), "[%zu]", index);
+    return error_in_key(err, step);
+}
+
+void error_describe(const struct error *err, char message[ERROR_MESSAGE_SIZE])
+{
+    snprintf(message, ERROR_MESSAGE_SIZE, "%s%s%s%s%s", err->place, err->place[0] ? ": " : "",
+             err->cause, err->advice[0] ? "; " : "", err->advice);
+}

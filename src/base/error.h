@@ -1,0 +1,62 @@
+/*
+ * Errors are values. A call that can fail returns an error, or NULL when all went well, and the
+ * caller owns it. An error has a cause, and gains a place and advice on its way up.
+ *
+ * The functions that add to an error return it, and pass NULL through, so they can wrap any call.
+ */
+#pragma once
+
+#include "base/common.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum error_kind {
+    ERROR_NO_MEMORY,
+    ERROR_SYSTEM,    /* A read, a write or another system call failed. */
+    ERROR_USAGE,     /* The request makes no sense. */
+    ERROR_INVALID,   /* The input is damaged, or is something else. */
+    ERROR_CUT_SHORT, /* The input ends too early. */
+    ERROR_LIMIT,     /* The input passes a limit of base/bounds.h. */
+    ERROR_NOTE,      /* Only as a warning: no fault, but the result is easy to misread. */
+};
+
+enum {
+    ERROR_PART_SIZE = 400,
+    ERROR_MESSAGE_SIZE = 3 * ERROR_PART_SIZE + 8
+};
+
+struct error {
+    enum error_kind kind;
+    char place[ERROR_PART_SIZE];  /* "segments[3].size" or "byte 17"; may be empty. */
+    char cause[ERROR_PART_SIZE];  /* May quote the input, so clean it before showing it. */
+    char advice[ERROR_PART_SIZE]; /* The way out; may be empty. */
+};
+
+/** Returns from the calling function if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        struct error *failure_ = (call);                                                           \
+        if (failure_)                                                                              \
+            return failure_;                                                                       \
+    } while (0)
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+/** The shared out-of-memory error: reporting it cannot fail. */
+NEVER_NULL struct error *error_no_memory(void);
+NEVER_NULL PRINTF_LIKE(2) struct error *error_create(enum error_kind kind, const char *format, ...);
+/** "cannot ACTION: " and the system's words for `number`, an errno value. */
+NEVER_NULL struct error *error_from_errno(const char *action, int number);
+void error_destroy(struct error *err);
+
+/** Sets the advice, unless the error has some. */
+PRINTF_LIKE(2) struct error *error_advise(struct error *err, const char *format, ...);
+/** Sets the place to "UNIT NUMBER", such as "byte 17", unless the error has a place. */
+struct error *error_at(struct error *err, const char *unit, uint64_t number);
+/** Put a step in front of the error's path. A place set by error_at() stays as it is. */
+struct error *error_in_key(struct error *err, const char *key);
+struct error *error_in_item(struct error *err, size_t index);
+
+/** Writes "PLACE: CAUSE; ADVICE", leaving out the empty parts. */
+void error_describe(const struct error *err, char message[ERROR_MESSAGE_SIZE]);

@@ -1,0 +1,177 @@
+#include "base/number.h"
+
+#include "base/common.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum {
+    BILLION = 1000000000
+};
+
+static bool parse_digits(struct slice digits, uint64_t *ret)
+{
+    *ret = 0;
+    for (size_t i = 0; i < digits.length; i++) {
+        if (!is_digit(digits.data[i]) || __builtin_mul_overflow(*ret, 10, ret) ||
+            __builtin_add_overflow(*ret, digits.data[i] - '0', ret))
+            return false;
+    }
+    return digits.length > 0;
+}
+
+bool integer_parse(struct slice text, struct integer *ret)
+{
+    bool minus = slice_starts_with(text, "-");
+    uint64_t magnitude;
+    if (!parse_digits(slice_from(text, minus), &magnitude))
+        return false;
+
+    *ret = (struct integer){minus ? 0 - magnitude : magnitude, minus && magnitude};
+    return !minus || magnitude <= (uint64_t)1 << 63;
+}
+
+struct number_text integer_format(struct integer number)
+{
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%s%" PRIu64, number.negative ? "-" : "",
+             number.negative ? 0 - number.bits : number.bits);
+    return out;
+}
+
+bool amount_add(struct amount *sum, struct amount more)
+{
+    uint32_t billionths = sum->billionths + more.billionths;
+    bool carry = billionths >= BILLION;
+    sum->billionths = carry ? billionths - BILLION : billionths;
+    return !__builtin_add_overflow(sum->whole, more.whole, &sum->whole) &&
+           !__builtin_add_overflow(sum->whole, (uint64_t)carry, &sum->whole);
+}
+
+struct amount amount_distance(struct amount a, struct amount b)
+{
+    struct amount high = amount_compare(a, b) > 0 ? a : b;
+    struct amount low = amount_compare(a, b) > 0 ? b : a;
+    bool borrow = high.billionths < low.billionths;
+    return (struct amount){high.whole - low.whole - borrow,
+                           high.billionths + (borrow ? BILLION : 0U) - low.billionths};
+}
+
+int amount_compare(struct amount a, struct amount b)
+{
+    if (a.whole != b.whole)
+        return a.whole < b.whole ? -1 : 1;
+    return (a.billionths > b.billionths) - (a.billionths < b.billionths);
+}
+
+double amount_to_double(struct amount amount)
+{
+    return (double)amount.whole + (double)amount.billionths / BILLION;
+}
+
+bool is_decimal(struct slice text)
+{
+    size_t digits = slice_count_leading_digits(text);
+    if (digits == 0 || digits == text.length)
+        return digits > 0;
+
+    struct slice fraction = slice_from(text, digits + 1);
+    return text.data[digits] == '.' && slice_count_leading_digits(fraction) == fraction.length;
+}
+
+bool amount_parse(struct slice text, struct amount *ret)
+{
+    *ret = amount_of(0);
+    if (!is_decimal(text) || !parse_digits(slice_split(&text, '.'), &ret->whole))
+        return false;
+
+    uint32_t place = BILLION / 10;
+    for (size_t i = 0; i < text.length && place; i++, place /= 10)
+        ret->billionths += (uint32_t)(text.data[i] - '0') * place;
+
+    bool rounds_up = text.length > 9 && text.data[9] >= '5';
+    return amount_add(ret, (struct amount){.billionths = rounds_up});
+}
+
+struct number_text amount_format_plain(struct amount amount)
+{
+    struct number_text out = integer_format((struct integer){.bits = amount.whole});
+    size_t length = strlen(out.text);
+    if (amount.billionths)
+        out.text[length++] = '.';
+
+    for (uint32_t place = BILLION / 10; amount.billionths; place /= 10) {
+        out.text[length++] = (char)('0' + amount.billionths / place);
+        amount.billionths %= place;
+    }
+    out.text[length] = '\0';
+    return out;
+}
+
+struct number_text amount_format(struct amount amount)
+{
+    struct number_text plain = amount_format_plain(amount);
+    size_t digits = strcspn(plain.text, ".");
+
+    struct number_text out = {{0}};
+    size_t length = 0;
+    for (size_t i = 0; plain.text[i]; i++) {
+        if (i > 0 && i < digits && (digits - i) % 3 == 0)
+            out.text[length++] = ',';
+        out.text[length++] = plain.text[i];
+    }
+    return out;
+}
+
+/** "kB" is 1000 and "KiB" is 1024. So is a bare "K", as in most Unix tools. 0 if unknown. */
+static uint64_t bytes_per_unit(const char *unit)
+{
+    static const char PREFIXES[] = "kmgtp";
+    if (!unit[0] || strcasecmp(unit, "b") == 0)
+        return 1;
+
+    const char *prefix = strchr(PREFIXES, unit[0] | 0x20);
+    bool is_binary = !unit[1] || strcasecmp(unit + 1, "ib") == 0;
+    if (!prefix || (!is_binary && strcasecmp(unit + 1, "b") != 0))
+        return 0;
+
+    uint64_t bytes = 1;
+    for (const char *step = PREFIXES; step <= prefix; step++)
+        bytes *= is_binary ? 1024 : 1000;
+    return bytes;
+}
+
+bool size_parse(const char *text, uint64_t *ret)
+{
+    size_t length = strspn(text, "0123456789.");
+    uint64_t unit = bytes_per_unit(text + length + strspn(text + length, " "));
+    struct amount amount;
+    if (!unit || !amount_parse((struct slice){text, length}, &amount))
+        return false;
+
+    uint64_t fraction =
+        unit / BILLION * amount.billionths + unit % BILLION * amount.billionths / BILLION;
+    return !__builtin_mul_overflow(amount.whole, unit, ret) &&
+           !__builtin_add_overflow(*ret, fraction, ret);
+}
+
+struct number_text size_format(uint64_t bytes)
+{
+    static const char *const UNITS[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    struct number_text out;
+    if (bytes < 1024) {
+        snprintf(out.text, sizeof(out.text), "%" PRIu64 " B", bytes);
+        return out;
+    }
+
+    /* Anything that would round to 1024.0 belongs to the next unit. */
+    double value = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; value >= 1023.95 && unit + 1 < COUNT_OF(UNITS); unit++)
+        value /= 1024;
+
+    unsigned tenths = (unsigned)(value * 20 + 1) / 2;
+    snprintf(out.text, sizeof(out.text), "%u.%u %s", tenths / 10, tenths % 10, UNITS[unit]);
+    return out;
+}

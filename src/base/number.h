@@ -1,0 +1,57 @@
+/* Exact numbers, and how they are written for people and read from them. */
+#pragma once
+
+#include "base/slice.h"
+
+#include <stdint.h>
+
+/** An integer from -2^63 to 2^64 - 1, which is the range that snapshots use. */
+struct integer {
+    uint64_t bits; /* Two's complement if `negative`. */
+    bool negative;
+};
+
+/** A weight: a byte count, or a decimal count from folded text. Sums of these stay exact. */
+struct amount {
+    uint64_t whole;
+    uint32_t billionths;
+};
+
+/** A formatted number, returned by value so that it can be used inside one expression. */
+struct number_text {
+    char text[48];
+};
+
+/** Reads an optional '-' and digits, and nothing else. */
+bool integer_parse(struct slice text, struct integer *ret);
+struct number_text integer_format(struct integer number);
+
+static inline struct amount amount_of(uint64_t whole)
+{
+    return (struct amount){.whole = whole};
+}
+
+static inline bool amount_is_zero(struct amount amount)
+{
+    return !amount.whole && !amount.billionths;
+}
+
+/** Returns false if the sum overflowed. */
+bool amount_add(struct amount *sum, struct amount more);
+/** The absolute difference. */
+struct amount amount_distance(struct amount a, struct amount b);
+int amount_compare(struct amount a, struct amount b);
+double amount_to_double(struct amount amount);
+
+/** Whether `text` is digits, and then perhaps a point and more digits. */
+bool is_decimal(struct slice text);
+/** Reads text for which is_decimal() holds, to nine places. False for other text or overflow. */
+bool amount_parse(struct slice text, struct amount *ret);
+/** "1234567.5" and "1,234,567.5". */
+struct number_text amount_format_plain(struct amount amount);
+struct number_text amount_format(struct amount amount);
+
+/** Reads "1073741824", "1GiB", "1.5 gib" or "500MB". */
+bool size_parse(const char *text, uint64_t *ret);
+/** "512 B" or "1.5 GiB". */
+struct number_text size_format(uint64_t bytes);

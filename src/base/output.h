@@ -1,0 +1,23 @@
+/*
+ * Buffered output that remembers its first failure, so that a writer checks once, at the end.
+ * Start with `{.file = stream}`; the stream is borrowed.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *file;
+    int failure; /* The errno of the first failed write, or 0. */
+};
+
+void output_add(struct output *out, struct slice text);
+void output_text(struct output *out, const char *text);
+PRINTF_LIKE(2) void output_format(struct output *out, const char *format, ...);
+void output_repeat(struct output *out, const char *text, size_t times);
+
+/** Flushes the stream, and reports any write that failed. */
+MUST_CHECK struct error *output_finish(struct output *out);

@@ -1,0 +1,81 @@
+#include "base/patterns.h"
+
+#include "base/buffer.h"
+
+#include <regex.h>
+
+struct pattern {
+    struct pattern *next;
+    regex_t regex;
+};
+
+/** People who write Python expect `\d`, which POSIX would silently take for the letter. */
+static void expand_digit_classes(struct buffer *out, const char *expression)
+{
+    bool in_brackets = false;
+    for (const char *at = expression; *at; at++) {
+        if (at[0] == '\\' && at[1] == 'd') {
+            buffer_add_text(out, in_brackets ? "0-9" : "[0-9]");
+            at++;
+        } else if (at[0] == '\\' && at[1] && !in_brackets) {
+            buffer_add(out, (struct slice){at++, 2});
+        } else {
+            in_brackets = *at == '[' || (in_brackets && *at != ']');
+            buffer_add_byte(out, *at);
+        }
+    }
+}
+
+static struct error *compile(regex_t *regex, const char *expression)
+{
+    int status = regcomp(regex, expression, REG_EXTENDED | REG_NOSUB);
+    if (status == 0)
+        return NULL;
+
+    char reason[128];
+    regerror(status, regex, reason, sizeof(reason));
+    return error_advise(error_create(ERROR_USAGE, "not a regular expression (%s)", reason),
+                        "the syntax is that of grep -E");
+}
+
+struct error *patterns_add(struct patterns *patterns, const char *expression)
+{
+    struct pattern *pattern = malloc(sizeof(*pattern));
+    if (!pattern)
+        return error_no_memory();
+
+    struct buffer buffer = {0};
+    struct slice expanded;
+    expand_digit_classes(&buffer, expression);
+    struct error *err = buffer_finish(&buffer, &expanded);
+    if (!err)
+        err = compile(&pattern->regex, expanded.data);
+    buffer_deinit(&buffer);
+    if (err) {
+        free(pattern);
+        return err;
+    }
+
+    pattern->next = patterns->first;
+    patterns->first = pattern;
+    return NULL;
+}
+
+void patterns_deinit(struct patterns *patterns)
+{
+    while (patterns->first) {
+        struct pattern *pattern = patterns->first;
+        patterns->first = pattern->next;
+        regfree(&pattern->regex);
+        free(pattern);
+    }
+}
+
+bool patterns_match(const struct patterns *patterns, const char *text)
+{
+    for (const struct pattern *pattern = patterns->first; pattern; pattern = pattern->next) {
+        if (regexec(&pattern->regex, text, 0, NULL, 0) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,21 @@
+/* A set of POSIX extended regular expressions, with `\d` added. A zeroed set is empty. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+struct patterns {
+    struct pattern *first;
+};
+
+MUST_CHECK struct error *patterns_add(struct patterns *patterns, const char *expression);
+void patterns_deinit(struct patterns *patterns);
+
+static inline bool patterns_are_empty(const struct patterns *patterns)
+{
+    return !patterns->first;
+}
+
+/** Whether any expression matches anywhere in `text`. */
+bool patterns_match(const struct patterns *patterns, const char *text);

@@ -1,0 +1,37 @@
+/* UTF-8 that may be damaged: decoding, cleaning and measuring, the same in every locale. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum {
+    REPLACEMENT_CHARACTER = 0xFFFD
+};
+
+/**
+ * Decodes the first character of `text`, which must not be empty, and returns its length in
+ * bytes. An invalid byte gives U+FFFD. So does an encoded surrogate, as a whole: it is how Python
+ * stores one invalid byte of a file name.
+ */
+size_t utf8_decode(struct slice text, uint32_t *ret);
+/** Appends a code point up to U+10FFFF. A surrogate is encoded like any other, as Python does. */
+void utf8_encode(struct buffer *out, uint32_t code_point);
+/** Reads the first `digits` bytes of `text` as the hexadecimal part of an escape like \u00e9. */
+bool utf8_parse_escape(struct slice text, size_t digits, uint32_t *ret);
+
+bool utf8_is_control(uint32_t code_point);
+/** Appends `text` with a space for each control character and U+FFFD for each invalid byte. */
+void utf8_add_printable(struct buffer *out, struct slice text);
+
+/** The terminal cells that `text` takes. */
+size_t utf8_width(struct slice text);
+/** The longest start of `text` that fits in `cells`. Accents stay with their letter. */
+struct slice utf8_fit(struct slice text, size_t cells);
+/** Removes a line of at most `cells` from `rest`, breaking at a space where there is one. */
+struct slice utf8_take_line(struct slice *rest, size_t cells);
+
+/** The code points that are not one cell wide. */
+struct width_range {
+    uint32_t first, last, cells;
+};
+extern const struct width_range UTF8_WIDTH_RANGES[];
+extern const size_t UTF8_WIDTH_RANGE_COUNT;

@@ -1,0 +1,36 @@
+/*
+ * Growable arrays of any type. A zeroed vector is empty. Growth moves the items. The macros
+ * evaluate `vec` more than once; those that can fail give a `struct error *`.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+#define VEC(type)                                                                                  \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot have them */             \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+/** Makes room for `extra` more items. */
+#define VEC_RESERVE(vec, extra)                                                                    \
+    ((vec)->capacity - (vec)->count >= (extra)                                                     \
+         ? NULL                                                                                    \
+         : vec_grow(&(vec)->items, &(vec)->capacity, (vec)->count, (extra),                        \
+                    sizeof(*(vec)->items)))
+
+#define VEC_PUSH(vec, ...)                                                                         \
+    (VEC_RESERVE(vec, 1) ? error_no_memory()                                                       \
+                         : ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, NULL))
+
+#define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])
+
+#define VEC_DEINIT(vec)                                                                            \
+    (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/** The slow path of VEC_RESERVE. `items` is the address of the vector's pointer. */
+MUST_CHECK struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra,
+                                  size_t item_size);

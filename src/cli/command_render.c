@@ -1,0 +1,51 @@
+/* render: a flame graph of folded text. */
+#include "analyze/origin.h"
+#include "cli/input.h"
+#include "cli/present.h"
+#include "cli/report.h"
+
+static struct error *load_file(const struct request *request, const char *path,
+                               struct profile *profile)
+{
+    int fd;
+    TRY(input_open(path, &fd));
+
+    struct warnings warnings = {0};
+    struct error *err = read_folded(fd, &request->read, profile, &warnings);
+    report_warnings(request, input_name(path), &warnings);
+    warnings_deinit(&warnings);
+    input_close(fd);
+    return err;
+}
+
+static enum status render(const struct request *request, struct profile *profile)
+{
+    struct destination destination;
+    struct error *err = destination_open(&destination, request);
+    if (err)
+        return report_failure(destination.name, err);
+
+    for (size_t i = 0; i < request->files.count; i++) {
+        err = load_file(request, request->files.items[i], profile);
+        if (err) {
+            destination_abandon(&destination);
+            return report_failure(input_name(request->files.items[i]), err);
+        }
+    }
+
+    const char *first = request->files.items[0];
+    struct graph caption = {
+        .default_title = request->merge.keeps_order ? "Flame chart" : "Flame graph",
+        .source = request->files.count == 1 && strcmp(first, "-") != 0 ? first : NULL,
+        .has_kinds = recognise_snapshot_labels(profile),
+    };
+    return present_profile(request, profile, &caption, &destination);
+}
+
+enum status run_render(struct request *request)
+{
+    struct profile profile = {0};
+    enum status status = render(request, &profile);
+    profile_deinit(&profile);
+    return status;
+}

@@ -1,0 +1,166 @@
+#include "cli/destination.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Static, for the signal handler. */
+static char temporary_path[PATH_MAX];
+static volatile sig_atomic_t has_temporary;
+
+static void remove_temporary(void)
+{
+    if (has_temporary)
+        unlink(temporary_path);
+    has_temporary = 0;
+}
+
+static void clean_up_and_die(int number)
+{
+    remove_temporary();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void catch_fatal_signals(void)
+{
+    static const int SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        if (signal(SIGNALS[i], clean_up_and_die) == SIG_IGN)
+            signal(SIGNALS[i], SIG_IGN);
+    }
+    /* Passing a file size limit is then a failed write like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static struct error *cannot_write(int number)
+{
+    return error_advise(error_from_errno("write", number),
+                        number == ENOENT ? "create its directory first" : "choose another place");
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_an_input(const struct request *request, const struct stat *output)
+{
+    for (size_t i = 0; i < request->files.count; i++) {
+        const char *path = request->files.items[i];
+        struct stat input;
+        int status = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input);
+        if (status == 0 && is_same_file(&input, output))
+            return true;
+    }
+    return false;
+}
+
+static mode_t default_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/** Makes the file beside `final_path`, as a rename cannot cross file systems. */
+static struct error *create_temporary(struct destination *destination, mode_t mode)
+{
+    struct slice path = slice_of(destination->final_path);
+    int directory_length = (int)(path.length - slice_after_last(path, "/").length);
+    if (snprintf(temporary_path, sizeof(temporary_path), "%.*s.memviz-XXXXXX", directory_length,
+                 path.data) >= (int)sizeof(temporary_path))
+        return cannot_write(ENAMETOOLONG);
+
+    catch_fatal_signals();
+    int fd = mkstemp(temporary_path);
+    if (fd < 0)
+        return cannot_write(errno);
+    has_temporary = 1;
+
+    /* Some file systems have no modes, which is no reason to fail. */
+    (void)fchmod(fd, mode);
+    destination->out.file = fdopen(fd, "w");
+    if (destination->out.file)
+        return NULL;
+    close(fd);
+    return error_no_memory();
+}
+
+/** `existing` is NULL for a new file. A symbolic link stays, and its target is replaced. */
+static struct error *open_regular(struct destination *destination, const char *path,
+                                  const struct stat *existing)
+{
+    if (existing && access(path, W_OK) != 0)
+        return cannot_write(errno);
+
+    destination->final_path = existing ? realpath(path, NULL) : strdup(path);
+    if (!destination->final_path)
+        return cannot_write(errno);
+
+    struct error *err =
+        create_temporary(destination, existing ? existing->st_mode & 0777 : default_mode());
+    if (err)
+        destination_abandon(destination);
+    return err;
+}
+
+struct error *destination_open(struct destination *destination, const struct request *request)
+{
+    const char *path = request->output;
+    *destination =
+        (struct destination){.out.file = stdout, .name = path ? path : "standard output"};
+    if (!path)
+        return NULL;
+    if (!path[0])
+        return error_advise(error_create(ERROR_USAGE, "the output's name is empty"),
+                            "give -o a file");
+
+    struct stat existing, standard_output;
+    if (stat(path, &existing) != 0)
+        return errno == ENOENT ? open_regular(destination, path, NULL) : cannot_write(errno);
+    if (fstat(STDOUT_FILENO, &standard_output) == 0 && is_same_file(&existing, &standard_output))
+        return NULL;
+
+    if (!S_ISREG(existing.st_mode)) {
+        destination->out.file = fopen(path, "w");
+        return destination->out.file ? NULL : cannot_write(errno);
+    }
+    if (is_an_input(request, &existing))
+        return error_advise(error_create(ERROR_USAGE, "the output would replace the input"),
+                            "choose another name");
+    return open_regular(destination, path, &existing);
+}
+
+static bool close_file(struct destination *destination)
+{
+    FILE *file = destination->out.file;
+    destination->out.file = NULL;
+    return !file || file == stdout || fclose(file) == 0;
+}
+
+struct error *destination_commit(struct destination *destination)
+{
+    struct error *err = output_finish(&destination->out);
+    if (!close_file(destination) && !err)
+        err = cannot_write(errno);
+
+    if (!err && destination->final_path) {
+        if (rename(temporary_path, destination->final_path) == 0)
+            has_temporary = 0;
+        else
+            err = cannot_write(errno);
+    }
+    destination_abandon(destination);
+    return err;
+}
+
+void destination_abandon(struct destination *destination)
+{
+    close_file(destination);
+    remove_temporary();
+    free(destination->final_path);
+    destination->final_path = NULL;
+}

@@ -1,0 +1,22 @@
+/*
+ * Where the result goes. A regular file is written under a temporary name and renamed when it is
+ * whole, so neither a failure nor a signal leaves a part of one. One may be open at a time.
+ */
+#pragma once
+
+#include "cli/request.h"
+
+struct destination {
+    struct output out;
+    const char *name; /* For messages. */
+    char *final_path; /* NULL unless there is a temporary file. */
+};
+
+/** Call it before the slow work, so that a bad path fails at once. On failure, only `name` is set.
+ */
+MUST_CHECK struct error *destination_open(struct destination *destination,
+                                          const struct request *request);
+
+/* One of these two ends every open destination. */
+MUST_CHECK struct error *destination_commit(struct destination *destination);
+void destination_abandon(struct destination *destination);

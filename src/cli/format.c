@@ -1,0 +1,73 @@
+#include "cli/format.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+struct choice_list formats_of(const struct command *command)
+{
+    struct choice_list list = {""};
+    for (unsigned format = 0; format < FORMAT_COUNT; format++) {
+        size_t used = strlen(list.text);
+        if (command->formats & BIT(format))
+            snprintf(list.text + used, sizeof(list.text) - used, "%s%s", used ? "|" : "",
+                     FORMAT_NAMES[format]);
+    }
+    return list;
+}
+
+/** The format that a file's name asks for, which no command may be able to write. Or NULL. */
+static const char *format_for_path(const struct command *command, const char *path)
+{
+    static const char *const EXTENSIONS[][2] = {
+        {".svg", "svg"},         {".folded", "folded"}, {".speedscope.json", "speedscope"},
+        {".json", "json"},       {".csv", "csv"},       {".md", "markdown"},
+        {".html", "html"},       {".xml", "junit"},     {".pb.gz", "pprof"},
+        {".msgpack", "msgpack"}, {".txt", NULL},
+    };
+
+    size_t length = strlen(path);
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
+        size_t extension_length = strlen(EXTENSIONS[i][0]);
+        if (length < extension_length ||
+            strcasecmp(path + length - extension_length, EXTENSIONS[i][0]) != 0)
+            continue;
+        if (EXTENSIONS[i][1])
+            return EXTENSIONS[i][1];
+        return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
+    }
+    return NULL;
+}
+
+static struct error *refuse_format(const struct request *request, const char *name)
+{
+    const char *command = request->command->name;
+    struct choice_list choices = list_choices(formats_of(request->command).text);
+    if (request->format_name)
+        return error_advise(error_create(ERROR_USAGE, "%s cannot write '%.100s'", command, name),
+                            "use --format %s", choices.text);
+    return error_advise(error_create(ERROR_USAGE,
+                                     "%s cannot write %s, which the name '%.200s' asks for",
+                                     command, name, request->output),
+                        "choose another name, or add --format %s", choices.text);
+}
+
+struct error *choose_format(struct request *request)
+{
+    const struct command *command = request->command;
+    const char *name = request->format_name;
+    if (!name && request->output)
+        name = format_for_path(command, request->output);
+
+    if (!name && !request->output && command->formats & BIT(FORMAT_TREE) && isatty(STDOUT_FILENO)) {
+        name = "tree";
+        request->is_format_guessed = true;
+    }
+
+    for (unsigned format = 0; format < FORMAT_COUNT; format++) {
+        if (command->formats & BIT(format) && (!name || strcmp(name, FORMAT_NAMES[format]) == 0)) {
+            request->format = format;
+            return NULL;
+        }
+    }
+    return refuse_format(request, name);
+}

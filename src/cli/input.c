@@ -1,0 +1,28 @@
+#include "cli/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct error *input_open(const char *path, int *ret)
+{
+    *ret = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (*ret >= 0)
+        return NULL;
+
+    int number = errno;
+    return error_advise(error_from_errno("open", number), "check the file's %s",
+                        number == EACCES ? "permissions" : "name");
+}
+
+void input_close(int fd)
+{
+    if (fd != STDIN_FILENO)
+        close(fd);
+}
+
+const char *input_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}

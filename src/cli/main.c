@@ -1,0 +1,84 @@
+/*
+ * memviz COMMAND [OPTIONS] [FILE]
+ *
+ *   table.c        the commands and options
+ *   request.c      parses and checks a command line against them
+ *   command_*.c    run a command: src/read, then src/analyze, then src/write
+ *   destination.c  standard output, or a file that is written all or nothing
+ *   report.c       errors and warnings
+ */
+#include "cli/help.h"
+#include "cli/report.h"
+#include "cli/suggest.h"
+
+#include <unistd.h>
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return &COMMANDS[i];
+    }
+    return NULL;
+}
+
+static struct error *unknown_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = slice_of(name)};
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        suggestion_consider(&suggestion, COMMANDS[i].name);
+
+    struct error *err = error_create(ERROR_USAGE, "unknown command '%.200s'", name);
+    if (suggestion.best)
+        return error_advise(err, "did you mean '%s'?", suggestion.best);
+    if (access(name, F_OK) == 0)
+        return error_advise(err, "to draw that file, run: memviz memory %.200s", name);
+    return error_advise(err, "the command comes first; see memviz --help");
+}
+
+static enum status run_command(const struct command *command, char *const *arguments,
+                               struct output *out)
+{
+    struct request request;
+    enum status status = report_failure(NULL, request_parse(&request, command, arguments));
+    if (status == STATUS_DONE && request.wants_help)
+        write_command_help(out, command);
+    else if (status == STATUS_DONE)
+        status = command->run(&request);
+    request_deinit(&request);
+    return status;
+}
+
+static enum status dispatch(char *const *arguments, struct output *out)
+{
+    static const char *const HELP_WORDS[] = {"help", "--help", "-h", NULL};
+    if (!arguments[0]) {
+        write_overview(&(struct output){.file = stderr});
+        return STATUS_FAILED;
+    }
+
+    bool wants_help = slice_any(slice_is, slice_of(arguments[0]), HELP_WORDS);
+    const char *name = arguments[wants_help];
+    const struct command *command = name ? find_command(name) : NULL;
+
+    if (!name)
+        write_overview(out);
+    else if (strcmp(name, "--version") == 0)
+        output_text(out, "memviz " MEMVIZ_VERSION "\n");
+    else if (!command)
+        return report_failure(NULL, unknown_command(name));
+    else if (wants_help)
+        write_command_help(out, command);
+    else
+        return run_command(command, arguments + 1, out);
+    return STATUS_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    struct output out = {.file = stdout};
+    enum status status = dispatch(argv + (argc > 0), &out);
+    if (status == STATUS_DONE)
+        status = report_failure("standard output", output_finish(&out));
+    return (int)status;
+}

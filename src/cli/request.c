@@ -1,0 +1,147 @@
+#include "cli/request.h"
+
+#include "base/bounds.h"
+#include "cli/format.h"
+#include "cli/suggest.h"
+#include "cli/table.h"
+
+#include <unistd.h>
+
+void request_deinit(struct request *request)
+{
+    VEC_DEINIT(&request->files);
+    VEC_DEINIT(&request->rule_files);
+    stack_options_deinit(&request->view.stacks);
+}
+
+static struct error *unknown_option(const struct command *command, struct slice name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (option_applies(&OPTIONS[i], command))
+            suggestion_consider(&suggestion, OPTIONS[i].name);
+    }
+
+    struct error *err = error_create(ERROR_USAGE, "unknown option '%.*s'",
+                                     (int)MIN(name.length, (size_t)100), name.data);
+    return suggestion.best ? error_advise(err, "did you mean '%s'?", suggestion.best)
+                           : error_advise(err, "see memviz %s --help", command->name);
+}
+
+static const struct option *find_option(struct slice name)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (slice_is(name, OPTIONS[i].name) ||
+            (OPTIONS[i].alias && slice_is(name, OPTIONS[i].alias)))
+            return &OPTIONS[i];
+    }
+    return NULL;
+}
+
+/** Splits "--name=value" and "-ovalue". `ret` is NULL if the argument has no value. */
+static struct slice split_argument(const char *argument, const char **ret)
+{
+    size_t length = strcspn(argument, "=");
+    *ret = argument[length] ? argument + length + 1 : NULL;
+    if (argument[1] == 'o' && length > 2) {
+        *ret = argument + 2;
+        length = 2;
+    }
+    return (struct slice){argument, length};
+}
+
+/** Consumes the option at `*cursor`, and its value. */
+static struct error *parse_option(struct request *request, char *const **cursor)
+{
+    const char *value;
+    struct slice name = split_argument(*(*cursor)++, &value);
+    const struct option *option = find_option(name);
+    if (!option)
+        return unknown_option(request->command, name);
+
+    const char *command = request->command->name;
+    if (!option_applies(option, request->command))
+        return error_advise(
+            error_create(ERROR_USAGE, "%s does not apply to %s", option->name, command),
+            "see memviz %s --help", command);
+    if (!option->value_name && value)
+        return error_create(ERROR_USAGE, "%s takes no value", option->name);
+    if (option->value_name && !value && !**cursor)
+        return error_advise(error_create(ERROR_USAGE, "%s needs a value", option->name),
+                            "write %s %s", option->name, option->value_name);
+    if (option->value_name && !value)
+        value = *(*cursor)++;
+
+    request->given |= (uint64_t)1 << (option - OPTIONS);
+    return option->store(option, value, (char *)request + option->offset);
+}
+
+static struct error *parse_arguments(struct request *request, char *const *cursor)
+{
+    bool has_more_options = true;
+    while (*cursor && !request->wants_help) {
+        if (has_more_options && strcmp(*cursor, "--") == 0) {
+            has_more_options = false;
+            cursor++;
+        } else if (has_more_options && (*cursor)[0] == '-' && (*cursor)[1]) {
+            TRY(parse_option(request, &cursor));
+        } else {
+            TRY(VEC_PUSH(&request->files, *cursor));
+            cursor++;
+        }
+    }
+    return NULL;
+}
+
+/** An option is never ignored: one that can have no effect is an error. */
+static struct error *check_option(const struct request *request, const struct option *option)
+{
+    if (option->alters_stacks && request->view.stacks.compat)
+        return error_advise(
+            error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which %s would alter",
+                         option->name),
+            "leave out one of them");
+
+    if (option->formats && !(option->formats & BIT(request->format)) && !request->is_format_guessed)
+        return error_advise(error_create(ERROR_USAGE, "%s does not apply to the %s format",
+                                         option->name, FORMAT_NAMES[request->format]),
+                            "leave it out, or use --format svg");
+    return NULL;
+}
+
+static struct error *check_files(struct request *request)
+{
+    const struct command *command = request->command;
+    if (request->files.count > 1 && !command->takes_many_files)
+        return error_advise(error_create(ERROR_USAGE, "%s takes one file, but got %zu",
+                                         command->name, request->files.count),
+                            "run it once for each");
+    if (request->files.count == 0)
+        TRY(VEC_PUSH(&request->files, "-"));
+
+    for (size_t i = 0; i < request->files.count; i++) {
+        if (strcmp(request->files.items[i], "-") == 0 && isatty(STDIN_FILENO))
+            return error_advise(
+                error_create(ERROR_USAGE, "%s needs a file, or one piped in", command->name),
+                "for example: memviz %s %s", command->name, command->example);
+    }
+    return NULL;
+}
+
+struct error *request_parse(struct request *request, const struct command *command,
+                            char *const *arguments)
+{
+    *request = (struct request){.command = command, .read.max_input = DEFAULT_MAX_INPUT};
+    TRY(parse_arguments(request, arguments));
+    if (request->wants_help)
+        return NULL;
+
+    if (request->output && strcmp(request->output, "-") == 0)
+        request->output = NULL;
+    TRY(choose_format(request));
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (request->given >> i & 1)
+            TRY(check_option(request, &OPTIONS[i]));
+    }
+    return check_files(request);
+}

@@ -1,0 +1,130 @@
+#include "cli/table.h"
+
+#include "cli/values.h"
+
+#define QUOTE(text) #text
+#define TEXT_OF(macro) QUOTE(macro)
+#define INTO(function, field) .store = (function), .offset = offsetof(struct request, field)
+
+enum {
+    GRAPH_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_RENDER),
+    VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
+    ALL_COMMANDS = BIT(COMMAND_COUNT) - 1,
+    DRAWN = BIT(FORMAT_SVG) | BIT(FORMAT_TREE),
+};
+
+const char *const FORMAT_NAMES[FORMAT_COUNT] = {"svg", "folded", "tree"};
+
+const struct command COMMANDS[COMMAND_COUNT] = {
+    [COMMAND_MEMORY] = {"memory", "Draw a flame graph of the code that holds the memory",
+                        "snapshot.pickle --frames user -o memory.svg", false,
+                        DRAWN | BIT(FORMAT_FOLDED), run_memory},
+    [COMMAND_SEGMENTS] = {"segments", "Draw the same flame graph, segment by segment",
+                          "snapshot.pickle > segments.svg", false, DRAWN | BIT(FORMAT_FOLDED),
+                          run_segments},
+    [COMMAND_FOLDED] = {"folded", "Write a snapshot's stacks as folded text",
+                        "snapshot.pickle | flamegraph.pl > memory.svg", false, BIT(FORMAT_FOLDED),
+                        run_view},
+    [COMMAND_RENDER] = {"render", "Draw a flame graph of any folded text",
+                        "--title Heap --countname bytes stacks.folded > heap.svg", true, DRAWN,
+                        run_render},
+};
+
+#define BLOCKS .section = "Which blocks", .commands = VIEW_COMMANDS
+#define STACKS .section = "Stacks", .commands = VIEW_COMMANDS, .alters_stacks = true
+#define PICTURE .section = "Picture", .commands = GRAPH_COMMANDS, .formats = DRAWN
+#define SVG_ONLY .section = "SVG", .commands = GRAPH_COMMANDS, .formats = BIT(FORMAT_SVG)
+#define GENERAL .section = "General", .commands = ALL_COMMANDS
+
+/* clang-format off */
+const struct option OPTIONS[] = {
+    {"--output", "-o", "FILE", "write here, all or nothing; the extension picks the format",
+     GENERAL, INTO(store_text, output)},
+    {"--format", NULL, "FORMAT", "what to write",
+     GENERAL, INTO(store_text, format_name)},
+    {"--view", NULL, "memory|segments", "which view to write (default: memory)",
+     .section = "General", .commands = BIT(COMMAND_FOLDED), INTO(store_choice, view.kind)},
+    {"--compat", NULL, NULL, "make PyTorch's own stacks byte for byte, faults included",
+     .section = "General", .commands = VIEW_COMMANDS, INTO(store_flag, view.stacks.compat)},
+    {"--max-input", NULL, "SIZE", "refuse more than this after decompression (default: 64GiB)",
+     GENERAL, INTO(store_size, read.max_input)},
+    {"--quiet", "-q", NULL, "print no warnings or hints",
+     GENERAL, INTO(store_flag, quiet)},
+    {"--help", "-h", NULL, "show the command's options",
+     GENERAL, INTO(store_flag, wants_help)},
+
+    {"--device", NULL, "N", "only this device; -1 is pinned host memory (default: all GPUs)",
+     BLOCKS, INTO(store_device, view.selection)},
+    {"--stream", NULL, "N", "only this stream",
+     BLOCKS, INTO(store_stream, view.selection)},
+    {"--state", NULL, "active_allocated|active_pending_free|inactive",
+     "only blocks in these states, joined by commas",
+     BLOCKS, INTO(store_states, view.selection)},
+
+    {"--frames", NULL, "default|all|python|user",
+     "which frames to keep; user is your own Python code",
+     STACKS, INTO(store_choice, view.stacks.frames)},
+    {"--user-code", NULL, "REGEX", "your code is just the files whose path matches",
+     STACKS, INTO(store_pattern, view.stacks.user_code)},
+    {"--focus", NULL, "REGEX", "keep only stacks with a frame that matches",
+     STACKS, INTO(store_pattern, view.stacks.focus)},
+    {"--ignore", NULL, "REGEX", "drop stacks with a frame that matches",
+     STACKS, INTO(store_pattern, view.stacks.ignore)},
+    {"--hide", NULL, "REGEX", "drop frames that match, and keep their bytes",
+     STACKS, INTO(store_pattern, view.stacks.hide)},
+    {"--granularity", NULL, "line|function|file", "what counts as one frame (default: line)",
+     STACKS, INTO(store_choice, view.stacks.granularity)},
+    {"--full-paths", NULL, NULL, "keep the directories of file names",
+     STACKS, INTO(store_flag, view.stacks.full_paths)},
+    {"--group-by", NULL, "device|pool", "extra levels at the root, joined by commas",
+     STACKS, INTO(store_groups, view)},
+    {"--rules", NULL, "FILE", "JSON with more omit_functions and omit_filenames",
+     STACKS, .store = store_rule_file},
+
+    {"--title", NULL, "TEXT", "the heading",
+     PICTURE, INTO(store_text, style.title)},
+    {"--subtitle", NULL, "TEXT", "a second heading",
+     PICTURE, INTO(store_text, style.subtitle)},
+    {"--width", NULL, "N",
+     "pixels (default: " TEXT_OF(DEFAULT_WIDTH) "), or columns of a tree (default: the terminal's)",
+     PICTURE, INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
+    {"--minwidth", NULL, "N[%]",
+     "prune thinner frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
+     PICTURE, INTO(store_min_width, style.min_width)},
+    {"--countname", NULL, "TEXT", "the unit; bytes are shown as sizes (default: samples)",
+     .section = "Picture", .commands = BIT(COMMAND_RENDER), INTO(store_text, style.count_name)},
+    {"--total", NULL, "SIZE", "the count or size that stands for 100%",
+     PICTURE, INTO(store_total, style.total)},
+    {"--reverse", NULL, NULL, "merge stacks from their innermost frame",
+     PICTURE, INTO(store_flag, merge.reverse)},
+    {"--flamechart", NULL, NULL, "keep the order of the input, and merge only neighbours",
+     PICTURE, INTO(store_flag, merge.keeps_order)},
+
+    {"--inverted", NULL, NULL, "put the root at the top",
+     SVG_ONLY, INTO(store_flag, style.inverted)},
+    {"--height", NULL, "N", "the height of a frame in pixels (default: 1.5 times the font size)",
+     SVG_ONLY, INTO(store_number, style.frame_height), .lowest = 2, .highest = 1000},
+    {"--fonttype", NULL, "FONT", "the font (default: a monospaced one)",
+     SVG_ONLY, INTO(store_text, style.font)},
+    {"--fontsize", NULL, "N", "the font size (default: " TEXT_OF(DEFAULT_FONT_SIZE) ")",
+     SVG_ONLY, INTO(store_number, style.font_size), .lowest = 2, .highest = 200},
+    {"--nametype", NULL, "TEXT", "what to put before a name in the status bar",
+     SVG_ONLY, INTO(store_text, style.name_type)},
+    {"--colors", "--color",
+     "auto|hot|mem|io|wakeup|chain|java|js|perl|red|green|blue|aqua|yellow|purple|orange",
+     "the palette; auto shows the kind of code, or the change",
+     SVG_ONLY, INTO(store_choice, style.palette)},
+    {"--bgcolors", "--bgcolor", "COLOR", "yellow, blue, green, grey or #rrggbb, in dark mode too",
+     SVG_ONLY, INTO(store_background, style.background)},
+    {"--hash", NULL, NULL, "colour frames by their name",
+     SVG_ONLY, INTO(store_flag, style.colors_by_name)},
+    {"--negate", NULL, NULL, "swap red and blue in a differential graph",
+     .section = "SVG", .commands = BIT(COMMAND_RENDER), .formats = BIT(FORMAT_SVG),
+     INTO(store_flag, style.negate)},
+    {"--notes", NULL, "TEXT", "text to keep in the file, unseen",
+     SVG_ONLY, INTO(store_text, style.notes)},
+};
+/* clang-format on */
+
+const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+_Static_assert(COUNT_OF(OPTIONS) <= 64, "a request has one bit for each option");

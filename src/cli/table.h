@@ -1,0 +1,63 @@
+/*
+ * The one table of commands and options. Parsing and --help are driven by it, and the man page's
+ * option list and the completions are generated from --help.
+ */
+#pragma once
+
+#include "cli/request.h"
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 2,
+};
+
+#define BIT(number) (1U << (number))
+
+enum command_id {
+    COMMAND_MEMORY,
+    COMMAND_SEGMENTS,
+    COMMAND_FOLDED,
+    COMMAND_RENDER,
+    COMMAND_COUNT,
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *example;
+    bool takes_many_files;
+    unsigned formats; /* A bit for each enum format. The lowest is the default. */
+    /** Reports its own errors. */
+    enum status (*run)(struct request *request);
+};
+
+struct option {
+    const char *name;
+    const char *alias;      /* Another spelling, or NULL. */
+    const char *value_name; /* NULL for a flag. Choices are joined by '|'. */
+    const char *help;
+    const char *section; /* The heading in --help. */
+    unsigned commands;   /* A bit for each enum command_id. */
+    unsigned formats;    /* Those that it has an effect on; 0 for all. */
+    bool alters_stacks;  /* So --compat refuses it. */
+
+    /** Stores `value`, which is NULL for a flag, in `field`. */
+    struct error *(*store)(const struct option *option, const char *value, void *field);
+    size_t offset; /* Of the field, in struct request. */
+    double lowest, highest;
+};
+
+extern const struct command COMMANDS[COMMAND_COUNT];
+extern const struct option OPTIONS[];
+extern const size_t OPTION_COUNT;
+extern const char *const FORMAT_NAMES[FORMAT_COUNT];
+
+static inline bool option_applies(const struct option *option, const struct command *command)
+{
+    return option->commands & BIT(command - COMMANDS);
+}
+
+enum status run_memory(struct request *request);
+enum status run_segments(struct request *request);
+enum status run_view(struct request *request);
+enum status run_render(struct request *request);

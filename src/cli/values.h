@@ -1,0 +1,29 @@
+/* The `store` functions of the option table. Each comment gives the type of the field. */
+#pragma once
+
+#include "cli/table.h"
+
+#define STORE_FUNCTION(name)                                                                       \
+    struct error *name(const struct option *option, const char *value, void *field)
+
+STORE_FUNCTION(store_flag);       /* bool */
+STORE_FUNCTION(store_text);       /* const char * */
+STORE_FUNCTION(store_choice);     /* an enum, in the order of the option's choices */
+STORE_FUNCTION(store_number);     /* double, within the option's range */
+STORE_FUNCTION(store_size);       /* uint64_t */
+STORE_FUNCTION(store_total);      /* struct amount */
+STORE_FUNCTION(store_min_width);  /* struct min_width */
+STORE_FUNCTION(store_background); /* struct background */
+STORE_FUNCTION(store_pattern);    /* struct patterns */
+STORE_FUNCTION(store_device);     /* struct selection */
+STORE_FUNCTION(store_stream);     /* struct selection */
+STORE_FUNCTION(store_states);     /* struct selection */
+STORE_FUNCTION(store_groups);     /* struct view_options */
+STORE_FUNCTION(store_rule_file);  /* struct request */
+
+/** "a, b or c", for choices that are joined by '|'. */
+struct choice_list {
+    char text[200];
+};
+
+struct choice_list list_choices(const char *choices);

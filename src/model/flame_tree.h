@@ -1,0 +1,32 @@
+/* A profile's stacks merged into a tree, in the order in which it is drawn. */
+#pragma once
+
+#include "model/profile.h"
+
+struct flame_node {
+    struct amount start;  /* The weight to its left. */
+    struct amount total;  /* Includes all descendants. */
+    struct amount before; /* The same for the first counts of a differential profile. */
+    uint32_t parent;      /* An earlier node; the root points at itself. */
+    uint32_t end;         /* The first node after its descendants. */
+    uint32_t depth;
+    uint32_t label; /* Meaningless in the root. */
+    enum label_kind kind;
+};
+
+struct flame_tree {
+    const struct profile *profile; /* Borrowed. */
+    /* The root, then each child from left to right, followed at once by its descendants. */
+    VEC(struct flame_node) nodes;
+};
+
+static inline void flame_tree_deinit(struct flame_tree *tree)
+{
+    VEC_DEINIT(&tree->nodes);
+}
+
+static inline struct slice flame_tree_name(const struct flame_tree *tree, size_t node)
+{
+    return node ? profile_label_text(tree->profile, tree->nodes.items[node].label)
+                : slice_of("all");
+}

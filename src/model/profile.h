@@ -1,0 +1,91 @@
+/*
+ * Weighted stacks, ready to be written: the lines of a folded file, with their text interned.
+ * A view of a snapshot makes one, and so does the reader of folded text. A zeroed profile is empty.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/intern.h"
+#include "base/number.h"
+
+/* Labels that stand for something other than a frame. */
+#define LABEL_NO_FRAMES "<non-python>"
+#define LABEL_NO_CONTEXT "<no-context>"
+#define LABEL_GAPS "<gaps>"
+
+/** What a label stands for, which decides its colour. */
+enum label_kind {
+    KIND_UNKNOWN,  /* A name in folded text from elsewhere. */
+    KIND_USER,     /* The user's own code. */
+    KIND_LIBRARY,  /* Python in a package, the standard library or generated code. */
+    KIND_PYTHON,   /* Python of unknown origin: folded text has lost the directory. */
+    KIND_NATIVE,   /* C or C++. */
+    KIND_OPERATOR, /* C++ that names an operator or an autograd node, and so says the most. */
+    KIND_NO_STACK,
+    KIND_GAP,   /* Rounding: the part of a live block that nobody asked for. */
+    KIND_FREE,  /* An inactive block. */
+    KIND_GROUP, /* A device, pool, stream, segment or state. */
+    KIND_COUNT,
+};
+
+struct label {
+    uint32_t text; /* An id in the profile's `texts`. */
+    enum label_kind kind;
+};
+
+/** One line: the labels of the path `prefix`, then those of the path `stack`. */
+struct sample {
+    uint32_t prefix;
+    uint32_t stack;
+    struct amount weight;
+    struct amount before; /* The first of a differential line's two counts; else `weight`. */
+    bool is_negative;     /* Only PyTorch's own output has such weights. They are never drawn. */
+};
+
+struct profile {
+    struct intern_table texts;
+    struct intern_table label_keys;
+    VEC(struct label) labels;
+    struct intern_table paths; /* Arrays of label ids, outermost first. */
+    VEC(struct sample) samples;
+    bool is_differential;
+};
+
+void profile_deinit(struct profile *profile);
+
+/** Labels are one if both their text and their kind are equal. */
+MUST_CHECK struct error *profile_add_label(struct profile *profile, struct slice text,
+                                           enum label_kind kind, uint32_t *ret);
+
+static inline struct slice profile_label_text(const struct profile *profile, uint32_t label)
+{
+    return intern_key(&profile->texts, profile->labels.items[label].text);
+}
+
+/** A sample's two paths, seen as one. */
+struct sample_labels {
+    struct id_list prefix;
+    struct id_list stack;
+    size_t count;
+};
+
+struct sample_labels profile_sample_labels(const struct profile *profile,
+                                           const struct sample *sample);
+
+static inline uint32_t sample_label(const struct sample_labels *labels, size_t index)
+{
+    return index < labels->prefix.count ? labels->prefix.ids[index]
+                                        : labels->stack.ids[index - labels->prefix.count];
+}
+
+/** Replaces the contents of `out` with `name`, changed so that it is one frame of a folded line. */
+MUST_CHECK struct error *label_escape(struct buffer *out, struct slice name, struct slice *ret);
+
+/** The three parts of a label written `file:line:function`. */
+struct label_parts {
+    struct slice file;
+    struct slice line;
+    struct slice function;
+};
+
+bool label_split(struct slice text, struct label_parts *ret);

@@ -1,0 +1,53 @@
+#include "model/stack_table.h"
+
+#include "base/bounds.h"
+
+struct frame_key {
+    uint32_t filename;
+    uint32_t name;
+    uint64_t line;
+    uint64_t line_is_negative;
+};
+
+struct error *stack_table_init(struct stack_table *table)
+{
+    *table = (struct stack_table){0};
+    uint32_t empty_stack;
+    return stack_table_add_stack(table, (struct id_list){0}, &empty_stack);
+}
+
+void stack_table_deinit(struct stack_table *table)
+{
+    intern_deinit(&table->strings);
+    intern_deinit(&table->frames);
+    intern_deinit(&table->stacks);
+}
+
+struct error *stack_table_add_frame(struct stack_table *table, uint32_t filename, uint32_t name,
+                                    struct integer line, uint32_t *ret)
+{
+    struct frame_key key = {filename, name, line.bits, line.negative};
+    return intern(&table->frames, KEY_OF(key), ret);
+}
+
+struct frame stack_table_frame(const struct stack_table *table, uint32_t id)
+{
+    const struct frame_key *key = (const void *)intern_key(&table->frames, id).data;
+    return (struct frame){
+        .filename = intern_key(&table->strings, key->filename),
+        .name = intern_key(&table->strings, key->name),
+        .line = {key->line, key->line_is_negative},
+    };
+}
+
+struct error *stack_table_add_stack(struct stack_table *table, struct id_list frames, uint32_t *ret)
+{
+    if (frames.count > MAX_STACK_FRAMES)
+        return error_too_many_frames();
+    return intern_ids(&table->stacks, frames, ret);
+}
+
+struct id_list stack_table_stack(const struct stack_table *table, uint32_t id)
+{
+    return intern_key_ids(&table->stacks, id);
+}

@@ -1,0 +1,230 @@
+#include "read/document.h"
+
+#include "base/bounds.h"
+
+static struct error *read_record(struct document *document);
+
+enum key document_find_key(const struct document *document, struct slice text)
+{
+    uint32_t id;
+    bool is_known = intern_find(&document->schema->store.stacks->strings, text, &id);
+    return is_known && id < KEY_COUNT ? (enum key)id : KEY_COUNT;
+}
+
+static struct error *enter(struct document *document, enum shape shape, struct container *ret)
+{
+    if (++document->depth > MAX_NESTING)
+        return source_blame(document->in, source_offset(document->in), error_too_deep());
+    *ret = (struct container){.shape = shape};
+    return document->syntax->enter(document, ret);
+}
+
+/** Returns false at the container's end, and on failure, when it sets `*err`. */
+static bool advance(struct document *document, struct container *container, struct error **err)
+{
+    bool has_more = false;
+    *err = document->syntax->next(document, container, &has_more);
+    if (has_more)
+        container->visited++;
+    else
+        document->depth--;
+    return has_more && !*err;
+}
+
+static struct error *push(struct document *document, struct value value)
+{
+    return VEC_PUSH(&document->stack.values, value);
+}
+
+static struct value pop(struct document *document)
+{
+    return document->stack.values.items[--document->stack.values.count];
+}
+
+/* Each read_ function consumes one value and pushes it. */
+
+static struct error *read_whole(struct document *document)
+{
+    struct slice raw;
+    TRY(document->syntax->take(document, &raw));
+    return document->syntax->decode(document, raw);
+}
+
+static struct error *read_frames(struct document *document)
+{
+    struct slice raw;
+    TRY(document->syntax->take(document, &raw));
+
+    uint32_t stack;
+    if (stack_cache_find(&document->cache, raw, &stack))
+        return push(document, value_with_id(VALUE_STACK, stack));
+
+    TRY(document->syntax->decode(document, raw));
+    struct value frames = VEC_LAST(&document->stack.values);
+    return frames.kind == VALUE_STACK ? stack_cache_add(&document->cache, raw, frames.id) : NULL;
+}
+
+static struct error *read_records(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_LIST)
+        return read_whole(document);
+
+    size_t base = document->stack.values.count;
+    struct container list;
+    struct error *err;
+    TRY(enter(document, shape, &list));
+    while (advance(document, &list, &err))
+        TRY(error_in_item(read_record(document), (size_t)list.visited - 1));
+    return err ? err
+               : value_stack_close(&document->stack, &document->schema->store, VALUE_LIST, base);
+}
+
+/** The plain members of a record, which wait in `members` to be decoded together. */
+struct plain_members {
+    size_t start;
+    size_t count;
+    enum key keys[KEY_COUNT];
+};
+
+/** Decodes the waiting members, and pushes a key and a value for each. */
+static struct error *decode_plain_members(struct document *document, struct plain_members *plain)
+{
+    if (plain->count == 0)
+        return NULL;
+
+    struct slice all;
+    size_t base = document->stack.values.count;
+    TRY(buffer_finish(&document->members, &all));
+    TRY(document->syntax->decode(document, slice_from(all, plain->start)));
+    TRY(VEC_RESERVE(&document->stack.values, plain->count));
+
+    struct value *values = document->stack.values.items + base;
+    for (size_t i = plain->count; i-- > 0;) {
+        values[2 * i + 1] = values[i];
+        values[2 * i] = value_with_id(VALUE_TEXT, plain->keys[i]);
+    }
+    document->stack.values.count = base + 2 * plain->count;
+
+    buffer_truncate(&document->members, plain->start);
+    plain->count = 0;
+    return NULL;
+}
+
+static struct error *read_member(struct document *document, struct plain_members *plain)
+{
+    enum key key;
+    TRY(document->syntax->key(document, &key));
+    if (key == KEY_COUNT)
+        return document->syntax->take(document, NULL);
+
+    if (key == KEY_FRAMES || key == KEY_BLOCKS || key == KEY_HISTORY) {
+        TRY(push(document, value_with_id(VALUE_TEXT, key)));
+        struct error *err = key == KEY_FRAMES ? read_frames(document) : read_records(document);
+        return error_in_key(err, key_name(key));
+    }
+
+    if (plain->count == COUNT_OF(plain->keys))
+        TRY(decode_plain_members(document, plain));
+
+    struct slice raw;
+    TRY(document->syntax->take(document, &raw));
+    document->syntax->append(&document->members, raw);
+    plain->keys[plain->count++] = key;
+    return NULL;
+}
+
+/** Reads a segment, a block or a history entry. */
+static struct error *read_record(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_MAP)
+        return read_whole(document);
+
+    size_t base = document->stack.values.count;
+    struct plain_members plain = {.start = document->members.bytes.count};
+    struct container map;
+    struct error *err;
+    TRY(enter(document, shape, &map));
+    while (advance(document, &map, &err))
+        TRY(read_member(document, &plain));
+    TRY(err);
+
+    TRY(decode_plain_members(document, &plain));
+    return value_stack_close(&document->stack, &document->schema->store, VALUE_MAP, base);
+}
+
+/* The outer levels hand each segment to the schema and forget it. */
+
+static struct error *walk_section(struct document *document, enum section section)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_LIST) {
+        TRY(error_in_section(read_whole(document), section));
+        struct value other = pop(document);
+        return schema_add_section(document->schema, section, &other);
+    }
+
+    struct container list;
+    struct error *err;
+    TRY(enter(document, shape, &list));
+    while (advance(document, &list, &err)) {
+        size_t index = (size_t)list.visited - 1;
+        TRY(error_in_section(error_in_item(read_record(document), index), section));
+
+        struct value segment = pop(document);
+        TRY(schema_add_segment(document->schema, section, index, &segment));
+        arena_reset(&document->schema->store.items);
+    }
+    return err;
+}
+
+static struct error *walk_root_member(struct document *document, bool seen[KEY_COUNT + 1])
+{
+    enum key key;
+    TRY(document->syntax->key(document, &key));
+
+    bool is_repeat = seen[key];
+    seen[key] = true;
+    if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS)
+        return document->syntax->take(document, NULL);
+
+    if (is_repeat)
+        return schema_advise_damaged(
+            error_in_key(error_create(ERROR_INVALID, "this key appears twice"), key_name(key)));
+    return walk_section(document, key == KEY_SEGMENTS ? SECTION_SEGMENTS : SECTION_HOST);
+}
+
+static struct error *walk_root(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_MAP)
+        return walk_section(document, SECTION_ROOT);
+
+    bool seen[KEY_COUNT + 1] = {false};
+    struct container map;
+    struct error *err;
+    TRY(enter(document, shape, &map));
+    while (advance(document, &map, &err))
+        TRY(walk_root_member(document, seen));
+    TRY(err);
+    return seen[KEY_SEGMENTS] ? NULL : schema_no_segments(seen[KEY_TRACE_EVENTS]);
+}
+
+struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
+{
+    struct document document = {.syntax = syntax, .in = in, .schema = schema};
+    struct error *err = walk_root(&document);
+    if (!err)
+        err = syntax->finish(&document);
+
+    VEC_DEINIT(&document.stack.values);
+    stack_cache_deinit(&document.cache);
+    buffer_deinit(&document.members);
+    buffer_deinit(&document.scratch);
+    return err;
+}

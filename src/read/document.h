@@ -1,0 +1,61 @@
+/*
+ * Reads a JSON or MessagePack snapshot one record at a time. The walk is written once; a syntax
+ * supplies a scanner that finds where values end, and a library that decodes them.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "read/schema.h"
+#include "read/stack_cache.h"
+
+enum shape {
+    SHAPE_LIST,
+    SHAPE_MAP,
+    SHAPE_SCALAR,
+};
+
+/** A list or map that the walk is inside. */
+struct container {
+    enum shape shape;
+    uint64_t visited;
+    uint64_t length; /* Used by a syntax that states lengths. */
+};
+
+struct document {
+    const struct syntax *syntax;
+    struct source *in;
+    struct schema *schema;
+    unsigned depth;           /* How many containers the walk is inside. */
+    struct value_stack stack; /* Decoded values, until their container is complete. */
+    struct stack_cache cache;
+    struct buffer members; /* The raw members of the records being read, innermost last. */
+    struct buffer scratch; /* For the syntax. */
+};
+
+struct syntax {
+    /** Tells what comes next, without consuming it. */
+    struct error *(*peek)(struct document *document, enum shape *ret);
+    /** Consumes the start of the container that peek() saw. */
+    struct error *(*enter)(struct document *document, struct container *container);
+    /** Moves to the next item or member. After the last, it consumes the container's end. */
+    struct error *(*next)(struct document *document, const struct container *container, bool *ret);
+    /** Consumes a member's key. Sets `ret` to KEY_COUNT if it means nothing to the schema. */
+    struct error *(*key)(struct document *document, enum key *ret);
+    /** Consumes a value. `ret` borrows its bytes; if `ret` is NULL they are never all in memory. */
+    struct error *(*take)(struct document *document, struct slice *ret);
+    /** Appends a value to `members`, in a form that decode() accepts in a row. */
+    void (*append)(struct buffer *members, struct slice value);
+    /** Decodes one value, or a row of them, and pushes each on the document's stack. */
+    struct error *(*decode)(struct document *document, struct slice values);
+    /** Checks what follows the root. */
+    struct error *(*finish)(struct document *document);
+};
+
+extern const struct syntax JSON_SYNTAX;
+extern const struct syntax MSGPACK_SYNTAX;
+
+MUST_CHECK struct error *read_document(struct source *in, const struct syntax *syntax,
+                                       struct schema *schema);
+
+/** For a syntax: the schema's key with this text, or KEY_COUNT. */
+enum key document_find_key(const struct document *document, struct slice text);

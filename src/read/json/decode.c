@@ -1,0 +1,198 @@
+/*
+ * cJSON rounds integers above 2^53, ends a string at \u0000, and rejects the lone surrogates and
+ * the NaN that Python writes. So these are disguised before cJSON sees them, with bytes that valid
+ * UTF-8 never holds, and restored afterwards.
+ */
+#include "read/json/decode.h"
+
+#include "base/utf8.h"
+
+#include <cJSON.h>
+#include <errno.h>
+
+#define INTEGER_MARK '\xFF' /* Begins a string that stands for a long integer. */
+#define NUL_MARK '\xFE'
+
+enum {
+    SAFE_DIGITS = 15,
+    ESCAPE_LENGTH = 6,
+    QUOTED_BYTES = 24
+};
+
+static bool read_unicode_escape(struct slice text, uint32_t *ret)
+{
+    return slice_starts_with(text, "\\u") && utf8_parse_escape(slice_from(text, 2), 4, ret);
+}
+
+/** Each disguise_ function copies what `text` begins with, and returns its length. */
+static size_t disguise_escape(struct buffer *out, struct slice text)
+{
+    uint32_t unit, low;
+    if (!read_unicode_escape(text, &unit)) {
+        size_t length = MIN(text.length, (size_t)2);
+        buffer_add(out, slice_until(text, length));
+        return length;
+    }
+
+    bool is_pair = (unit & 0xFC00) == 0xD800 &&
+                   read_unicode_escape(slice_from(text, ESCAPE_LENGTH), &low) &&
+                   (low & 0xFC00) == 0xDC00;
+    size_t length = is_pair ? 2 * ESCAPE_LENGTH : ESCAPE_LENGTH;
+    if (unit == 0)
+        buffer_add_byte(out, NUL_MARK);
+    else if (!is_pair && (unit & 0xF800) == 0xD800)
+        utf8_encode(out, unit);
+    else
+        buffer_add(out, slice_until(text, length));
+    return length;
+}
+
+static bool is_plain_in_string(char c)
+{
+    return c != '"' && c != '\\' && c != INTEGER_MARK && c != NUL_MARK && c != '\0';
+}
+
+static size_t disguise_string(struct buffer *out, struct slice text)
+{
+    size_t copied = 0;
+    size_t at = 1;
+    for (;;) {
+        while (at < text.length && is_plain_in_string(text.data[at]))
+            at++;
+        if (at == text.length || text.data[at] == '"')
+            break;
+
+        buffer_add(out, slice_from(slice_until(text, at), copied));
+        if (text.data[at] == '\\')
+            at += disguise_escape(out, slice_from(text, at));
+        else if (text.data[at++] == '\0')
+            buffer_add_byte(out, NUL_MARK);
+        else
+            utf8_encode(out, REPLACEMENT_CHARACTER);
+        copied = at;
+    }
+
+    size_t length = MIN(at + 1, text.length);
+    buffer_add(out, slice_from(slice_until(text, length), copied));
+    return length;
+}
+
+static bool is_in_word(char c)
+{
+    return is_digit(c) || c == '-' || c == '+' || c == '.' || (unsigned)((c | 0x20) - 'a') < 26;
+}
+
+static size_t disguise_word(struct buffer *out, struct slice text)
+{
+    struct slice word = slice_until(text, 0);
+    while (word.length < text.length && is_in_word(text.data[word.length]))
+        word.length++;
+
+    struct slice magnitude = slice_from(word, word.data[0] == '-');
+    size_t digits = slice_count_leading_digits(magnitude);
+    if (digits == magnitude.length && digits > SAFE_DIGITS) {
+        buffer_add_byte(out, '"');
+        buffer_add_byte(out, INTEGER_MARK);
+        buffer_add(out, word);
+        buffer_add_byte(out, '"');
+    } else if (!digits && (slice_is(magnitude, "NaN") || slice_is(magnitude, "Infinity"))) {
+        buffer_add_text(out, "1e999");
+    } else {
+        buffer_add(out, word);
+    }
+    return word.length;
+}
+
+static size_t disguise_punctuation(struct buffer *out, struct slice text)
+{
+    size_t length = 1;
+    while (length < text.length && text.data[length] != '"' && !is_in_word(text.data[length]))
+        length++;
+    buffer_add(out, slice_until(text, length));
+    return length;
+}
+
+static void disguise(struct buffer *out, struct slice text)
+{
+    while (text.length) {
+        size_t length = text.data[0] == '"'        ? disguise_string(out, text)
+                        : is_in_word(text.data[0]) ? disguise_word(out, text)
+                                                   : disguise_punctuation(out, text);
+        text = slice_from(text, length);
+    }
+}
+
+static struct error *push_string(struct document *document, char *string)
+{
+    struct slice text = slice_of(string);
+    if (string[0] == INTEGER_MARK)
+        return VEC_PUSH(&document->stack.values, value_of_digits(slice_from(text, 1)));
+
+    for (char *mark = string; (mark = strchr(mark, NUL_MARK)); mark++)
+        *mark = '\0';
+
+    struct value value;
+    TRY(value_make_text(&document->schema->store, text, &value));
+    return VEC_PUSH(&document->stack.values, value);
+}
+
+static struct error *push_children(struct document *document, const cJSON *parent);
+
+static struct error *push_item(struct document *document, const cJSON *item)
+{
+    if (cJSON_IsString(item))
+        return push_string(document, item->valuestring);
+    if (cJSON_IsNumber(item))
+        return VEC_PUSH(&document->stack.values, value_of_double(item->valuedouble));
+    if (!cJSON_IsArray(item) && !cJSON_IsObject(item))
+        return VEC_PUSH(&document->stack.values,
+                        value_of_kind(cJSON_IsBool(item) ? VALUE_BOOL : VALUE_NULL));
+
+    size_t base = document->stack.values.count;
+    TRY(push_children(document, item));
+    return value_stack_close(&document->stack, &document->schema->store,
+                             cJSON_IsObject(item) ? VALUE_MAP : VALUE_LIST, base);
+}
+
+/** The scanner has already bounded the depth. */
+static struct error *push_children(struct document *document, const cJSON *parent)
+{
+    for (const cJSON *child = parent->child; child; child = child->next) {
+        if (cJSON_IsObject(parent))
+            TRY(push_string(document, child->string));
+        TRY(push_item(document, child));
+    }
+    return NULL;
+}
+
+static struct error *syntax_error(struct slice text, const char *stop)
+{
+    /* Leave out the brackets that json_decode() added. */
+    size_t at = MIN((size_t)(stop - text.data), text.length - 1);
+    size_t start = at > QUOTED_BYTES / 2 ? at - QUOTED_BYTES / 2 : 1;
+    int length = (int)MIN(text.length - 1 - start, (size_t)QUOTED_BYTES);
+    return schema_advise_damaged(
+        error_create(ERROR_INVALID, "invalid JSON near '%.*s'", length, text.data + start));
+}
+
+struct error *json_decode(struct document *document, struct slice values)
+{
+    struct buffer *scratch = &document->scratch;
+    buffer_truncate(scratch, 0);
+    buffer_add_byte(scratch, '[');
+    disguise(scratch, slice_until(values, values.length - slice_ends_with(values, ",")));
+    buffer_add_byte(scratch, ']');
+
+    struct slice text;
+    TRY(buffer_finish(scratch, &text));
+
+    const char *stop = text.data;
+    errno = 0;
+    cJSON *list = cJSON_ParseWithLengthOpts(text.data, text.length, &stop, false);
+    if (!list)
+        return errno == ENOMEM ? error_no_memory() : syntax_error(text, stop);
+
+    struct error *err = push_children(document, list);
+    cJSON_Delete(list);
+    return err;
+}

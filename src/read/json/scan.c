@@ -1,0 +1,202 @@
+/* Finds where JSON values end. Inside a value it looks only at strings and brackets. */
+#include "base/bounds.h"
+#include "read/json/decode.h"
+
+/** How far a scan has come, so that it can go on in the next window. */
+struct extent {
+    unsigned depth;
+    unsigned max_depth;
+    bool in_string;
+    bool after_backslash;
+    bool is_complete;
+    uint8_t closers[MAX_NESTING];
+};
+
+static struct error *unexpected(const struct source *in, const uint8_t *at, const char *expected)
+{
+    struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found '%c'",
+                                     expected, *at ? *at : ' ');
+    return schema_advise_damaged(
+        source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
+}
+
+/** Afterwards the window holds at least one byte. */
+static struct error *skip_space(struct source *in)
+{
+    for (;; in->at++) {
+        if (in->at == in->end)
+            TRY(source_require(in, 1));
+        if (!is_space((char)*in->at))
+            return NULL;
+    }
+}
+
+static struct error *expect(struct source *in, char wanted, const char *description)
+{
+    TRY(skip_space(in));
+    if (*in->at != (uint8_t)wanted)
+        return unexpected(in, in->at, description);
+    in->at++;
+    return NULL;
+}
+
+static const uint8_t *scan_string(struct extent *extent, const uint8_t *at, const uint8_t *end)
+{
+    while (at < end) {
+        const uint8_t *quote = memchr(at, '"', (size_t)(end - at));
+        const uint8_t *stop = quote ? quote : end;
+
+        /* An odd run of backslashes escapes what follows it. The run may span two windows. */
+        const uint8_t *run = stop;
+        while (run > at && run[-1] == '\\')
+            run--;
+        bool is_escaped = ((stop - run) % 2 == 1) != (run == at && extent->after_backslash);
+
+        extent->after_backslash = !quote && is_escaped;
+        at = quote ? quote + 1 : end;
+        if (quote && !is_escaped) {
+            extent->in_string = false;
+            break;
+        }
+    }
+    return at;
+}
+
+static struct error *scan_bracket(struct extent *extent, const struct source *in, const uint8_t *at)
+{
+    if (*at == '[' || *at == '{') {
+        if (extent->depth >= extent->max_depth)
+            return source_blame(in, source_offset(in) + (uint64_t)(at - in->at), error_too_deep());
+        extent->closers[extent->depth++] = *at == '[' ? ']' : '}';
+        return NULL;
+    }
+
+    uint8_t closer = extent->closers[--extent->depth];
+    return *at == closer ? NULL : unexpected(in, at, closer == ']' ? "']'" : "'}'");
+}
+
+/** Scans a string, list or object from `*length` bytes into the window. */
+static struct error *scan_nested(struct extent *extent, const struct source *in, size_t *length)
+{
+    static const bool MATTERS[256] = {['"'] = 1, ['['] = 1, [']'] = 1, ['{'] = 1, ['}'] = 1};
+
+    const uint8_t *at = in->at + *length;
+    while (at < in->end && !extent->is_complete) {
+        if (extent->in_string) {
+            at = scan_string(extent, at, in->end);
+        } else if (!MATTERS[*at]) {
+            at++;
+            continue;
+        } else if (*at == '"') {
+            extent->in_string = true;
+            at++;
+        } else {
+            TRY(scan_bracket(extent, in, at++));
+        }
+        extent->is_complete = extent->depth == 0 && !extent->in_string;
+    }
+    *length = (size_t)(at - in->at);
+    return NULL;
+}
+
+/** Scans a number or a word such as `true`. */
+static void scan_word(struct extent *extent, const struct source *in, size_t *length)
+{
+    const uint8_t *at = in->at + *length;
+    while (at<in->end && * at> ' ' && !strchr(",:[]{}\"", *at))
+        at++;
+    extent->is_complete = at < in->end;
+    *length = (size_t)(at - in->at);
+}
+
+static struct error *take(struct document *document, struct slice *ret)
+{
+    struct source *in = document->in;
+    TRY(skip_space(in));
+    bool is_nested = *in->at == '"' || *in->at == '[' || *in->at == '{';
+    if (!is_nested && (*in->at <= ' ' || strchr(",:]}", *in->at)))
+        return unexpected(in, in->at, "a value");
+
+    struct extent extent = {.max_depth = MAX_NESTING - document->depth};
+    size_t length = 0;
+    while (!extent.is_complete) {
+        if (!ret) {
+            in->at += length;
+            length = 0;
+        }
+        TRY(source_require(in, length + 1));
+        if (is_nested)
+            TRY(scan_nested(&extent, in, &length));
+        else
+            scan_word(&extent, in, &length);
+    }
+    return ret ? source_take(in, length, ret) : source_skip(in, length);
+}
+
+static struct error *peek(struct document *document, enum shape *ret)
+{
+    TRY(skip_space(document->in));
+    uint8_t first = *document->in->at;
+    *ret = first == '[' ? SHAPE_LIST : first == '{' ? SHAPE_MAP : SHAPE_SCALAR;
+    return NULL;
+}
+
+static struct error *enter(struct document *document, struct container *container)
+{
+    (void)container;
+    return source_skip(document->in, 1);
+}
+
+static struct error *next(struct document *document, const struct container *container, bool *ret)
+{
+    struct source *in = document->in;
+    bool is_list = container->shape == SHAPE_LIST;
+    TRY(skip_space(in));
+
+    *ret = *in->at != (is_list ? ']' : '}');
+    if (!*ret)
+        return source_skip(in, 1);
+    return container->visited ? expect(in, ',', is_list ? "',' or ']'" : "',' or '}'") : NULL;
+}
+
+static struct error *key(struct document *document, enum key *ret)
+{
+    struct source *in = document->in;
+    TRY(skip_space(in));
+    if (*in->at != '"')
+        return unexpected(in, in->at, "a key in double quotes");
+
+    struct slice quoted;
+    TRY(take(document, &quoted));
+    if (memchr(quoted.data, '\\', quoted.length)) {
+        TRY(json_decode(document, quoted));
+        struct value text = document->stack.values.items[--document->stack.values.count];
+        *ret = text.kind == VALUE_TEXT && text.id < KEY_COUNT ? (enum key)text.id : KEY_COUNT;
+    } else {
+        *ret = document_find_key(document, (struct slice){quoted.data + 1, quoted.length - 2});
+    }
+    return expect(in, ':', "':'");
+}
+
+static void append(struct buffer *members, struct slice value)
+{
+    buffer_add(members, value);
+    buffer_add_byte(members, ',');
+}
+
+static struct error *finish(struct document *document)
+{
+    struct source *in = document->in;
+    for (;; in->at++) {
+        TRY(source_fill(in, 1));
+        if (in->at == in->end)
+            return NULL;
+        if (!is_space((char)*in->at))
+            return error_advise(
+                source_blame(in, source_offset(in),
+                             error_create(ERROR_INVALID, "more text follows the JSON document")),
+                "keep one snapshot in each file");
+    }
+}
+
+const struct syntax JSON_SYNTAX = {peek, enter, next, key, take, append, json_decode, finish};

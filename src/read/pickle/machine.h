@@ -1,0 +1,83 @@
+/*
+ * The state of a pickle being read: its stack, marks and memo. It holds values only. Classes and
+ * calls become inert VALUE_OBJECTs, so nothing is ever imported or run.
+ *
+ * A list or dict is "open" while it may still be filled. It "settles" into an immutable value when
+ * it is put into something else or fetched from the memo, and its storage is then used again. Only
+ * a cycle can add to a container after that, and cycles are refused.
+ */
+#pragma once
+
+#include "read/stack_cache.h"
+#include "read/value.h"
+
+struct open_container {
+    VEC(struct value) items;
+    enum value_kind kind; /* VALUE_LIST or VALUE_MAP. */
+    uint32_t stack;       /* Unless EMPTY_STACK, the list is this stack and `items` is empty. */
+    size_t position;      /* Its only place on the machine's stack. */
+    size_t memo_slot;     /* Its only place in the memo, or SIZE_MAX. */
+};
+
+/** Zero it, and set `store`. */
+struct machine {
+    struct value_store *store;
+    VEC(struct value) stack;
+    VEC(size_t) marks; /* Heights of the stack. */
+
+    VEC(uint32_t) memo;      /* Tagged handles: there are several for every event. */
+    size_t memo_used;        /* Slots that hold something. */
+    VEC(struct value) boxed; /* Memoised values that do not fit in a handle. */
+
+    VEC(struct open_container) containers;
+    VEC(uint32_t) idle_containers;
+    struct stack_cache cache; /* By the bytes of a run of memo fetches. */
+};
+
+void machine_deinit(struct machine *machine);
+
+MUST_CHECK static inline struct error *machine_push(struct machine *machine, struct value value)
+{
+    return VEC_PUSH(&machine->stack, value);
+}
+
+/** Opcodes cannot reach the values below the last mark. */
+static inline size_t machine_floor(const struct machine *machine)
+{
+    return machine->marks.count ? VEC_LAST(&machine->marks) : 0;
+}
+
+/** The open container of `kind` that `value` stands for, or NULL. */
+static inline struct open_container *machine_open(const struct machine *machine,
+                                                  const struct value *value, enum value_kind kind)
+{
+    if (value->kind != VALUE_OPEN || machine->containers.items[value->id].kind != kind)
+        return NULL;
+    return &machine->containers.items[value->id];
+}
+
+/** Makes the value at `position` of the stack immutable, if it is not yet. */
+MUST_CHECK struct error *machine_settle(struct machine *machine, size_t position);
+
+MUST_CHECK struct error *machine_mark(struct machine *machine);
+
+/* These two name the values that an opcode takes by `ret`, the position of the lowest of them. */
+
+/** The top `count` values. */
+MUST_CHECK struct error *machine_select(const struct machine *machine, size_t count, size_t *ret);
+/** The values above the last mark, which is removed. */
+MUST_CHECK struct error *machine_select_marked(struct machine *machine, size_t *ret);
+
+/* These four pop the values from `base` up. */
+
+/** Pushes a new open list or dict of them. */
+MUST_CHECK struct error *machine_make_open(struct machine *machine, enum value_kind kind,
+                                           size_t base);
+MUST_CHECK struct error *machine_make_tuple(struct machine *machine, size_t base);
+/** Adds them to the list or dict below them. An object there swallows them. */
+MUST_CHECK struct error *machine_extend(struct machine *machine, enum value_kind kind, size_t base);
+MUST_CHECK struct error *machine_discard(struct machine *machine, size_t base);
+
+/** Stores the top of the stack. */
+MUST_CHECK struct error *machine_put(struct machine *machine, size_t slot);
+MUST_CHECK struct error *machine_get(struct machine *machine, uint64_t slot);

@@ -1,0 +1,286 @@
+#include "read/pickle/opcodes.h"
+
+#include "base/bounds.h"
+
+enum {
+    HIGHEST_PROTOCOL = 5,
+    MAX_FIXED_OPERAND = 8,
+    SPARE_MEMO_SLOTS = 1 << 16
+};
+
+/** The bytes of the little-endian number that follows an opcode. */
+static const uint8_t OPERAND_BYTES[256] = {
+    [OP_PROTO] = 1,       [OP_FRAME] = 8,
+    [OP_BININT1] = 1,     [OP_BININT2] = 2,
+    [OP_BININT] = 4,      [OP_LONG1] = 1,
+    [OP_LONG4] = 4,       [OP_BINFLOAT] = 8,
+    [OP_BINGET] = 1,      [OP_LONG_BINGET] = 4,
+    [OP_BINPUT] = 1,      [OP_LONG_BINPUT] = 4,
+    [OP_BINUNICODE] = 4,  [OP_SHORT_BINUNICODE] = 1,
+    [OP_BINUNICODE8] = 8, [OP_SHORT_BINSTRING] = 1,
+    [OP_BINSTRING] = 4,   [OP_SHORT_BINBYTES] = 1,
+    [OP_BINBYTES] = 4,    [OP_BINBYTES8] = 8,
+    [OP_BYTEARRAY8] = 8,  [OP_EXT1] = 1,
+    [OP_EXT2] = 2,        [OP_EXT4] = 4,
+};
+
+static uint64_t load_little_endian(const uint8_t *bytes, size_t count)
+{
+    uint64_t number = 0;
+    while (count--)
+        number = number << 8 | bytes[count];
+    return number;
+}
+
+/** Two's complement of any length. Python needs nine bytes for numbers from 2^63 up. */
+static struct value value_of_signed_bytes(const uint8_t *bytes, size_t count)
+{
+    bool negative = count && bytes[count - 1] & 0x80;
+    uint64_t bits = load_little_endian(bytes, MIN(count, sizeof(bits)));
+    if (negative && count < sizeof(bits))
+        bits |= UINT64_MAX << 8 * count;
+
+    bool fits = !negative || bits >> 63;
+    for (size_t i = sizeof(bits); i < count; i++)
+        fits = fits && bytes[i] == (negative ? 0xFF : 0);
+    return fits ? value_of_integer((struct integer){bits, negative})
+                : value_of_kind(VALUE_HUGE_INTEGER);
+}
+
+static struct value value_of_big_endian_double(uint64_t operand)
+{
+    uint64_t bits = __builtin_bswap64(operand);
+    double number;
+    memcpy(&number, &bits, sizeof(number));
+    return value_of_double(number);
+}
+
+/** Passes over an operand whose contents cannot matter, without holding it in memory. */
+static struct error *skip_as(struct unpickler *unpickler, uint64_t length, enum value_kind kind)
+{
+    TRY(source_skip(unpickler->in, length));
+    return machine_push(&unpickler->machine, value_of_kind(kind));
+}
+
+static struct error *read_long(struct unpickler *unpickler, uint64_t length)
+{
+    if (length > UINT8_MAX)
+        return skip_as(unpickler, length, VALUE_HUGE_INTEGER);
+
+    struct slice bytes;
+    TRY(source_take(unpickler->in, (size_t)length, &bytes));
+    return machine_push(&unpickler->machine,
+                        value_of_signed_bytes((const uint8_t *)bytes.data, bytes.length));
+}
+
+struct error *unpickler_push_text(struct unpickler *unpickler, struct slice text)
+{
+    struct value value;
+    TRY(value_make_text(unpickler->machine.store, text, &value));
+    return machine_push(&unpickler->machine, value);
+}
+
+static struct error *read_text(struct unpickler *unpickler, uint64_t length)
+{
+    if (length > MAX_NAME_BYTES)
+        return skip_as(unpickler, length, VALUE_HUGE_TEXT);
+
+    struct slice text;
+    TRY(source_take(unpickler->in, (size_t)length, &text));
+    return unpickler_push_text(unpickler, text);
+}
+
+struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot)
+{
+    /* Picklers count their slots from 0, so a false one cannot make the memo outgrow the input. */
+    if (slot > source_offset(unpickler->in) + SPARE_MEMO_SLOTS)
+        return error_create(ERROR_INVALID, "invalid pickle: a memo index is far too large");
+    return machine_put(&unpickler->machine, (size_t)slot);
+}
+
+/** The run of memo fetches that the window begins with, if APPENDS ends it; else nothing. */
+static struct slice find_fetch_run(const struct source *in)
+{
+    const uint8_t *at = in->at;
+    while (in->end - at > MAX_FIXED_OPERAND) {
+        if (*at == OP_BINGET)
+            at += 2;
+        else if (*at == OP_LONG_BINGET)
+            at += 5;
+        else
+            return slice_until(source_window(in), *at == OP_APPENDS ? (size_t)(at - in->at) : 0);
+    }
+    return (struct slice){0};
+}
+
+/** Runs the fetches of `run`, and remembers the stack if they are all frames. */
+static struct error *learn_fetch_run(struct machine *machine, struct slice run)
+{
+    size_t base = machine->stack.count;
+    const uint8_t *bytes = (const uint8_t *)run.data;
+    for (size_t at = 0; at < run.length; at += 1U + OPERAND_BYTES[bytes[at]])
+        TRY(machine_get(machine, load_little_endian(bytes + at + 1, OPERAND_BYTES[bytes[at]])));
+
+    struct value list = value_of_kind(VALUE_NULL);
+    if (machine->stack.items[base].kind == VALUE_FRAME)
+        TRY(value_make_list(machine->store, machine->stack.items + base,
+                            machine->stack.count - base, &list));
+    if (list.kind == VALUE_STACK)
+        TRY(stack_cache_add(&machine->cache, run, list.id));
+    return machine_extend(machine, VALUE_LIST, base);
+}
+
+/** Most of a large pickle is new lists that are filled with frames from the memo. */
+static struct error *read_mark(struct unpickler *unpickler)
+{
+    struct machine *machine = &unpickler->machine;
+    bool is_reachable = machine->stack.count > machine_floor(machine);
+    struct open_container *list =
+        is_reachable ? machine_open(machine, &VEC_LAST(&machine->stack), VALUE_LIST) : NULL;
+    if (!list || list->items.count || list->stack != EMPTY_STACK)
+        return machine_mark(machine);
+
+    struct slice run = find_fetch_run(unpickler->in);
+    if (run.length == 0)
+        return machine_mark(machine);
+
+    unpickler->in->at += run.length + 1;
+    return stack_cache_find(&machine->cache, run, &list->stack) ? NULL
+                                                                : learn_fetch_run(machine, run);
+}
+
+static struct error *extend_by_top(struct machine *machine, enum value_kind kind, size_t count)
+{
+    size_t base;
+    TRY(machine_select(machine, count, &base));
+    return machine_extend(machine, kind, base);
+}
+
+static struct error *make_tuple_of_top(struct machine *machine, size_t count)
+{
+    size_t base;
+    TRY(machine_select(machine, count, &base));
+    return machine_make_tuple(machine, base);
+}
+
+static struct error *use_marked(struct machine *machine, enum opcode opcode)
+{
+    size_t base;
+    TRY(machine_select_marked(machine, &base));
+    if (opcode == OP_TUPLE)
+        return machine_make_tuple(machine, base);
+    if (opcode == OP_LIST || opcode == OP_DICT)
+        return machine_make_open(machine, opcode == OP_DICT ? VALUE_MAP : VALUE_LIST, base);
+    return machine_extend(machine, opcode == OP_SETITEMS ? VALUE_MAP : VALUE_LIST, base);
+}
+
+static struct error *check_protocol(uint64_t protocol)
+{
+    if (protocol <= HIGHEST_PROTOCOL)
+        return NULL;
+    return error_advise(
+        error_create(ERROR_INVALID, "pickle protocol %u is unknown", (unsigned)protocol),
+        "write the snapshot with protocol 5 or lower");
+}
+
+static struct error *execute(struct unpickler *unpickler, enum opcode opcode, uint64_t operand)
+{
+    struct machine *machine = &unpickler->machine;
+    switch (opcode) {
+    case OP_PROTO:
+        return check_protocol(operand);
+    case OP_FRAME:
+    case OP_STOP:
+        return NULL;
+
+    case OP_BINGET:
+    case OP_LONG_BINGET:
+        return machine_get(machine, operand);
+    case OP_MEMOIZE:
+        return machine_put(machine, machine->memo_used);
+    case OP_BINPUT:
+    case OP_LONG_BINPUT:
+        return unpickler_put(unpickler, operand);
+
+    case OP_NONE:
+        return machine_push(machine, value_of_kind(VALUE_NULL));
+    case OP_NEWTRUE:
+    case OP_NEWFALSE:
+        return machine_push(machine, value_of_kind(VALUE_BOOL));
+    case OP_BININT1:
+    case OP_BININT2:
+        return machine_push(machine, value_of_integer((struct integer){operand, false}));
+    case OP_BININT:
+        return machine_push(machine, value_of_signed_bytes(unpickler->in->at - 4, 4));
+    case OP_LONG1:
+    case OP_LONG4:
+        return read_long(unpickler, operand);
+    case OP_BINFLOAT:
+        return machine_push(machine, value_of_big_endian_double(operand));
+    case OP_SHORT_BINUNICODE:
+    case OP_BINUNICODE:
+    case OP_BINUNICODE8:
+    case OP_SHORT_BINSTRING:
+    case OP_BINSTRING:
+        return read_text(unpickler, operand);
+    case OP_SHORT_BINBYTES:
+    case OP_BINBYTES:
+    case OP_BINBYTES8:
+    case OP_BYTEARRAY8:
+        return skip_as(unpickler, operand, VALUE_OBJECT);
+
+    case OP_MARK:
+        return read_mark(unpickler);
+    case OP_EMPTY_LIST:
+        return machine_make_open(machine, VALUE_LIST, machine->stack.count);
+    case OP_EMPTY_DICT:
+        return machine_make_open(machine, VALUE_MAP, machine->stack.count);
+    case OP_APPEND:
+        return extend_by_top(machine, VALUE_LIST, 1);
+    case OP_SETITEM:
+        return extend_by_top(machine, VALUE_MAP, 2);
+    case OP_EMPTY_TUPLE:
+        return make_tuple_of_top(machine, 0);
+    case OP_TUPLE1:
+    case OP_TUPLE2:
+    case OP_TUPLE3:
+        return make_tuple_of_top(machine, (size_t)opcode - OP_TUPLE1 + 1);
+    case OP_APPENDS:
+    case OP_SETITEMS:
+    case OP_LIST:
+    case OP_DICT:
+    case OP_TUPLE:
+        return use_marked(machine, opcode);
+
+    case OP_INT:
+    case OP_LONG:
+    case OP_FLOAT:
+    case OP_STRING:
+    case OP_UNICODE:
+    case OP_GET:
+    case OP_PUT:
+        return unpickler_step_text(unpickler);
+    default:
+        return unpickler_step_object(unpickler);
+    }
+}
+
+struct error *unpickler_step(struct unpickler *unpickler)
+{
+    struct source *in = unpickler->in;
+    TRY(source_fill(in, 1 + MAX_FIXED_OPERAND));
+    if (in->at == in->end)
+        return source_cut_short(in);
+
+    enum opcode opcode = unpickler->opcode = *in->at;
+    size_t operand_bytes = OPERAND_BYTES[opcode];
+    if (source_available(in) <= operand_bytes)
+        return source_cut_short(in);
+
+    uint64_t offset = source_offset(in);
+    uint64_t operand = load_little_endian(in->at + 1, operand_bytes);
+    in->at += 1 + operand_bytes;
+
+    struct error *err = execute(unpickler, opcode, operand);
+    return err ? source_blame(in, offset, err) : NULL;
+}

@@ -1,0 +1,225 @@
+#include "read/pickle/pickle.h"
+
+#include "read/pickle/opcodes.h"
+#include "read/sniff.h"
+
+/* Python adds items to a list in batches of this many, so a smaller batch is the last. */
+enum {
+    BATCH_SIZE = 1000
+};
+
+struct pickle_reader {
+    struct unpickler unpickler;
+    struct schema *schema;
+    /* The root's list of segments, once it is known to be whole and not empty. Else null. */
+    struct value segments;
+    enum section section;
+};
+
+/** Whether a stream ends as a pickled dict does: its last items, perhaps a memo slot, STOP. */
+static bool ends_like_pickle(const struct source_tail *tail)
+{
+    /* trace_plot pads the pickle with zeros, and a shell may add a newline. */
+    const uint8_t *last = tail->bytes + sizeof(tail->bytes) - 1;
+    for (int padding = 0; padding < 8 && (*last == 0 || is_space((char)*last)); padding++)
+        last--;
+
+    return last[0] == OP_STOP && (last[-1] == OP_SETITEMS || last[-1] == OP_SETITEM ||
+                                  last[-2] == OP_BINPUT || last[-5] == OP_LONG_BINPUT);
+}
+
+/** The open list at `position`, if it has items and is the value of the root's "segments". */
+static const struct open_container *segments_at(const struct machine *machine, size_t position)
+{
+    const struct value *stack = machine->stack.items;
+    bool is_root_value = machine->marks.count == 0
+                             ? position == 2
+                             : position >= 2 && position % 2 == 0 && machine->marks.count == 1 &&
+                                   machine->marks.items[0] == 1;
+    if (!is_root_value || !value_is_key(&stack[position - 1], KEY_SEGMENTS) ||
+        !machine_open(machine, &stack[0], VALUE_MAP))
+        return NULL;
+
+    const struct open_container *list = machine_open(machine, &stack[position], VALUE_LIST);
+    return list && list->items.count ? list : NULL;
+}
+
+static struct error *keep_segments(struct pickle_reader *reader, size_t position)
+{
+    struct machine *machine = &reader->unpickler.machine;
+    TRY(machine_settle(machine, position));
+    reader->segments = machine->stack.items[position];
+    reader->section = position ? SECTION_SEGMENTS : SECTION_ROOT;
+    return NULL;
+}
+
+static bool has_segments(const struct pickle_reader *reader)
+{
+    return reader->segments.kind != VALUE_NULL;
+}
+
+/** Keeps the segments if they are the last thing that was put into the root. */
+static void look_in_root(struct pickle_reader *reader)
+{
+    const struct machine *machine = &reader->unpickler.machine;
+    const struct open_container *root = machine_open(machine, &machine->stack.items[0], VALUE_MAP);
+    if (!root || root->items.count < 2)
+        return;
+
+    const struct value *member = &VEC_LAST(&root->items) - 1;
+    if (value_is_key(&member[0], KEY_SEGMENTS) && member[1].count) {
+        reader->segments = member[1];
+        reader->section = SECTION_SEGMENTS;
+    }
+}
+
+/** The segments are whole once the root's next key has come, or once they are in the root. */
+static struct error *look_for_segments(struct pickle_reader *reader)
+{
+    const struct machine *machine = &reader->unpickler.machine;
+    size_t height = machine->stack.count;
+    if (height == 1)
+        look_in_root(reader);
+    else if (height > 3 && VEC_LAST(&machine->stack).kind == VALUE_TEXT &&
+             segments_at(machine, height - 2))
+        return keep_segments(reader, height - 2);
+    return NULL;
+}
+
+/** The same question when the input has run out just after a list. */
+static struct error *look_for_segments_at_cut(struct pickle_reader *reader)
+{
+    const struct machine *machine = &reader->unpickler.machine;
+    if (machine->stack.count == 0)
+        return NULL;
+
+    size_t top = machine->stack.count - 1;
+    const struct open_container *list = segments_at(machine, top);
+    if (top == 0 && machine->marks.count == 0)
+        list = machine_open(machine, &machine->stack.items[0], VALUE_LIST);
+    if (!list)
+        return NULL;
+
+    enum opcode opcode = reader->unpickler.opcode;
+    bool is_in_next_key = opcode == OP_SHORT_BINUNICODE || opcode == OP_BINUNICODE;
+    bool had_last_batch = opcode == OP_APPENDS && list->items.count % BATCH_SIZE;
+    return (top && is_in_next_key) || had_last_batch ? keep_segments(reader, top) : NULL;
+}
+
+static struct error *run_to_segments(struct pickle_reader *reader)
+{
+    struct unpickler *unpickler = &reader->unpickler;
+    while (unpickler->opcode != OP_STOP && !has_segments(reader)) {
+        TRY(unpickler_step(unpickler));
+        if (unpickler->machine.marks.count <= 1)
+            TRY(look_for_segments(reader));
+    }
+    return NULL;
+}
+
+static struct error *run_to_stop(struct unpickler *unpickler)
+{
+    while (unpickler->opcode != OP_STOP)
+        TRY(unpickler_step(unpickler));
+
+    struct source_tail tail;
+    return source_drain(unpickler->in, &tail);
+}
+
+/** Finds out whether the rest of the pickle is there, if possible without decoding it. */
+static struct error *check_rest(struct unpickler *unpickler)
+{
+    struct source *in = unpickler->in;
+    struct source_tail tail;
+
+    if (!source_peek_tail(in, &tail)) {
+        TRY(source_drain(in, &tail));
+        return ends_like_pickle(&tail) ? NULL : source_cut_short(in);
+    }
+    /* An odd ending is a cut, or else other data after STOP. */
+    if (!ends_like_pickle(&tail))
+        return run_to_stop(unpickler);
+    return in->decoder ? source_drain(in, &tail) : NULL;
+}
+
+static struct error *refuse_object(const struct unpickler *unpickler)
+{
+    if (unpickler->names_tensors)
+        return sniff_refuse(CONTENT_CHECKPOINT);
+    return error_advise(
+        error_create(ERROR_INVALID, "this pickle holds a Python object (%s), not a memory snapshot",
+                     unpickler->first_class),
+        "write one with torch.cuda.memory._dump_snapshot()");
+}
+
+static struct error *add_root(struct pickle_reader *reader)
+{
+    struct unpickler *unpickler = &reader->unpickler;
+    size_t top;
+    TRY(source_blame(unpickler->in, source_offset(unpickler->in),
+                     machine_select(&unpickler->machine, 1, &top)));
+    TRY(machine_settle(&unpickler->machine, top));
+
+    const struct value *root = &unpickler->machine.stack.items[top];
+    struct error *err = schema_add_root(reader->schema, root);
+    bool is_something_else =
+        unpickler->names_tensors || (root->kind == VALUE_OBJECT && unpickler->first_class[0]);
+    if (err && is_something_else && !has_segments(reader)) {
+        error_destroy(err);
+        return refuse_object(unpickler);
+    }
+    return err;
+}
+
+/** Makes do with the segments of a pickle that fails after them, or else returns `failure`. */
+static struct error *salvage(struct pickle_reader *reader, struct error *failure)
+{
+    const struct source *in = reader->unpickler.in;
+    bool is_cut = failure->kind == ERROR_CUT_SHORT;
+    if (in->decoder || (!is_cut && failure->kind != ERROR_INVALID))
+        return failure;
+
+    struct error *err = is_cut && !has_segments(reader) ? look_for_segments_at_cut(reader) : NULL;
+    if (!err && !has_segments(reader))
+        return failure;
+
+    struct error *warning = error_create(failure->kind, "the file is %s at %s, after its segments",
+                                         is_cut ? "cut short" : "damaged", failure->place);
+    error_destroy(failure);
+    error_advise(warning, "the final state is whole, but the history is lost");
+    struct error *warning_err = warnings_add(reader->schema->warnings, warning);
+    TRY(err ? err : warning_err);
+    return schema_add_section(reader->schema, reader->section, &reader->segments);
+}
+
+static struct error *read_everything(struct pickle_reader *reader)
+{
+    TRY(run_to_stop(&reader->unpickler));
+    return add_root(reader);
+}
+
+static struct error *read_final_state(struct pickle_reader *reader)
+{
+    struct error *err = run_to_segments(reader);
+    if (!err && !has_segments(reader))
+        return read_everything(reader);
+
+    if (!err)
+        err = check_rest(&reader->unpickler);
+    if (err)
+        return salvage(reader, err);
+    return schema_add_section(reader->schema, reader->section, &reader->segments);
+}
+
+struct error *read_pickle(struct source *in, bool needs_host, struct schema *schema)
+{
+    struct pickle_reader reader = {
+        .unpickler = {.in = in, .machine = {.store = &schema->store}},
+        .schema = schema,
+    };
+
+    struct error *err = needs_host ? read_everything(&reader) : read_final_state(&reader);
+    machine_deinit(&reader.unpickler.machine);
+    buffer_deinit(&reader.unpickler.scratch);
+    return err && err->kind == ERROR_INVALID ? schema_advise_damaged(err) : err;
+}

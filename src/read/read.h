@@ -1,0 +1,23 @@
+/* The ways in. Each reads a file descriptor, which stays open, and sees through gzip and zstd. */
+#pragma once
+
+#include "base/warnings.h"
+#include "model/profile.h"
+#include "model/rules.h"
+#include "model/snapshot.h"
+
+struct read_options {
+    uint64_t max_input; /* In bytes, after decompression. */
+    bool needs_host;    /* Otherwise host segments may be left out, unless there are no others. */
+};
+
+/** Fills a new `snapshot`. After a failure it is only fit for snapshot_deinit(). */
+MUST_CHECK struct error *read_snapshot(int fd, const struct read_options *options,
+                                       struct snapshot *snapshot, struct warnings *warnings);
+
+/** Adds the lines of a folded file to `profile`, with labels of KIND_UNKNOWN. */
+MUST_CHECK struct error *read_folded(int fd, const struct read_options *options,
+                                     struct profile *profile, struct warnings *warnings);
+
+/** Adds the contents of a --rules file to `rules`. */
+MUST_CHECK struct error *read_rules(int fd, struct rules *rules);

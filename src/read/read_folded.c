@@ -1,0 +1,193 @@
+/* Folded text: one stack a line, its frames joined by ';', then one count or two. */
+#include "base/bounds.h"
+#include "base/utf8.h"
+#include "read/read.h"
+#include "read/sniff.h"
+#include "read/unpack.h"
+
+#include <inttypes.h>
+
+struct folded_reader {
+    struct profile *profile;
+    bool has_two_counts;
+    uint32_t empty_path;
+
+    /* Names repeat, so each is cleaned once: this maps its bytes to its label. */
+    struct intern_table names;
+    VEC(uint32_t) labels;
+
+    VEC(uint32_t) path;
+    struct buffer scratch;
+    uint64_t line_number;
+    uint64_t skipped_count;
+    uint64_t first_skipped;
+};
+
+/** Removes the last word of a trimmed line, if that is a count and not the only word. */
+static bool take_count(struct slice *line, struct slice *ret)
+{
+    *ret = slice_after_last(*line, " \t");
+    if (ret->length == line->length || !is_decimal(*ret))
+        return false;
+    *line = slice_trim(slice_until(*line, line->length - ret->length));
+    return true;
+}
+
+/** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
+static bool has_two_counts(struct slice start, bool is_whole_file)
+{
+    bool found = false;
+    while (start.length) {
+        struct slice count;
+        struct slice line = slice_trim(slice_split(&start, '\n'));
+        if ((start.length || is_whole_file || !found) && take_count(&line, &count)) {
+            if (!take_count(&line, &count))
+                return false;
+            found = true;
+        }
+    }
+    return found;
+}
+
+static struct error *find_label(struct folded_reader *reader, struct slice name, uint32_t *ret)
+{
+    if (name.length > MAX_NAME_BYTES)
+        return error_name_too_long();
+
+    uint32_t id;
+    TRY(intern(&reader->names, name, &id));
+    if (id == reader->labels.count) {
+        buffer_truncate(&reader->scratch, 0);
+        utf8_add_printable(&reader->scratch, name);
+        TRY(buffer_finish(&reader->scratch, &name));
+        TRY(profile_add_label(reader->profile, name, KIND_UNKNOWN, ret));
+        TRY(VEC_PUSH(&reader->labels, *ret));
+    }
+    *ret = reader->labels.items[id];
+    return NULL;
+}
+
+static struct error *add_path(struct folded_reader *reader, struct slice stack, uint32_t *ret)
+{
+    reader->path.count = 0;
+    while (stack.length) {
+        if (reader->path.count == MAX_STACK_FRAMES)
+            return error_too_many_frames();
+
+        uint32_t label;
+        TRY(find_label(reader, slice_split(&stack, ';'), &label));
+        TRY(VEC_PUSH(&reader->path, label));
+    }
+    return intern_ids(&reader->profile->paths,
+                      (struct id_list){reader->path.items, reader->path.count}, ret);
+}
+
+static struct error *parse_count(struct slice count, struct amount *ret)
+{
+    if (amount_parse(count, ret))
+        return NULL;
+    return error_advise(error_create(ERROR_INVALID, "the count is 2^64 or more"),
+                        "use a larger unit");
+}
+
+static struct error *add_line(struct folded_reader *reader, struct slice line)
+{
+    struct slice count;
+    if (!take_count(&line, &count)) {
+        if (line.length && !reader->skipped_count++)
+            reader->first_skipped = reader->line_number;
+        return NULL;
+    }
+
+    struct sample sample = {.prefix = reader->empty_path};
+    TRY(parse_count(count, &sample.weight));
+    sample.before = sample.weight;
+    if (reader->has_two_counts && take_count(&line, &count))
+        TRY(parse_count(count, &sample.before));
+
+    TRY(add_path(reader, line, &sample.stack));
+    return VEC_PUSH(&reader->profile->samples, sample);
+}
+
+static struct error *add_lines(struct folded_reader *reader, struct source *in)
+{
+    for (;;) {
+        struct slice text;
+        TRY(source_fill(in, 1));
+        if (source_available(in) == 0)
+            return NULL;
+        TRY(source_take_line(in, &text));
+
+        /* A carriage return alone ends a line too. Joined files each bring their own mark. */
+        do {
+            struct slice line = slice_trim(slice_skip_byte_order_mark(slice_split(&text, '\r')));
+            TRY(error_at(add_line(reader, line), "line", ++reader->line_number));
+        } while (text.length);
+    }
+}
+
+/** Some lines of a pickle or of indented JSON would pass for stacks. */
+static struct error *check_is_text(struct slice start)
+{
+    enum content content = sniff(start);
+    if (content == CONTENT_UTF16 || content == CONTENT_ARCHIVE || content == CONTENT_CHECKPOINT)
+        return sniff_refuse(content);
+
+    bool is_json = content == CONTENT_JSON && slice_contains(start, "\":");
+    if (is_json || content == CONTENT_PICKLE || content == CONTENT_MSGPACK)
+        return error_advise(error_create(ERROR_INVALID, "this is not folded text"),
+                            "if it is a snapshot, draw it with memviz memory");
+    return NULL;
+}
+
+static struct error *report_lines(const struct folded_reader *reader, bool found_stacks,
+                                  struct warnings *warnings)
+{
+    static const char FORM[] = "a line looks like 'main;train;forward 512'";
+    if (!found_stacks)
+        return error_advise(error_create(ERROR_INVALID, reader->skipped_count
+                                                            ? "no line is a stack with a count"
+                                                            : "the file is empty"),
+                            "%s", FORM);
+    if (!reader->skipped_count)
+        return NULL;
+
+    struct error *warning = error_create(
+        ERROR_INVALID,
+        "skipped %" PRIu64 " line%s with no count, or a negative one (first: line %" PRIu64 ")",
+        reader->skipped_count, reader->skipped_count == 1 ? "" : "s", reader->first_skipped);
+    return warnings_add(warnings, error_advise(warning, "%s", FORM));
+}
+
+static struct error *read_lines(struct folded_reader *reader, struct source **in,
+                                struct warnings *warnings)
+{
+    struct profile *profile = reader->profile;
+    TRY(unpack_compressed(in));
+    TRY(check_is_text(source_window(*in)));
+
+    reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
+    profile->is_differential |= reader->has_two_counts;
+    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader->empty_path));
+
+    size_t earlier_samples = profile->samples.count;
+    TRY(add_lines(reader, *in));
+    return report_lines(reader, profile->samples.count > earlier_samples, warnings);
+}
+
+struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
+                          struct warnings *warnings)
+{
+    struct source *in;
+    TRY(source_create(fd, options->max_input, &in));
+
+    struct folded_reader reader = {.profile = profile};
+    struct error *err = read_lines(&reader, &in, warnings);
+
+    intern_deinit(&reader.names);
+    VEC_DEINIT(&reader.labels);
+    VEC_DEINIT(&reader.path);
+    buffer_deinit(&reader.scratch);
+    source_destroy(in);
+    return err;
+}

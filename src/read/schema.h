@@ -1,0 +1,52 @@
+/*
+ * What the keys of a snapshot mean, in every generation of PyTorch. It turns values into the
+ * model, and so serves pickle, JSON and MessagePack alike. Errors carry the path to the value.
+ */
+#pragma once
+
+#include "base/warnings.h"
+#include "model/snapshot.h"
+#include "read/source.h"
+#include "read/value.h"
+
+struct schema {
+    struct value_store store;
+    struct snapshot *snapshot;   /* Borrowed, as are the next two. */
+    const struct source *source; /* Its offset bounds the number of records. */
+    struct warnings *warnings;
+
+    uint64_t record_count;
+    uint64_t reserved;
+    /* Figures that contradict each other: how many, and the first as an example. */
+    size_t mismatch_count;
+    struct error *first_mismatch;
+};
+
+/** `snapshot` must be new. Call schema_deinit() even if this fails. */
+MUST_CHECK struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
+                                     const struct source *source, struct warnings *warnings);
+void schema_deinit(struct schema *schema);
+
+/** The list that a segment stands in. */
+enum section {
+    SECTION_ROOT, /* The whole file is a list of segments. */
+    SECTION_SEGMENTS,
+    SECTION_HOST,
+};
+
+/** Puts the section's key in front of the path of `err`. */
+struct error *error_in_section(struct error *err, enum section section);
+
+MUST_CHECK struct error *schema_add_segment(struct schema *schema, enum section section,
+                                            size_t index, const struct value *segment);
+MUST_CHECK struct error *schema_add_section(struct schema *schema, enum section section,
+                                            const struct value *list);
+MUST_CHECK struct error *schema_add_root(struct schema *schema, const struct value *root);
+
+/** Adds one warning for all the figures that did not add up. */
+MUST_CHECK struct error *schema_finish(struct schema *schema);
+
+/** The error for a dict without segments. A profiler trace gets its own. */
+struct error *schema_no_segments(bool has_trace_events);
+/** Adds the advice that suits any damaged snapshot. */
+struct error *schema_advise_damaged(struct error *err);

@@ -1,0 +1,32 @@
+/* Tells from its first bytes what a file is. Its name plays no part. */
+#pragma once
+
+#include "base/error.h"
+#include "base/slice.h"
+
+enum {
+    SNIFF_BYTES = 4096
+};
+
+enum content {
+    CONTENT_GZIP,
+    CONTENT_ZSTD,
+    CONTENT_HTML,
+    CONTENT_PICKLE,
+    CONTENT_JSON,
+    CONTENT_MSGPACK,
+
+    /* Not snapshots, but worth a message of their own. */
+    CONTENT_EMPTY,
+    CONTENT_CHECKPOINT,
+    CONTENT_ARCHIVE,
+    CONTENT_UTF16,
+    CONTENT_LFS_POINTER,
+    CONTENT_FOLDED,
+    CONTENT_UNKNOWN,
+};
+
+enum content sniff(struct slice start);
+
+/** Explains why `content`, one of the second group, is not a snapshot. */
+struct error *sniff_refuse(enum content content);

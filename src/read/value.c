@@ -1,0 +1,191 @@
+#include "read/value.h"
+
+#include "base/bounds.h"
+
+#define AS_TEXT(enumerator, text) text,
+static const char *const KEY_NAMES[KEY_COUNT] = {SCHEMA_KEYS(AS_TEXT)};
+
+const char *key_name(enum key key)
+{
+    return KEY_NAMES[key];
+}
+
+struct error *value_store_init(struct value_store *store, struct stack_table *stacks)
+{
+    *store = (struct value_store){.stacks = stacks};
+    for (size_t key = 0; key < KEY_COUNT; key++) {
+        uint32_t id;
+        TRY(intern(&stacks->strings, slice_of(KEY_NAMES[key]), &id));
+    }
+    return NULL;
+}
+
+void value_store_deinit(struct value_store *store)
+{
+    arena_deinit(&store->items);
+    VEC_DEINIT(&store->frame_ids);
+}
+
+struct value value_of_double(double number)
+{
+    const double exact_below = 0x1p53;
+    if (!(number > -exact_below && number < exact_below) || (double)(int64_t)number != number)
+        return value_of_kind(VALUE_REAL);
+    return value_of_integer((struct integer){(uint64_t)(int64_t)number, number < 0});
+}
+
+struct value value_of_digits(struct slice digits)
+{
+    struct integer number;
+    return integer_parse(digits, &number) ? value_of_integer(number)
+                                          : value_of_kind(VALUE_HUGE_INTEGER);
+}
+
+struct error *value_make_text(struct value_store *store, struct slice text, struct value *ret)
+{
+    bool is_huge = text.length > MAX_NAME_BYTES;
+    *ret = value_of_kind(is_huge ? VALUE_HUGE_TEXT : VALUE_TEXT);
+    return is_huge ? NULL : intern(&store->stacks->strings, text, &ret->id);
+}
+
+static struct error *keep_container(struct value_store *store, enum value_kind kind,
+                                    const struct value *items, size_t count, struct value *ret)
+{
+    uint8_t deepest = 0;
+    for (size_t i = 0; i < count; i++)
+        deepest = MAX(deepest, items[i].depth);
+    if (deepest >= MAX_NESTING)
+        return error_too_deep();
+
+    struct value *copy = NULL;
+    if (count) {
+        copy = count <= UINT32_MAX ? arena_allocate(&store->items, count * sizeof(*copy)) : NULL;
+        if (!copy)
+            return error_no_memory();
+        memcpy(copy, items, count * sizeof(*copy));
+    }
+
+    *ret = (struct value){.kind = (uint8_t)kind,
+                          .depth = (uint8_t)(deepest + 1),
+                          .count = (uint32_t)count,
+                          .items = copy};
+    return NULL;
+}
+
+static bool are_all(const struct value *items, size_t count, enum value_kind kind)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (items[i].kind != kind)
+            return false;
+    }
+    return count > 0;
+}
+
+static struct error *make_stack(struct value_store *store, const struct value *frames, size_t count,
+                                struct value *ret)
+{
+    TRY(VEC_RESERVE(&store->frame_ids, count));
+    for (size_t i = 0; i < count; i++)
+        store->frame_ids.items[i] = frames[i].id;
+
+    *ret = value_of_kind(VALUE_STACK);
+    return stack_table_add_stack(store->stacks, (struct id_list){store->frame_ids.items, count},
+                                 &ret->id);
+}
+
+struct error *value_make_list(struct value_store *store, const struct value *items, size_t count,
+                              struct value *ret)
+{
+    if (are_all(items, count, VALUE_FRAME))
+        return make_stack(store, items, count, ret);
+    if (are_all(items, count, VALUE_LOG)) {
+        *ret = value_of_kind(VALUE_LOG);
+        return NULL;
+    }
+    return keep_container(store, VALUE_LIST, items, count, ret);
+}
+
+void fields_gather(struct fields *fields, const struct value *items, size_t count)
+{
+    *fields = (struct fields){{0}};
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        if (items[i].kind == VALUE_TEXT && items[i].id < KEY_COUNT)
+            fields->of[items[i].id] = items[i + 1].kind == VALUE_NULL ? NULL : &items[i + 1];
+    }
+}
+
+static bool holds(const struct fields *fields, enum key key, enum value_kind kind)
+{
+    return fields->of[key] && fields->of[key]->kind == kind;
+}
+
+/** A faulty frame stays a map, so that the schema can say where it is and what is wrong. */
+static bool is_sound_frame(const struct fields *fields)
+{
+    return holds(fields, KEY_FILENAME, VALUE_TEXT) && holds(fields, KEY_NAME, VALUE_TEXT) &&
+           (!fields->of[KEY_LINE] || holds(fields, KEY_LINE, VALUE_INTEGER));
+}
+
+static struct error *make_frame(struct value_store *store, const struct fields *fields,
+                                struct value *ret)
+{
+    const struct value *line = fields->of[KEY_LINE];
+    struct integer number = {line ? line->bits : 0, line && line->negative};
+
+    uint32_t id;
+    TRY(stack_table_add_frame(store->stacks, fields->of[KEY_FILENAME]->id, fields->of[KEY_NAME]->id,
+                              number, &id));
+    *ret = value_with_id(VALUE_FRAME, id);
+    return NULL;
+}
+
+struct error *value_make_map(struct value_store *store, const struct value *items, size_t count,
+                             struct value *ret)
+{
+    struct fields fields;
+    fields_gather(&fields, items, count);
+
+    /* Whatever other keys these have, they are the root, a segment, a block or a history entry. */
+    bool is_state = fields.of[KEY_SEGMENTS] || fields.of[KEY_BLOCKS] || fields.of[KEY_STATE] ||
+                    fields.of[KEY_REAL_SIZE];
+    if (!is_state && is_sound_frame(&fields))
+        return make_frame(store, &fields, ret);
+    if (!is_state && (fields.of[KEY_ACTION] || fields.of[KEY_STAGE])) {
+        *ret = value_of_kind(VALUE_LOG);
+        return NULL;
+    }
+    return keep_container(store, VALUE_MAP, items, count, ret);
+}
+
+const char *value_describe(const struct value *value)
+{
+    static const char *const NAMES[] = {
+        [VALUE_NULL] = "null",
+        [VALUE_BOOL] = "true or false",
+        [VALUE_INTEGER] = "an integer",
+        [VALUE_HUGE_INTEGER] = "an integer of more than 64 bits",
+        [VALUE_REAL] = "a floating-point number",
+        [VALUE_TEXT] = "text",
+        [VALUE_HUGE_TEXT] = "text",
+        [VALUE_LIST] = "a list",
+        [VALUE_MAP] = "a dict",
+        [VALUE_FRAME] = "a frame",
+        [VALUE_STACK] = "a list of frames",
+        [VALUE_LOG] = "trace events",
+        [VALUE_OBJECT] = "an object that is not plain data",
+        [VALUE_OPEN] = "an unfinished container",
+    };
+    return NAMES[value->kind];
+}
+
+struct error *value_stack_close(struct value_stack *stack, struct value_store *store,
+                                enum value_kind kind, size_t base)
+{
+    TRY(VEC_RESERVE(&stack->values, 1));
+    struct value *items = stack->values.items + base;
+    size_t count = stack->values.count - base;
+
+    stack->values.count = base + 1;
+    return kind == VALUE_MAP ? value_make_map(store, items, count, items)
+                             : value_make_list(store, items, count, items);
+}

@@ -1,0 +1,134 @@
+/*
+ * What the pickle, JSON and MessagePack decoders have in common: small immutable values.
+ *
+ * Lists and maps are made by value_make_list() and value_make_map(), which recognise frames,
+ * stacks and log entries by their shape and reduce them to an id or to nothing. That is why no
+ * document tree is ever built: only the segments remain as lists and maps.
+ */
+#pragma once
+
+#include "model/stack_table.h"
+
+/** The keys that mean something. Each has its enumerator as its string id. */
+#define SCHEMA_KEYS(X)                                                                             \
+    X(KEY_SEGMENTS, "segments")                                                                    \
+    X(KEY_HOST_SEGMENTS, "host_segments")                                                          \
+    X(KEY_TRACE_EVENTS, "traceEvents")                                                             \
+    X(KEY_DEVICE, "device")                                                                        \
+    X(KEY_ADDRESS, "address")                                                                      \
+    X(KEY_STREAM, "stream")                                                                        \
+    X(KEY_POOL, "segment_pool_id")                                                                 \
+    X(KEY_TOTAL_SIZE, "total_size")                                                                \
+    X(KEY_ALLOCATED_SIZE, "allocated_size")                                                        \
+    X(KEY_ACTIVE_SIZE, "active_size")                                                              \
+    X(KEY_BLOCKS, "blocks")                                                                        \
+    X(KEY_SIZE, "size")                                                                            \
+    X(KEY_REQUESTED_SIZE, "requested_size")                                                        \
+    X(KEY_STATE, "state")                                                                          \
+    X(KEY_HISTORY, "history")                                                                      \
+    X(KEY_REAL_SIZE, "real_size")                                                                  \
+    X(KEY_FRAMES, "frames")                                                                        \
+    X(KEY_FILENAME, "filename")                                                                    \
+    X(KEY_NAME, "name")                                                                            \
+    X(KEY_LINE, "line")                                                                            \
+    X(KEY_ACTION, "action")                                                                        \
+    X(KEY_STAGE, "stage")
+
+#define AS_ENUMERATOR(enumerator, text) enumerator,
+enum key {
+    SCHEMA_KEYS(AS_ENUMERATOR) KEY_COUNT,
+};
+
+enum value_kind {
+    VALUE_NULL,
+    VALUE_BOOL,
+    VALUE_INTEGER,
+    VALUE_HUGE_INTEGER, /* Beyond 64 bits. */
+    VALUE_REAL,         /* Not a whole number, or too large to be an exact one. */
+    VALUE_TEXT,
+    VALUE_HUGE_TEXT, /* Longer than a name may be. */
+    VALUE_LIST,
+    VALUE_MAP,
+    VALUE_FRAME,
+    VALUE_STACK,
+    VALUE_LOG,    /* Events or annotations, which the final state does not need. */
+    VALUE_OBJECT, /* Bytes, a set, an instance of a class: inert, and never part of a snapshot. */
+    VALUE_OPEN,   /* A pickled container that is still being filled. */
+};
+
+struct value {
+    uint8_t kind;   /* An enum value_kind. */
+    uint8_t depth;  /* How many lists and maps nest in it, itself included. */
+    bool negative;  /* Of an integer. */
+    uint32_t count; /* Of `items`; in a map, keys and values take turns and both count. */
+    union {
+        uint64_t bits;
+        uint32_t id; /* Of a string, frame, stack or open container. */
+        const struct value *items;
+    };
+};
+
+/** Where values live. Strings, frames and stacks go to the snapshot's table and outlast it. */
+struct value_store {
+    struct stack_table *stacks;
+    struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
+    VEC(uint32_t) frame_ids;
+};
+
+/** The members of a map, by key. One that is absent or null is NULL. */
+struct fields {
+    const struct value *of[KEY_COUNT];
+};
+
+/** `stacks` must have no strings yet. Call value_store_deinit() even if this fails. */
+MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks);
+void value_store_deinit(struct value_store *store);
+
+const char *key_name(enum key key);
+
+static inline struct value value_of_kind(enum value_kind kind)
+{
+    return (struct value){.kind = (uint8_t)kind};
+}
+
+static inline struct value value_with_id(enum value_kind kind, uint32_t id)
+{
+    return (struct value){.kind = (uint8_t)kind, .id = id};
+}
+
+static inline struct value value_of_integer(struct integer number)
+{
+    return (struct value){.kind = VALUE_INTEGER, .negative = number.negative, .bits = number.bits};
+}
+
+static inline bool value_is_key(const struct value *value, enum key key)
+{
+    return value->kind == VALUE_TEXT && value->id == key;
+}
+
+/** A whole number becomes an integer: tools that edit JSON often write 512 as 512.0. */
+struct value value_of_double(double number);
+/** An optional '-' and digits. */
+struct value value_of_digits(struct slice digits);
+
+MUST_CHECK struct error *value_make_text(struct value_store *store, struct slice text,
+                                         struct value *ret);
+/** Both copy `items`, so `ret` may be one of them. */
+MUST_CHECK struct error *value_make_list(struct value_store *store, const struct value *items,
+                                         size_t count, struct value *ret);
+MUST_CHECK struct error *value_make_map(struct value_store *store, const struct value *items,
+                                        size_t count, struct value *ret);
+
+void fields_gather(struct fields *fields, const struct value *items, size_t count);
+
+/** Names the kind of a value for a message: "a list", "text". */
+const char *value_describe(const struct value *value);
+
+/** Values on their way into a list or a map, for decoders that meet a container's items in turn. */
+struct value_stack {
+    VEC(struct value) values;
+};
+
+/** Replaces the values from `base` up with one list, or one map, of them. */
+MUST_CHECK struct error *value_stack_close(struct value_stack *stack, struct value_store *store,
+                                           enum value_kind kind, size_t base);

@@ -1,0 +1,8 @@
+/* Folded text, as flamegraph.pl reads it. */
+#pragma once
+
+#include "base/output.h"
+#include "model/profile.h"
+
+/** One line for each sample, in order. Equal lines are not merged. */
+void write_folded(struct output *out, const struct profile *profile);

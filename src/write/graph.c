@@ -1,0 +1,113 @@
+#include "write/graph.h"
+
+#include "base/utf8.h"
+
+static const struct flame_node *root_of(const struct graph *graph)
+{
+    return &graph->tree->nodes.items[0];
+}
+
+const char *graph_count_name(const struct graph *graph)
+{
+    if (graph->style->count_name)
+        return graph->style->count_name;
+    return graph->has_kinds ? "bytes" : "samples";
+}
+
+bool graph_is_in_bytes(const struct graph *graph)
+{
+    return strcmp(graph_count_name(graph), "bytes") == 0;
+}
+
+struct amount graph_span(const struct graph *graph)
+{
+    struct amount total = root_of(graph)->total;
+    return amount_compare(graph->style->total, total) > 0 ? graph->style->total : total;
+}
+
+double graph_share(const struct graph *graph, struct amount weight)
+{
+    struct amount span = graph_span(graph);
+    return amount_is_zero(span) ? 0 : amount_to_double(weight) / amount_to_double(span);
+}
+
+struct number_text graph_format_weight(const struct graph *graph, struct amount weight)
+{
+    if (!graph_is_in_bytes(graph))
+        return amount_format(weight);
+    if (weight.whole >= 1024)
+        return size_format(weight.whole);
+
+    struct number_text out = amount_format_plain(weight);
+    memcpy(out.text + strlen(out.text), " B", sizeof(" B"));
+    return out;
+}
+
+struct number_text graph_format_change(const struct graph *graph, const struct flame_node *node)
+{
+    struct number_text size =
+        graph_format_weight(graph, amount_distance(node->total, node->before));
+    struct number_text out = {{amount_compare(node->total, node->before) < 0 ? '-' : '+'}};
+    memcpy(out.text + 1, size.text, strlen(size.text));
+    return out;
+}
+
+struct number_text format_percent(double share, int decimals)
+{
+    /* Not "%f", whose decimal point follows the locale of a program that links the library. */
+    unsigned long long unit = decimals == 1 ? 10 : 100;
+    unsigned long long count = (unsigned long long)(MIN(share, 1e9) * 200 * (double)unit + 1) / 2;
+
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%llu.%0*llu%%", count / unit, decimals == 1 ? 1 : 2,
+             count % unit);
+    return out;
+}
+
+const char *graph_empty_message(const struct graph *graph)
+{
+    if (!amount_is_zero(root_of(graph)->total))
+        return NULL;
+    if (!graph->totals)
+        return "Nothing to draw: every count is 0.";
+    return graph->totals->reserved ? "Nothing to draw: no block passes the filters."
+                                   : "This snapshot has no segments: no memory was reserved.";
+}
+
+size_t graph_figures(const struct graph *graph, struct figure ret[MAX_FIGURES])
+{
+    const struct totals *totals = graph->totals;
+    const struct flame_node *root = root_of(graph);
+    size_t count = 0;
+
+    if (!totals && graph->tree->profile->is_differential) {
+        ret[count++] = (struct figure){root->before, "before"};
+        ret[count++] = (struct figure){root->total, "after"};
+    } else if (!totals) {
+        ret[count++] = (struct figure){root->total, "in all"};
+    } else {
+        ret[count++] = (struct figure){amount_of(totals->reserved), "reserved"};
+        ret[count++] = (struct figure){amount_of(totals->allocated), "allocated"};
+        if (totals->active > totals->allocated)
+            ret[count++] =
+                (struct figure){amount_of(totals->active - totals->allocated), "pending free"};
+        ret[count++] = (struct figure){amount_of(totals->reserved - totals->active), "free"};
+        if (root->total.whole != totals->reserved)
+            ret[count++] = (struct figure){root->total, "shown"};
+    }
+    return count;
+}
+
+void graph_describe_source(const struct graph *graph, struct buffer *out)
+{
+    if (graph->source)
+        utf8_add_printable(out, slice_of(graph->source));
+    if (!graph->device)
+        return;
+
+    char device[32] = "pinned host memory";
+    if (*graph->device != HOST_DEVICE)
+        snprintf(device, sizeof(device), "device %d", (int)*graph->device);
+    buffer_add_text(out, graph->source ? ", " : "");
+    buffer_add_text(out, device);
+}

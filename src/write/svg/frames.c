@@ -1,0 +1,109 @@
+/* The frames of the SVG, one to a line. */
+#include "base/utf8.h"
+#include "write/svg/canvas.h"
+
+struct box {
+    double x, y, width;
+};
+
+static struct box box_of(const struct canvas *canvas, const struct flame_node *node)
+{
+    const struct graph *graph = canvas->graph;
+    double full_width = canvas->width - 2 * MARGIN;
+    size_t row = graph->style->inverted ? node->depth : canvas->row_count - 1 - node->depth;
+    return (struct box){
+        .x = MARGIN + graph_share(graph, node->start) * full_width,
+        .y = canvas->frames_top + (double)row * canvas->frame_height,
+        .width = graph_share(graph, node->total) * full_width,
+    };
+}
+
+static void write_tooltip(const struct canvas *canvas, const struct flame_node *node,
+                          const struct label_forms *forms)
+{
+    struct output *out = canvas->out;
+    const struct graph *graph = canvas->graph;
+
+    output_text(out, "<title>");
+    xml_add(out, forms->name);
+    output_text(out, "&#10;");
+    write_exact_weight(out, graph, node->total);
+    output_format(out, ", %s", format_percent(graph_share(graph, node->total), 2).text);
+
+    if (graph->tree->profile->is_differential) {
+        output_format(out, "&#10;%s from ", graph_format_change(graph, node).text);
+        write_exact_weight(out, graph, node->before);
+    }
+    output_format(out, "%s%s</title>", forms->hint[0] ? "&#10;" : "", forms->hint);
+}
+
+/** After the name come the weight, where it is news, and the hint: as much as there is room for. */
+static void write_extras(const struct canvas *canvas, size_t index, const char *hint, size_t cells)
+{
+    const struct graph *graph = canvas->graph;
+    const struct flame_node *node = &graph->tree->nodes.items[index];
+    bool is_news =
+        !index || amount_compare(node->total, graph->tree->nodes.items[node->parent].total);
+
+    struct number_text weight = graph_format_weight(graph, node->total);
+    const char *extras[] = {is_news ? weight.text : "", hint};
+    for (size_t i = 0; i < COUNT_OF(extras); i++) {
+        size_t needed = strlen(extras[i]) + 2;
+        if (extras[i][0] && needed <= cells) {
+            output_format(canvas->out, "<tspan>\xC2\xA0 %s</tspan>", extras[i]);
+            cells -= needed;
+        }
+    }
+}
+
+static void write_label(const struct canvas *canvas, size_t index, const struct label_forms *forms,
+                        struct box box)
+{
+    size_t cells = (size_t)(MAX(box.width - 2 * TEXT_INSET, 0.0) / canvas->cell_width);
+    bool is_cut;
+    struct slice text = label_fit(forms, cells, &is_cut);
+    if (!text.length)
+        return;
+
+    output_format(canvas->out, "<text x=\"%s\" y=\"%s\">", pixels(box.x + TEXT_INSET).text,
+                  pixels(box.y + (canvas->frame_height - 1) / 2 + canvas->font_size * 0.35).text);
+    xml_add(canvas->out, text);
+    if (is_cut)
+        output_text(canvas->out, ELLIPSIS);
+    else
+        write_extras(canvas, index, forms->hint, cells - utf8_width(text));
+    output_text(canvas->out, "</text>");
+}
+
+static struct error *draw_frame(struct canvas *canvas, size_t index)
+{
+    const struct flame_node *node = &canvas->graph->tree->nodes.items[index];
+    struct paint paint =
+        painter_describe(&canvas->painter, painter_choose(&canvas->painter, index));
+    struct box box = box_of(canvas, node);
+    struct label_forms forms;
+    TRY(label_forms(canvas->graph->tree, index, &canvas->scratch, &forms));
+
+    output_format(canvas->out, "<g class=\"%s\">", paint.css_class);
+    write_tooltip(canvas, node, &forms);
+
+    /* A seam parts neighbours. It is narrower in a thin frame, which it would otherwise erase. */
+    output_format(canvas->out, "<rect x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\"/>",
+                  pixels(box.x).text, pixels(box.y).text,
+                  pixels(box.width - MIN(box.width / 5, 1.0)).text,
+                  pixels(canvas->frame_height - 1).text);
+    write_label(canvas, index, &forms, box);
+    output_text(canvas->out, "</g>\n");
+    return NULL;
+}
+
+struct error *draw_frames(struct canvas *canvas)
+{
+    output_text(canvas->out, "<g id=\"frames\">\n");
+    for (size_t i = 0; i < canvas->graph->tree->nodes.count; i++) {
+        if (canvas_shows(canvas, i, canvas->min_share))
+            TRY(draw_frame(canvas, i));
+    }
+    output_text(canvas->out, "</g>\n");
+    return NULL;
+}

@@ -1,0 +1,268 @@
+/* The flame tree for a terminal: one row for each chain of frames, with a bar. */
+#include "base/utf8.h"
+#include "write/chain.h"
+#include "write/graph.h"
+
+#define DEFAULT_MIN_SHARE 0.005
+
+enum {
+    BAR_CELLS = 10,
+    FEWEST_COLUMNS_FOR_BARS = 60,
+    INDENT_CELLS = 2
+};
+
+/** A row whose children are being written. */
+struct level {
+    size_t next; /* The child to look at next. */
+    size_t end;
+    size_t rows_left; /* Including the one for all the small children together. */
+    size_t small_count;
+    struct flame_node small;
+};
+
+struct tree_writer {
+    struct output *out;
+    const struct graph *graph;
+    bool use_color;
+    size_t columns;
+    int weight_cells;
+    double min_share;
+    VEC(struct level) levels;
+    struct buffer line;
+};
+
+static struct error *end_line(struct tree_writer *writer)
+{
+    struct slice line;
+    buffer_add_byte(&writer->line, '\n');
+    TRY(buffer_finish(&writer->line, &line));
+    output_add(writer->out, line);
+    buffer_truncate(&writer->line, 0);
+    return NULL;
+}
+
+static struct error *write_wrapped(struct tree_writer *writer, struct slice text)
+{
+    while (text.length) {
+        utf8_add_printable(&writer->line, utf8_take_line(&text, writer->columns));
+        TRY(end_line(writer));
+    }
+    return NULL;
+}
+
+static struct error *write_summary(struct tree_writer *writer, struct buffer *summary)
+{
+    const struct graph *graph = writer->graph;
+    graph_describe_source(graph, summary);
+    buffer_add_text(summary, summary->bytes.count ? ": " : "");
+
+    struct figure figures[MAX_FIGURES];
+    size_t count = graph_figures(graph, figures);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(summary, i ? ", " : "");
+        buffer_add_text(summary, graph_format_weight(graph, figures[i].weight).text);
+        buffer_add_byte(summary, ' ');
+        if (!graph_is_in_bytes(graph)) {
+            buffer_add_text(summary, graph_count_name(graph));
+            buffer_add_byte(summary, ' ');
+        }
+        buffer_add_text(summary, figures[i].name);
+    }
+
+    struct slice text;
+    TRY(buffer_finish(summary, &text));
+    return write_wrapped(writer, text);
+}
+
+static struct error *write_header(struct tree_writer *writer)
+{
+    const struct graph_style *style = writer->graph->style;
+    TRY(write_wrapped(writer, slice_of(style->title ? style->title : "")));
+    TRY(write_wrapped(writer, slice_of(style->subtitle ? style->subtitle : "")));
+
+    struct buffer summary = {0};
+    struct error *err = write_summary(writer, &summary);
+    buffer_deinit(&summary);
+    return err ? err : end_line(writer);
+}
+
+static void add_bar(struct buffer *line, double share)
+{
+    enum {
+        FULL_BLOCK = 0x2588
+    }; /* The next seven code points are ever thinner. */
+
+    size_t eighths = MAX((size_t)(share * BAR_CELLS * 16 + 1) / 2, (size_t)1);
+    for (size_t cell = 0; cell < BAR_CELLS; cell++) {
+        size_t filled = MIN(eighths, (size_t)8);
+        utf8_encode(line, filled ? (uint32_t)(FULL_BLOCK + 8 - filled) : ' ');
+        eighths -= filled;
+    }
+    buffer_add_byte(line, ' ');
+}
+
+static void add_column(struct buffer *line, int cells, struct number_text number)
+{
+    char padded[2 * sizeof(number.text)];
+    snprintf(padded, sizeof(padded), "%*s ", cells, number.text);
+    buffer_add_text(line, padded);
+}
+
+/** Deep in the tree, the outer levels give way, so that half of the room is left for names. */
+static void add_branches(struct tree_writer *writer, size_t room)
+{
+    size_t count = writer->levels.count;
+    size_t shown = MIN(count, room / 2 / INDENT_CELLS);
+    for (size_t i = count - shown; i < count; i++) {
+        bool goes_on = writer->levels.items[i].rows_left > 0;
+        if (i + 1 == count)
+            buffer_add_text(&writer->line, goes_on ? "├ " : "└ ");
+        else if (i == count - shown && shown < count)
+            buffer_add_text(&writer->line, ELLIPSIS " ");
+        else
+            buffer_add_text(&writer->line, goes_on ? "│ " : "  ");
+    }
+}
+
+static struct error *cells_left(struct tree_writer *writer, size_t *ret)
+{
+    struct slice line;
+    TRY(buffer_finish(&writer->line, &line));
+    *ret = writer->columns - MIN(writer->columns, utf8_width(line));
+    return NULL;
+}
+
+/** Starts a row with its figures and branches, and tells how much room is left. */
+static struct error *begin_row(struct tree_writer *writer, const struct flame_node *node,
+                               size_t *ret)
+{
+    const struct graph *graph = writer->graph;
+    double share = graph_share(graph, node->total);
+
+    add_column(&writer->line, writer->weight_cells, graph_format_weight(graph, node->total));
+    if (graph->tree->profile->is_differential)
+        add_column(&writer->line, writer->weight_cells + 1, graph_format_change(graph, node));
+    add_column(&writer->line, (int)strlen("100.0%"), format_percent(share, 1));
+    if (writer->columns >= FEWEST_COLUMNS_FOR_BARS)
+        add_bar(&writer->line, share);
+
+    TRY(cells_left(writer, ret));
+    add_branches(writer, *ret);
+    return cells_left(writer, ret);
+}
+
+static bool is_small(const struct tree_writer *writer, const struct flame_node *node)
+{
+    return amount_is_zero(node->total) ||
+           graph_share(writer->graph, node->total) < writer->min_share;
+}
+
+static struct level plan_children(const struct tree_writer *writer, size_t parent)
+{
+    const struct flame_node *nodes = writer->graph->tree->nodes.items;
+    struct level level = {.next = parent + 1, .end = nodes[parent].end};
+
+    for (size_t child = level.next; child < level.end; child = nodes[child].end) {
+        if (is_small(writer, &nodes[child])) {
+            level.small_count++;
+            amount_add(&level.small.total, nodes[child].total);
+            amount_add(&level.small.before, nodes[child].before);
+        } else {
+            level.rows_left++;
+        }
+    }
+    level.rows_left += level.small_count > 0;
+    return level;
+}
+
+static struct error *write_chain(struct tree_writer *writer, size_t first)
+{
+    const struct flame_tree *tree = writer->graph->tree;
+    struct chain chain = chain_from(tree, first);
+
+    size_t room;
+    TRY(begin_row(writer, &tree->nodes.items[first], &room));
+    TRY(chain_format(&chain, room, writer->use_color, &writer->line));
+    TRY(end_line(writer));
+    return VEC_PUSH(&writer->levels, plan_children(writer, chain.last));
+}
+
+static struct error *write_small_children(struct tree_writer *writer, const struct level *level)
+{
+    size_t room;
+    char text[64];
+    TRY(begin_row(writer, &level->small, &room));
+    snprintf(text, sizeof(text), "(%zu smaller)", level->small_count);
+    buffer_add(&writer->line, utf8_fit(slice_of(text), room));
+    return end_line(writer);
+}
+
+/** Writes the next row below the innermost level, or leaves that level if it has none. */
+static struct error *write_next_row(struct tree_writer *writer)
+{
+    const struct flame_node *nodes = writer->graph->tree->nodes.items;
+    struct level *level = &VEC_LAST(&writer->levels);
+    if (level->rows_left == 0) {
+        writer->levels.count--;
+        return NULL;
+    }
+
+    level->rows_left--;
+    while (level->next < level->end && is_small(writer, &nodes[level->next]))
+        level->next = nodes[level->next].end;
+    if (level->next == level->end)
+        return write_small_children(writer, level);
+
+    size_t child = level->next;
+    level->next = nodes[child].end;
+    return write_chain(writer, child);
+}
+
+static struct error *write_rows(struct tree_writer *writer)
+{
+    const char *empty_message = graph_empty_message(writer->graph);
+    TRY(write_header(writer));
+    if (empty_message)
+        return write_wrapped(writer, slice_of(empty_message));
+
+    TRY(write_chain(writer, 0));
+    while (writer->levels.count)
+        TRY(write_next_row(writer));
+    return NULL;
+}
+
+static int widest_weight(const struct graph *graph)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < graph->tree->nodes.count; i++) {
+        const struct flame_node *node = &graph->tree->nodes.items[i];
+        if (i == 0 || amount_compare(node->total, graph->tree->nodes.items[node->parent].total))
+            widest = MAX(widest, strlen(graph_format_weight(graph, node->total).text));
+    }
+    return (int)widest;
+}
+
+/** Pixels mean what they would in the default SVG. */
+static double min_share_of(const struct min_width *min_width)
+{
+    if (!min_width->is_given)
+        return DEFAULT_MIN_SHARE;
+    return min_width->value / (min_width->is_percent ? 100 : DEFAULT_WIDTH);
+}
+
+struct error *write_tree(struct output *out, const struct graph *graph, bool use_color)
+{
+    struct tree_writer writer = {
+        .out = out,
+        .graph = graph,
+        .use_color = use_color,
+        .columns = (size_t)graph->style->width,
+        .weight_cells = graph_is_in_bytes(graph) ? (int)strlen("1023.9 MiB") : widest_weight(graph),
+        .min_share = min_share_of(&graph->style->min_width),
+    };
+
+    struct error *err = write_rows(&writer);
+    VEC_DEINIT(&writer.levels);
+    buffer_deinit(&writer.line);
+    return err;
+}
