@@ -144,7 +144,10 @@ static int compare_siblings(const void *left, const void *right)
     if (a->node->parent != b->node->parent)
         return a->node->parent < b->node->parent ? -1 : 1;
 
-    int order = amount_compare(b->node->total, a->node->total);
+    /* Free memory is always on the right, however much there is. */
+    int order = (a->node->kind == KIND_FREE) - (b->node->kind == KIND_FREE);
+    if (!order)
+        order = amount_compare(b->node->total, a->node->total);
     if (!order)
         order = slice_compare(a->name, b->name);
     return order ? order : (int)a->node->kind - (int)b->node->kind;

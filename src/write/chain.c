@@ -31,11 +31,12 @@ struct picks {
     struct buffer scratch;
 };
 
-struct chain chain_from(const struct flame_tree *tree, size_t first)
+struct chain chain_from(const struct flame_tree *tree, size_t first, double slack)
 {
     const struct flame_node *nodes = tree->nodes.items;
     size_t last = first;
-    while (last + 1 < nodes[last].end && !amount_compare(nodes[last + 1].total, nodes[last].total))
+    while (last + 1 < nodes[last].end &&
+           amount_to_double(amount_distance(nodes[first].total, nodes[last + 1].total)) <= slack)
         last++;
     return (struct chain){tree, first == 0 && last > 0 ? 1 : first, last};
 }
@@ -125,9 +126,7 @@ static struct error *pick_frames(struct picks *picks)
     TRY(pick_rank(picks, RANK_LIBRARY, true, MAX_PICKS));
 
     /* A few frames of a C++ tower explain nothing, so they come only if there is nothing else. */
-    bool is_short = chain->last - chain->first < picks->count + 3;
-    TRY(pick_rank(picks, RANK_OPERATOR, false, is_short ? MAX_PICKS : 0));
-    return pick_rank(picks, RANK_NATIVE, true, is_short || best == RANK_NATIVE ? MAX_PICKS : 0);
+    return pick_rank(picks, RANK_NATIVE, true, best == RANK_NATIVE ? MAX_PICKS : 0);
 }
 
 static void add_painted(struct buffer *out, struct slice text, const char *color)
@@ -176,7 +175,8 @@ static struct error *add_labels(struct picks *picks, bool use_color, struct buff
     if (next <= chain->last)
         add_painted(out, slice_of(JOINT ELLIPSIS), dim);
 
-    if (forms.hint[0] && cells_of(picks) + strlen(forms.hint) + strlen(" ()") <= picks->room) {
+    bool has_hint = forms.hint[0] && rank_of(chain, next - 1) == RANK_MARKER;
+    if (has_hint && cells_of(picks) + strlen(forms.hint) + strlen(" ()") <= picks->room) {
         char hint[80];
         snprintf(hint, sizeof(hint), " (%s)", forms.hint);
         add_painted(out, slice_of(hint), dim);

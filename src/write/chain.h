@@ -10,8 +10,8 @@ struct chain {
     size_t last;
 };
 
-/** The longest chain from `first` in which no weight leaves for another node. */
-struct chain chain_from(const struct flame_tree *tree, size_t first);
+/** The longest chain from `first` that loses no more weight on its way than `slack`. */
+struct chain chain_from(const struct flame_tree *tree, size_t first, double slack);
 
 /** Appends printable text of at most `cells`, with ANSI colours if `use_color`. */
 MUST_CHECK struct error *chain_format(const struct chain *chain, size_t cells, bool use_color,

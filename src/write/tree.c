@@ -5,6 +5,9 @@
 
 #define DEFAULT_MIN_SHARE 0.005
 
+/* A chain is not broken for a few stray bytes: up to this much of its weight, if that is small. */
+#define CHAIN_SLACK 0.005
+
 enum {
     BAR_CELLS = 10,
     FEWEST_COLUMNS_FOR_BARS = 60,
@@ -17,6 +20,7 @@ struct level {
     size_t end;
     size_t rows_left; /* Including the one for all the small children together. */
     size_t small_count;
+    size_t last_small;
     struct flame_node small;
 };
 
@@ -54,7 +58,10 @@ static struct error *write_summary(struct tree_writer *writer, struct buffer *su
 {
     const struct graph *graph = writer->graph;
     graph_describe_source(graph, summary);
-    buffer_add_text(summary, summary->bytes.count ? ": " : "");
+    struct slice text;
+    TRY(buffer_finish(summary, &text));
+    TRY(write_wrapped(writer, text));
+    buffer_truncate(summary, 0);
 
     struct figure figures[MAX_FIGURES];
     size_t count = graph_figures(graph, figures);
@@ -69,7 +76,6 @@ static struct error *write_summary(struct tree_writer *writer, struct buffer *su
         buffer_add_text(summary, figures[i].name);
     }
 
-    struct slice text;
     TRY(buffer_finish(summary, &text));
     return write_wrapped(writer, text);
 }
@@ -165,30 +171,43 @@ static struct level plan_children(const struct tree_writer *writer, size_t paren
     for (size_t child = level.next; child < level.end; child = nodes[child].end) {
         if (is_small(writer, &nodes[child])) {
             level.small_count++;
+            level.last_small = child;
             amount_add(&level.small.total, nodes[child].total);
             amount_add(&level.small.before, nodes[child].before);
         } else {
             level.rows_left++;
         }
     }
-    level.rows_left += level.small_count > 0;
+    /* What is far below even the limit for small frames is not worth a row. */
+    bool has_small_row = !amount_is_zero(level.small.total) &&
+                         graph_share(writer->graph, level.small.total) >= writer->min_share / 10;
+    level.rows_left += has_small_row;
     return level;
 }
 
-static struct error *write_chain(struct tree_writer *writer, size_t first)
+static struct chain chain_at(const struct tree_writer *writer, size_t first)
 {
-    const struct flame_tree *tree = writer->graph->tree;
-    struct chain chain = chain_from(tree, first);
+    const struct graph *graph = writer->graph;
+    double weight = amount_to_double(graph->tree->nodes.items[first].total);
+    double small = writer->min_share * amount_to_double(graph_span(graph));
+    return chain_from(graph->tree, first, MIN(weight * CHAIN_SLACK, small));
+}
 
+static struct error *write_chain(struct tree_writer *writer, size_t first, bool with_children)
+{
+    struct chain chain = chain_at(writer, first);
     size_t room;
-    TRY(begin_row(writer, &tree->nodes.items[first], &room));
+    TRY(begin_row(writer, &chain.tree->nodes.items[first], &room));
     TRY(chain_format(&chain, room, writer->use_color, &writer->line));
     TRY(end_line(writer));
-    return VEC_PUSH(&writer->levels, plan_children(writer, chain.last));
+    return with_children ? VEC_PUSH(&writer->levels, plan_children(writer, chain.last)) : NULL;
 }
 
 static struct error *write_small_children(struct tree_writer *writer, const struct level *level)
 {
+    if (level->small_count == 1)
+        return write_chain(writer, level->last_small, false);
+
     size_t room;
     char text[64];
     TRY(begin_row(writer, &level->small, &room));
@@ -215,7 +234,7 @@ static struct error *write_next_row(struct tree_writer *writer)
 
     size_t child = level->next;
     level->next = nodes[child].end;
-    return write_chain(writer, child);
+    return write_chain(writer, child, true);
 }
 
 static struct error *write_rows(struct tree_writer *writer)
@@ -225,7 +244,7 @@ static struct error *write_rows(struct tree_writer *writer)
     if (empty_message)
         return write_wrapped(writer, slice_of(empty_message));
 
-    TRY(write_chain(writer, 0));
+    TRY(write_chain(writer, 0, true));
     while (writer->levels.count)
         TRY(write_next_row(writer));
     return NULL;

@@ -191,9 +191,10 @@
     if (whole === undefined) return cells >= 3 ? [fit(core, cells - 1).kept + "…"] : [];
 
     const parts = [whole];
-    const isNews = frame === zoomed || frame.total !== frame.parent?.total;
+    const weight = formatWeight(frame.total);
+    const isNews = frame === zoomed || !frame.parent || weight !== formatWeight(frame.parent.total);
     let left = fit(whole, cells).left;
-    for (const extra of [isNews ? formatWeight(frame.total) : "", hint]) {
+    for (const extra of [isNews ? weight : "", hint]) {
       if (whole && extra && extra.length + 2 <= left) {
         parts.push("\u00a0 " + extra);
         left -= extra.length + 2;

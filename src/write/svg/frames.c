@@ -42,10 +42,10 @@ static void write_extras(const struct canvas *canvas, size_t index, const char *
 {
     const struct graph *graph = canvas->graph;
     const struct flame_node *node = &graph->tree->nodes.items[index];
-    bool is_news =
-        !index || amount_compare(node->total, graph->tree->nodes.items[node->parent].total);
-
     struct number_text weight = graph_format_weight(graph, node->total);
+    struct number_text below =
+        graph_format_weight(graph, graph->tree->nodes.items[node->parent].total);
+    bool is_news = index == 0 || strcmp(weight.text, below.text) != 0;
     const char *extras[] = {is_news ? weight.text : "", hint};
     for (size_t i = 0; i < COUNT_OF(extras); i++) {
         size_t needed = strlen(extras[i]) + 2;

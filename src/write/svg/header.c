@@ -8,7 +8,8 @@
 
 enum {
     ITEM_GAP_CELLS = 3,
-    SWATCH_CELLS = 3
+    SWATCH_CELLS = 3,
+    TOWER_ROWS = 40,
 };
 
 /** Sets items from left to right, and begins a new line when one does not fit. */
@@ -153,6 +154,19 @@ static void draw_legend(struct flow *flow)
     }
 }
 
+/** Towers of C++ frames hide the user's code, and the option that removes them is easy to miss. */
+static void draw_tower_tip(struct flow *flow)
+{
+    static const char TIP[] = "(--frames user draws only your code)";
+
+    const struct canvas *canvas = flow->canvas;
+    if (canvas->graph->totals && canvas->row_count > TOWER_ROWS && canvas->is_painted[KIND_USER] &&
+        canvas->is_painted[KIND_NATIVE]) {
+        open_text(flow, "muted", place(flow, strlen(TIP)));
+        output_format(flow->out, "%s</text>\n", TIP);
+    }
+}
+
 struct error *draw_header(struct canvas *canvas, struct output *out, double *ret)
 {
     const struct graph *graph = canvas->graph;
@@ -167,6 +181,7 @@ struct error *draw_header(struct canvas *canvas, struct output *out, double *ret
     draw_figures(&flow);
     draw_warnings(&flow, graph->warnings);
     draw_legend(&flow);
+    draw_tower_tip(&flow);
 
     /* A whole number keeps the frames' edges sharp. */
     *ret = (double)(uint64_t)(flow.baseline + canvas->font_size * 1.25);

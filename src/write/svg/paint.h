@@ -25,6 +25,9 @@ struct paint {
 
 struct painter painter_for(const struct graph *graph);
 
-/** A number below PAINT_COUNT. Paints with the same legend have neighbouring numbers. */
+/**
+ * A number below PAINT_COUNT; when colours go by kind, the kind itself. Paints with the same
+ * legend have neighbouring numbers.
+ */
 unsigned painter_choose(const struct painter *painter, size_t node);
 struct paint painter_describe(const struct painter *painter, unsigned number);
