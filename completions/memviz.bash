@@ -1,0 +1,216 @@
+# shellcheck shell=bash
+# Written by scripts/reference.py from memviz's help. Do not edit.
+
+_memviz_words() {
+    local word
+    for word; do
+        if [[ $word == "$current"* ]]; then COMPREPLY+=("$word"); fi
+    done
+}
+
+# The shell's own completion knows best how to quote file names.
+_memviz_files() {
+    compopt -o default
+}
+
+_memviz_command_memory() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded tree
+        ;;
+    --max-input) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words device pool
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --compat --max-input --quiet --help --device --stream \
+                --state --frames --user-code --focus --ignore --hide --granularity --full-paths \
+                --group-by --rules --title --subtitle --width --minwidth --total --reverse \
+                --flamechart --inverted --height --fonttype --fontsize --nametype --colors \
+                --bgcolors --hash --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_segments() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded tree
+        ;;
+    --max-input) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words device pool
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --compat --max-input --quiet --help --device --stream \
+                --state --frames --user-code --focus --ignore --hide --granularity --full-paths \
+                --group-by --rules --title --subtitle --width --minwidth --total --reverse \
+                --flamechart --inverted --height --fonttype --fontsize --nametype --colors \
+                --bgcolors --hash --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_folded() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words folded
+        ;;
+    --view)
+        _memviz_words memory segments
+        ;;
+    --max-input) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words device pool
+        ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --view --compat --max-input --quiet --help --device \
+                --stream --state --frames --user-code --focus --ignore --hide --granularity \
+                --full-paths --group-by --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_render() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg tree
+        ;;
+    --max-input) ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --countname) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --title --subtitle --width \
+                --minwidth --countname --total --reverse --flamechart --inverted --height \
+                --fonttype --fontsize --nametype --colors --bgcolors --hash --negate --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz() {
+    local current=$2 previous=$3
+    COMPREPLY=()
+
+    # bash splits --option=value into three words.
+    if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
+
+    if ((COMP_CWORD == 1)); then
+        _memviz_words memory segments folded render --help --version
+    elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
+        "_memviz_command_${COMP_WORDS[1]}"
+    fi
+}
+
+complete -F _memviz memviz
