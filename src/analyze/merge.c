@@ -24,20 +24,22 @@ static struct error *collect_steps(struct merger *merger, const struct sample *s
 {
     const struct profile *profile = merger->profile;
     struct sample_labels labels = profile_sample_labels(profile, sample);
-    size_t count = labels.count;
     merger->steps.count = 0;
-    TRY(VEC_RESERVE(&merger->steps, count));
 
     bool is_free = false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < labels.count; i++) {
         uint32_t label = sample_label(&labels, i);
         enum label_kind kind = profile->labels.items[label].kind;
         is_free = is_free || kind == KIND_FREE;
-        merger->steps.items[merger->options->reverse ? count - 1 - i : i] =
-            (struct step){label, is_free ? KIND_FREE : kind};
+        TRY(VEC_PUSH(&merger->steps, (struct step){label, is_free ? KIND_FREE : kind}));
     }
-    merger->steps.count = count;
     return NULL;
+}
+
+/** The collected step that is `depth` frames from the root. */
+static struct step step_at(const struct merger *merger, size_t depth)
+{
+    return merger->steps.items[merger->options->reverse ? merger->steps.count - 1 - depth : depth];
 }
 
 static struct error *add_node(struct merger *merger, uint32_t parent, struct step step)
@@ -68,7 +70,7 @@ static struct error *find_leaf(struct merger *merger, const struct sample *sampl
     TRY(collect_steps(merger, sample));
     *ret = 0;
     for (size_t i = 0; i < merger->steps.count; i++) {
-        struct step step = merger->steps.items[i];
+        struct step step = step_at(merger, i);
         uint32_t edge[] = {*ret, step.label, step.kind};
         TRY(intern(&merger->edges, KEY_OF(edge), &id));
         if (id + 1 == merger->tree->nodes.count)
@@ -78,25 +80,30 @@ static struct error *find_leaf(struct merger *merger, const struct sample *sampl
     return VEC_PUSH(&merger->leaves, *ret);
 }
 
-/** The same for a flame chart, where a sample shares nodes only with the one before it. */
+static size_t count_steps_shared_with_previous(const struct merger *merger)
+{
+    size_t count = 0;
+    for (; count < merger->previous.count && count < merger->steps.count; count++) {
+        const struct flame_node *node = &merger->tree->nodes.items[merger->previous.items[count]];
+        struct step step = step_at(merger, count);
+        if (node->label != step.label || node->kind != step.kind)
+            break;
+    }
+    return count;
+}
+
+/** In a flame chart, a sample shares nodes only with the one before it. */
 static struct error *find_chart_leaf(struct merger *merger, const struct sample *sample,
                                      uint32_t *ret)
 {
     TRY(collect_steps(merger, sample));
-    merger->previous.count = MIN(merger->previous.count, merger->steps.count);
+    merger->previous.count = count_steps_shared_with_previous(merger);
+    *ret = merger->previous.count ? VEC_LAST(&merger->previous) : 0;
 
-    *ret = 0;
-    for (size_t i = 0; i < merger->steps.count; i++) {
-        struct step step = merger->steps.items[i];
-        const struct flame_node *same = i < merger->previous.count
-                                            ? &merger->tree->nodes.items[merger->previous.items[i]]
-                                            : NULL;
-        if (!same || same->label != step.label || same->kind != step.kind) {
-            merger->previous.count = i;
-            TRY(VEC_PUSH(&merger->previous, (uint32_t)merger->tree->nodes.count));
-            TRY(add_node(merger, *ret, step));
-        }
-        *ret = merger->previous.items[i];
+    for (size_t i = merger->previous.count; i < merger->steps.count; i++) {
+        TRY(add_node(merger, *ret, step_at(merger, i)));
+        *ret = (uint32_t)merger->tree->nodes.count - 1;
+        TRY(VEC_PUSH(&merger->previous, *ret));
     }
     return NULL;
 }

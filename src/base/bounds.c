@@ -16,6 +16,12 @@ struct error *error_name_too_long(void)
     return past_limit("a name is longer than the limit of 1 MiB");
 }
 
+struct error *error_too_many_records(void)
+{
+    return past_limit(
+        "shared objects multiply past the limit of one record for each byte of input");
+}
+
 struct error *error_too_many_frames(void)
 {
     return past_limit("a stack has more than the limit of 100,000 frames");

@@ -13,6 +13,7 @@ enum {
 
 #define DEFAULT_MAX_INPUT ((uint64_t)64 << 30)
 
-struct error *error_too_deep(void);
-struct error *error_name_too_long(void);
-struct error *error_too_many_frames(void);
+NEVER_NULL struct error *error_too_deep(void);
+NEVER_NULL struct error *error_name_too_long(void);
+NEVER_NULL struct error *error_too_many_frames(void);
+NEVER_NULL struct error *error_too_many_records(void);

@@ -56,33 +56,28 @@ struct error *error_advise(struct error *err, const char *format, ...)
     return err;
 }
 
-struct error *error_at(struct error *err, const char *unit, uint64_t number)
+void error_set_offset(struct error *err, const char *unit, uint64_t number)
 {
     if (is_editable(err) && !err->place[0])
         snprintf(err->place, sizeof(err->place), "%s %" PRIu64, unit, number);
-    return err;
 }
 
-struct error *error_in_key(struct error *err, const char *key)
+void error_prepend_key(struct error *err, const char *key)
 {
     if (!is_editable(err) || strchr(err->place, ' '))
-        return err;
+        return;
 
     const char *joint = err->place[0] && err->place[0] != '[' ? "." : "";
     char path[sizeof(err->place)];
     if (snprintf(path, sizeof(path), "%s%s%s", key, joint, err->place) < (int)sizeof(path))
         memcpy(err->place, path, sizeof(path));
-    return err;
 }
 
-struct error *error_in_item(struct error *err, size_t index)
+void error_prepend_index(struct error *err, size_t index)
 {
-    if (!err)
-        return NULL;
-
     char step[32];
     snprintf(step, sizeof(step), "[%zu]", index);
-    return error_in_key(err, step);
+    error_prepend_key(err, step);
 }
 
 void error_describe(const struct error *err, char message[ERROR_MESSAGE_SIZE])

@@ -52,11 +52,33 @@ void error_destroy(struct error *err);
 
 /** Sets the advice, unless the error has some. */
 PRINTF_LIKE(2) struct error *error_advise(struct error *err, const char *format, ...);
+/* The slow paths of the three functions below. */
+void error_set_offset(struct error *err, const char *unit, uint64_t number);
+void error_prepend_key(struct error *err, const char *key);
+void error_prepend_index(struct error *err, size_t index);
+
 /** Sets the place to "UNIT NUMBER", such as "byte 17", unless the error has a place. */
-struct error *error_at(struct error *err, const char *unit, uint64_t number);
-/** Put a step in front of the error's path. A place set by error_at() stays as it is. */
-struct error *error_in_key(struct error *err, const char *key);
-struct error *error_in_item(struct error *err, size_t index);
+static inline struct error *error_at(struct error *err, const char *unit, uint64_t number)
+{
+    if (err)
+        error_set_offset(err, unit, number);
+    return err;
+}
+
+/** These two put a step in front of the error's path. A place set by error_at() stays as it is. */
+static inline struct error *error_in_key(struct error *err, const char *key)
+{
+    if (err)
+        error_prepend_key(err, key);
+    return err;
+}
+
+static inline struct error *error_in_item(struct error *err, size_t index)
+{
+    if (err)
+        error_prepend_index(err, index);
+    return err;
+}
 
 /** Writes "PLACE: CAUSE; ADVICE", leaving out the empty parts. */
 void error_describe(const struct error *err, char message[ERROR_MESSAGE_SIZE]);

@@ -33,13 +33,26 @@ static bool take_count(struct slice *line, struct slice *ret)
     return true;
 }
 
+/** Removes a line from `text`, which ends at either kind of line break, and returns it trimmed. */
+static struct slice take_line(struct slice *text)
+{
+    struct slice line = slice_until(*text, 0);
+    while (line.length < text->length && text->data[line.length] != '\n' &&
+           text->data[line.length] != '\r')
+        line.length++;
+    *text = slice_from(*text, MIN(line.length + 1, text->length));
+
+    /* Files that were joined each bring their own mark. */
+    return slice_trim(slice_skip_byte_order_mark(line));
+}
+
 /** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
 static bool has_two_counts(struct slice start, bool is_whole_file)
 {
     bool found = false;
     while (start.length) {
         struct slice count;
-        struct slice line = slice_trim(slice_split(&start, '\n'));
+        struct slice line = take_line(&start);
         if ((start.length || is_whole_file || !found) && take_count(&line, &count)) {
             if (!take_count(&line, &count))
                 return false;
@@ -118,10 +131,9 @@ static struct error *add_lines(struct folded_reader *reader, struct source *in)
             return NULL;
         TRY(source_take_line(in, &text));
 
-        /* A carriage return alone ends a line too. Joined files each bring their own mark. */
         do {
-            struct slice line = slice_trim(slice_skip_byte_order_mark(slice_split(&text, '\r')));
-            TRY(error_at(add_line(reader, line), "line", ++reader->line_number));
+            reader->line_number++;
+            TRY(error_at(add_line(reader, take_line(&text)), "line", reader->line_number));
         } while (text.length);
     }
 }

@@ -56,7 +56,7 @@ static struct error *parse_rules(struct slice text, struct rules *rules)
     else if (!cJSON_IsObject(root))
         err = error_create(ERROR_INVALID, "expected a JSON object");
 
-    for (const cJSON *member = err ? NULL : root->child; member && !err; member = member->next)
+    for (const cJSON *member = root ? root->child : NULL; member && !err; member = member->next)
         err = add_member(rules, member);
 
     cJSON_Delete(root);

@@ -27,8 +27,8 @@ void schema_deinit(struct schema *schema)
 
 struct error *schema_advise_damaged(struct error *err)
 {
-    return error_advise(err,
-                        "the file was edited or damaged, so use the original or dump it again");
+    error_advise(err, "the file was edited or damaged, so use the original or dump it again");
+    return err;
 }
 
 struct error *error_in_section(struct error *err, enum section section)
@@ -132,19 +132,14 @@ static struct error *get_stack(const struct fields *fields, uint32_t *ret)
 static struct error *open_record(struct schema *schema, const struct value *record,
                                  const char *expected, struct fields *ret)
 {
-    if (record->kind != VALUE_MAP)
+    bool is_map = record->kind == VALUE_MAP;
+    fields_gather(ret, record->items, is_map ? record->count : 0);
+    if (!is_map)
         return mistyped(expected, record);
 
     /* A pickle can use one object many times over. A very wide one counts as several. */
     schema->record_count += 1 + record->count / 64;
-    if (schema->record_count > source_offset(schema->source))
-        return error_advise(error_create(ERROR_LIMIT,
-                                         "shared objects multiply past the limit of one record for "
-                                         "each byte of input"),
-                            "PyTorch writes no such pickle, so check where the file came from");
-
-    fields_gather(ret, record->items, record->count);
-    return NULL;
+    return schema->record_count > source_offset(schema->source) ? error_too_many_records() : NULL;
 }
 
 /** Notes that the figure under `key` of the record being read is at odds with another. */

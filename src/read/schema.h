@@ -48,5 +48,5 @@ MUST_CHECK struct error *schema_finish(struct schema *schema);
 
 /** The error for a dict without segments. A profiler trace gets its own. */
 struct error *schema_no_segments(bool has_trace_events);
-/** Adds the advice that suits any damaged snapshot. */
-struct error *schema_advise_damaged(struct error *err);
+/** Adds the advice that suits any damaged snapshot. `err` must not be NULL. */
+NEVER_NULL struct error *schema_advise_damaged(struct error *err);

@@ -205,16 +205,16 @@ bool source_peek_tail(const struct source *source, struct source_tail *ret)
 
 struct error *source_drain(struct source *source, struct source_tail *ret)
 {
-    for (struct source *layer = source; layer; layer = layer->inner) {
-        while (!layer->finished) {
-            size_t kept = MIN(source_available(layer), sizeof(ret->bytes));
-            layer->at = layer->end - kept;
-            TRY(source_fill(layer, kept + 1));
-        }
-        layer->at = layer->end;
+    while (!source->finished) {
+        size_t kept = MIN((size_t)(source->end - source->buffer), sizeof(ret->bytes));
+        source->at = source->end - kept;
+        TRY(source_fill(source, kept + 1));
     }
+    source->at = source->end;
     copy_tail(source, ret);
-    return NULL;
+
+    struct source_tail inner_tail;
+    return source->inner ? source_drain(source->inner, &inner_tail) : NULL;
 }
 
 struct error *source_blame(const struct source *source, uint64_t offset, struct error *err)

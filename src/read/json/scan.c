@@ -166,7 +166,7 @@ static struct error *key(struct document *document, enum key *ret)
     if (*in->at != '"')
         return unexpected(in, in->at, "a key in double quotes");
 
-    struct slice quoted;
+    struct slice quoted = slice_of("");
     TRY(take(document, &quoted));
     if (memchr(quoted.data, '\\', quoted.length)) {
         TRY(json_decode(document, quoted));

@@ -149,7 +149,7 @@ static struct error *next(struct document *document, const struct container *con
 static struct error *key(struct document *document, enum key *ret)
 {
     struct header header;
-    struct slice raw;
+    struct slice raw = slice_of("");
     TRY(read_header(document->in, 0, &header));
     TRY(take(document, &raw));
     *ret = header.is_text ? document_find_key(document, slice_from(raw, header.size)) : KEY_COUNT;

@@ -239,7 +239,7 @@ static void vacate_slot(struct machine *machine, size_t slot)
 
 struct error *machine_put(struct machine *machine, size_t slot)
 {
-    size_t top;
+    size_t top = 0;
     TRY(machine_select(machine, 1, &top));
     while (machine->memo.count <= slot)
         TRY(VEC_PUSH(&machine->memo, TAG_UNUSED));

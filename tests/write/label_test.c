@@ -1,0 +1,42 @@
+#include "support.h"
+
+#include "write/label.h"
+
+Test(label, a_cpp_name_keeps_its_scopes_and_function)
+{
+    static const char *const CASES[][2] = {
+        {"at::native::add(at::Tensor const&, std::function<void (int)>)", "at::native::add"},
+        {"at::Tensor at::sum_to<long>(at::Tensor)", "at::sum_to<long>"},
+        {"at::(anonymous namespace)::make(long)", "at::make"},
+        {"c10::wrap<c10::Function<at::Tensor (at::Tensor const&)>, void>::call(int)",
+         "c10::wrap::call"},
+        {"torch::Node::operator()(std::vector<int>&&) const", "torch::Node::operator()"},
+        {"bool at::operator< <int>(int, int)", "at::operator< <int>"},
+        {"at::Scalar::operator bool() const", "at::Scalar::operator bool"},
+        {"ray::run(int)::{lambda(int)#1}::operator()(int) const [clone .cold]",
+         "ray::run::{lambda#1}::operator()"},
+        {"at::broken(std::vector<", "at::broken"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct buffer buffer = {0};
+        struct slice brief;
+        shorten_cpp_name(&buffer, slice_of(CASES[i][0]));
+        must(buffer_finish(&buffer, &brief));
+        expect_text(brief, CASES[i][1]);
+        buffer_deinit(&buffer);
+    }
+}
+
+Test(label, less_room_gives_the_core_and_then_a_cut)
+{
+    struct label_forms forms = {.brief = slice_of("at::ops::模型_forward"),
+                                .core = slice_of("模型_forward")};
+    bool is_cut;
+
+    expect_text(label_fit(&forms, 21, &is_cut), "at::ops::模型_forward");
+    expect_text(label_fit(&forms, 12, &is_cut), "模型_forward");
+    cr_expect_not(is_cut);
+    expect_text(label_fit(&forms, 4, &is_cut), "模");
+    cr_expect(is_cut);
+    expect_text(label_fit(&forms, 2, &is_cut), "");
+}
