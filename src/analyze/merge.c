@@ -80,16 +80,20 @@ static struct error *find_leaf(struct merger *merger, const struct sample *sampl
     return VEC_PUSH(&merger->leaves, *ret);
 }
 
-static size_t count_steps_shared_with_previous(const struct merger *merger)
+/** Cuts the previous sample's nodes back to those that this one shares, and returns the last. */
+static uint32_t keep_shared_nodes(struct merger *merger)
 {
+    uint32_t last = 0;
     size_t count = 0;
     for (; count < merger->previous.count && count < merger->steps.count; count++) {
         const struct flame_node *node = &merger->tree->nodes.items[merger->previous.items[count]];
         struct step step = step_at(merger, count);
         if (node->label != step.label || node->kind != step.kind)
             break;
+        last = merger->previous.items[count];
     }
-    return count;
+    merger->previous.count = count;
+    return last;
 }
 
 /** In a flame chart, a sample shares nodes only with the one before it. */
@@ -97,9 +101,7 @@ static struct error *find_chart_leaf(struct merger *merger, const struct sample 
                                      uint32_t *ret)
 {
     TRY(collect_steps(merger, sample));
-    merger->previous.count = count_steps_shared_with_previous(merger);
-    *ret = merger->previous.count ? VEC_LAST(&merger->previous) : 0;
-
+    *ret = keep_shared_nodes(merger);
     for (size_t i = merger->previous.count; i < merger->steps.count; i++) {
         TRY(add_node(merger, *ret, step_at(merger, i)));
         *ret = (uint32_t)merger->tree->nodes.count - 1;

@@ -178,8 +178,9 @@ static struct level plan_children(const struct tree_writer *writer, size_t paren
             level.rows_left++;
         }
     }
-    /* What is far below even the limit for small frames is not worth a row. */
-    bool has_small_row = !amount_is_zero(level.small.total) &&
+    /* A row for crumbs says nothing, and neither does one that only counts all the children. */
+    bool has_small_row = (level.rows_left || level.small_count == 1) &&
+                         !amount_is_zero(level.small.total) &&
                          graph_share(writer->graph, level.small.total) >= writer->min_share / 10;
     level.rows_left += has_small_row;
     return level;

@@ -99,7 +99,8 @@ static struct error *draw_frame(struct canvas *canvas, size_t index)
 
 struct error *draw_frames(struct canvas *canvas)
 {
-    output_text(canvas->out, "<g id=\"frames\">\n");
+    /* Without xml:space, rsvg-convert drops the spaces between a name and its weight. */
+    output_text(canvas->out, "<g id=\"frames\" xml:space=\"preserve\">\n");
     for (size_t i = 0; i < canvas->graph->tree->nodes.count; i++) {
         if (canvas_shows(canvas, i, canvas->min_share))
             TRY(draw_frame(canvas, i));
