@@ -40,7 +40,6 @@
 
   const pageWidth = Number(svg.getAttribute("width"));
   const fontSize = Number(svg.getAttribute("font-size"));
-  const barHeight = fontSize * 2.5;
   const top = Number(setting("top"));
   const margin = Number(setting("margin"));
   const inset = Number(setting("inset"));
@@ -49,6 +48,11 @@
   const cellWidth = Number(setting("cell-width-thousandths")) / 1000;
   const countName = setting("count-name");
   const widthRanges = setting("widths").split(";").map((range) => range.split(",").map(Number));
+
+  /** In a narrow picture the bar takes a second line, and the page grows by that much. */
+  const isNarrow = pageWidth < 100 * cellWidth;
+  const secondLineHeight = isNarrow ? fontSize * 1.75 : 0;
+  const barHeight = fontSize * 2.5 + secondLineHeight;
 
   // Numbers
 
@@ -273,8 +277,6 @@
 
     const element = elementOf(frame);
     element.removeAttribute("display");
-    element.classList.toggle("ancestor", isAncestor);
-    element.classList.toggle("match", frame.isMatch);
     update(element.children[1], { x, y, width: width - Math.min(width / 5, 1) });
 
     element.children[2]?.remove();
@@ -297,36 +299,40 @@
   function drawFrames() {
     const shown = frames.filter(isShown);
     const rows = Math.max(drawnRows, rowsOf(shown));
-    const height = top + rows * frameHeight + spaceBelow;
+    const height = top + rows * frameHeight + spaceBelow + secondLineHeight;
     update(svg, { height, viewBox: `0 0 ${pageWidth} ${height}` });
 
     for (const frame of frames) frame.element?.setAttribute("display", "none");
     for (const frame of shown) drawFrame(frame, rows);
-    placeBar();
   }
 
   // The bar
 
-  const barHolder = append(svg, "foreignObject", { width: pageWidth, height: barHeight });
-  const bar = append(barHolder, "div", { class: "bar" }, "", HTML);
+  const barHolder = append(svg, "foreignObject", { height: barHeight });
+  const bar = append(barHolder, "div", { class: isNarrow ? "bar narrow" : "bar" }, "", HTML);
   const status = append(bar, "span", { id: "status" }, HELP, HTML);
   const matched = append(bar, "output", { id: "matched" }, "", HTML);
   const searchBox = /** @type {HTMLInputElement} */ (
     append(bar, "input", { id: "search", placeholder: "search (regex)" }, "", HTML)
   );
-  const caseButton = append(bar, "button", { id: "case", title: "Ignore case (i)" }, "Aa", HTML);
-  const resetButton = append(bar, "button", { id: "reset", title: "Reset (Esc)" }, "Reset", HTML);
+  const caseButton = append(bar, "button", { id: "case", title: "Key: i" }, "Ignore case", HTML);
+  const resetButton = append(bar, "button", { id: "reset", title: "Key: Esc" }, "Reset", HTML);
+  update(searchBox, { "aria-label": "Search", spellcheck: "false", autocomplete: "off" });
   let ignoresCase = false;
 
-  /** Keeps the bar in view when the graph is taller than the window. */
+  /** Keeps the bar in view when the graph is larger than the window. */
   function placeBar() {
     const bounds = svg.getBoundingClientRect();
-    const visibleEnd = Math.min(bounds.height, window.innerHeight - bounds.top);
+    const { clientWidth, clientHeight } = document.documentElement; // Less the scroll bars.
     const scale = bounds.width / pageWidth || 1;
-    update(barHolder, { y: Math.max(visibleEnd / scale - barHeight, 0) });
+    const left = Math.max(-bounds.left, 0) / scale;
+    const right = Math.min(bounds.width, clientWidth - bounds.left) / scale;
+    const bottom = Math.min(bounds.height, clientHeight - bounds.top) / scale;
+    const width = Math.max(right - left, 0);
+    update(barHolder, { x: left, y: Math.max(bottom - barHeight, 0), width });
   }
 
-  /** @param {Frame | undefined} frame */
+  /** @param {Frame | null | undefined} frame */
   function showStatus(frame) {
     const words = frame && [factsOf(frame)[0] + " ", setting("name-type"), frame.name.full];
     status.textContent = words ? words.filter(Boolean).join(" ") : HELP;
@@ -334,10 +340,13 @@
 
   // Search
 
-  /** The matches that are not inside another, so that no byte counts twice. */
-  function outermostMatches() {
+  /**
+   * The matches from `base` on that are not inside another, so that no byte counts twice.
+   * @param {Frame} base
+   */
+  function outermostMatches(base) {
     const matches = [];
-    for (let i = 1; i < frames.length; i = frames[i].isMatch ? frames[i].end : i + 1) {
+    for (let i = base.index; i < base.end; i = frames[i].isMatch ? frames[i].end : i + 1) {
       if (frames[i].isMatch) matches.push(frames[i]);
     }
     return matches;
@@ -351,18 +360,54 @@
     }
   }
 
+  /** @param {Frame} base */
+  function matchedWithin(base) {
+    for (let frame = base.parent; frame; frame = frame.parent) {
+      if (frame.isMatch) return base.total;
+    }
+    return outermostMatches(base).reduce((total, frame) => total + frame.total, 0n);
+  }
+
+  function describeMatches() {
+    const verb = setting("complete") === "1" ? "Matched" : "Matched at least";
+    const inView = zoomed === root ? "" : `; ${formatWeight(matchedWithin(zoomed))} in view`;
+    return `${verb} ${formatWithShare(matchedWithin(root))}${inView}`;
+  }
+
+  /** The shown frames that stand in for matches too thin to draw. */
+  function holdersOfThinMatches() {
+    const holders = new Set();
+    for (const match of outermostMatches(zoomed)) {
+      let frame = match;
+      while (frame.parent && !isShown(frame)) frame = frame.parent;
+      if (frame !== match) holders.add(frame);
+    }
+    return holders;
+  }
+
+  /** @param {boolean} isSearching */
+  function highlight(isSearching) {
+    const holders = holdersOfThinMatches();
+    for (const frame of frames.filter(isShown)) {
+      const { classList } = elementOf(frame);
+      classList.toggle("match", frame.isMatch);
+      classList.toggle("holds-match", holders.has(frame));
+      classList.toggle("faded", isSearching ? !frame.isMatch : frame.depth < zoomed.depth);
+    }
+  }
+
   function search() {
     const pattern = compileSearch();
     for (const frame of frames) {
       const { full, brief } = frame.name;
       frame.isMatch = frame !== root && !!pattern && (pattern.test(full) || pattern.test(brief));
     }
-    svg.classList.toggle("searching", !!pattern);
+    highlight(!!pattern);
 
-    const sum = outermostMatches().reduce((total, frame) => total + frame.total, 0n);
-    const verb = setting("complete") === "1" ? "Matched" : "Matched at least";
     const failure = searchBox.value ? "Not a regular expression" : "";
-    matched.textContent = pattern ? `${verb} ${formatWithShare(sum)}` : failure;
+    matched.textContent = pattern ? describeMatches() : failure;
+    update(matched, { title: matched.textContent }); // A narrow bar may cut it short.
+    bar.classList.toggle("searching", !!searchBox.value);
   }
 
   // State, which lives in the URL fragment
@@ -377,7 +422,6 @@
 
   function refresh() {
     search();
-    drawFrames();
     update(caseButton, { "aria-pressed": String(ignoresCase) });
     resetButton.toggleAttribute("disabled", zoomed === root && !searchBox.value);
   }
@@ -385,25 +429,36 @@
   /** @param {boolean} isNewEntry Whether the browser's Back button should undo the change. */
   function commit(isNewEntry) {
     refresh();
-    const fragment = currentFragment();
-    if (fragment === location.hash.slice(1)) return;
-    if (isNewEntry) location.assign("#" + fragment);
-    else location.replace("#" + fragment);
+    const url = new URL(location.href);
+    url.hash = currentFragment();
+    if (url.hash === location.hash) return;
+
+    // Going to an empty fragment through `location` would scroll to the top.
+    if (isNewEntry) history.pushState(null, "", url);
+    else history.replaceState(null, "", url);
   }
 
   function restore() {
     const state = new URLSearchParams(location.hash.slice(1));
-    zoomed = frames[Number(state.get("zoom"))] ?? root;
+    setZoom(frames[Number(state.get("zoom"))] ?? root);
     searchBox.value = state.get("search") ?? "";
     ignoresCase = state.has("ignorecase");
     refresh();
-    reveal(zoomed);
+  }
+
+  /** @param {Frame} frame */
+  function setZoom(frame) {
+    zoomed = frame;
+    drawFrames();
+    if (frame !== root) reveal(frame);
+    showStatus(frame === root ? null : frame);
+    placeBar();
   }
 
   /** @param {Frame} frame */
   function reveal(frame) {
     const bounds = elementOf(frame).getBoundingClientRect();
-    if (frame !== root && (bounds.top < 0 || bounds.bottom > window.innerHeight - barHeight)) {
+    if (bounds.top < 0 || bounds.bottom > window.innerHeight - barHeight) {
       window.scrollBy(0, bounds.top - window.innerHeight / 2);
     }
   }
@@ -413,10 +468,8 @@
   /** @param {Frame | null | undefined} frame */
   function zoomTo(frame) {
     if (!frame) return;
-    zoomed = frame;
+    setZoom(frame);
     commit(true);
-    reveal(frame);
-    showStatus(frame === root ? undefined : frame);
   }
 
   /** Frames of one weight look the same when zoomed, so the keys move between runs of them. */
@@ -444,6 +497,12 @@
     zoomTo(root);
   }
 
+  function finishSearch() {
+    searchBox.blur();
+    const largest = largestOf(outermostMatches(zoomed).filter(isShown));
+    if (largest) reveal(largest);
+  }
+
   function toggleCase() {
     ignoresCase = !ignoresCase;
     commit(false);
@@ -465,7 +524,7 @@
 
   /** @type {Record<string, (() => void) | undefined>} */
   const SEARCH_BOX_COMMANDS = {
-    Enter: () => searchBox.blur(),
+    Enter: finishSearch,
     Escape: () => {
       searchBox.value = "";
       searchBox.blur();
@@ -476,7 +535,7 @@
   /** @param {KeyboardEvent} event */
   function commandFor(event) {
     if (event.ctrlKey || event.metaKey) return event.key === "f" ? COMMANDS["/"] : undefined;
-    if (event.altKey) return undefined;
+    if (event.altKey || event.isComposing) return undefined;
     return (event.target === searchBox ? SEARCH_BOX_COMMANDS : COMMANDS)[event.key];
   }
 
@@ -497,7 +556,7 @@
   window.addEventListener("resize", placeBar);
   layer.addEventListener("click", (event) => zoomTo(frameAt(event)));
   layer.addEventListener("mouseover", (event) => showStatus(frameAt(event)));
-  layer.addEventListener("mouseleave", () => showStatus(undefined));
+  layer.addEventListener("mouseleave", () => showStatus(null));
   searchBox.addEventListener("input", () => commit(false));
   caseButton.addEventListener("click", toggleCase);
   resetButton.addEventListener("click", reset);
