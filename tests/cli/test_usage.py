@@ -1,0 +1,102 @@
+"""How the command line is parsed, and what it refuses."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from support import CliTest, block, frame, in_parallel, json_of
+
+SNAPSHOT = json_of(block(512, frame("a.py", 1, "f")))
+COMMANDS = ["memory", "segments", "folded", "render"]
+OPTION_LINE = re.compile(r"^  (?:-\w, )?(--[\w-]+)( \S+)?", re.MULTILINE)
+
+
+class Help(CliTest):
+    def test_help_goes_to_standard_output(self):
+        for command in COMMANDS:
+            self.assertIn(f"Usage: memviz {command} ", self.output(command, "-h"))
+
+    def test_no_arguments_is_an_error_that_shows_the_commands(self):
+        result = self.memviz()
+        self.assertEqual((result.status, result.out), (2, ""))
+        self.assertEqual(result.err, self.output("--help"))
+
+    def test_version(self):
+        self.assertRegex(self.output("--version"), r"\Amemviz \d+\.\d+\.\d+")
+
+    def test_every_option_in_the_help_is_used_by_some_test(self):
+        others = (
+            path for path in Path(__file__).parent.glob("test_*.py") if path != Path(__file__)
+        )
+        used = set(re.findall(r'"(--[\w-]+)"', "".join(path.read_text("utf-8") for path in others)))
+        helps = "".join(self.output(command, "--help") for command in COMMANDS)
+        listed = {option for option, _ in OPTION_LINE.findall(helps)}
+        self.assertEqual(listed - used, {"--help"})
+
+
+class Parsing(CliTest):
+    def test_options_go_before_or_after_the_file_with_or_without_equals(self):
+        name = self.write("in", SNAPSHOT)
+        for args in (["--view", "segments", name], [name, "--view=segments"]):
+            self.assertIn(";seg_4096;", self.output("folded", *args))
+
+    def test_a_dash_is_standard_input(self):
+        self.assertIn("a.py:1:f 512", self.output("folded", "-", stdin=SNAPSHOT))
+
+    def test_two_dashes_end_the_options(self):
+        self.assertIn("a.py:1:f 512", self.output("folded", "--", self.write("--odd", SNAPSHOT)))
+
+
+class Refusals(CliTest):
+    def refuse(self, *args: object, phrase: str) -> None:
+        with self.subTest(args):
+            self.assert_refused(self.memviz(*args, stdin=SNAPSHOT), phrase)
+
+    def test_an_option_that_a_commands_help_lacks_does_not_apply(self):
+        listed = {name: dict(OPTION_LINE.findall(self.output(name, "--help"))) for name in COMMANDS}
+        every = {option: value for options in listed.values() for option, value in options.items()}
+        cases = [
+            [command, option, *(["1"] if value else [])]
+            for command in COMMANDS
+            for option, value in every.items()
+            if option not in listed[command]
+        ]
+        self.assertGreater(len(cases), 20)
+        for args, result in zip(cases, in_parallel(lambda args: self.memviz(*args), cases)):
+            with self.subTest(args):
+                self.assert_refused(result, f"{args[1]} does not apply to {args[0]}")
+
+    def test_options_that_do_not_apply_to_the_format(self):
+        self.refuse("memory", "--format", "folded", "--title", "x", phrase="--title")
+        self.refuse("memory", "-o", "x.folded", "--reverse", phrase="--reverse")
+        self.refuse("memory", "--format", "tree", "--fontsize", 9, phrase="--fontsize")
+
+    def test_compat_refuses_whatever_alters_stacks(self):
+        options = ["--frames=all", "--user-code=x", "--focus=x", "--ignore=x", "--hide=x"]
+        options += ["--granularity=file", "--full-paths", "--group-by=pool", "--rules=x"]
+        for option in options:
+            self.refuse("folded", "--compat", option, phrase=option.partition("=")[0])
+
+    def test_bad_values_are_quoted_with_their_option(self):
+        values = {
+            **{"--device": "gpu0", "--stream": "1.5", "--state": "free", "--frames": "cpp"},
+            **{"--granularity": "", "--group-by": "device,host", "--focus": "(", "--width": "0"},
+            **{"--max-input": "5 parsecs", "--minwidth": "-1", "--total": "x", "--height": "nan"},
+            **{"--fontsize": "12px", "--colors": "pink", "--bgcolors": "#12", "--format": "png"},
+        }
+        for option, value in values.items():
+            with self.subTest(option):
+                result = self.memviz("memory", option, value, stdin=SNAPSHOT)
+                self.assert_refused(result, option, f"'{value}'")
+
+    def test_a_missing_value(self):
+        self.refuse("memory", "--device", phrase="--device needs a value")
+
+    def test_a_value_for_a_flag(self):
+        result = self.memviz("memory", "--compat=yes", stdin=SNAPSHOT)
+        self.assertEqual((result.status, result.out), (2, ""))
+        self.assertIn("--compat takes no value", result.err)
+
+    def test_two_snapshots(self):
+        self.refuse("memory", "a", "b", phrase="one file")
