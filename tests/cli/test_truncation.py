@@ -109,9 +109,10 @@ class KilledWhileDumping(TruncationTest):
                 self.assert_cut_short(length, result)
 
     def test_whole_compression_around_a_cut_pickle_is_refused(self):
-        for wrap in (writers.gzipped, writers.plot_page):
-            result = self.memviz("folded", stdin=wrap(pickle.dumps(SMALL)[:-2]))
-            self.assert_refused(result, "cut short")
+        data = pickle.dumps(SMALL)[:-2]
+        self.assert_refused(self.memviz("folded", stdin=writers.gzipped(data)), "cut short")
+        # A page pads its pickle with zeros, so there the cut looks like damage.
+        self.assert_refused(self.memviz("folded", stdin=writers.plot_page(data)), "byte ")
 
     def test_host_segments_come_after_the_log_and_are_lost(self):
         data = pickle.dumps({**SMALL, "host_segments": SMALL["segments"] * 2})
