@@ -38,7 +38,7 @@ complete -c memviz -n '__memviz_using memory segments folded' -l device -x \
 complete -c memviz -n '__memviz_using memory segments folded' -l stream -x \
     -d 'only this stream'
 complete -c memviz -n '__memviz_using memory segments folded' -l state -x -a 'active_allocated active_pending_free inactive' \
-    -d 'only blocks in these states, joined by commas'
+    -d 'only blocks in this state; join several with commas'
 complete -c memviz -n '__memviz_using memory segments folded' -l frames -x -a 'default all python user' \
     -d 'which frames to keep; user is your own Python code'
 complete -c memviz -n '__memviz_using memory segments folded' -l user-code -x \
@@ -54,7 +54,7 @@ complete -c memviz -n '__memviz_using memory segments folded' -l granularity -x 
 complete -c memviz -n '__memviz_using memory segments folded' -l full-paths \
     -d 'keep the directories of file names'
 complete -c memviz -n '__memviz_using memory segments folded' -l group-by -x -a 'device pool' \
-    -d 'extra levels at the root, joined by commas'
+    -d 'an extra level at the root; join several with commas'
 complete -c memviz -n '__memviz_using memory segments folded' -l rules -r -F \
     -d 'JSON with more omit_functions and omit_filenames'
 complete -c memviz -n '__memviz_using memory segments render' -l title -x \

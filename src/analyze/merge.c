@@ -216,7 +216,7 @@ static struct error *arrange(struct flame_tree *tree)
 struct error *merge_stacks(const struct profile *profile, const struct merge_options *options,
                            struct flame_tree *ret)
 {
-    *ret = (struct flame_tree){.profile = profile};
+    *ret = (struct flame_tree){.profile = profile, .is_reversed = options->reverse};
     TRY(VEC_PUSH(&ret->nodes, (struct flame_node){.kind = KIND_GROUP}));
 
     struct merger merger = {.profile = profile, .options = options, .tree = ret};

@@ -65,13 +65,18 @@ static mode_t default_mode(void)
     return 0666 & ~mask;
 }
 
+/** Up to and including the last '/'. */
+static int directory_length(const char *path)
+{
+    return (int)(strlen(path) - slice_after_last(slice_of(path), "/").length);
+}
+
 /** Makes the file beside `final_path`, as a rename cannot cross file systems. */
 static struct error *create_temporary(struct destination *destination, mode_t mode)
 {
-    struct slice path = slice_of(destination->final_path);
-    int directory_length = (int)(path.length - slice_after_last(path, "/").length);
-    if (snprintf(temporary_path, sizeof(temporary_path), "%.*s.memviz-XXXXXX", directory_length,
-                 path.data) >= (int)sizeof(temporary_path))
+    const char *path = destination->final_path;
+    if (snprintf(temporary_path, sizeof(temporary_path), "%.*s.memviz-XXXXXX",
+                 directory_length(path), path) >= (int)sizeof(temporary_path))
         return cannot_write(ENAMETOOLONG);
 
     catch_fatal_signals();
@@ -89,6 +94,19 @@ static struct error *create_temporary(struct destination *destination, mode_t mo
     return error_no_memory();
 }
 
+/** Follows symbolic links, even to a file that is yet to be made. stat() has ruled out a loop. */
+static char *resolve_links(const char *path)
+{
+    char target[PATH_MAX], joined[2 * PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof(target));
+    if (length <= 0)
+        return strdup(path);
+
+    snprintf(joined, sizeof(joined), "%.*s%.*s", target[0] == '/' ? 0 : directory_length(path),
+             path, (int)length, target);
+    return resolve_links(joined);
+}
+
 /** `existing` is NULL for a new file. A symbolic link stays, and its target is replaced. */
 static struct error *open_regular(struct destination *destination, const char *path,
                                   const struct stat *existing)
@@ -96,9 +114,9 @@ static struct error *open_regular(struct destination *destination, const char *p
     if (existing && access(path, W_OK) != 0)
         return cannot_write(errno);
 
-    destination->final_path = existing ? realpath(path, NULL) : strdup(path);
+    destination->final_path = resolve_links(path);
     if (!destination->final_path)
-        return cannot_write(errno);
+        return error_no_memory();
 
     struct error *err =
         create_temporary(destination, existing ? existing->st_mode & 0777 : default_mode());
@@ -143,7 +161,8 @@ static bool close_file(struct destination *destination)
 
 struct error *destination_commit(struct destination *destination)
 {
-    struct error *err = output_finish(&destination->out);
+    struct error *err =
+        error_advise(output_finish(&destination->out), "make room, or choose another place");
     if (!close_file(destination) && !err)
         err = cannot_write(errno);
 

@@ -42,6 +42,9 @@ static struct error *refuse_format(const struct request *request, const char *na
 {
     const char *command = request->command->name;
     struct choice_list choices = list_choices(formats_of(request->command).text);
+    if (request->command == &COMMANDS[COMMAND_FOLDED] && strcmp(name, "svg") == 0)
+        return error_advise(error_create(ERROR_USAGE, "folded cannot write svg"),
+                            "use memviz memory or memviz segments");
     if (request->format_name)
         return error_advise(error_create(ERROR_USAGE, "%s cannot write '%.100s'", command, name),
                             "use --format %s", choices.text);

@@ -33,7 +33,8 @@ static struct error *unknown_command(const char *name)
         return error_advise(err, "did you mean '%s'?", suggestion.best);
     if (access(name, F_OK) == 0)
         return error_advise(err, "to draw that file, run: memviz memory %.200s", name);
-    return error_advise(err, "the command comes first; see memviz --help");
+    return error_advise(err, name[0] == '-' ? "the command comes first; see memviz --help"
+                                            : "memviz --help lists the commands");
 }
 
 static enum status run_command(const struct command *command, char *const *arguments,

@@ -17,7 +17,7 @@ static double columns_of(FILE *file)
     struct winsize size;
     const char *variable = getenv("COLUMNS");
     long columns = variable ? strtol(variable, NULL, 10) : 0;
-    if (ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
+    if (columns <= 0 && ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
         columns = size.ws_col;
     return columns > 0 ? (double)MIN(MAX(columns, FEWEST_COLUMNS), MOST_COLUMNS) : DEFAULT_COLUMNS;
 }

@@ -5,6 +5,7 @@
 enum {
     LONGEST_WORD = 32,
     MOST_EDITS = 2,
+    LETTERS_PER_EDIT = 3,
     SHORTEST_PREFIX = 4
 };
 
@@ -37,7 +38,9 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
     if (typed.length >= SHORTEST_PREFIX && strncmp(candidate, typed.data, typed.length) == 0)
         distance = 1;
 
-    if (distance <= MOST_EDITS && (!suggestion->best || distance < suggestion->distance)) {
+    size_t letters = typed.length - (slice_starts_with(typed, "--") ? 2 : 0);
+    if (distance <= MOST_EDITS && distance * LETTERS_PER_EDIT <= letters &&
+        (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

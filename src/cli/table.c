@@ -58,7 +58,7 @@ const struct option OPTIONS[] = {
     {"--stream", NULL, "N", "only this stream",
      BLOCKS, INTO(store_stream, view.selection)},
     {"--state", NULL, "active_allocated|active_pending_free|inactive",
-     "only blocks in these states, joined by commas",
+     "only blocks in this state; join several with commas",
      BLOCKS, INTO(store_states, view.selection)},
 
     {"--frames", NULL, "default|all|python|user",
@@ -76,7 +76,7 @@ const struct option OPTIONS[] = {
      STACKS, INTO(store_choice, view.stacks.granularity)},
     {"--full-paths", NULL, NULL, "keep the directories of file names",
      STACKS, INTO(store_flag, view.stacks.full_paths)},
-    {"--group-by", NULL, "device|pool", "extra levels at the root, joined by commas",
+    {"--group-by", NULL, "device|pool", "an extra level at the root; join several with commas",
      STACKS, INTO(store_groups, view)},
     {"--rules", NULL, "FILE", "JSON with more omit_functions and omit_filenames",
      STACKS, .store = store_rule_file},

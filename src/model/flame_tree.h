@@ -18,6 +18,7 @@ struct flame_tree {
     const struct profile *profile; /* Borrowed. */
     /* The root, then each child from left to right, followed at once by its descendants. */
     VEC(struct flame_node) nodes;
+    bool is_reversed; /* The innermost frames are next to the root. */
 };
 
 static inline void flame_tree_deinit(struct flame_tree *tree)

@@ -143,7 +143,7 @@ static struct error *check_is_text(struct slice start)
 {
     enum content content = sniff(start);
     if (content == CONTENT_UTF16 || content == CONTENT_ARCHIVE || content == CONTENT_CHECKPOINT)
-        return sniff_refuse(content);
+        return sniff_refuse(start);
 
     bool is_json = content == CONTENT_JSON && slice_contains(start, "\":");
     if (is_json || content == CONTENT_PICKLE || content == CONTENT_MSGPACK)

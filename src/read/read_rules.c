@@ -68,7 +68,7 @@ static struct error *load_rules(struct source **in, struct rules *rules)
 {
     TRY(unpack_compressed(in));
     if (sniff(source_window(*in)) == CONTENT_UTF16)
-        return sniff_refuse(CONTENT_UTF16);
+        return sniff_refuse(source_window(*in));
 
     TRY(source_fill(*in, MAX_RULES_BYTES + 1));
     if (!(*in)->finished)

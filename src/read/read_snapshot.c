@@ -17,8 +17,7 @@ static struct error *unpack(struct source **in)
 static struct error *decode(struct source *in, const struct read_options *options,
                             struct schema *schema)
 {
-    enum content content = sniff(source_window(in));
-    switch (content) {
+    switch (sniff(source_window(in))) {
     case CONTENT_PICKLE:
         return read_pickle(in, options->needs_host, schema);
     case CONTENT_MSGPACK:
@@ -27,7 +26,7 @@ static struct error *decode(struct source *in, const struct read_options *option
         in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
         return read_document(in, &JSON_SYNTAX, schema);
     default:
-        return sniff_refuse(content);
+        return sniff_refuse(source_window(in));
     }
 }
 

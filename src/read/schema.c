@@ -56,7 +56,7 @@ static struct error *check_field(const struct fields *fields, enum key key, enum
 {
     const struct value *value = fields->of[key];
     if (!value && presence == REQUIRED)
-        return faulty_field(key, error_create(ERROR_INVALID, "this key is missing"));
+        return faulty_field(key, error_create(ERROR_INVALID, "this key is missing or null"));
     if (!value || value->kind == kind)
         return NULL;
     if (kind == VALUE_TEXT && value->kind == VALUE_HUGE_TEXT)
@@ -260,6 +260,10 @@ static struct error *add_segment(struct schema *schema, enum section section,
 {
     struct fields fields;
     TRY(open_record(schema, record, "a segment", &fields));
+    if (section == SECTION_ROOT && fields.of[KEY_SEGMENTS] && !fields.of[KEY_BLOCKS])
+        return error_advise(
+            error_create(ERROR_INVALID, "this is a whole snapshot, where a segment was expected"),
+            "save each snapshot in a file of its own");
 
     struct segment segment = {.first_block = schema->snapshot->blocks.count, .device = HOST_DEVICE};
     TRY(check_field(&fields, KEY_BLOCKS, REQUIRED, VALUE_LIST));

@@ -1,6 +1,9 @@
 #include "read/sniff.h"
 
 #include "base/number.h"
+#include "base/utf8.h"
+
+#include <stdio.h>
 
 #define DUMP_CALL "torch.cuda.memory._dump_snapshot()"
 
@@ -72,12 +75,26 @@ static bool is_msgpack(struct slice start)
     return is_list && ((first & 0xF0) == 0x80 || first == 0xDE || first == 0xDF);
 }
 
-/** Folded text may begin with "[unknown]" or "<module>", so it is ruled out first. */
-static bool is_folded(struct slice text)
+static bool is_printable(struct slice line)
 {
+    while (line.length) {
+        uint32_t code_point;
+        line = slice_from(line, utf8_decode(line, &code_point));
+        if (code_point == REPLACEMENT_CHARACTER ||
+            (utf8_is_control(code_point) && code_point != '\t'))
+            return false;
+    }
+    return true;
+}
+
+/** Folded text may begin like anything: "[unknown]", "<module>", "GGUFReader". */
+static bool is_folded(struct slice start)
+{
+    struct slice text = slice_trim(slice_skip_byte_order_mark(start));
     struct slice line = slice_trim(slice_split(&text, '\n'));
     struct slice count = slice_after_last(line, " \t");
-    return count.length < line.length && is_decimal(count) && !slice_contains(line, "\":");
+    return count.length < line.length && is_decimal(count) && !slice_contains(line, "\":") &&
+           is_printable(line);
 }
 
 static enum content sniff_text(struct slice start)
@@ -85,8 +102,6 @@ static enum content sniff_text(struct slice start)
     struct slice text = slice_trim(slice_skip_byte_order_mark(start));
     if (text.length == 0)
         return start.length < SNIFF_BYTES ? CONTENT_EMPTY : CONTENT_JSON;
-    if (is_folded(text))
-        return CONTENT_FOLDED;
     if (text.data[0] == '{' || text.data[0] == '[')
         return CONTENT_JSON;
     if (text.data[0] == '<')
@@ -103,6 +118,8 @@ enum content sniff(struct slice start)
         return CONTENT_GZIP;
     if (is_zstd(start))
         return CONTENT_ZSTD;
+    if (is_folded(start))
+        return CONTENT_FOLDED;
     if (is_checkpoint(start))
         return CONTENT_CHECKPOINT;
     if (is_archive(start))
@@ -119,17 +136,39 @@ static struct error *refusal(const char *cause, const char *advice)
     return error_advise(error_create(ERROR_INVALID, "%s", cause), "%s", advice);
 }
 
-struct error *sniff_refuse(enum content content)
+static struct error *refuse_unknown(struct slice start)
 {
-    switch (content) {
+    enum {
+        QUOTED_CELLS = 20
+    };
+
+    struct slice line = utf8_fit(slice_trim(slice_split(&start, '\n')), QUOTED_CELLS);
+    char quote[128] = "";
+    if (line.length && is_printable(line))
+        snprintf(quote, sizeof(quote), " (it begins '%.*s')", (int)line.length, line.data);
+    return error_advise(
+        error_create(
+            ERROR_INVALID,
+            "this is not a snapshot: it is no pickle, JSON, MessagePack or trace_plot page%s",
+            quote),
+        "write one with " DUMP_CALL);
+}
+
+struct error *error_is_checkpoint(void)
+{
+    return refusal("this is a model checkpoint or another torch.save() file, not a memory snapshot",
+                   "write a snapshot with " DUMP_CALL);
+}
+
+struct error *sniff_refuse(struct slice start)
+{
+    switch (sniff(start)) {
     case CONTENT_EMPTY:
-        return refusal("the file is empty",
-                       "the job probably died as it began the dump, or the disk was full, so "
-                       "dump it again");
+        return refusal(
+            "the file is empty",
+            "if it is a dump, the job died as it began or the disk was full, so dump it again");
     case CONTENT_CHECKPOINT:
-        return refusal("this is a model checkpoint or another torch.save() file, not a memory "
-                       "snapshot",
-                       "write a snapshot with " DUMP_CALL);
+        return error_is_checkpoint();
     case CONTENT_ARCHIVE:
         return refusal("this is an archive, or is compressed with something other than gzip or "
                        "zstd",
@@ -141,8 +180,6 @@ struct error *sniff_refuse(enum content content)
     case CONTENT_FOLDED:
         return refusal("this is folded text, not a snapshot", "draw it with memviz render");
     default:
-        return refusal("this is not a snapshot: it is no pickle, JSON, MessagePack or trace_plot "
-                       "page",
-                       "write one with " DUMP_CALL);
+        return refuse_unknown(start);
     }
 }

@@ -28,5 +28,6 @@ enum content {
 
 enum content sniff(struct slice start);
 
-/** Explains why `content`, one of the second group, is not a snapshot. */
-struct error *sniff_refuse(enum content content);
+/** Explains why a file with this start, whose content is of the second group, is no snapshot. */
+struct error *sniff_refuse(struct slice start);
+struct error *error_is_checkpoint(void);

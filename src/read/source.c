@@ -183,38 +183,19 @@ struct error *source_take_line(struct source *source, struct slice *ret)
     return NULL;
 }
 
-/** Takes the tail from the buffer, which may reach back before the window. */
-static void copy_tail(const struct source *source, struct source_tail *ret)
+bool source_peek_tail(const struct source *source, char *ret, size_t length)
 {
-    size_t length = MIN((size_t)(source->end - source->buffer), sizeof(ret->bytes));
-    *ret = (struct source_tail){{0}};
-    memcpy(ret->bytes + sizeof(ret->bytes) - length, source->end - length, length);
+    return !source->finished && source->file_size >= length &&
+           pread(source->fd, ret, length, (off_t)(source->file_size - length)) == (ssize_t)length;
 }
 
-bool source_peek_tail(const struct source *source, struct source_tail *ret)
+struct error *source_drain(struct source *source)
 {
-    size_t length = sizeof(ret->bytes);
-    if (source->finished) {
-        copy_tail(source, ret);
-        return true;
+    for (; source; source = source->inner) {
+        for (source->at = source->end; !source->finished; source->at = source->end)
+            TRY(source_fill(source, 1));
     }
-    return source->file_size >= length &&
-           pread(source->fd, ret->bytes, length, (off_t)(source->file_size - length)) ==
-               (ssize_t)length;
-}
-
-struct error *source_drain(struct source *source, struct source_tail *ret)
-{
-    while (!source->finished) {
-        size_t kept = MIN((size_t)(source->end - source->buffer), sizeof(ret->bytes));
-        source->at = source->end - kept;
-        TRY(source_fill(source, kept + 1));
-    }
-    source->at = source->end;
-    copy_tail(source, ret);
-
-    struct source_tail inner_tail;
-    return source->inner ? source_drain(source->inner, &inner_tail) : NULL;
+    return NULL;
 }
 
 struct error *source_blame(const struct source *source, uint64_t offset, struct error *err)

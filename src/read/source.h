@@ -35,11 +35,6 @@ struct source {
     struct source *inner;
 };
 
-/** The last bytes of a stream, at the end of `bytes`. Zeros fill up a shorter one. */
-struct source_tail {
-    uint8_t bytes[16];
-};
-
 /** More than `limit` bytes, before or after decoding, are an error. */
 MUST_CHECK struct error *source_create(int fd, uint64_t limit, struct source **ret);
 /** Also destroys the sources that it reads from. */
@@ -83,10 +78,10 @@ MUST_CHECK struct error *source_skip(struct source *source, uint64_t length);
 /** Consumes a line, which `ret` borrows without its newline. The last line needs none. */
 MUST_CHECK struct error *source_take_line(struct source *source, struct slice *ret);
 
-/** Gets the stream's last bytes, if that is possible without reading up to them. */
-bool source_peek_tail(const struct source *source, struct source_tail *ret);
+/** Gets the last bytes of a plain file that reaches beyond the window. False for other streams. */
+bool source_peek_tail(const struct source *source, char *ret, size_t length);
 /** Consumes the rest, so that checksums are verified and a pipe's writer can finish. */
-MUST_CHECK struct error *source_drain(struct source *source, struct source_tail *ret);
+MUST_CHECK struct error *source_drain(struct source *source);
 
 /** Places `err` at a byte of this stream, and says so if that is not a byte of the file. */
 struct error *source_blame(const struct source *source, uint64_t offset, struct error *err);

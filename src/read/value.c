@@ -29,6 +29,8 @@ void value_store_deinit(struct value_store *store)
 struct value value_of_double(double number)
 {
     const double exact_below = 0x1p53;
+    if (number == 0x1p64)
+        return value_of_kind(VALUE_HUGE_INTEGER);
     if (!(number > -exact_below && number < exact_below) || (double)(int64_t)number != number)
         return value_of_kind(VALUE_REAL);
     return value_of_integer((struct integer){(uint64_t)(int64_t)number, number < 0});
@@ -123,7 +125,8 @@ static bool holds(const struct fields *fields, enum key key, enum value_kind kin
 static bool is_sound_frame(const struct fields *fields)
 {
     return holds(fields, KEY_FILENAME, VALUE_TEXT) && holds(fields, KEY_NAME, VALUE_TEXT) &&
-           (!fields->of[KEY_LINE] || holds(fields, KEY_LINE, VALUE_INTEGER));
+           (!fields->of[KEY_LINE] || holds(fields, KEY_LINE, VALUE_INTEGER) ||
+            holds(fields, KEY_LINE, VALUE_HUGE_INTEGER));
 }
 
 static struct error *make_frame(struct value_store *store, const struct fields *fields,
@@ -131,6 +134,10 @@ static struct error *make_frame(struct value_store *store, const struct fields *
 {
     const struct value *line = fields->of[KEY_LINE];
     struct integer number = {line ? line->bits : 0, line && line->negative};
+
+    /* "No line" is 2^64 - 1, which a tool that holds JSON numbers in doubles rounds up. */
+    if (line && line->kind == VALUE_HUGE_INTEGER)
+        number.bits = UINT64_MAX;
 
     uint32_t id;
     TRY(stack_table_add_frame(store->stacks, fields->of[KEY_FILENAME]->id, fields->of[KEY_NAME]->id,

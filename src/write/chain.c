@@ -101,7 +101,7 @@ static struct error *pick_rank(struct picks *picks, enum rank rank, bool inner_f
     const struct chain *chain = picks->chain;
     bool fits = true;
     for (size_t i = 0; i <= chain->last - chain->first && fits && most; i++) {
-        size_t node = inner_first ? chain->last - i : chain->first + i;
+        size_t node = inner_first != chain->tree->is_reversed ? chain->last - i : chain->first + i;
         if (rank_of(chain, node) == rank) {
             TRY(pick(picks, node, &fits));
             most--;
@@ -117,9 +117,14 @@ static struct error *pick_frames(struct picks *picks)
     for (size_t node = chain->first; node <= chain->last; node++)
         best = MIN(best, rank_of(chain, node));
 
+    /* A reversed tree is about its innermost frames, whatever they are. */
+    bool fits;
+    if (chain->tree->is_reversed)
+        TRY(pick(picks, chain->first, &fits));
+
     /* An outer operator is the one that was called; the inner ones only allocate for it. */
     TRY(pick_rank(picks, best, best != RANK_OPERATOR && best != RANK_MARKER, 1));
-    TRY(pick_rank(picks, RANK_MARKER, false, MAX_PICKS));
+    TRY(pick_rank(picks, RANK_MARKER, true, MAX_PICKS));
     TRY(pick_rank(picks, best, false, 1));
     TRY(pick_rank(picks, RANK_USER, true, MAX_PICKS));
     TRY(pick_rank(picks, RANK_OPERATOR, false, 1));

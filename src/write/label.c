@@ -143,9 +143,7 @@ static const char *hint_of(struct slice name, enum label_kind kind)
 {
     enum block_state state = block_state_from_name(name);
     if (kind == KIND_FREE)
-        return state == BLOCK_INACTIVE              ? "cached by the allocator"
-               : name.length && name.data[0] == '<' ? "free"
-                                                    : "free, last used here";
+        return state == BLOCK_INACTIVE ? "cached by the allocator" : "free, last used here";
     if (kind == KIND_GROUP && state == BLOCK_PENDING_FREE)
         return "freed, but another stream may still use it";
     if (kind == KIND_GAP)
@@ -160,7 +158,13 @@ struct error *label_forms(const struct flame_tree *tree, size_t node, struct buf
     struct slice name = flame_tree_name(tree, node);
     *ret = (struct label_forms){name, name, name, hint_of(name, drawn->kind)};
 
-    switch (node ? tree->profile->labels.items[drawn->label].kind : KIND_GROUP) {
+    enum label_kind own_kind = node ? tree->profile->labels.items[drawn->label].kind : KIND_GROUP;
+
+    /* In an inactive block, "<gaps>" is not rounding but the free memory itself. */
+    if (drawn->kind == KIND_FREE && (own_kind == KIND_GAP || own_kind == KIND_NO_STACK))
+        *ret = (struct label_forms){name, slice_of("free"), slice_of("free"), ""};
+
+    switch (own_kind) {
     case KIND_NATIVE:
     case KIND_OPERATOR:
         return shorten_native(ret, scratch);

@@ -10,8 +10,8 @@
 
 enum {
     BAR_CELLS = 10,
-    FEWEST_COLUMNS_FOR_BARS = 60,
-    INDENT_CELLS = 2
+    SHARE_CELLS = 6,
+    INDENT_CELLS = 2,
 };
 
 /** A row whose children are being written. */
@@ -29,7 +29,8 @@ struct tree_writer {
     const struct graph *graph;
     bool use_color;
     size_t columns;
-    int weight_cells;
+    /* The cells of each column before the names; 0 for one that is left out. */
+    size_t weight_cells, change_cells, share_cells, bar_cells;
     double min_share;
     VEC(struct level) levels;
     struct buffer line;
@@ -107,11 +108,11 @@ static void add_bar(struct buffer *line, double share)
     buffer_add_byte(line, ' ');
 }
 
-static void add_column(struct buffer *line, int cells, struct number_text number)
+static void add_column(struct buffer *line, size_t cells, struct number_text number)
 {
     char padded[2 * sizeof(number.text)];
-    snprintf(padded, sizeof(padded), "%*s ", cells, number.text);
-    buffer_add_text(line, padded);
+    snprintf(padded, sizeof(padded), "%*s ", (int)cells, number.text);
+    buffer_add_text(line, cells ? padded : "");
 }
 
 /** Deep in the tree, the outer levels give way, so that half of the room is left for names. */
@@ -146,10 +147,9 @@ static struct error *begin_row(struct tree_writer *writer, const struct flame_no
     double share = graph_share(graph, node->total);
 
     add_column(&writer->line, writer->weight_cells, graph_format_weight(graph, node->total));
-    if (graph->tree->profile->is_differential)
-        add_column(&writer->line, writer->weight_cells + 1, graph_format_change(graph, node));
-    add_column(&writer->line, (int)strlen("100.0%"), format_percent(share, 1));
-    if (writer->columns >= FEWEST_COLUMNS_FOR_BARS)
+    add_column(&writer->line, writer->change_cells, graph_format_change(graph, node));
+    add_column(&writer->line, writer->share_cells, format_percent(share, 1));
+    if (writer->bar_cells)
         add_bar(&writer->line, share);
 
     TRY(cells_left(writer, ret));
@@ -251,15 +251,49 @@ static struct error *write_rows(struct tree_writer *writer)
     return NULL;
 }
 
-static int widest_weight(const struct graph *graph)
+/** The most cells that a weight, a change or a sum of them can take. */
+static size_t widest_weight(const struct graph *graph)
 {
-    size_t widest = 0;
+    if (graph_is_in_bytes(graph) && graph_span(graph).whole >= 1024)
+        return strlen("1023.9 MiB");
+
+    size_t fraction_cells = 0;
     for (size_t i = 0; i < graph->tree->nodes.count; i++) {
         const struct flame_node *node = &graph->tree->nodes.items[i];
-        if (i == 0 || amount_compare(node->total, graph->tree->nodes.items[node->parent].total))
-            widest = MAX(widest, strlen(graph_format_weight(graph, node->total).text));
+        uint32_t fractions[] = {node->total.billionths, node->before.billionths};
+        for (size_t j = 0; j < COUNT_OF(fractions); j++) {
+            if (fractions[j])
+                fraction_cells =
+                    MAX(fraction_cells,
+                        strlen(amount_format_plain((struct amount){0, fractions[j]}).text) - 1);
+        }
     }
-    return (int)widest;
+
+    const struct flame_node *root = &graph->tree->nodes.items[0];
+    struct amount largest = amount_of(MAX(root->total.whole, root->before.whole));
+    return strlen(graph_format_weight(graph, largest).text) + fraction_cells;
+}
+
+/** Gives a column its cells if `*room` has them and a space. */
+static size_t claim(size_t *room, size_t cells)
+{
+    if (*room <= cells)
+        return 0;
+    *room -= cells + 1;
+    return cells;
+}
+
+/** In a narrow terminal the less important columns go, so that there is room for names. */
+static void plan_columns(struct tree_writer *writer)
+{
+    size_t cells = widest_weight(writer->graph);
+    size_t room = writer->columns - writer->columns * 2 / 5;
+
+    writer->weight_cells = claim(&room, cells);
+    if (writer->graph->tree->profile->is_differential)
+        writer->change_cells = claim(&room, cells + 1);
+    writer->share_cells = claim(&room, SHARE_CELLS);
+    writer->bar_cells = claim(&room, BAR_CELLS);
 }
 
 /** Pixels mean what they would in the default SVG. */
@@ -277,10 +311,10 @@ struct error *write_tree(struct output *out, const struct graph *graph, bool use
         .graph = graph,
         .use_color = use_color,
         .columns = (size_t)graph->style->width,
-        .weight_cells = graph_is_in_bytes(graph) ? (int)strlen("1023.9 MiB") : widest_weight(graph),
         .min_share = min_share_of(&graph->style->min_width),
     };
 
+    plan_columns(&writer);
     struct error *err = write_rows(&writer);
     VEC_DEINIT(&writer.levels);
     buffer_deinit(&writer.line);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import subprocess
 from collections import defaultdict
 
 from support import SVG, TESTDATA, CliTest, Picture, block, frame, json_of
@@ -26,6 +27,14 @@ class Document(SvgTest):
         for options in ([], ["--colors", "hot"]):
             first, second = (self.output("segments", TRAINING, *options) for _ in range(2))
             self.assertEqual(first, second)
+
+    def test_rsvg_keeps_the_space_between_a_name_and_its_weight(self):
+        def rasterise(source):
+            return subprocess.check_output(["rsvg-convert"], input=source.encode())
+
+        source = self.output("render", stdin="device_0 638\nother 100\n")
+        squeezed = re.sub(r"<tspan>\s+", "<tspan>", source)
+        self.assertNotEqual(rasterise(source), rasterise(squeezed))
 
     def test_nothing_is_fetched(self):
         picture = self.draw("memory", TRAINING)

@@ -221,8 +221,10 @@ struct error *machine_extend(struct machine *machine, enum value_kind kind, size
         return machine_discard(machine, base);
 
     struct open_container *open = machine_open(machine, target, kind);
+    if (!open && (target->kind == VALUE_LIST || target->kind == VALUE_MAP))
+        return malformed("a list or dict contains itself");
     if (!open)
-        return malformed("a list or dict contains itself, or items go into something else");
+        return malformed("items have no list or dict to go into");
     TRY(settle_from(machine, base));
     return move_items(machine, open, base);
 }

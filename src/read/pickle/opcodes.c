@@ -8,20 +8,53 @@ enum {
     SPARE_MEMO_SLOTS = 1 << 16
 };
 
-/** The bytes of the little-endian number that follows an opcode. */
-static const uint8_t OPERAND_BYTES[256] = {
-    [OP_PROTO] = 1,       [OP_FRAME] = 8,
-    [OP_BININT1] = 1,     [OP_BININT2] = 2,
-    [OP_BININT] = 4,      [OP_LONG1] = 1,
-    [OP_LONG4] = 4,       [OP_BINFLOAT] = 8,
-    [OP_BINGET] = 1,      [OP_LONG_BINGET] = 4,
-    [OP_BINPUT] = 1,      [OP_LONG_BINPUT] = 4,
-    [OP_BINUNICODE] = 4,  [OP_SHORT_BINUNICODE] = 1,
-    [OP_BINUNICODE8] = 8, [OP_SHORT_BINSTRING] = 1,
-    [OP_BINSTRING] = 4,   [OP_SHORT_BINBYTES] = 1,
-    [OP_BINBYTES] = 4,    [OP_BINBYTES8] = 8,
-    [OP_BYTEARRAY8] = 8,  [OP_EXT1] = 1,
-    [OP_EXT2] = 2,        [OP_EXT4] = 4,
+enum payload {
+    PAYLOAD_NONE,
+    PAYLOAD_COUNTED, /* As many bytes as the operand says. */
+    PAYLOAD_FRAME,   /* The same, but they are opcodes. */
+    PAYLOAD_LINE,
+    PAYLOAD_TWO_LINES,
+};
+
+/** What follows an opcode: a little-endian operand of so many bytes, then a payload. */
+static const struct {
+    uint8_t operand_bytes;
+    uint8_t payload;
+} FORMS[256] = {
+    [OP_PROTO] = {1, PAYLOAD_NONE},
+    [OP_FRAME] = {8, PAYLOAD_FRAME},
+    [OP_BININT1] = {1, PAYLOAD_NONE},
+    [OP_BININT2] = {2, PAYLOAD_NONE},
+    [OP_BININT] = {4, PAYLOAD_NONE},
+    [OP_BINFLOAT] = {8, PAYLOAD_NONE},
+    [OP_BINGET] = {1, PAYLOAD_NONE},
+    [OP_LONG_BINGET] = {4, PAYLOAD_NONE},
+    [OP_BINPUT] = {1, PAYLOAD_NONE},
+    [OP_LONG_BINPUT] = {4, PAYLOAD_NONE},
+    [OP_EXT1] = {1, PAYLOAD_NONE},
+    [OP_EXT2] = {2, PAYLOAD_NONE},
+    [OP_EXT4] = {4, PAYLOAD_NONE},
+    [OP_LONG1] = {1, PAYLOAD_COUNTED},
+    [OP_LONG4] = {4, PAYLOAD_COUNTED},
+    [OP_SHORT_BINUNICODE] = {1, PAYLOAD_COUNTED},
+    [OP_BINUNICODE] = {4, PAYLOAD_COUNTED},
+    [OP_BINUNICODE8] = {8, PAYLOAD_COUNTED},
+    [OP_SHORT_BINSTRING] = {1, PAYLOAD_COUNTED},
+    [OP_BINSTRING] = {4, PAYLOAD_COUNTED},
+    [OP_SHORT_BINBYTES] = {1, PAYLOAD_COUNTED},
+    [OP_BINBYTES] = {4, PAYLOAD_COUNTED},
+    [OP_BINBYTES8] = {8, PAYLOAD_COUNTED},
+    [OP_BYTEARRAY8] = {8, PAYLOAD_COUNTED},
+    [OP_INT] = {0, PAYLOAD_LINE},
+    [OP_LONG] = {0, PAYLOAD_LINE},
+    [OP_FLOAT] = {0, PAYLOAD_LINE},
+    [OP_STRING] = {0, PAYLOAD_LINE},
+    [OP_UNICODE] = {0, PAYLOAD_LINE},
+    [OP_GET] = {0, PAYLOAD_LINE},
+    [OP_PUT] = {0, PAYLOAD_LINE},
+    [OP_PERSID] = {0, PAYLOAD_LINE},
+    [OP_GLOBAL] = {0, PAYLOAD_TWO_LINES},
+    [OP_INST] = {0, PAYLOAD_TWO_LINES},
 };
 
 static uint64_t load_little_endian(const uint8_t *bytes, size_t count)
@@ -118,8 +151,9 @@ static struct error *learn_fetch_run(struct machine *machine, struct slice run)
 {
     size_t base = machine->stack.count;
     const uint8_t *bytes = (const uint8_t *)run.data;
-    for (size_t at = 0; at < run.length; at += 1U + OPERAND_BYTES[bytes[at]])
-        TRY(machine_get(machine, load_little_endian(bytes + at + 1, OPERAND_BYTES[bytes[at]])));
+    for (size_t at = 0; at < run.length; at += 1U + FORMS[bytes[at]].operand_bytes)
+        TRY(machine_get(machine,
+                        load_little_endian(bytes + at + 1, FORMS[bytes[at]].operand_bytes)));
 
     struct value list = value_of_kind(VALUE_NULL);
     if (machine->stack.items[base].kind == VALUE_FRAME)
@@ -265,22 +299,69 @@ static struct error *execute(struct unpickler *unpickler, enum opcode opcode, ui
     }
 }
 
-struct error *unpickler_step(struct unpickler *unpickler)
+/** Consumes an opcode and its fixed operand. */
+static inline struct error *take_opcode(struct unpickler *unpickler, uint64_t *ret)
 {
     struct source *in = unpickler->in;
     TRY(source_fill(in, 1 + MAX_FIXED_OPERAND));
     if (in->at == in->end)
         return source_cut_short(in);
 
-    enum opcode opcode = unpickler->opcode = *in->at;
-    size_t operand_bytes = OPERAND_BYTES[opcode];
+    unpickler->opcode = *in->at;
+    size_t operand_bytes = FORMS[unpickler->opcode].operand_bytes;
     if (source_available(in) <= operand_bytes)
         return source_cut_short(in);
 
-    uint64_t offset = source_offset(in);
-    uint64_t operand = load_little_endian(in->at + 1, operand_bytes);
+    *ret = load_little_endian(in->at + 1, operand_bytes);
     in->at += 1 + operand_bytes;
+    return NULL;
+}
 
-    struct error *err = execute(unpickler, opcode, operand);
-    return err ? source_blame(in, offset, err) : NULL;
+struct error *unpickler_step(struct unpickler *unpickler)
+{
+    uint64_t offset = source_offset(unpickler->in);
+    uint64_t operand = 0;
+    TRY(take_opcode(unpickler, &operand));
+
+    struct error *err = execute(unpickler, unpickler->opcode, operand);
+    return err ? source_blame(unpickler->in, offset, err) : NULL;
+}
+
+/** A FRAME that another follows cannot hold STOP, so it can be passed over in one step. */
+static struct error *skip_inner_frame(struct source *in, uint64_t length)
+{
+    if (length > MAX_NAME_BYTES)
+        return NULL;
+    TRY(source_fill(in, (size_t)length + 1));
+    if (source_available(in) > length && in->at[length] == OP_FRAME)
+        in->at += length;
+    return NULL;
+}
+
+static struct error *skip_payload(struct unpickler *unpickler, uint64_t operand)
+{
+    struct slice line;
+    switch (FORMS[unpickler->opcode].payload) {
+    case PAYLOAD_FRAME:
+        return skip_inner_frame(unpickler->in, operand);
+    case PAYLOAD_COUNTED:
+        return source_skip(unpickler->in, operand);
+    case PAYLOAD_TWO_LINES:
+        TRY(unpickler_take_line(unpickler, &line));
+        return unpickler_take_line(unpickler, &line);
+    case PAYLOAD_LINE:
+        return unpickler_take_line(unpickler, &line);
+    default:
+        return NULL;
+    }
+}
+
+struct error *unpickler_skim(struct unpickler *unpickler)
+{
+    while (unpickler->opcode != OP_STOP) {
+        uint64_t operand = 0;
+        TRY(take_opcode(unpickler, &operand));
+        TRY(skip_payload(unpickler, operand));
+    }
+    return NULL;
 }

@@ -91,6 +91,9 @@ struct unpickler {
 /** Runs one opcode. STOP does nothing: the caller looks for it in `opcode`. */
 MUST_CHECK struct error *unpickler_step(struct unpickler *unpickler);
 
+/** Consumes the opcodes up to STOP without running them. */
+MUST_CHECK struct error *unpickler_skim(struct unpickler *unpickler);
+
 /* The parts of unpickler_step() that real snapshots do not need. */
 
 /** The opcodes of protocol 0 whose operand is a line of text. */

@@ -16,16 +16,18 @@ struct pickle_reader {
     enum section section;
 };
 
-/** Whether a stream ends as a pickled dict does: its last items, perhaps a memo slot, STOP. */
-static bool ends_like_pickle(const struct source_tail *tail)
+/** Whether a file ends as a pickled snapshot does: a container, the root's SETITEMS, and STOP. */
+static bool ends_like_snapshot(const struct source *in)
 {
-    /* trace_plot pads the pickle with zeros, and a shell may add a newline. */
-    const uint8_t *last = tail->bytes + sizeof(tail->bytes) - 1;
-    for (int padding = 0; padding < 8 && (*last == 0 || is_space((char)*last)); padding++)
-        last--;
+    static const char *const ENDINGS[] = {"eu.", "uu.", "au.", "\x94u.", NULL};
 
-    return last[0] == OP_STOP && (last[-1] == OP_SETITEMS || last[-1] == OP_SETITEM ||
-                                  last[-2] == OP_BINPUT || last[-5] == OP_LONG_BINPUT);
+    char tail[8];
+    if (!source_peek_tail(in, tail, sizeof(tail)))
+        return false;
+
+    /* libtorch puts the root in the memo last. */
+    bool is_libtorch = tail[1] == OP_SETITEMS && tail[2] == OP_LONG_BINPUT && tail[7] == OP_STOP;
+    return is_libtorch || slice_any(slice_ends_with, (struct slice){tail, sizeof(tail)}, ENDINGS);
 }
 
 /** The open list at `position`, if it has items and is the value of the root's "segments". */
@@ -117,35 +119,19 @@ static struct error *run_to_segments(struct pickle_reader *reader)
     return NULL;
 }
 
-static struct error *run_to_stop(struct unpickler *unpickler)
-{
-    while (unpickler->opcode != OP_STOP)
-        TRY(unpickler_step(unpickler));
-
-    struct source_tail tail;
-    return source_drain(unpickler->in, &tail);
-}
-
-/** Finds out whether the rest of the pickle is there, if possible without decoding it. */
+/** Finds out whether the rest of the pickle is there, without decoding it. */
 static struct error *check_rest(struct unpickler *unpickler)
 {
-    struct source *in = unpickler->in;
-    struct source_tail tail;
-
-    if (!source_peek_tail(in, &tail)) {
-        TRY(source_drain(in, &tail));
-        return ends_like_pickle(&tail) ? NULL : source_cut_short(in);
-    }
-    /* An odd ending is a cut, or else other data after STOP. */
-    if (!ends_like_pickle(&tail))
-        return run_to_stop(unpickler);
-    return in->decoder ? source_drain(in, &tail) : NULL;
+    if (unpickler->opcode != OP_STOP && ends_like_snapshot(unpickler->in))
+        return NULL;
+    TRY(unpickler_skim(unpickler));
+    return source_drain(unpickler->in);
 }
 
 static struct error *refuse_object(const struct unpickler *unpickler)
 {
     if (unpickler->names_tensors)
-        return sniff_refuse(CONTENT_CHECKPOINT);
+        return error_is_checkpoint();
     return error_advise(
         error_create(ERROR_INVALID, "this pickle holds a Python object (%s), not a memory snapshot",
                      unpickler->first_class),
@@ -171,20 +157,19 @@ static struct error *add_root(struct pickle_reader *reader)
     return err;
 }
 
-/** Makes do with the segments of a pickle that fails after them, or else returns `failure`. */
+/** Makes do with the segments of a pickle that is cut after them, or else returns `failure`. */
 static struct error *salvage(struct pickle_reader *reader, struct error *failure)
 {
     const struct source *in = reader->unpickler.in;
-    bool is_cut = failure->kind == ERROR_CUT_SHORT;
-    if (in->decoder || (!is_cut && failure->kind != ERROR_INVALID))
+    if (in->decoder || failure->kind != ERROR_CUT_SHORT)
         return failure;
 
-    struct error *err = is_cut && !has_segments(reader) ? look_for_segments_at_cut(reader) : NULL;
+    struct error *err = has_segments(reader) ? NULL : look_for_segments_at_cut(reader);
     if (!err && !has_segments(reader))
         return failure;
 
-    struct error *warning = error_create(failure->kind, "the file is %s at %s, after its segments",
-                                         is_cut ? "cut short" : "damaged", failure->place);
+    struct error *warning = error_create(
+        ERROR_CUT_SHORT, "the file is cut short at %s, after its segments", failure->place);
     error_destroy(failure);
     error_advise(warning, "the final state is whole, but the history is lost");
     struct error *warning_err = warnings_add(reader->schema->warnings, warning);
@@ -194,7 +179,9 @@ static struct error *salvage(struct pickle_reader *reader, struct error *failure
 
 static struct error *read_everything(struct pickle_reader *reader)
 {
-    TRY(run_to_stop(&reader->unpickler));
+    while (reader->unpickler.opcode != OP_STOP)
+        TRY(unpickler_step(&reader->unpickler));
+    TRY(source_drain(reader->unpickler.in));
     return add_root(reader);
 }
 
