@@ -103,11 +103,12 @@ static struct error *make_room(struct source *source)
     memmove(source->buffer, source->at, kept);
 
     if (kept == source->capacity) {
-        uint8_t *buffer = kept < SIZE_MAX / 2 ? realloc(source->buffer, 2 * kept) : NULL;
+        size_t capacity = MAX(2 * kept, (size_t)FIRST_CAPACITY);
+        uint8_t *buffer = capacity > kept ? realloc(source->buffer, capacity) : NULL;
         if (!buffer)
             return error_no_memory();
         source->buffer = buffer;
-        source->capacity = 2 * kept;
+        source->capacity = capacity;
     }
 
     source->at = source->buffer;
