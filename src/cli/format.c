@@ -66,8 +66,11 @@ struct error *choose_format(struct request *request)
         request->is_format_guessed = true;
     }
 
+    if (!name)
+        name = FORMAT_NAMES[__builtin_ctz(command->formats)];
+
     for (unsigned format = 0; format < FORMAT_COUNT; format++) {
-        if (command->formats & BIT(format) && (!name || strcmp(name, FORMAT_NAMES[format]) == 0)) {
+        if (command->formats & BIT(format) && strcmp(name, FORMAT_NAMES[format]) == 0) {
             request->format = format;
             return NULL;
         }
