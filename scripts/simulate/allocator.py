@@ -23,6 +23,8 @@ class DeviceAllocator:
         self.settings = settings
         self.ledger = Ledger(recorder, device)
         self.segments: dict[int, Segment] = {}
+        self.foreign = 0  # bytes of the device that another process holds
+        self.limit: int | None = None  # as set by `set_per_process_memory_fraction`
         self._recorder = recorder
         self._arenas: dict[tuple[PoolId, int, bool], Arena] = {}
         self._pending: list[Block] = []
@@ -30,7 +32,12 @@ class DeviceAllocator:
         self._returned_addresses: dict[int, list[int]] = {}
 
     def malloc(
-        self, request: int, frames: Frames | None, stream: int = 0, pool: PoolId = DEFAULT_POOL
+        self,
+        request: int,
+        frames: Frames | None,
+        stream: int = 0,
+        pool: PoolId = DEFAULT_POOL,
+        category: str = "other",
     ) -> Block:
         self._recorder.tick()
         self._finish_pending(frames, self._recorder.time_us)
@@ -43,6 +50,7 @@ class DeviceAllocator:
         if block is None:
             self._log_oom(arena, rounded, frames)
             raise OutOfMemoryError(f"device {self.device} has no room for {rounded} bytes")
+        block.category = category
         self._hand_out(block, request, rounded, frames)
         return block
 
@@ -96,6 +104,7 @@ class DeviceAllocator:
         if self.settings.should_split(block.size, rounded):
             arena.add(block.split(rounded))
         block.state, block.requested, block.frames = ALLOCATED, request, frames
+        block.born = self.ledger.event_total()
         self.ledger.allocated += block.size
         self.ledger.active += block.size
         self.ledger.requested += request
@@ -104,9 +113,9 @@ class DeviceAllocator:
     def _complete_free(self, block: Block, frames: Frames | None) -> None:
         self.ledger.active -= block.size
         self.ledger.requested -= block.requested
-        self._log("free_completed", block, block.requested, frames)
         block.frames = block.busy_until_us = None  # `requested` stays, stale, as in PyTorch
         block.become(INACTIVE)
+        self._log("free_completed", block, block.requested, frames)
 
     def _finish_pending(self, frames: Frames | None, now_us: float) -> None:
         for block in [b for b in self._pending if (b.busy_until_us or 0) <= now_us]:
@@ -122,7 +131,7 @@ class DeviceAllocator:
         return self._new_segment(arena, sizes.segment_size(rounded), frames)
 
     def _new_segment(self, arena: Arena, size: int, frames: Frames | None) -> Block | None:
-        if size > self._device_free():
+        if not self._may_reserve(size):
             return None
         block = self._reserve_addresses(arena, size, INACTIVE, frames).first
         arena.add(block)
@@ -158,7 +167,7 @@ class DeviceAllocator:
             span = sizes.round_up(self.settings.capacity * 9 // 8, granule)
             arena.expandable_segment = self._reserve_addresses(arena, span, UNMAPPED, frames)
         holes = _holes_to_map(arena.expandable_segment, rounded, granule)
-        if not holes or sum(size for _, size in holes) > self._device_free():
+        if not holes or not self._may_reserve(sum(size for _, size in holes)):
             return None
         return [self._map(hole, size, frames) for hole, size in holes][-1]
 
@@ -166,8 +175,9 @@ class DeviceAllocator:
         if size < hole.size:
             hole.split(size)
         self.ledger.reserved += size
+        merged = hole.become(INACTIVE)
         self._log("segment_map", hole, size, frames)
-        return hole.become(INACTIVE)
+        return merged
 
     def _unmap(self, block: Block, frames: Frames | None) -> None:
         """Unmap the whole granules inside a free block; its ragged ends stay cached."""
@@ -184,13 +194,17 @@ class DeviceAllocator:
         if size < block.size:
             arena.add(block.split(size))
         self.ledger.reserved -= size
-        self._log("segment_unmap", block, size, frames)
         block.become(UNMAPPED)
+        self._log("segment_unmap", block, size, frames)
 
     # Bookkeeping.
 
     def _device_free(self) -> int:
-        return self.settings.capacity - self.ledger.reserved
+        return self.settings.capacity - self.foreign - self.ledger.reserved
+
+    def _may_reserve(self, size: int) -> bool:
+        within_limit = self.limit is None or self.ledger.reserved + size <= self.limit
+        return within_limit and size <= self._device_free()
 
     def _log(self, action: str, block: Block, size: int, frames: Frames | None) -> None:
         arena = block.segment.arena
@@ -226,11 +240,16 @@ class HostAllocator(DeviceAllocator):
         super().__init__(recorder, HOST, Settings(capacity=ADDRESSES_PER_DEVICE))
 
     def malloc(
-        self, request: int, frames: Frames | None, stream: int = 0, pool: PoolId = DEFAULT_POOL
+        self,
+        request: int,
+        frames: Frames | None,
+        stream: int = 0,
+        pool: PoolId = DEFAULT_POOL,
+        category: str = "other",
     ) -> Block:
         # The host allocator forgets the request, so its events and blocks show the rounded size.
         rounded = 1 << (request - 1).bit_length()
-        return super().malloc(max(rounded, sizes.MIN_BLOCK), frames, stream, pool)
+        return super().malloc(max(rounded, sizes.MIN_BLOCK), frames, stream, pool, category)
 
     def _arena(self, pool: PoolId, stream: int, rounded: int) -> Arena:
         return super()._arena(pool, stream, sizes.MIN_BLOCK)  # every host segment is "small"

@@ -28,7 +28,13 @@ class Options:
     batch: int = 4
     sequence: int = 512
     devices: int = 1
+    length_spread: int = 25
+    accumulate: int = 1
+    keep_outputs: bool = False
+    queue: int = 0
     leak: int = 0
+    leak_every: int = 1
+    leak_by_cat: bool = False
     private_pool: bool = False
     host: bool = False
     capacity: int = 80 * GIB
@@ -90,7 +96,14 @@ def _parser() -> argparse.ArgumentParser:
         description="Simulate a training job and write its PyTorch allocator snapshot.",
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
-    for add_group in (_add_output, _add_job, _add_model, _add_allocator, _add_recording):
+    for add_group in (
+        _add_output,
+        _add_job,
+        _add_retention,
+        _add_model,
+        _add_allocator,
+        _add_recording,
+    ):
         add_group(parser)
     parser.set_defaults(**vars(Options()))
     return parser
@@ -118,9 +131,18 @@ def _add_job(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--seed", type=int, metavar="N", help="decides batch lengths and times")
     add("--devices", type=_at_least(1), metavar="N", help="data-parallel replicas")
-    add("--leak", type=byte_size, metavar="BYTES", help="keep this much more after every step")
+    add("--accumulate", type=_at_least(1), metavar="N", help="update weights every N steps")
     add("--private-pool", action="store_true", help="capture a CUDA graph before training")
     add("--host", action="store_true", help="stage batches in pinned host memory")
+
+
+def _add_retention(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("memory that outlives a step").add_argument
+    add("--keep-outputs", action="store_true", help="hold loss and logits until the next ones")
+    add("--queue", type=_at_least(0), metavar="N", help="keep features of the last N steps")
+    add("--leak", type=byte_size, metavar="BYTES", help="keep this much more after every step")
+    add("--leak-every", type=_at_least(1), metavar="N", help="leak only after every Nth step")
+    add("--leak-by-cat", action="store_true", help="leak by regrowing one tensor")
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -130,6 +152,13 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--vocabulary", type=_at_least(1), metavar="N", help="distinct tokens")
     add("--batch", type=_at_least(1), metavar="N", help="sequences per batch")
     add("--sequence", type=_at_least(1), metavar="N", help="longest sequence, in tokens")
+    add(
+        "--length-spread",
+        type=int,
+        choices=range(101),
+        metavar="PERCENT",
+        help="how much shorter a batch can be",
+    )
 
 
 def _add_allocator(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from array import array
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 Record = dict[str, Any]
@@ -46,12 +47,13 @@ class Recorder:
 
 
 class Ledger:
-    """One device's counters and log. The allocator updates the counters, then calls `log`."""
+    """One device's counters and log. The allocator makes a whole change, then calls `log`."""
 
     def __init__(self, recorder: Recorder, device: int) -> None:
         self.allocated = self.active = self.requested = self.reserved = 0
         self.events: deque[Record] = deque(maxlen=recorder.max_entries)
         self.recorded = 0  # includes events that the ring has overwritten
+        self.observer: Callable[[], None] | None = None  # called just after each event
         self._recorder = recorder
         self._compile_context = "" if device == HOST else "N/A"
         self._ooms: list[Record] = []
@@ -65,6 +67,8 @@ class Ledger:
         self, action: str, address: int, size: int, stream: int, pool: PoolId, frames: Frames | None
     ) -> None:
         self._history.extend(self.counters())
+        if self.observer:
+            self.observer()
         if not self._recorder.enabled:
             return
         event: Record = {
@@ -86,7 +90,7 @@ class Ledger:
         """Keep the figures of the `oom` event that was just logged."""
         self._ooms.append(
             {
-                "event": self._event_total() - 1,
+                "event": self.event_total() - 1,
                 "request": request,
                 "device_free": device_free,
                 "largest_usable_free": largest_usable_free,
@@ -94,9 +98,22 @@ class Ledger:
             }
         )
 
+    def history(self) -> list[Record]:
+        """The counters before the first retained event, then after each one."""
+        width = len(COUNTERS)
+        starts = range(self.events_before_log() * width, len(self._history), width)
+        return [dict(zip(COUNTERS, self._history[start : start + width])) for start in starts]
+
+    def event_total(self) -> int:
+        """How many events the run has had, recorded or not."""
+        return len(self._history) // len(COUNTERS) - 1
+
+    def events_before_log(self) -> int:
+        return self.event_total() - len(self.events)
+
     def truth(self) -> Record:
         """The true figures. Event numbers count from the first retained event."""
-        missing = self._event_total() - len(self.events)
+        missing = self.events_before_log()
         whole_run = {name: self._history[i :: len(COUNTERS)] for i, name in enumerate(COUNTERS)}
         in_log = {name: values[missing:] for name, values in whole_run.items()}
         peak = {name: max(values) for name, values in in_log.items()}
@@ -118,6 +135,3 @@ class Ledger:
 
     def _named_counters(self) -> Record:
         return {name: getattr(self, name) for name in COUNTERS}
-
-    def _event_total(self) -> int:
-        return len(self._history) // len(COUNTERS) - 1

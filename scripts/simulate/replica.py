@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from . import native, transformer
 from .allocator import DeviceAllocator
 from .blocks import Block
@@ -58,8 +60,12 @@ class Replica:
         self._threads_with_workspace: set[bool] = set()
         self._moments: list[Block] = []
         self._gradients: list[Block] = []
+        self._gradients_made = 0  # in this backward pass
         self._unreduced = 0  # bytes of gradients made since the last all-reduce
         self._inputs: list[Block] = []
+        self._outputs: list[Block] = []
+        self._queue: deque[Block] = deque()
+        self._leaked: Block | None = None
         self._tape: list[tuple[Operation, Block | None]] = []
         self._flowing: Block | None = None  # the gradient on its way back through the tape
         self._step_tensors: dict[int, Block] = {}  # by address; what an exception would free
@@ -68,12 +74,13 @@ class Replica:
 
     def build_model(self) -> None:
         for weight in self._weights:
-            self._keep(weight.size, BUILD_MODEL + weight.calls, native.from_python("empty"))
+            calls = BUILD_MODEL + weight.calls
+            self._keep("parameters", weight.size, calls, native.from_python("empty"))
         tables = BUILD_MODEL + user("model.py", 155, "__init__")
         tables += user("attention.py", 14, "rotary_tables")
         for operator in ("cos", "sin"):
             size = self._options.sequence * transformer.HEAD_WIDTH * FP32
-            self._keep(size, tables, native.from_python(operator))
+            self._keep("parameters", size, tables, native.from_python(operator))
 
     def capture_graph(self) -> None:
         """A CUDA graph keeps its output, and leaves its scratch space inactive in its own pool."""
@@ -96,9 +103,10 @@ class Replica:
             calls = NEXT_BATCH + user("data.py", 96, "__next__")
             calls += user("data.py", line, "move_batch")
             size = self._options.batch * length * INT64
-            self._inputs.append(self._new(size, calls, native.from_python("_to_copy")))
+            self._inputs.append(self._new("inputs", size, calls, native.from_python("_to_copy")))
             if self._host:
-                staging = self._host.malloc(size, self._capture(calls, native.PIN_MEMORY))
+                frames = self._capture(calls, native.PIN_MEMORY)
+                staging = self._host.malloc(size, frames, category="inputs")
                 self._host.record_stream(staging, COPY_US)
                 self._host.free(staging, self._capture(calls, native.UNPIN_MEMORY))
 
@@ -107,12 +115,17 @@ class Replica:
         temporary = None
         for operation in transformer.operations(shape, batch, length, _train_step(103)):
             calls = operation.calls
-            result = self._new(operation.size, calls, native.from_python(operation.operator))
+            category = "activations" if operation.saved else "temporaries"
+            inner = native.from_python(operation.operator)
+            result = self._new(category, operation.size, calls, inner)
             self._ensure_workspace(operation, calls)
             if temporary:
                 self._drop(temporary, calls)
             temporary = None if operation.saved else result
             self._tape.append((operation, result if operation.saved else None))
+        self._gradients_made = 0
+        if self._options.keep_outputs:
+            self._replace_outputs()
 
     def backward(self, layers_left: int = 0) -> None:
         """Unwind the tape, or only until `layers_left` layers are still on it."""
@@ -140,10 +153,11 @@ class Replica:
         while self._gradients:
             self._drop(self._gradients.pop(), calls)
 
-    def finish_step(self) -> None:
-        if self._options.leak:
-            calls = _train_step(112) + user("metrics.py", 38, "record_step")
-            self._keep(self._options.leak, calls, native.from_python("clone"))
+    def finish_step(self, step: int) -> None:
+        if self._options.leak and step % self._options.leak_every == 0:
+            self._leak()
+        if self._options.queue:
+            self._enqueue()
         while self._inputs:
             self._drop(self._inputs.pop(), STEP)
 
@@ -151,27 +165,60 @@ class Replica:
         """Recover from an OOM: unwinding frees the step's tensors, then the cache is emptied."""
         for block in list(self._step_tensors.values()):
             self._drop(block, SKIP_BATCH)
-        self._inputs, self._tape, self._gradients = [], [], []
+        self._inputs, self._outputs, self._tape, self._gradients = [], [], [], []
         self._flowing, self._unreduced = None, 0
         calls = SKIP_BATCH + library("cuda/memory.py", 224, "empty_cache")
         self.allocator.empty_cache(self._capture(calls, native.EMPTY_CACHE))
 
     # Parts of phases.
 
+    def _replace_outputs(self) -> None:
+        """`loss, logits = ...` frees the last step's pair only once the new one exists."""
+        previous, last = self._outputs, self._tape[-2:]
+        self._outputs = [block for _, block in last if block]
+        self._tape[-2:] = [(operation, None) for operation, _ in last]
+        for block in previous:
+            self._drop(block, _train_step(103))
+
+    def _leak(self) -> None:
+        calls = _train_step(112) + user("metrics.py", 38, "record_step")
+        previous = self._leaked if self._options.leak_by_cat else None
+        size = self._options.leak + (previous.requested if previous else 0)
+        operator = "cat" if self._options.leak_by_cat else "clone"
+        self._leaked = self._keep("other", size, calls, native.from_python(operator))
+        if previous:
+            self.allocator.free(previous, self._capture(calls, native.PYTHON_FREE))
+
+    def _enqueue(self) -> None:
+        calls = _train_step(113) + user("memory_bank.py", 24, "push")
+        size = self._inputs[0].requested // INT64 * self._options.width * FP32
+        self._queue.append(self._keep("other", size, calls, native.from_python("clone")))
+        if len(self._queue) > self._options.queue:
+            self.allocator.free(self._queue.popleft(), self._capture(calls, native.PYTHON_FREE))
+
     def _run_node(self, operation: Operation, saved: Block | None) -> None:
         node, operator = BACKWARD[operation.operator]
         inner = native.from_node(node, operator)
         incoming, self._flowing = self._flowing, None
         if self._tape:
-            self._flowing = self._new(self._tape[-1][0].size, AUTOGRAD_THREAD, inner)
+            self._flowing = self._new("temporaries", self._tape[-1][0].size, AUTOGRAD_THREAD, inner)
         self._ensure_workspace(operation, AUTOGRAD_THREAD)
         if operation.weight:
-            self._gradients.append(self._new(operation.weight.size, AUTOGRAD_THREAD, inner))
-            self._unreduced += operation.weight.size
+            self._add_gradient(operation.weight.size, inner)
         if saved:
             self._drop(saved, AUTOGRAD_THREAD, native.release_saved(node))
         if incoming:
             self._drop(incoming, AUTOGRAD_THREAD, native.ENGINE_FREE)
+
+    def _add_gradient(self, size: int, inner: Native) -> None:
+        """The first gradient of a weight becomes its `.grad`; later ones are added and freed."""
+        if self._gradients_made < len(self._gradients):
+            addend = self._new("temporaries", size, AUTOGRAD_THREAD, inner)
+            self._drop(addend, AUTOGRAD_THREAD, native.ENGINE_FREE)
+        else:
+            self._gradients.append(self._new("gradients", size, AUTOGRAD_THREAD, inner))
+        self._gradients_made += 1
+        self._unreduced += size
 
     def _all_reduce(self) -> None:
         """Send new gradients in half precision. The side stream still reads the freed bucket."""
@@ -180,8 +227,9 @@ class Replica:
             return
         flatten = REDUCE_HOOK + user("parallel.py", 31, "flatten_bucket")
         reduce = REDUCE_HOOK + user("parallel.py", 40, "reduce_bucket")
-        bucket = self._new(size, flatten, native.from_python("cat"))
-        received = self._new(size, reduce, native.from_python("empty_like"), self._side_stream)
+        bucket = self._new("communication", size, flatten, native.from_python("cat"))
+        inner = native.from_python("empty_like")
+        received = self._new("communication", size, reduce, inner, self._side_stream)
         self.allocator.record_stream(bucket, ALL_REDUCE_US)
         self._drop(received, reduce)
         self._drop(bucket, REDUCE_HOOK)
@@ -191,27 +239,30 @@ class Replica:
         for index in range(len(self._moments), 2 * len(self._weights)):
             calls = _adam(237) + library("optim/adam.py", (177, 181)[index % 2], "_init_group")
             size = self._weights[index // 2].size
-            self._moments.append(self._keep(size, calls, native.from_python("zeros_like")))
+            inner = native.from_python("zeros_like")
+            self._moments.append(self._keep("optimizer_state", size, calls, inner))
 
     def _ensure_workspace(self, operation: Operation, calls: Calls) -> None:
         """cuBLAS takes a workspace at each thread's first matrix product and never returns it."""
         on_main_thread = bool(calls)
         if operation.operator == "mm" and on_main_thread not in self._threads_with_workspace:
-            self._keep(BLAS_WORKSPACE_SIZE, calls, native.BLAS_WORKSPACE)
+            self._keep("other", BLAS_WORKSPACE_SIZE, calls, native.BLAS_WORKSPACE)
             self._threads_with_workspace.add(on_main_thread)
 
     def _scratch(self, sizes: list[int], calls: Calls, operator: str) -> None:
-        for block in [self._new(size, calls, native.from_python(operator)) for size in sizes]:
+        inner = native.from_python(operator)
+        for block in [self._new("temporaries", size, calls, inner) for size in sizes]:
             self._drop(block, calls)
 
     # Calls into the allocator.
 
-    def _keep(self, size: int, calls: Calls, inner: Native) -> Block:
+    def _keep(self, category: str, size: int, calls: Calls, inner: Native) -> Block:
         """Allocate a tensor that outlives the step."""
-        return self.allocator.malloc(size, self._capture(calls, inner))
+        return self.allocator.malloc(size, self._capture(calls, inner), category=category)
 
-    def _new(self, size: int, calls: Calls, inner: Native, stream: int = 0) -> Block:
-        block = self.allocator.malloc(size, self._capture(calls, inner), stream, DEFAULT_POOL)
+    def _new(self, category: str, size: int, calls: Calls, inner: Native, stream: int = 0) -> Block:
+        frames = self._capture(calls, inner)
+        block = self.allocator.malloc(size, frames, stream, DEFAULT_POOL, category)
         self._step_tensors[block.address] = block
         return block
 

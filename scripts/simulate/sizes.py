@@ -42,8 +42,10 @@ class Settings:
     expandable: bool = False
     max_split_size: int | None = None
     roundup_divisions: int = 0
+    padding: int = 0  # an Ascend NPU adds 32 bytes to each request
 
     def rounded(self, request: int) -> int:
+        request += self.padding
         divisions = self.roundup_divisions
         if divisions > 1 and request > MIN_BLOCK * divisions:
             power_of_two = 1 << (request.bit_length() - 1)

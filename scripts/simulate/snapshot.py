@@ -29,7 +29,7 @@ def build_truth(allocators: Sequence[DeviceAllocator]) -> Record:
     return {
         "devices": {
             str(allocator.device): {
-                "segments": len(_mapped_runs(allocator)),
+                "segments": len(mapped_runs(allocator)),
                 **allocator.ledger.truth(),
             }
             for allocator in allocators
@@ -38,10 +38,10 @@ def build_truth(allocators: Sequence[DeviceAllocator]) -> Record:
 
 
 def segment_records(allocator: DeviceAllocator, no_frames: Frames) -> list[Record]:
-    return [_segment_record(allocator, run, no_frames) for run in _mapped_runs(allocator)]
+    return [_segment_record(allocator, run, no_frames) for run in mapped_runs(allocator)]
 
 
-def _mapped_runs(allocator: DeviceAllocator) -> list[list[Block]]:
+def mapped_runs(allocator: DeviceAllocator) -> list[list[Block]]:
     """An ordinary segment is one run; an expandable one has a run between each pair of holes."""
     return [
         list(run)

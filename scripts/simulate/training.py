@@ -6,11 +6,11 @@ import random
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from .allocator import DeviceAllocator, HostAllocator, OutOfMemoryError
+from .allocator import OutOfMemoryError
+from .machine import Machine
 from .options import Options
 from .recording import Record, Recorder
 from .replica import Replica
-from .snapshot import build_snapshot, build_truth
 from .stacks import StackTable
 
 
@@ -20,21 +20,16 @@ class NoDumpError(Exception):
 
 def simulate(options: Options) -> tuple[Record, Record]:
     """Return a snapshot and its true figures."""
-    job = _Job(options)
+    job = Training(options)
     job.run()
-    allocators = [*job.devices, job.host] if job.host else job.devices
-    return build_snapshot(job.recorder, job.devices, job.host), build_truth(allocators)
+    return job.snapshot(), job.truth()
 
 
-class _Job:
+class Training(Machine):
     def __init__(self, options: Options) -> None:
+        recorder = Recorder(options.seed, options.max_entries)
+        super().__init__(recorder, options.settings, options.devices, options.host)
         self.options = options
-        self.recorder = Recorder(options.seed, options.max_entries)
-        self.host = HostAllocator(self.recorder) if options.host else None
-        self.devices = [
-            DeviceAllocator(self.recorder, device, options.settings)
-            for device in range(options.devices)
-        ]
         stacks = StackTable(with_cpp=options.stacks == "all")
         self._replicas = [
             Replica(options, self.recorder, stacks, device, self.host) for device in self.devices
@@ -78,7 +73,7 @@ class _Job:
         """Run a step, pausing at each moment that can be dumped. An OOM costs only the batch."""
         try:
             self._begin(f"ProfilerStep#{step}")
-            yield from self._step()
+            yield from self._step(step)
             self._end()
             yield "end"
         except OutOfMemoryError:
@@ -89,7 +84,7 @@ class _Job:
             self._on_all(Replica.skip_batch)
             yield "skipped"
 
-    def _step(self) -> Iterator[str]:
+    def _step(self, step: int) -> Iterator[str]:
         lengths = {replica: self._batch_length() for replica in self._replicas}
         self._on_all(lambda replica: replica.load_batch(lengths[replica]))
         self._phase("forward", lambda replica: replica.forward(lengths[replica]))
@@ -100,10 +95,11 @@ class _Job:
         yield "backward"
         self._on_all(Replica.backward)
         self._end()
-        self._phase("Optimizer.step#AdamW.step", Replica.update_weights)
-        yield "optimizer"
-        self._phase("Optimizer.zero_grad#AdamW.zero_grad", Replica.zero_gradients)
-        self._on_all(Replica.finish_step)
+        if step % self.options.accumulate == 0:
+            self._phase("Optimizer.step#AdamW.step", Replica.update_weights)
+            yield "optimizer"
+            self._phase("Optimizer.zero_grad#AdamW.zero_grad", Replica.zero_gradients)
+        self._on_all(lambda replica: replica.finish_step(step))
 
     def _phase(self, name: str, work: Callable[[Replica], None]) -> None:
         self._begin(name)
@@ -124,4 +120,4 @@ class _Job:
     def _batch_length(self) -> int:
         """Batches are padded to their longest text, so sizes vary and the cache fragments."""
         longest = self.options.sequence
-        return longest - int(self._random.random() * longest / 4)
+        return longest - int(self._random.random() * longest * self.options.length_spread / 100)
