@@ -29,7 +29,8 @@ if(MEMVIZ_SANITIZE)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/read/*.c src/analyze/*.c src/write/*.c src/api/*.c)
+     src/base/*.c src/model/*.c src/read/*.c src/analyze/*.c src/write/*.c src/report/*.c
+     src/api/*.c)
 add_library(libmemviz STATIC ${library_sources})
 set_target_properties(libmemviz PROPERTIES OUTPUT_NAME memviz)
 target_include_directories(libmemviz PUBLIC include src)
@@ -38,6 +39,7 @@ target_compile_definitions(libmemviz PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZS
 embed_text(libmemviz FLAME_CSS src/write/svg/flame.css)
 embed_text(libmemviz FLAME_DARK_CSS src/write/svg/flame_dark.css)
 embed_text(libmemviz FLAME_JS src/write/svg/flame.js)
+embed_text(libmemviz TIMELINE_CSS src/write/timeline/timeline.css)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(memviz ${program_sources})

@@ -64,9 +64,9 @@ void loaded_deinit(struct loaded *loaded)
 void expect_frames(const struct loaded *loaded, size_t block, const char *expected)
 {
     const struct snapshot *snapshot = &loaded->snapshot;
-    cr_assert_lt(block, snapshot->blocks.count);
+    cr_assert_lt(block, snapshot->heap.blocks.count);
     struct id_list stack =
-        stack_table_stack(&snapshot->stacks, snapshot->blocks.items[block].stack);
+        stack_table_stack(&snapshot->stacks, snapshot->heap.blocks.items[block].stack);
 
     struct capture capture;
     capture_begin(&capture);

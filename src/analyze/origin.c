@@ -1,6 +1,6 @@
 #include "analyze/origin.h"
 
-#include "model/snapshot.h"
+#include "model/heap.h"
 
 #include <strings.h>
 
@@ -205,13 +205,17 @@ static enum label_kind guess_frame_kind(struct slice text)
 static enum label_kind guess_kind(struct slice text)
 {
     static const char *const GROUPS[] = {"device_", "pool_", "stream_", "seg_", NULL};
+    static const char *const MARKERS[] = {LABEL_NO_FRAMES, LABEL_NO_CONTEXT, LABEL_BEFORE_LOG,
+                                          LABEL_FREED_AT, NULL};
 
     enum block_state state = block_state_from_name(text);
     if (state != BLOCK_OTHER)
         return state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP;
+    if (category_from_name(text) != CATEGORY_COUNT || slice_is(text, "free"))
+        return slice_is(text, "free") ? KIND_FREE : KIND_GROUP;
     if (slice_is(text, LABEL_GAPS))
         return KIND_GAP;
-    if (slice_is(text, LABEL_NO_FRAMES) || slice_is(text, LABEL_NO_CONTEXT))
+    if (slice_any(slice_is, text, MARKERS))
         return KIND_NO_STACK;
     if (slice_any(slice_starts_with, text, GROUPS) &&
         slice_find_last_of(text, ":.") == SLICE_NOT_FOUND)

@@ -16,10 +16,15 @@ bool selection_has_device(const struct selection *selection, int32_t device)
     return selection->has_device ? device == selection->device : device != HOST_DEVICE;
 }
 
+bool selection_has_stream(const struct selection *selection, uint64_t stream)
+{
+    return !selection->has_stream || stream == selection->stream;
+}
+
 bool selection_has_segment(const struct selection *selection, const struct segment *segment)
 {
     return selection_has_device(selection, segment->device) &&
-           (!selection->has_stream || segment->stream.bits == selection->stream);
+           selection_has_stream(selection, segment->stream.bits);
 }
 
 bool selection_has_block(const struct selection *selection, const struct block *block)
@@ -28,25 +33,24 @@ bool selection_has_block(const struct selection *selection, const struct block *
 }
 
 /** The lowest selected device above `previous` that has a segment, or INT64_MAX. */
-static int64_t next_device(const struct selection *selection, const struct snapshot *snapshot,
+static int64_t next_device(const struct selection *selection, const struct heap *heap,
                            int64_t previous)
 {
     int64_t next = INT64_MAX;
-    for (size_t i = 0; i < snapshot->segments.count; i++) {
-        const struct segment *segment = &snapshot->segments.items[i];
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
         if (segment->device > previous && selection_has_segment(selection, segment))
             next = MIN(next, segment->device);
     }
     return next;
 }
 
-static struct device_list list_devices(const struct selection *selection,
-                                       const struct snapshot *snapshot)
+static struct device_list list_devices(const struct selection *selection, const struct heap *heap)
 {
     struct device_list list = {0};
     int64_t device = INT64_MIN;
     while (list.count <= MAX_NAMED_DEVICES &&
-           (device = next_device(selection, snapshot, device)) != INT64_MAX) {
+           (device = next_device(selection, heap, device)) != INT64_MAX) {
         size_t used = strlen(list.text);
         if (list.count++ == MAX_NAMED_DEVICES)
             snprintf(list.text + used, sizeof(list.text) - used, " and more");
@@ -57,10 +61,10 @@ static struct device_list list_devices(const struct selection *selection,
     return list;
 }
 
-struct error *selection_resolve(struct selection *selection, const struct snapshot *snapshot)
+struct error *selection_resolve(struct selection *selection, const struct heap *heap)
 {
     struct selection device_only = {selection->has_device, selection->device, false, 0, 0};
-    if (snapshot->segments.count == 0 || list_devices(&device_only, snapshot).count)
+    if (heap->segments.count == 0 || list_devices(&device_only, heap).count)
         return NULL;
 
     if (!selection->has_device) {
@@ -69,7 +73,7 @@ struct error *selection_resolve(struct selection *selection, const struct snapsh
         return NULL;
     }
 
-    struct device_list others = list_devices(&(struct selection){0}, snapshot);
+    struct device_list others = list_devices(&(struct selection){0}, heap);
     struct error *err =
         selection->device == HOST_DEVICE
             ? error_create(ERROR_USAGE, "there are no host segments, which PyTorch writes from "
@@ -78,25 +82,24 @@ struct error *selection_resolve(struct selection *selection, const struct snapsh
     return error_advise(err, "--device can be %s", others.count ? others.text : "-1");
 }
 
-struct totals selection_totals(const struct selection *selection, const struct snapshot *snapshot)
+struct totals selection_totals(const struct selection *selection, const struct heap *heap)
 {
     struct totals totals = {0};
-    for (size_t i = 0; i < snapshot->segments.count; i++) {
-        if (selection_has_device(selection, snapshot->segments.items[i].device))
-            totals_add_segment(&totals, snapshot, &snapshot->segments.items[i]);
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        if (selection_has_device(selection, heap->segments.items[i].device))
+            totals_add_segment(&totals, heap, &heap->segments.items[i]);
     }
     return totals;
 }
 
 struct error *selection_note_merged_devices(const struct selection *selection,
-                                            const struct snapshot *snapshot,
+                                            const struct heap *heap, const char *advice,
                                             struct warnings *warnings)
 {
-    struct device_list devices = list_devices(selection, snapshot);
+    struct device_list devices = list_devices(selection, heap);
     if (devices.count < 2)
         return NULL;
     return warnings_add(
-        warnings,
-        error_advise(error_create(ERROR_NOTE, "devices %s are merged", devices.text),
-                     "pick one with --device N, or keep them apart with --group-by device"));
+        warnings, error_advise(error_create(ERROR_NOTE, "devices %s are merged", devices.text),
+                               "%s", advice));
 }

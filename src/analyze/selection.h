@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "model/snapshot.h"
+#include "model/heap.h"
 
 /** A zeroed selection is every device but the host, or the host if there is nothing else. */
 struct selection {
@@ -15,17 +15,17 @@ struct selection {
 
 /** Settles the default device. It is an error to ask for one that has no segments while others do.
  */
-MUST_CHECK struct error *selection_resolve(struct selection *selection,
-                                           const struct snapshot *snapshot);
+MUST_CHECK struct error *selection_resolve(struct selection *selection, const struct heap *heap);
 
 bool selection_has_device(const struct selection *selection, int32_t device);
+bool selection_has_stream(const struct selection *selection, uint64_t stream);
 bool selection_has_segment(const struct selection *selection, const struct segment *segment);
 bool selection_has_block(const struct selection *selection, const struct block *block);
 
 /** The totals of the selected devices, whatever the selected stream and states. */
-struct totals selection_totals(const struct selection *selection, const struct snapshot *snapshot);
+struct totals selection_totals(const struct selection *selection, const struct heap *heap);
 
-/** Adds a note if the selection covers several devices. */
+/** Adds a note, with `advice`, if the selection covers several devices. */
 MUST_CHECK struct error *selection_note_merged_devices(const struct selection *selection,
-                                                       const struct snapshot *snapshot,
+                                                       const struct heap *heap, const char *advice,
                                                        struct warnings *warnings);

@@ -93,15 +93,6 @@ static struct error *match_frame(struct stack_filter *filter, const struct patte
     return NULL;
 }
 
-static bool contains_any(struct slice text, const struct intern_table *words)
-{
-    for (uint32_t id = 0; id < intern_count(words); id++) {
-        if (slice_contains(text, intern_key(words, id).data))
-            return true;
-    }
-    return false;
-}
-
 static enum label_kind kind_of(const struct stack_options *options, const struct frame *frame)
 {
     enum label_kind origin = frame_origin(frame);
@@ -149,8 +140,8 @@ static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
     TRY(match_frame(filter, &options->ignore, &frame, result->label, &result->is_ignored));
     TRY(match_frame(filter, &options->hide, &frame, result->label, &is_hidden));
 
-    is_hidden = is_hidden || contains_any(frame.name, &options->rules.omit_functions) ||
-                contains_any(frame.filename, &options->rules.omit_filenames);
+    is_hidden = is_hidden || rule_matches(&options->rules.omit_functions, frame.name) ||
+                rule_matches(&options->rules.omit_filenames, frame.filename);
     result->is_kept = chosen && !is_hidden;
     result->is_reserve = !chosen && !is_hidden;
     result->merit = result->is_reserve ? frame_merit(&frame) : MERIT_ALLOCATOR;
@@ -187,6 +178,26 @@ static struct error *collect_labels(struct stack_filter *filter, struct id_list 
     return stand_in ? VEC_PUSH(&filter->path, stand_in->label) : NULL;
 }
 
+static void find_via(const struct stack_filter *filter, struct id_list stack,
+                     struct filtered_stack *ret)
+{
+    size_t inner = 0;
+    while (inner < stack.count && !filter->frames[stack.ids[inner]].is_kept)
+        inner++;
+
+    const struct filtered_frame *via =
+        inner < stack.count ? most_telling(filter, (struct id_list){stack.ids, inner}) : NULL;
+    ret->has_via = via && via->merit >= MERIT_OPERATOR;
+    ret->via = ret->has_via ? via->label : 0;
+}
+
+bool stack_filter_selects_marker(const struct stack_filter *filter, const char *marker)
+{
+    const struct stack_options *options = filter->options;
+    return (patterns_are_empty(&options->focus) || patterns_match(&options->focus, marker)) &&
+           !patterns_match(&options->ignore, marker);
+}
+
 static struct error *judge_stack(struct stack_filter *filter, struct id_list stack,
                                  struct filtered_stack *ret)
 {
@@ -212,6 +223,7 @@ static struct error *judge_stack(struct stack_filter *filter, struct id_list sta
         is_ignored = is_ignored || patterns_match(&options->ignore, marker);
     }
 
+    find_via(filter, stack, ret);
     ret->is_selected = is_focused && !is_ignored;
     ret->is_known = true;
     return NULL;

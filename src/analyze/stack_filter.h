@@ -38,6 +38,9 @@ struct filtered_stack {
     uint32_t path;    /* In the profile. */
     bool is_selected; /* By --focus and --ignore. */
     bool is_known;
+    bool has_via;
+    uint32_t
+        via; /* The label of the most telling frame that was left out inside the last kept one. */
 };
 
 struct stack_filter {
@@ -61,6 +64,9 @@ void stack_filter_deinit(struct stack_filter *filter);
 
 MUST_CHECK struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
                                             struct filtered_stack *ret);
+
+/** Whether --focus and --ignore select a block that has this label in place of a stack. */
+bool stack_filter_selects_marker(const struct stack_filter *filter, const char *marker);
 
 /** Adds a label for text from the snapshot, escaped unless the options say `compat`. */
 MUST_CHECK struct error *stack_filter_add_label(struct stack_filter *filter, struct slice text,

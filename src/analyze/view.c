@@ -10,9 +10,8 @@ enum {
 };
 
 struct view_builder {
-    const struct snapshot *snapshot;
+    const struct scene *scene;
     const struct view_options *options;
-    struct selection selection;
     struct profile *profile;
     struct stack_filter filter;
     uint32_t gaps_path;
@@ -21,6 +20,8 @@ struct view_builder {
     /* The labels that come before the state, for the present segment. */
     uint32_t prefix[MAX_PREFIX];
     size_t prefix_length;
+    size_t category_level; /* Which of them is the category, if any is. */
+    VEC(uint32_t) path;
 
     uint64_t live_bytes;
     uint64_t live_bytes_without_stack;
@@ -67,6 +68,8 @@ static struct error *begin_segment(struct view_builder *builder, const struct se
     for (size_t i = 0; i < options->group_count; i++) {
         if (options->groups[i] == GROUP_DEVICE)
             TRY(add_level(builder, "device_%" PRId32, segment->device));
+        else if (options->groups[i] == GROUP_CATEGORY)
+            builder->category_level = builder->prefix_length++;
         else
             TRY(add_level(builder, "pool_%" PRIu64 "_%" PRIu64, segment->pool[0],
                           segment->pool[1]));
@@ -82,10 +85,23 @@ static struct error *begin_segment(struct view_builder *builder, const struct se
     return add_level(builder, "seg_%s", integer_format(address).text);
 }
 
+static struct error *set_category(struct view_builder *builder, const struct block *block)
+{
+    bool is_free = block->state == BLOCK_INACTIVE;
+    return profile_add_label(
+        builder->profile, slice_of(is_free ? "free" : category_name(block->category)),
+        is_free ? KIND_FREE : KIND_GROUP, &builder->prefix[builder->category_level]);
+}
+
 static struct error *begin_block(struct view_builder *builder, const struct block *block,
                                  struct block_lines *ret)
 {
-    struct slice state = intern_key(&builder->snapshot->stacks.strings, block->state_name);
+    if (view_groups_by(builder->options, GROUP_CATEGORY))
+        TRY(set_category(builder, block));
+
+    struct slice state = block->state_name == NO_STATE_NAME
+                             ? slice_of(block_state_name(block->state))
+                             : intern_key(&builder->filter.table->strings, block->state_name);
     TRY(stack_filter_add_label(&builder->filter, state,
                                block->state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP,
                                &builder->prefix[builder->prefix_length]));
@@ -118,7 +134,7 @@ static struct error *add_history_lines(struct view_builder *builder, struct bloc
 {
     for (size_t i = 0; i < block->entry_count; i++) {
         const struct history_entry *entry =
-            &builder->snapshot->history.items[block->first_entry + i];
+            &builder->scene->heap->history.items[block->first_entry + i];
         struct filtered_stack stack = {.path = builder->no_context_path};
         if (entry->has_stack)
             TRY(stack_filter_apply(&builder->filter, entry->stack, &stack));
@@ -134,10 +150,36 @@ static uint64_t requested_bytes(const struct block *block, bool compat)
     return is_stale && !compat ? 0 : block->requested_size;
 }
 
+/** Puts markers before the path of a block whose origin is lost: it is where the block was freed.
+ */
+static struct error *mark_as_before_log(struct view_builder *builder, const struct block *block,
+                                        struct filtered_stack *owner)
+{
+    struct profile *profile = builder->profile;
+    owner->is_selected = stack_filter_selects_marker(&builder->filter, LABEL_BEFORE_LOG);
+    if (block->stack == EMPTY_STACK)
+        return stack_filter_add_marker(&builder->filter, LABEL_BEFORE_LOG, KIND_NO_STACK,
+                                       &owner->path);
+
+    static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
+    struct id_list frames = intern_key_ids(&profile->paths, owner->path);
+    builder->path.count = 0;
+    for (size_t i = 0; i < COUNT_OF(MARKERS) + frames.count; i++) {
+        uint32_t label = i < COUNT_OF(MARKERS) ? 0 : frames.ids[i - COUNT_OF(MARKERS)];
+        if (i < COUNT_OF(MARKERS))
+            TRY(profile_add_label(profile, slice_of(MARKERS[i]), KIND_NO_STACK, &label));
+        TRY(VEC_PUSH(&builder->path, label));
+    }
+    return intern_ids(&profile->paths, (struct id_list){builder->path.items, builder->path.count},
+                      &owner->path);
+}
+
 static struct error *add_block(struct view_builder *builder, const struct block *block)
 {
     struct filtered_stack owner;
     TRY(stack_filter_apply(&builder->filter, block->stack, &owner));
+    if (block->is_before_log)
+        TRY(mark_as_before_log(builder, block, &owner));
     if (!owner.is_selected)
         return NULL;
 
@@ -158,20 +200,20 @@ static struct error *add_block(struct view_builder *builder, const struct block 
 
 static struct error *add_segments(struct view_builder *builder)
 {
-    const struct snapshot *snapshot = builder->snapshot;
+    const struct heap *heap = builder->scene->heap;
     TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps_path));
     TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
                                 &builder->no_context_path));
 
-    for (size_t i = 0; i < snapshot->segments.count; i++) {
-        const struct segment *segment = &snapshot->segments.items[i];
-        if (!selection_has_segment(&builder->selection, segment))
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        if (!selection_has_segment(&builder->scene->selection, segment))
             continue;
 
         TRY(begin_segment(builder, segment));
         for (size_t j = 0; j < segment->block_count; j++) {
-            const struct block *block = &snapshot->blocks.items[segment->first_block + j];
-            if (selection_has_block(&builder->selection, block))
+            const struct block *block = heap_block(heap, segment, j);
+            if (selection_has_block(&builder->scene->selection, block))
                 TRY(add_block(builder, block));
         }
     }
@@ -196,32 +238,29 @@ static struct error *note_missing_stacks(const struct view_builder *builder,
 
 static struct error *add_notes(const struct view_builder *builder, struct warnings *warnings)
 {
-    if (builder->snapshot->blocks.count && !builder->profile->samples.count)
+    if (builder->scene->heap->blocks.count && !builder->profile->samples.count)
         return warnings_add(warnings,
                             error_advise(error_create(ERROR_NOTE, "no block passes the filters"),
                                          "check --stream, --state, --focus and --ignore"));
 
     if (!view_groups_by(builder->options, GROUP_DEVICE))
-        TRY(selection_note_merged_devices(&builder->selection, builder->snapshot, warnings));
+        TRY(selection_note_merged_devices(
+            &builder->scene->selection, builder->scene->heap,
+            "pick one with --device N, or keep them apart with --group-by device", warnings));
     return note_missing_stacks(builder, warnings);
 }
 
-struct error *view_build(const struct snapshot *snapshot, const struct view_options *options,
-                         struct profile *profile, struct warnings *warnings,
-                         struct view_summary *ret)
+struct error *view_build(const struct stack_table *stacks, const struct scene *scene,
+                         const struct view_options *options, struct profile *profile,
+                         struct warnings *warnings)
 {
-    ret->selection = options->selection;
-    TRY(selection_resolve(&ret->selection, snapshot));
-    ret->totals = selection_totals(&ret->selection, snapshot);
-
-    struct view_builder builder = {
-        .snapshot = snapshot, .options = options, .selection = ret->selection, .profile = profile};
-    struct error *err =
-        stack_filter_init(&builder.filter, &snapshot->stacks, &options->stacks, profile);
+    struct view_builder builder = {.scene = scene, .options = options, .profile = profile};
+    struct error *err = stack_filter_init(&builder.filter, stacks, &options->stacks, profile);
     if (!err)
         err = add_segments(&builder);
     if (!err)
         err = add_notes(&builder, warnings);
     stack_filter_deinit(&builder.filter);
+    VEC_DEINIT(&builder.path);
     return err;
 }

@@ -1,7 +1,7 @@
 /* The memory and segments views: a snapshot's blocks as weighted stacks. */
 #pragma once
 
-#include "analyze/selection.h"
+#include "analyze/scene.h"
 #include "analyze/stack_filter.h"
 
 enum view_kind {
@@ -12,13 +12,13 @@ enum view_kind {
 enum group {
     GROUP_DEVICE,
     GROUP_POOL,
+    GROUP_CATEGORY,
     GROUP_COUNT,
 };
 
 /** Zeroed options are the defaults. Free them with stack_options_deinit(). */
 struct view_options {
     enum view_kind kind;
-    struct selection selection;
     struct stack_options stacks;
     enum group groups[GROUP_COUNT]; /* Extra levels at the root, outermost first. */
     size_t group_count;
@@ -27,13 +27,7 @@ struct view_options {
 bool view_groups_by(const struct view_options *options, enum group group);
 const char *view_title(enum view_kind kind);
 
-/** What a view is of, for its caption. */
-struct view_summary {
-    struct selection selection; /* With the default device settled. */
-    struct totals totals;       /* Of those devices, before any other filter. */
-};
-
-/** Adds a sample to `profile` for each line of the view, in file order. */
-MUST_CHECK struct error *view_build(const struct snapshot *snapshot,
+/** Adds a sample to `profile` for each line of the view, in the order of the scene's heap. */
+MUST_CHECK struct error *view_build(const struct stack_table *stacks, const struct scene *scene,
                                     const struct view_options *options, struct profile *profile,
-                                    struct warnings *warnings, struct view_summary *ret);
+                                    struct warnings *warnings);

@@ -22,7 +22,7 @@ struct memviz_snapshot {
 struct view {
     struct profile profile;
     struct warnings notes;
-    struct view_summary summary;
+    struct scene scene;
 };
 
 /* A struct memviz_error is a struct error under another name. */
@@ -57,10 +57,11 @@ static struct error *load(struct memviz_snapshot *snapshot, const char *path, in
     if (fd < 0)
         return error_from_errno("open", errno);
 
-    struct read_options options = {DEFAULT_MAX_INPUT, device == MEMVIZ_HOST};
+    struct read_options options = {.max_input = DEFAULT_MAX_INPUT,
+                                   .depth = device == MEMVIZ_HOST ? READ_HOST : READ_SALVAGE};
     struct error *err = read_snapshot(fd, &options, &snapshot->model, &snapshot->warnings);
     close(fd);
-    return err ? err : selection_resolve(&snapshot->selection, &snapshot->model);
+    return err ? err : selection_resolve(&snapshot->selection, &snapshot->model.heap);
 }
 
 struct memviz_error *memviz_snapshot_open(const char *path, int device,
@@ -94,7 +95,7 @@ const struct memviz_error *memviz_snapshot_warning(const struct memviz_snapshot 
 
 uint64_t memviz_snapshot_bytes(const struct memviz_snapshot *snapshot, enum memviz_counter counter)
 {
-    struct totals totals = selection_totals(&snapshot->selection, &snapshot->model);
+    struct totals totals = selection_totals(&snapshot->selection, &snapshot->model.heap);
     if (counter == MEMVIZ_ALLOCATED)
         return totals.allocated;
     return counter == MEMVIZ_ACTIVE ? totals.active : totals.reserved;
@@ -108,9 +109,13 @@ static enum view_kind kind_of(enum memviz_view view)
 static struct error *view_init(struct view *view, const struct memviz_snapshot *snapshot,
                                enum memviz_view which)
 {
-    struct view_options options = {.kind = kind_of(which), .selection = snapshot->selection};
-    *view = (struct view){0};
-    return view_build(&snapshot->model, &options, &view->profile, &view->notes, &view->summary);
+    const struct heap *heap = &snapshot->model.heap;
+    struct view_options options = {.kind = kind_of(which)};
+    *view = (struct view){.scene = {.heap = heap,
+                                    .selection = snapshot->selection,
+                                    .totals = selection_totals(&snapshot->selection, heap)}};
+    return view_build(&snapshot->model.stacks, &view->scene, &options, &view->profile,
+                      &view->notes);
 }
 
 static void view_deinit(struct view *view)
@@ -161,8 +166,8 @@ static struct error *draw(const struct view *view, const char *title, const char
         .default_title = title,
         .source = path,
         .has_kinds = true,
-        .totals = &view->summary.totals,
-        .device = view->summary.selection.has_device ? &view->summary.selection.device : NULL,
+        .totals = &view->scene.totals,
+        .device = view->scene.selection.has_device ? &view->scene.selection.device : NULL,
         .warnings = &view->notes,
     };
 

@@ -5,5 +5,11 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For lists of X(ENUMERATOR, "text"). */
+#define AS_ENUMERATOR(enumerator, text) enumerator,
+#define AS_TEXT(enumerator, text) text,
+
+#define BIT(number) (1U << (number))
+
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define MUST_CHECK __attribute__((warn_unused_result))

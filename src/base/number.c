@@ -124,6 +124,84 @@ struct number_text amount_format(struct amount amount)
     return out;
 }
 
+struct number_text count_format(uint64_t count)
+{
+    return amount_format(amount_of(count));
+}
+
+struct number_text real_format(double number, int decimals)
+{
+    uint32_t step = BILLION;
+    while (decimals-- > 0)
+        step /= 10;
+
+    number = number > 0 ? MIN(number, 1e18) : 0;
+    struct amount amount = amount_of((uint64_t)number);
+    uint32_t steps = (uint32_t)((number - (double)amount.whole) * 2 * BILLION / step + 1) / 2;
+    amount_add(&amount, (struct amount){.billionths = steps * step});
+    return amount_format_plain(amount);
+}
+
+struct number_text percent_format(double share, int decimals)
+{
+    /* Not "%f", whose decimal point follows the locale of a program that links the library. */
+    unsigned long long unit = decimals == 1 ? 10 : 100;
+    unsigned long long count = (unsigned long long)(MIN(share, 1e9) * 200 * (double)unit + 1) / 2;
+
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%llu.%0*llu%%", count / unit, decimals == 1 ? 1 : 2,
+             count % unit);
+    return out;
+}
+
+bool duration_parse(const char *text, double *ret)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } UNITS[] = {{"", 1},   {"s", 1},    {"ms", 1e-3}, {"us", 1e-6},
+                 {"m", 60}, {"min", 60}, {"h", 3600}};
+
+    size_t length = strspn(text, "0123456789.");
+    struct amount amount;
+    if (!amount_parse((struct slice){text, length}, &amount))
+        return false;
+
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++) {
+        if (strcmp(text + length + strspn(text + length, " "), UNITS[i].name) == 0) {
+            *ret = amount_to_double(amount) * UNITS[i].seconds;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct number_text duration_format(double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds, below;
+    } UNITS[] = {{"us", 1e-6, 999.5e-6},
+                 {"ms", 1e-3, 0.9995},
+                 {"s", 1, 600},
+                 {"min", 60, 36000},
+                 {"h", 3600, 0}};
+
+    size_t unit = seconds > 0 ? 0 : 2;
+    while (unit + 1 < COUNT_OF(UNITS) && seconds >= UNITS[unit].below)
+        unit++;
+
+    double value = seconds / UNITS[unit].seconds;
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%.30s %s",
+             real_format(value, value < 10    ? 2
+                                : value < 100 ? 1
+                                              : 0)
+                 .text,
+             UNITS[unit].name);
+    return out;
+}
+
 /** "kB" is 1000 and "KiB" is 1024. So is a bare "K", as in most Unix tools. 0 if unknown. */
 static uint64_t bytes_per_unit(const char *unit)
 {

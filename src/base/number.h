@@ -51,6 +51,18 @@ bool amount_parse(struct slice text, struct amount *ret);
 struct number_text amount_format_plain(struct amount amount);
 struct number_text amount_format(struct amount amount);
 
+/** "1,234" */
+struct number_text count_format(uint64_t count);
+/** A number from 0 to 10^18, to at most nine `decimals`, without trailing zeros, in any locale. */
+struct number_text real_format(double number, int decimals);
+/** "12.34%", with `decimals` of 1 or 2. */
+struct number_text percent_format(double share, int decimals);
+
+/** Reads "30s", "1.5m", "2h", "250ms", or seconds without a unit. */
+bool duration_parse(const char *text, double *ret);
+/** "250 ms", "1.5 s" or "12 min". */
+struct number_text duration_format(double seconds);
+
 /** Reads "1073741824", "1GiB", "1.5 gib" or "500MB". */
 bool size_parse(const char *text, uint64_t *ret);
 /** "512 B" or "1.5 GiB". */

@@ -38,6 +38,13 @@ static inline bool is_space(char c)
     return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
+/** Makes a sentence of a message. */
+static inline void capitalise(char *text)
+{
+    if (text[0] >= 'a' && text[0] <= 'z')
+        text[0] = (char)(text[0] - 'a' + 'A');
+}
+
 /** Orders bytewise, as strcmp() does. */
 int slice_compare(struct slice a, struct slice b);
 bool slice_is(struct slice text, const char *word);

@@ -1,8 +1,9 @@
 /* render: a flame graph of folded text. */
 #include "analyze/origin.h"
 #include "cli/input.h"
+#include "cli/job.h"
+#include "cli/messages.h"
 #include "cli/present.h"
-#include "cli/report.h"
 
 static struct error *load_file(const struct request *request, const char *path,
                                struct profile *profile)
@@ -12,7 +13,7 @@ static struct error *load_file(const struct request *request, const char *path,
 
     struct warnings warnings = {0};
     struct error *err = read_folded(fd, &request->read, profile, &warnings);
-    report_warnings(request, input_name(path), &warnings);
+    print_warnings(request, input_name(path), &warnings);
     warnings_deinit(&warnings);
     input_close(fd);
     return err;
@@ -23,14 +24,12 @@ static enum status render(const struct request *request, struct profile *profile
     struct destination destination;
     struct error *err = destination_open(&destination, request);
     if (err)
-        return report_failure(destination.name, err);
+        return print_failure(destination.name, err);
 
     for (size_t i = 0; i < request->files.count; i++) {
         err = load_file(request, request->files.items[i], profile);
-        if (err) {
-            destination_abandon(&destination);
-            return report_failure(input_name(request->files.items[i]), err);
-        }
+        if (err)
+            return finish_output(request, &destination, input_name(request->files.items[i]), err);
     }
 
     const char *first = request->files.items[0];
@@ -39,7 +38,8 @@ static enum status render(const struct request *request, struct profile *profile
         .source = request->files.count == 1 && strcmp(first, "-") != 0 ? first : NULL,
         .has_kinds = recognise_snapshot_labels(profile),
     };
-    return present_profile(request, profile, &caption, &destination);
+    err = present_profile(request, profile, &caption, &destination.out);
+    return finish_output(request, &destination, caption.source, err);
 }
 
 enum status run_render(struct request *request)

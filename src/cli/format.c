@@ -15,6 +15,13 @@ struct choice_list formats_of(const struct command *command)
     return list;
 }
 
+static const char *plain_format_of(const struct command *command)
+{
+    if (command->formats & BIT(FORMAT_TEXT))
+        return "text";
+    return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
+}
+
 /** The format that a file's name asks for, which no command may be able to write. Or NULL. */
 static const char *format_for_path(const struct command *command, const char *path)
 {
@@ -33,7 +40,7 @@ static const char *format_for_path(const struct command *command, const char *pa
             continue;
         if (EXTENSIONS[i][1])
             return EXTENSIONS[i][1];
-        return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
+        return plain_format_of(command);
     }
     return NULL;
 }
@@ -61,8 +68,8 @@ struct error *choose_format(struct request *request)
     if (!name && request->output)
         name = format_for_path(command, request->output);
 
-    if (!name && !request->output && command->formats & BIT(FORMAT_TREE) && isatty(STDOUT_FILENO)) {
-        name = "tree";
+    if (!name && !request->output && command->formats & BIT(FORMAT_SVG) && isatty(STDOUT_FILENO)) {
+        name = plain_format_of(command);
         request->is_format_guessed = true;
     }
 

@@ -3,12 +3,13 @@
  *
  *   table.c        the commands and options
  *   request.c      parses and checks a command line against them
- *   command_*.c    run a command: src/read, then src/analyze, then src/write
+ *   command_*.c    run a command: src/read, then src/analyze or src/report, then src/write
+ *   job.c          what all the commands that read a snapshot do before and after
  *   destination.c  standard output, or a file that is written all or nothing
- *   report.c       errors and warnings
+ *   messages.c     errors and warnings
  */
 #include "cli/help.h"
-#include "cli/report.h"
+#include "cli/messages.h"
 #include "cli/suggest.h"
 
 #include <unistd.h>
@@ -41,7 +42,7 @@ static enum status run_command(const struct command *command, char *const *argum
                                struct output *out)
 {
     struct request request;
-    enum status status = report_failure(NULL, request_parse(&request, command, arguments));
+    enum status status = print_failure(NULL, request_parse(&request, command, arguments));
     if (status == STATUS_DONE && request.wants_help)
         write_command_help(out, command);
     else if (status == STATUS_DONE)
@@ -67,7 +68,7 @@ static enum status dispatch(char *const *arguments, struct output *out)
     else if (strcmp(name, "--version") == 0)
         output_text(out, "memviz " MEMVIZ_VERSION "\n");
     else if (!command)
-        return report_failure(NULL, unknown_command(name));
+        return print_failure(NULL, unknown_command(name));
     else if (wants_help)
         write_command_help(out, command);
     else
@@ -80,6 +81,6 @@ int main(int argc, char **argv)
     struct output out = {.file = stdout};
     enum status status = dispatch(argv + (argc > 0), &out);
     if (status == STATUS_DONE)
-        status = report_failure("standard output", output_finish(&out));
+        status = print_failure("standard output", output_finish(&out));
     return (int)status;
 }

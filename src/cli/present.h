@@ -1,12 +1,9 @@
 /* The last step of every flame graph command: a profile goes out in the requested format. */
 #pragma once
 
-#include "cli/destination.h"
-#include "cli/table.h"
+#include "cli/request.h"
 
-/**
- * Writes `profile`, commits or abandons `destination`, and reports any error. `caption` is a graph
- * with all but its tree and style.
- */
-enum status present_profile(const struct request *request, const struct profile *profile,
-                            const struct graph *caption, struct destination *destination);
+/** `caption` is a graph with all but its tree and style. */
+MUST_CHECK struct error *present_profile(const struct request *request,
+                                         const struct profile *profile, const struct graph *caption,
+                                         struct output *out);

@@ -43,7 +43,7 @@ static struct slice split_argument(const char *argument, const char **ret)
 {
     size_t length = strcspn(argument, "=");
     *ret = argument[length] ? argument + length + 1 : NULL;
-    if (argument[1] == 'o' && length > 2) {
+    if ((argument[1] == 'o' || argument[1] == 'n') && length > 2) {
         *ret = argument + 2;
         length = 2;
     }
@@ -100,6 +100,12 @@ static struct error *check_option(const struct request *request, const struct op
         return error_advise(
             error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which %s would alter",
                          option->name),
+            "leave out one of them");
+
+    if (option->excludes &&
+        request->given >> (find_option(slice_of(option->excludes)) - OPTIONS) & 1)
+        return error_advise(
+            error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
             "leave out one of them");
 
     if (option->formats && !(option->formats & BIT(request->format)) && !request->is_format_guessed)

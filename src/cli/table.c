@@ -9,30 +9,61 @@
 enum {
     GRAPH_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_RENDER),
     VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
+    SITE_COMMANDS = BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE) |
+                    BIT(COMMAND_OOM) | BIT(COMMAND_LEAKS),
+    STRETCH_COMMANDS = BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE),
+    SNAPSHOT_COMMANDS = VIEW_COMMANDS | SITE_COMMANDS | BIT(COMMAND_STATS),
     ALL_COMMANDS = BIT(COMMAND_COUNT) - 1,
     DRAWN = BIT(FORMAT_SVG) | BIT(FORMAT_TREE),
+    TABULAR = BIT(FORMAT_TEXT) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
 };
 
-const char *const FORMAT_NAMES[FORMAT_COUNT] = {"svg", "folded", "tree"};
+const char *const FORMAT_NAMES[FORMAT_COUNT] = {"svg",  "folded", "tree",    "text",
+                                                "json", "csv",    "markdown"};
 
 const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_MEMORY] = {"memory", "Draw a flame graph of the code that holds the memory",
                         "snapshot.pickle --frames user -o memory.svg", false,
-                        DRAWN | BIT(FORMAT_FOLDED), run_memory},
+                        DRAWN | BIT(FORMAT_FOLDED), run_memory, NULL},
     [COMMAND_SEGMENTS] = {"segments", "Draw the same flame graph, segment by segment",
                           "snapshot.pickle > segments.svg", false, DRAWN | BIT(FORMAT_FOLDED),
-                          run_segments},
+                          run_segments, NULL},
     [COMMAND_FOLDED] = {"folded", "Write a snapshot's stacks as folded text",
                         "snapshot.pickle | flamegraph.pl > memory.svg", false, BIT(FORMAT_FOLDED),
-                        run_view},
+                        run_view, NULL},
     [COMMAND_RENDER] = {"render", "Draw a flame graph of any folded text",
                         "--title Heap --countname bytes stacks.folded > heap.svg", true, DRAWN,
-                        run_render},
+                        run_render, NULL},
+    [COMMAND_STATS] = {"stats", "Show totals, peaks, fragmentation, sizes and lifetimes",
+                       "snapshot.pickle --map", false, TABULAR | BIT(FORMAT_MARKDOWN), run_report,
+                       answer_stats},
+    [COMMAND_TOP] = {"top", "List the call sites that hold the most memory",
+                     "snapshot.pickle --at peak", false, TABULAR | BIT(FORMAT_MARKDOWN), run_top,
+                     answer_top},
+    [COMMAND_TIMELINE] = {"timeline", "Draw memory over time",
+                          "snapshot.pickle --by category -o timeline.svg", false,
+                          BIT(FORMAT_SVG) | TABULAR, run_report, answer_timeline},
+    [COMMAND_TRACE] = {"trace", "List the allocator's events",
+                       "snapshot.pickle --to peak --min-size 100MiB", false, TABULAR, run_report,
+                       answer_trace},
+    [COMMAND_OOM] = {"oom", "Explain why memory ran out", "snapshot.pickle", false,
+                     BIT(FORMAT_TEXT) | BIT(FORMAT_JSON) | BIT(FORMAT_MARKDOWN), run_report,
+                     answer_oom},
+    [COMMAND_LEAKS] = {"leaks", "Find the call sites whose memory keeps growing", "snapshot.pickle",
+                       false, TABULAR | BIT(FORMAT_MARKDOWN), run_report, answer_leaks},
 };
 
-#define BLOCKS .section = "Which blocks", .commands = VIEW_COMMANDS
-#define STACKS .section = "Stacks", .commands = VIEW_COMMANDS, .alters_stacks = true
+#define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
+
+#define QUESTION(which) .section = "Question", .commands = (which)
+#define BLOCKS(others) .section = "Which blocks", .commands = VIEW_COMMANDS | (others)
+#define STACKS(others)                                                                             \
+    .section = "Stacks", .commands = VIEW_COMMANDS | (others), .alters_stacks = true
+#define CHART .section = "Picture", .commands = BIT(COMMAND_TIMELINE)
 #define PICTURE .section = "Picture", .commands = GRAPH_COMMANDS, .formats = DRAWN
+#define PICTURE_OR_CHART                                                                           \
+    .section = "Picture", .commands = GRAPH_COMMANDS | BIT(COMMAND_TIMELINE),                      \
+    .formats = DRAWN | BIT(FORMAT_TEXT)
 #define SVG_ONLY .section = "SVG", .commands = GRAPH_COMMANDS, .formats = BIT(FORMAT_SVG)
 #define GENERAL .section = "General", .commands = ALL_COMMANDS
 
@@ -53,41 +84,67 @@ const struct option OPTIONS[] = {
     {"--help", "-h", NULL, "show the command's options",
      GENERAL, INTO(store_flag, wants_help)},
 
-    {"--device", NULL, "N", "only this device; -1 is pinned host memory (default: all GPUs)",
-     BLOCKS, INTO(store_device, view.selection)},
+    {"--at", NULL, MOMENTS, "the moment (default: end); events count from 0",
+     QUESTION(VIEW_COMMANDS | BIT(COMMAND_TOP)), INTO(store_moment, question.at)},
+    {"--from", NULL, MOMENTS, "the first event (default: start)",
+     QUESTION(STRETCH_COMMANDS), INTO(store_from, question)},
+    {"--to", NULL, MOMENTS, "the last event (default: end)",
+     QUESTION(STRETCH_COMMANDS), INTO(store_moment, question.to)},
+    {"--by", NULL, "site|file|function|category|stream", "what to add up by (default: site)",
+     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE)), INTO(store_choice, question.by)},
+    {"--churn", NULL, NULL, "rank by the bytes allocated over the whole log",
+     QUESTION(BIT(COMMAND_TOP)), INTO(store_flag, question.churn), .excludes = "--at"},
+    {"--rows", "-n", "N", "show this many sites (default: 20; in oom, 8)",
+     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_OOM) | BIT(COMMAND_LEAKS)),
+     INTO(store_count, question.row_count), .lowest = 1, .highest = 1e15},
+    {"--map", NULL, NULL, "also draw how each segment is filled at the end",
+     QUESTION(BIT(COMMAND_STATS)), INTO(store_flag, question.map)},
+    {"--min-size", NULL, "SIZE", "leave out smaller events, but never an OOM",
+     QUESTION(BIT(COMMAND_TRACE)), INTO(store_size, question.min_size)},
+    {"--older-than", NULL, "TIME", "instead list what has lived this long, such as 30s",
+     QUESTION(BIT(COMMAND_LEAKS)), INTO(store_older_than, question)},
+
+    {"--device", NULL, "N", "only this device; -1 is pinned host memory",
+     BLOCKS(SNAPSHOT_COMMANDS), INTO(store_device, question.selection)},
     {"--stream", NULL, "N", "only this stream",
-     BLOCKS, INTO(store_stream, view.selection)},
+     BLOCKS(BIT(COMMAND_TOP) | STRETCH_COMMANDS), INTO(store_stream, question.selection)},
     {"--state", NULL, "active_allocated|active_pending_free|inactive",
      "only blocks in this state; join several with commas",
-     BLOCKS, INTO(store_states, view.selection)},
+     BLOCKS(BIT(COMMAND_TOP)), INTO(store_states, question.selection), .excludes = "--churn"},
 
     {"--frames", NULL, "default|all|python|user",
      "which frames to keep; user is your own Python code",
-     STACKS, INTO(store_choice, view.stacks.frames)},
+     STACKS(0), INTO(store_choice, view.stacks.frames)},
     {"--user-code", NULL, "REGEX", "your code is just the files whose path matches",
-     STACKS, INTO(store_pattern, view.stacks.user_code)},
+     STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.user_code)},
     {"--focus", NULL, "REGEX", "keep only stacks with a frame that matches",
-     STACKS, INTO(store_pattern, view.stacks.focus)},
+     STACKS(SITE_COMMANDS & ~BIT(COMMAND_OOM)), INTO(store_pattern, view.stacks.focus)},
     {"--ignore", NULL, "REGEX", "drop stacks with a frame that matches",
-     STACKS, INTO(store_pattern, view.stacks.ignore)},
+     STACKS(SITE_COMMANDS & ~BIT(COMMAND_OOM)), INTO(store_pattern, view.stacks.ignore)},
     {"--hide", NULL, "REGEX", "drop frames that match, and keep their bytes",
-     STACKS, INTO(store_pattern, view.stacks.hide)},
+     STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.hide)},
     {"--granularity", NULL, "line|function|file", "what counts as one frame (default: line)",
-     STACKS, INTO(store_choice, view.stacks.granularity)},
+     STACKS(0), INTO(store_choice, view.stacks.granularity)},
     {"--full-paths", NULL, NULL, "keep the directories of file names",
-     STACKS, INTO(store_flag, view.stacks.full_paths)},
-    {"--group-by", NULL, "device|pool", "an extra level at the root; join several with commas",
-     STACKS, INTO(store_groups, view)},
-    {"--rules", NULL, "FILE", "JSON with more omit_functions and omit_filenames",
-     STACKS, .store = store_rule_file},
+     STACKS(SITE_COMMANDS), INTO(store_flag, view.stacks.full_paths)},
+    {"--group-by", NULL, "device|pool|category",
+     "an extra level at the root; join several with commas",
+     STACKS(0), INTO(store_groups, view)},
+    {"--rules", NULL, "FILE", "JSON with more omit_functions, omit_filenames and categories",
+     STACKS(SNAPSHOT_COMMANDS), .store = store_rule_file},
 
+    {"--buckets", NULL, "N", "divide the log in this many (default: by the width; else 200)",
+     CHART, .formats = BIT(FORMAT_SVG) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
+     INTO(store_count, question.bucket_count), .lowest = 1, .highest = 1e6},
+    {"--by-event", NULL, NULL, "space the events evenly, even if the log has times",
+     CHART, INTO(store_flag, question.by_event)},
     {"--title", NULL, "TEXT", "the heading",
-     PICTURE, INTO(store_text, style.title)},
+     PICTURE_OR_CHART, INTO(store_text, style.title)},
     {"--subtitle", NULL, "TEXT", "a second heading",
      PICTURE, INTO(store_text, style.subtitle)},
     {"--width", NULL, "N",
-     "pixels (default: " TEXT_OF(DEFAULT_WIDTH) "), or columns of a tree (default: the terminal's)",
-     PICTURE, INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
+     "pixels (default: " TEXT_OF(DEFAULT_WIDTH) "), or columns of text (default: the terminal's)",
+     PICTURE_OR_CHART, INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
     {"--minwidth", NULL, "N[%]",
      "prune thinner frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
      PICTURE, INTO(store_min_width, style.min_width)},

@@ -11,13 +11,17 @@ enum status {
     STATUS_FAILED = 2,
 };
 
-#define BIT(number) (1U << (number))
-
 enum command_id {
     COMMAND_MEMORY,
     COMMAND_SEGMENTS,
     COMMAND_FOLDED,
     COMMAND_RENDER,
+    COMMAND_STATS,
+    COMMAND_TOP,
+    COMMAND_TIMELINE,
+    COMMAND_TRACE,
+    COMMAND_OOM,
+    COMMAND_LEAKS,
     COMMAND_COUNT,
 };
 
@@ -29,6 +33,8 @@ struct command {
     unsigned formats; /* A bit for each enum format. The lowest is the default. */
     /** Reports its own errors. */
     enum status (*run)(struct request *request);
+    /** For a command whose answer is a report. */
+    struct error *(*answer)(const struct inquiry *inquiry, const struct question *question);
 };
 
 struct option {
@@ -36,10 +42,11 @@ struct option {
     const char *alias;      /* Another spelling, or NULL. */
     const char *value_name; /* NULL for a flag. Choices are joined by '|'. */
     const char *help;
-    const char *section; /* The heading in --help. */
-    unsigned commands;   /* A bit for each enum command_id. */
-    unsigned formats;    /* Those that it has an effect on; 0 for all. */
-    bool alters_stacks;  /* So --compat refuses it. */
+    const char *section;  /* The heading in --help. */
+    unsigned commands;    /* A bit for each enum command_id. */
+    unsigned formats;     /* Those that it has an effect on; 0 for all. */
+    bool alters_stacks;   /* So --compat refuses it. */
+    const char *excludes; /* The name of an option that it cannot go with, or NULL. */
 
     /** Stores `value`, which is NULL for a flag, in `field`. */
     struct error *(*store)(const struct option *option, const char *value, void *field);
@@ -61,3 +68,5 @@ enum status run_memory(struct request *request);
 enum status run_segments(struct request *request);
 enum status run_view(struct request *request);
 enum status run_render(struct request *request);
+enum status run_report(struct request *request);
+enum status run_top(struct request *request);

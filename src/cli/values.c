@@ -75,6 +75,37 @@ struct error *store_number(const struct option *option, const char *value, void 
     return refuse(option, value, range);
 }
 
+struct error *store_count(const struct option *option, const char *value, void *field)
+{
+    double number;
+    TRY(store_number(option, value, &number));
+    *(uint64_t *)field = (uint64_t)number;
+    return strchr(value, '.') ? refuse(option, value, "a whole number") : NULL;
+}
+
+struct error *store_moment(const struct option *option, const char *value, void *field)
+{
+    return moment_parse(value, field)
+               ? NULL
+               : refuse(option, value, list_choices(option->value_name).text);
+}
+
+struct error *store_from(const struct option *option, const char *value, void *field)
+{
+    struct question *question = field;
+    question->has_from = true;
+    return store_moment(option, value, &question->from);
+}
+
+struct error *store_older_than(const struct option *option, const char *value, void *field)
+{
+    struct question *question = field;
+    question->has_older_than = true;
+    return duration_parse(value, &question->older_than)
+               ? NULL
+               : refuse(option, value, "a time such as 30s, 5m or 250ms");
+}
+
 struct error *store_size(const struct option *option, const char *value, void *field)
 {
     return size_parse(value, field) ? NULL

@@ -10,6 +10,10 @@ STORE_FUNCTION(store_flag);       /* bool */
 STORE_FUNCTION(store_text);       /* const char * */
 STORE_FUNCTION(store_choice);     /* an enum, in the order of the option's choices */
 STORE_FUNCTION(store_number);     /* double, within the option's range */
+STORE_FUNCTION(store_count);      /* uint64_t, within the option's range */
+STORE_FUNCTION(store_moment);     /* struct moment */
+STORE_FUNCTION(store_from);       /* struct question */
+STORE_FUNCTION(store_older_than); /* struct question */
 STORE_FUNCTION(store_size);       /* uint64_t */
 STORE_FUNCTION(store_total);      /* struct amount */
 STORE_FUNCTION(store_min_width);  /* struct min_width */

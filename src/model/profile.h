@@ -12,6 +12,8 @@
 #define LABEL_NO_FRAMES "<non-python>"
 #define LABEL_NO_CONTEXT "<no-context>"
 #define LABEL_GAPS "<gaps>"
+#define LABEL_BEFORE_LOG "<before-log>"
+#define LABEL_FREED_AT "<freed-at>"
 
 /** What a label stands for, which decides its colour. */
 enum label_kind {

@@ -64,7 +64,8 @@ static struct error *read_frames(struct document *document)
     return frames.kind == VALUE_STACK ? stack_cache_add(&document->cache, raw, frames.id) : NULL;
 }
 
-static struct error *read_records(struct document *document)
+static struct error *read_list(struct document *document,
+                               struct error *(*read_item)(struct document *document))
 {
     enum shape shape;
     TRY(document->syntax->peek(document, &shape));
@@ -76,9 +77,14 @@ static struct error *read_records(struct document *document)
     struct error *err;
     TRY(enter(document, shape, &list));
     while (advance(document, &list, &err))
-        TRY(error_in_item(read_record(document), (size_t)list.visited - 1));
+        TRY(error_in_item(read_item(document), (size_t)list.visited - 1));
     return err ? err
                : value_stack_close(&document->stack, &document->schema->store, VALUE_LIST, base);
+}
+
+static struct error *read_records(struct document *document)
+{
+    return read_list(document, read_record);
 }
 
 /** The plain members of a record, which wait in `members` to be decoded together. */
@@ -135,7 +141,7 @@ static struct error *read_member(struct document *document, struct plain_members
     return NULL;
 }
 
-/** Reads a segment, a block or a history entry. */
+/** Reads a segment, a block, a history entry, an event or an annotation. */
 static struct error *read_record(struct document *document)
 {
     enum shape shape;
@@ -182,6 +188,17 @@ static struct error *walk_section(struct document *document, enum section sectio
     return err;
 }
 
+static struct error *walk_history(struct document *document, enum key key)
+{
+    struct error *err = key == KEY_DEVICE_TRACES ? read_list(document, read_records)
+                        : key == KEY_SETTINGS    ? read_whole(document)
+                                                 : read_records(document);
+    TRY(error_in_key(err, key_name(key)));
+
+    struct value value = pop(document);
+    return schema_add_history(document->schema, key, &value);
+}
+
 static struct error *walk_root_member(struct document *document, bool seen[KEY_COUNT + 1])
 {
     enum key key;
@@ -189,12 +206,15 @@ static struct error *walk_root_member(struct document *document, bool seen[KEY_C
 
     bool is_repeat = seen[key];
     seen[key] = true;
-    if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS)
+    bool is_history = schema_wants_history(document->schema, key);
+    if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS && !is_history)
         return document->syntax->take(document, NULL);
 
     if (is_repeat)
-        return schema_advise_damaged(
+        return advise_damaged(
             error_in_key(error_create(ERROR_INVALID, "this key appears twice"), key_name(key)));
+    if (is_history)
+        return walk_history(document, key);
     return walk_section(document, key == KEY_SEGMENTS ? SECTION_SEGMENTS : SECTION_HOST);
 }
 

@@ -6,9 +6,19 @@
 #include "model/rules.h"
 #include "model/snapshot.h"
 
+/** How much of a snapshot a question needs. Each includes the ones before. */
+enum read_depth {
+    READ_SALVAGE, /* As the next, but a pickle that is cut short after them gives only a warning. */
+    READ_SEGMENTS, /* The host's may be left out, unless there are no others. */
+    READ_HOST,
+    READ_HISTORY,
+};
+
 struct read_options {
     uint64_t max_input; /* In bytes, after decompression. */
-    bool needs_host;    /* Otherwise host segments may be left out, unless there are no others. */
+    enum read_depth depth;
+    /** If not NULL, is told now and then how far the file is read. `size` is 0 if unknown. */
+    void (*progress)(uint64_t done, uint64_t size);
 };
 
 /** Fills a new `snapshot`. After a failure it is only fit for snapshot_deinit(). */

@@ -24,6 +24,23 @@ static struct error *add_words(struct intern_table *words, const cJSON *list)
     return NULL;
 }
 
+static struct error *add_categories(struct rules *rules, const cJSON *object)
+{
+    if (!cJSON_IsObject(object))
+        return error_create(ERROR_INVALID, "expected an object");
+
+    for (const cJSON *member = object->child; member; member = member->next) {
+        enum category category = category_from_name(slice_of(member->string));
+        if (category == CATEGORY_COUNT || category == CATEGORY_UNKNOWN)
+            return error_advise(
+                error_create(ERROR_INVALID, "unknown category '%.60s'", member->string),
+                "use parameters, gradients, optimizer_state, activations, temporaries, inputs, "
+                "communication or other");
+        TRY(error_in_key(add_words(&rules->categories[category], member), member->string));
+    }
+    return NULL;
+}
+
 static struct error *add_member(struct rules *rules, const cJSON *member)
 {
     struct slice key = slice_of(member->string);
@@ -32,9 +49,8 @@ static struct error *add_member(struct rules *rules, const cJSON *member)
     if (slice_is(key, "omit_filenames"))
         return error_in_key(add_words(&rules->omit_filenames, member), member->string);
 
-    /* Categories have no bearing on stacks. */
     if (slice_is(key, "categories"))
-        return NULL;
+        return error_in_key(add_categories(rules, member), member->string);
     return error_create(ERROR_INVALID, "unknown key '%.60s'", member->string);
 }
 
@@ -60,8 +76,10 @@ static struct error *parse_rules(struct slice text, struct rules *rules)
         err = add_member(rules, member);
 
     cJSON_Delete(root);
-    return error_advise(err, "rules look like {\"omit_functions\": [\"wrapper\"], "
-                             "\"omit_filenames\": [\"/torch/nn/\"]}");
+    return error_advise(
+        err,
+        "rules look like {\"omit_functions\": [\"wrapper\"], "
+        "\"omit_filenames\": [\"/torch/nn/\"], \"categories\": {\"inputs\": [\"loader.py\"]}}");
 }
 
 static struct error *load_rules(struct source **in, struct rules *rules)

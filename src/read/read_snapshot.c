@@ -19,7 +19,7 @@ static struct error *decode(struct source *in, const struct read_options *option
 {
     switch (sniff(source_window(in))) {
     case CONTENT_PICKLE:
-        return read_pickle(in, options->needs_host, schema);
+        return read_pickle(in, options->depth, schema);
     case CONTENT_MSGPACK:
         return read_document(in, &MSGPACK_SYNTAX, schema);
     case CONTENT_JSON:
@@ -34,7 +34,8 @@ static struct error *fill_snapshot(struct source *in, const struct read_options 
                                    struct snapshot *snapshot, struct warnings *warnings)
 {
     struct schema schema;
-    struct error *err = schema_init(&schema, snapshot, in, warnings);
+    struct error *err =
+        schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
     if (!err)
         err = decode(in, options, &schema);
     if (!err)
@@ -49,6 +50,7 @@ struct error *read_snapshot(int fd, const struct read_options *options, struct s
     struct source *in;
     TRY(source_create(fd, options->max_input, &in));
 
+    in->progress = options->progress;
     struct error *err = unpack(&in);
     if (!err)
         err = fill_snapshot(in, options, snapshot, warnings);

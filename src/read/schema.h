@@ -6,8 +6,8 @@
 
 #include "base/warnings.h"
 #include "model/snapshot.h"
+#include "read/fields.h"
 #include "read/source.h"
-#include "read/value.h"
 
 struct schema {
     struct value_store store;
@@ -24,7 +24,8 @@ struct schema {
 
 /** `snapshot` must be new. Call schema_deinit() even if this fails. */
 MUST_CHECK struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
-                                     const struct source *source, struct warnings *warnings);
+                                     const struct source *source, bool wants_history,
+                                     struct warnings *warnings);
 void schema_deinit(struct schema *schema);
 
 /** The list that a segment stands in. */
@@ -48,5 +49,13 @@ MUST_CHECK struct error *schema_finish(struct schema *schema);
 
 /** The error for a dict without segments. A profiler trace gets its own. */
 struct error *schema_no_segments(bool has_trace_events);
-/** Adds the advice that suits any damaged snapshot. `err` must not be NULL. */
-NEVER_NULL struct error *schema_advise_damaged(struct error *err);
+
+/** Whether a key of the root is part of the history, and the history is wanted. */
+bool schema_wants_history(const struct schema *schema, enum key key);
+MUST_CHECK struct error *schema_add_history(struct schema *schema, enum key key,
+                                            const struct value *value);
+
+/* For the schema's own files. Both hold a pickle that uses one object many times to the limit. */
+MUST_CHECK struct error *schema_count_records(struct schema *schema, uint64_t count);
+MUST_CHECK struct error *schema_open_record(struct schema *schema, const struct value *record,
+                                            const char *expected, struct fields *ret);

@@ -138,6 +138,8 @@ struct error *source_refill(struct source *source, size_t wanted)
     while (!source->finished && source_available(source) < wanted) {
         TRY(make_room(source));
         TRY(fill_buffer(source));
+        if (source->progress)
+            source->progress(source->produced, source->file_size);
     }
     return NULL;
 }

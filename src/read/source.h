@@ -28,8 +28,9 @@ struct source {
     uint64_t produced; /* The offset of `end` in the stream. */
     uint64_t limit;
 
-    int fd;             /* Borrowed. Used only without a decoder. */
-    uint64_t file_size; /* 0 unless `fd` is a regular file. */
+    int fd;                                         /* Borrowed. Used only without a decoder. */
+    uint64_t file_size;                             /* 0 unless `fd` is a regular file. */
+    void (*progress)(uint64_t done, uint64_t size); /* Or NULL. */
     const struct decoder *decoder;
     void *state;
     struct source *inner;

@@ -1,8 +1,8 @@
 #include "read/value.h"
 
 #include "base/bounds.h"
+#include "read/event.h"
 
-#define AS_TEXT(enumerator, text) text,
 static const char *const KEY_NAMES[KEY_COUNT] = {SCHEMA_KEYS(AS_TEXT)};
 
 const char *key_name(enum key key)
@@ -10,19 +10,21 @@ const char *key_name(enum key key)
     return KEY_NAMES[key];
 }
 
-struct error *value_store_init(struct value_store *store, struct stack_table *stacks)
+struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
+                               struct event_log *log)
 {
-    *store = (struct value_store){.stacks = stacks};
+    *store = (struct value_store){.stacks = stacks, .log = log};
     for (size_t key = 0; key < KEY_COUNT; key++) {
         uint32_t id;
         TRY(intern(&stacks->strings, slice_of(KEY_NAMES[key]), &id));
     }
-    return NULL;
+    return event_words_init(store);
 }
 
 void value_store_deinit(struct value_store *store)
 {
     arena_deinit(&store->items);
+    intern_deinit(&store->pairs);
     VEC_DEINIT(&store->frame_ids);
 }
 
@@ -32,7 +34,7 @@ struct value value_of_double(double number)
     if (number == 0x1p64)
         return value_of_kind(VALUE_HUGE_INTEGER);
     if (!(number > -exact_below && number < exact_below) || (double)(int64_t)number != number)
-        return value_of_kind(VALUE_REAL);
+        return (struct value){.kind = VALUE_REAL, .real = number};
     return value_of_integer((struct integer){(uint64_t)(int64_t)number, number < 0});
 }
 
@@ -95,11 +97,35 @@ static struct error *make_stack(struct value_store *store, const struct value *f
                                  &ret->id);
 }
 
+static struct error *make_pair(struct value_store *store, const struct value *items,
+                               struct value *ret)
+{
+    uint64_t pair[] = {items[0].bits, items[1].bits};
+    *ret = value_of_kind(VALUE_PAIR);
+    return intern(&store->pairs, KEY_OF(pair), &ret->id);
+}
+
+static bool make_trace(const struct value *items, size_t count, struct value *ret)
+{
+    struct value run = items[0];
+    for (size_t i = 1; i < count; i++) {
+        if (!value_join_events(&run, &items[i]))
+            return false;
+    }
+    *ret = run;
+    ret->kind = VALUE_TRACE;
+    return true;
+}
+
 struct error *value_make_list(struct value_store *store, const struct value *items, size_t count,
                               struct value *ret)
 {
     if (are_all(items, count, VALUE_FRAME))
         return make_stack(store, items, count, ret);
+    if (count == 2 && are_all(items, count, VALUE_INTEGER))
+        return make_pair(store, items, ret);
+    if (count && items[0].kind == VALUE_EVENTS && make_trace(items, count, ret))
+        return NULL;
     if (are_all(items, count, VALUE_LOG)) {
         *ret = value_of_kind(VALUE_LOG);
         return NULL;
@@ -116,17 +142,13 @@ void fields_gather(struct fields *fields, const struct value *items, size_t coun
     }
 }
 
-static bool holds(const struct fields *fields, enum key key, enum value_kind kind)
-{
-    return fields->of[key] && fields->of[key]->kind == kind;
-}
-
 /** A faulty frame stays a map, so that the schema can say where it is and what is wrong. */
 static bool is_sound_frame(const struct fields *fields)
 {
-    return holds(fields, KEY_FILENAME, VALUE_TEXT) && holds(fields, KEY_NAME, VALUE_TEXT) &&
-           (!fields->of[KEY_LINE] || holds(fields, KEY_LINE, VALUE_INTEGER) ||
-            holds(fields, KEY_LINE, VALUE_HUGE_INTEGER));
+    return fields_hold(fields, KEY_FILENAME, VALUE_TEXT) &&
+           fields_hold(fields, KEY_NAME, VALUE_TEXT) &&
+           (!fields->of[KEY_LINE] || fields_hold(fields, KEY_LINE, VALUE_INTEGER) ||
+            fields_hold(fields, KEY_LINE, VALUE_HUGE_INTEGER));
 }
 
 static struct error *make_frame(struct value_store *store, const struct fields *fields,
@@ -146,6 +168,22 @@ static struct error *make_frame(struct value_store *store, const struct fields *
     return NULL;
 }
 
+/** A faulty event stays a map too. */
+static struct error *make_event(struct value_store *store, const struct fields *fields,
+                                const struct value *items, size_t count, struct value *ret)
+{
+    struct value event = {
+        .kind = VALUE_EVENTS, .count = 1, .id = (uint32_t)store->log->events.count};
+    struct error *err = event_add(store, fields);
+    if (!err)
+        *ret = event;
+    if (!err || err->kind == ERROR_NO_MEMORY)
+        return err;
+
+    error_destroy(err);
+    return keep_container(store, VALUE_MAP, items, count, ret);
+}
+
 struct error *value_make_map(struct value_store *store, const struct value *items, size_t count,
                              struct value *ret)
 {
@@ -157,7 +195,9 @@ struct error *value_make_map(struct value_store *store, const struct value *item
                     fields.of[KEY_REAL_SIZE];
     if (!is_state && is_sound_frame(&fields))
         return make_frame(store, &fields, ret);
-    if (!is_state && (fields.of[KEY_ACTION] || fields.of[KEY_STAGE])) {
+    if (!is_state && store->log && fields.of[KEY_ACTION])
+        return make_event(store, &fields, items, count, ret);
+    if (!is_state && !store->log && (fields.of[KEY_ACTION] || fields.of[KEY_STAGE])) {
         *ret = value_of_kind(VALUE_LOG);
         return NULL;
     }
@@ -178,6 +218,9 @@ const char *value_describe(const struct value *value)
         [VALUE_MAP] = "a dict",
         [VALUE_FRAME] = "a frame",
         [VALUE_STACK] = "a list of frames",
+        [VALUE_PAIR] = "two integers",
+        [VALUE_EVENTS] = "an event",
+        [VALUE_TRACE] = "a list of events",
         [VALUE_LOG] = "trace events",
         [VALUE_OBJECT] = "an object that is not plain data",
         [VALUE_OPEN] = "an unfinished container",

@@ -2,11 +2,12 @@
  * What the pickle, JSON and MessagePack decoders have in common: small immutable values.
  *
  * Lists and maps are made by value_make_list() and value_make_map(), which recognise frames,
- * stacks and log entries by their shape and reduce them to an id or to nothing. That is why no
+ * stacks and events by their shape and reduce them to an id or to nothing. That is why no
  * document tree is ever built: only the segments remain as lists and maps.
  */
 #pragma once
 
+#include "model/event_log.h"
 #include "model/stack_table.h"
 
 /** The keys that mean something. Each has its enumerator as its string id. */
@@ -32,9 +33,19 @@
     X(KEY_NAME, "name")                                                                            \
     X(KEY_LINE, "line")                                                                            \
     X(KEY_ACTION, "action")                                                                        \
-    X(KEY_STAGE, "stage")
+    X(KEY_STAGE, "stage")                                                                          \
+    X(KEY_SEGMENT_TYPE, "segment_type")                                                            \
+    X(KEY_IS_EXPANDABLE, "is_expandable")                                                          \
+    X(KEY_DEVICE_TRACES, "device_traces")                                                          \
+    X(KEY_HOST_TRACES, "host_traces")                                                              \
+    X(KEY_ANNOTATIONS, "external_annotations")                                                     \
+    X(KEY_SETTINGS, "allocator_settings")                                                          \
+    X(KEY_ADDR, "addr")                                                                            \
+    X(KEY_DEVICE_FREE, "device_free")                                                              \
+    X(KEY_TIME, "time_us")                                                                         \
+    X(KEY_EVENT_POOL, "pool_id")                                                                   \
+    X(KEY_CATEGORY, "category")
 
-#define AS_ENUMERATOR(enumerator, text) enumerator,
 enum key {
     SCHEMA_KEYS(AS_ENUMERATOR) KEY_COUNT,
 };
@@ -51,7 +62,10 @@ enum value_kind {
     VALUE_MAP,
     VALUE_FRAME,
     VALUE_STACK,
-    VALUE_LOG,    /* Events or annotations, which the final state does not need. */
+    VALUE_PAIR,   /* A list of two integers, such as a pool's id. */
+    VALUE_EVENTS, /* An event; in a list, `count` neighbouring ones. */
+    VALUE_TRACE,  /* A list of `count` neighbouring events. */
+    VALUE_LOG,    /* Events or annotations that were dropped, as the store has no log. */
     VALUE_OBJECT, /* Bytes, a set, an instance of a class: inert, and never part of a snapshot. */
     VALUE_OPEN,   /* A pickled container that is still being filled. */
 };
@@ -63,7 +77,8 @@ struct value {
     uint32_t count; /* Of `items`; in a map, keys and values take turns and both count. */
     union {
         uint64_t bits;
-        uint32_t id; /* Of a string, frame, stack or open container. */
+        double real;
+        uint32_t id; /* Of a string, frame, stack, pair, first event or open container. */
         const struct value *items;
     };
 };
@@ -71,6 +86,8 @@ struct value {
 /** Where values live. Strings, frames and stacks go to the snapshot's table and outlast it. */
 struct value_store {
     struct stack_table *stacks;
+    struct event_log *log; /* Borrowed; NULL if the history is not wanted. */
+    struct intern_table pairs;
     struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
     VEC(uint32_t) frame_ids;
 };
@@ -81,7 +98,8 @@ struct fields {
 };
 
 /** `stacks` must have no strings yet. Call value_store_deinit() even if this fails. */
-MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks);
+MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
+                                          struct event_log *log);
 void value_store_deinit(struct value_store *store);
 
 const char *key_name(enum key key);
@@ -99,6 +117,20 @@ static inline struct value value_with_id(enum value_kind kind, uint32_t id)
 static inline struct value value_of_integer(struct integer number)
 {
     return (struct value){.kind = VALUE_INTEGER, .negative = number.negative, .bits = number.bits};
+}
+
+static inline struct value value_of_bool(bool truth)
+{
+    return (struct value){.kind = VALUE_BOOL, .bits = truth};
+}
+
+/** Adds `next` to `run` if both are events, and they follow each other in the log. */
+static inline bool value_join_events(struct value *run, const struct value *next)
+{
+    if (run->kind != VALUE_EVENTS || next->kind != VALUE_EVENTS || run->id + run->count != next->id)
+        return false;
+    run->count += next->count;
+    return true;
 }
 
 static inline bool value_is_key(const struct value *value, enum key key)
@@ -120,6 +152,11 @@ MUST_CHECK struct error *value_make_map(struct value_store *store, const struct 
                                         size_t count, struct value *ret);
 
 void fields_gather(struct fields *fields, const struct value *items, size_t count);
+
+static inline bool fields_hold(const struct fields *fields, enum key key, enum value_kind kind)
+{
+    return fields->of[key] && fields->of[key]->kind == kind;
+}
 
 /** Names the kind of a value for a message: "a list", "text". */
 const char *value_describe(const struct value *value);

@@ -52,24 +52,14 @@ struct number_text graph_format_change(const struct graph *graph, const struct f
     return out;
 }
 
-struct number_text format_percent(double share, int decimals)
-{
-    /* Not "%f", whose decimal point follows the locale of a program that links the library. */
-    unsigned long long unit = decimals == 1 ? 10 : 100;
-    unsigned long long count = (unsigned long long)(MIN(share, 1e9) * 200 * (double)unit + 1) / 2;
-
-    struct number_text out;
-    snprintf(out.text, sizeof(out.text), "%llu.%0*llu%%", count / unit, decimals == 1 ? 1 : 2,
-             count % unit);
-    return out;
-}
-
 const char *graph_empty_message(const struct graph *graph)
 {
     if (!amount_is_zero(root_of(graph)->total))
         return NULL;
     if (!graph->totals)
         return "Nothing to draw: every count is 0.";
+    if (!graph->totals->reserved && graph->moment && graph->moment[0])
+        return "No memory was reserved at this moment.";
     return graph->totals->reserved ? "Nothing to draw: no block passes the filters."
                                    : "This snapshot has no segments: no memory was reserved.";
 }
@@ -102,12 +92,12 @@ void graph_describe_source(const struct graph *graph, struct buffer *out)
 {
     if (graph->source)
         utf8_add_printable(out, slice_of(graph->source));
-    if (!graph->device)
-        return;
-
-    char device[32] = "pinned host memory";
-    if (*graph->device != HOST_DEVICE)
-        snprintf(device, sizeof(device), "device %d", (int)*graph->device);
-    buffer_add_text(out, graph->source ? ", " : "");
-    buffer_add_text(out, device);
+    if (graph->device) {
+        buffer_add_text(out, graph->source ? ", " : "");
+        buffer_add_text(out, device_name(*graph->device).text);
+    }
+    if (graph->moment && graph->moment[0]) {
+        buffer_add_text(out, ", at ");
+        buffer_add_text(out, graph->moment);
+    }
 }

@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "base/warnings.h"
 #include "model/flame_tree.h"
-#include "model/snapshot.h"
+#include "model/heap.h"
 
 #define DEFAULT_WIDTH 1200
 #define DEFAULT_FONT_SIZE 12
@@ -73,6 +73,7 @@ struct graph {
     /* Only when it was made from the snapshot itself. Else NULL. */
     const struct totals *totals;
     const int32_t *device; /* Also NULL unless one device was picked. */
+    const char *moment;    /* NULL or empty for the end. */
     const struct warnings *warnings;
 };
 
@@ -92,8 +93,6 @@ double graph_share(const struct graph *graph, struct amount weight);
 struct number_text graph_format_weight(const struct graph *graph, struct amount weight);
 /** The same for a differential node's change, with its sign. */
 struct number_text graph_format_change(const struct graph *graph, const struct flame_node *node);
-/** "12.34%", with `decimals` of 1 or 2. */
-struct number_text format_percent(double share, int decimals);
 
 /** What to say in place of a graph with no weight, or NULL if it has some. */
 const char *graph_empty_message(const struct graph *graph);
@@ -109,5 +108,5 @@ enum {
 };
 
 size_t graph_figures(const struct graph *graph, struct figure ret[MAX_FIGURES]);
-/** Appends "snap.pickle, device 1", or as much of that as is known. */
+/** Appends "snap.pickle, device 1, at the peak", or as much of that as is known. */
 void graph_describe_source(const struct graph *graph, struct buffer *out);

@@ -1,7 +1,7 @@
 #include "write/label.h"
 
 #include "base/utf8.h"
-#include "model/snapshot.h"
+#include "model/heap.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
 
@@ -142,12 +142,18 @@ static struct slice without_directory(struct slice label)
 static const char *hint_of(struct slice name, enum label_kind kind)
 {
     enum block_state state = block_state_from_name(name);
+    if (kind == KIND_FREE && !slice_contains(name, ":") && state != BLOCK_INACTIVE)
+        return "";
     if (kind == KIND_FREE)
         return state == BLOCK_INACTIVE ? "cached by the allocator" : "free, last used here";
     if (kind == KIND_GROUP && state == BLOCK_PENDING_FREE)
         return "freed, but another stream may still use it";
     if (kind == KIND_GAP)
         return "rounding";
+    if (slice_is(name, LABEL_BEFORE_LOG))
+        return "allocated before the log begins";
+    if (slice_is(name, LABEL_FREED_AT))
+        return "only where it was freed is known";
     return kind == KIND_NO_STACK ? "no stack" : "";
 }
 

@@ -1,5 +1,6 @@
 /* The flame tree for a terminal: one row for each chain of frames, with a bar. */
 #include "base/utf8.h"
+#include "write/bar.h"
 #include "write/chain.h"
 #include "write/graph.h"
 
@@ -9,7 +10,7 @@
 #define CHAIN_SLACK 0.005
 
 enum {
-    BAR_CELLS = 10,
+
     SHARE_CELLS = 6,
     INDENT_CELLS = 2,
 };
@@ -93,21 +94,6 @@ static struct error *write_header(struct tree_writer *writer)
     return err ? err : end_line(writer);
 }
 
-static void add_bar(struct buffer *line, double share)
-{
-    enum {
-        FULL_BLOCK = 0x2588
-    }; /* The next seven code points are ever thinner. */
-
-    size_t eighths = MAX((size_t)(share * BAR_CELLS * 16 + 1) / 2, (size_t)1);
-    for (size_t cell = 0; cell < BAR_CELLS; cell++) {
-        size_t filled = MIN(eighths, (size_t)8);
-        utf8_encode(line, filled ? (uint32_t)(FULL_BLOCK + 8 - filled) : ' ');
-        eighths -= filled;
-    }
-    buffer_add_byte(line, ' ');
-}
-
 static void add_column(struct buffer *line, size_t cells, struct number_text number)
 {
     char padded[2 * sizeof(number.text)];
@@ -148,9 +134,11 @@ static struct error *begin_row(struct tree_writer *writer, const struct flame_no
 
     add_column(&writer->line, writer->weight_cells, graph_format_weight(graph, node->total));
     add_column(&writer->line, writer->change_cells, graph_format_change(graph, node));
-    add_column(&writer->line, writer->share_cells, format_percent(share, 1));
-    if (writer->bar_cells)
+    add_column(&writer->line, writer->share_cells, percent_format(share, 1));
+    if (writer->bar_cells) {
         add_bar(&writer->line, share);
+        buffer_add_byte(&writer->line, ' ');
+    }
 
     TRY(cells_left(writer, ret));
     add_branches(writer, *ret);

@@ -2,6 +2,10 @@
 
 #include "base/utf8.h"
 
+#define DEFAULT_FONT                                                                               \
+    "ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', "       \
+    "monospace"
+
 /** What to write in place of a character, or NULL if it can stand as it is. */
 static const char *substitute(uint32_t code_point)
 {
@@ -50,4 +54,16 @@ void xml_attribute(struct output *out, const char *name, const char *value)
     output_format(out, " %s=\"", name);
     xml_text(out, value);
     output_text(out, "\"");
+}
+
+void svg_open(struct output *out, double width, double height, double font_size, const char *font)
+{
+    output_format(out,
+                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%s\" height=\"%s\" "
+                  "viewBox=\"0 0 %s %s\" font-size=\"%s\"",
+                  pixels(width).text, pixels(height).text, pixels(width).text, pixels(height).text,
+                  pixels(font_size).text);
+    xml_attribute(out, "font-family", font ? font : DEFAULT_FONT);
+    output_text(out, ">\n");
 }

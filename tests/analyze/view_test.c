@@ -12,13 +12,15 @@ static void expect_view(const char *json, struct view_options options, const cha
 {
     struct loaded loaded;
     struct profile profile = {0};
-    struct view_summary summary;
+    struct scene scene;
     must(load(slice_of(json), &loaded));
-    must(view_build(&loaded.snapshot, &options, &profile, &loaded.warnings, &summary));
+    must(scene_init(&scene, &loaded.snapshot, &(struct scene_options){0}, &loaded.warnings));
+    must(view_build(&loaded.snapshot.stacks, &scene, &options, &profile, &loaded.warnings));
     expect_folded(&profile, expected);
 
     stack_options_deinit(&options.stacks);
     profile_deinit(&profile);
+    scene_deinit(&scene);
     loaded_deinit(&loaded);
 }
 

@@ -38,8 +38,8 @@ Test(json, integers_are_exact_in_any_spelling)
         load(BYTES(WITH_BLOCK(
                  "\"si\\u007ae\": 9007199254740993, \"requested_size\": 5.12e2, \"state\": \"x\"")),
              &loaded));
-    cr_expect_eq(loaded.snapshot.blocks.items[0].size, 9007199254740993);
-    cr_expect_eq(loaded.snapshot.blocks.items[0].requested_size, 512);
+    cr_expect_eq(loaded.snapshot.heap.blocks.items[0].size, 9007199254740993);
+    cr_expect_eq(loaded.snapshot.heap.blocks.items[0].requested_size, 512);
     loaded_deinit(&loaded);
 }
 
@@ -77,7 +77,7 @@ Test(json, a_repeated_member_takes_its_last_value)
 
     struct loaded loaded;
     must(load(slice_of(capture_end(&capture)), &loaded));
-    cr_expect_eq(loaded.snapshot.segments.items[0].address.bits, 2);
+    cr_expect_eq(loaded.snapshot.heap.segments.items[0].address.bits, 2);
     loaded_deinit(&loaded);
     free(capture.text);
 }

@@ -16,8 +16,8 @@ Test(msgpack, every_type_can_be_skipped)
                     "\335\0\0\0\1\220\336\0\1\1\2\337\0\0\0\0" /* containers */
                     SEGMENTS "\221" SEGMENT("\317\377\0\0\0\0\0\2\0")),
               &loaded));
-    cr_assert_eq(loaded.snapshot.segments.count, 1);
-    cr_expect_eq(loaded.snapshot.segments.items[0].address.bits, 0xFF00000000000200);
+    cr_assert_eq(loaded.snapshot.heap.segments.count, 1);
+    cr_expect_eq(loaded.snapshot.heap.segments.items[0].address.bits, 0xFF00000000000200);
     loaded_deinit(&loaded);
 }
 

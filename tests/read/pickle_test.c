@@ -75,7 +75,7 @@ Test(pickle, both_spellings_of_a_high_address_have_the_same_bits)
     must(load(BYTES(PROTO LIST(SEGMENT_AT("\x8A\x09\0\2\0\0\0\0\0\xFF\0", "")
                                    SEGMENT_AT("\x8A\x08\0\2\0\0\0\0\0\xFF", "")) STOP),
               &loaded));
-    const struct segment *segments = loaded.snapshot.segments.items;
+    const struct segment *segments = loaded.snapshot.heap.segments.items;
     cr_expect_eq(segments[0].address.bits, 0xFF00000000000200);
     cr_expect_eq(segments[1].address.bits, 0xFF00000000000200);
     cr_expect(!segments[0].address.negative && segments[1].address.negative);
@@ -93,7 +93,7 @@ Test(pickle, other_data_may_follow_stop)
     struct loaded loaded;
     must(load(BYTES(PROTO DICT(SEGMENTS(BLOCK(LIST(""))) TEXT("\1", "x") "N") STOP "trailer"),
               &loaded));
-    cr_expect_eq(loaded.snapshot.blocks.count, 1);
+    cr_expect_eq(loaded.snapshot.heap.blocks.count, 1);
     cr_expect_eq(loaded.warnings.list.count, 0);
     loaded_deinit(&loaded);
 }
@@ -111,7 +111,7 @@ Test(pickle, a_cut_after_the_segments_is_a_warning)
             expect_error(err, "cut short");
         } else {
             must(err);
-            cr_expect_eq(loaded.snapshot.blocks.count, 1);
+            cr_expect_eq(loaded.snapshot.heap.blocks.count, 1);
             cr_expect_eq(loaded.warnings.list.count, 1);
         }
         loaded_deinit(&loaded);

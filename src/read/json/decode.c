@@ -145,8 +145,9 @@ static struct error *push_item(struct document *document, const cJSON *item)
     if (cJSON_IsNumber(item))
         return VEC_PUSH(&document->stack.values, value_of_double(item->valuedouble));
     if (!cJSON_IsArray(item) && !cJSON_IsObject(item))
-        return VEC_PUSH(&document->stack.values,
-                        value_of_kind(cJSON_IsBool(item) ? VALUE_BOOL : VALUE_NULL));
+        return VEC_PUSH(&document->stack.values, cJSON_IsBool(item)
+                                                     ? value_of_bool(cJSON_IsTrue(item))
+                                                     : value_of_kind(VALUE_NULL));
 
     size_t base = document->stack.values.count;
     TRY(push_children(document, item));
@@ -171,7 +172,7 @@ static struct error *syntax_error(struct slice text, const char *stop)
     size_t at = MIN((size_t)(stop - text.data), text.length - 1);
     size_t start = at > QUOTED_BYTES / 2 ? at - QUOTED_BYTES / 2 : 1;
     int length = (int)MIN(text.length - 1 - start, (size_t)QUOTED_BYTES);
-    return schema_advise_damaged(
+    return advise_damaged(
         error_create(ERROR_INVALID, "invalid JSON near '%.*s'", length, text.data + start));
 }
 

@@ -16,8 +16,7 @@ static struct error *unexpected(const struct source *in, const uint8_t *at, cons
 {
     struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found '%c'",
                                      expected, *at ? *at : ' ');
-    return schema_advise_damaged(
-        source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
+    return advise_damaged(source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
 }
 
 /** Afterwards the window holds at least one byte. */

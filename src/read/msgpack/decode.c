@@ -41,7 +41,7 @@ static struct error *make_scalar(struct value_store *store, const msgpack_object
         *ret = value_of_double(via->f64);
         return NULL;
     case MSGPACK_OBJECT_BOOLEAN:
-        *ret = value_of_kind(VALUE_BOOL);
+        *ret = value_of_bool(via->boolean);
         return NULL;
     default:
         *ret = value_of_kind(object->type == MSGPACK_OBJECT_NIL ? VALUE_NULL : VALUE_OBJECT);

@@ -80,8 +80,8 @@ static inline struct error *read_header(struct source *in, size_t at, struct hea
         return NULL;
     }
     if (type == NEVER_USED)
-        return schema_advise_damaged(source_blame(
-            in, source_offset(in) + at, error_create(ERROR_INVALID, "invalid MessagePack")));
+        return advise_damaged(source_blame(in, source_offset(in) + at,
+                                           error_create(ERROR_INVALID, "invalid MessagePack")));
 
     const struct long_type *form = &LONG_TYPES[type - FIRST_LONG_TYPE];
     *ret = (struct header){form->shape, form->is_text, 1U + form->length_bytes, 0};

@@ -2,20 +2,15 @@
 
 #include "base/bounds.h"
 
-/* A memo handle is a tag in its low bits and an id above them. */
-enum tag {
-    TAG_UNUSED,
-    TAG_TEXT,
-    TAG_FRAME,
-    TAG_STACK,
-    TAG_OPEN,
-    TAG_BARE, /* The id is a kind, and there is nothing more to the value. */
-    TAG_BOXED,
-};
-
+/*
+ * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind where
+ * an id says the rest, or nothing more is to be said.
+ */
 enum {
-    TAG_BITS = 3,
-    TAG_MASK = (1 << TAG_BITS) - 1
+    TAG_UNUSED = VALUE_NULL,
+    TAG_BOXED = VALUE_INTEGER,
+    TAG_BITS = 5,
+    TAG_MASK = (1 << TAG_BITS) - 1,
 };
 
 void machine_deinit(struct machine *machine)
@@ -36,46 +31,32 @@ static struct error *malformed(const char *what)
     return error_create(ERROR_INVALID, "invalid pickle: %s", what);
 }
 
-static enum tag tag_of(const struct value *value)
+static bool fits_in_handle(const struct value *value)
 {
-    switch (value->kind) {
-    case VALUE_TEXT:
-        return TAG_TEXT;
-    case VALUE_FRAME:
-        return TAG_FRAME;
-    case VALUE_STACK:
-        return TAG_STACK;
-    case VALUE_OPEN:
-        return TAG_OPEN;
-    default:
-        return value->kind == VALUE_INTEGER || value->count ? TAG_BOXED : TAG_BARE;
-    }
+    bool is_scalar = value->kind < VALUE_TEXT;
+    return value->kind == VALUE_EVENTS || (!is_scalar && !value->count);
 }
 
 static struct error *store_in_memo(struct machine *machine, size_t slot, const struct value *value)
 {
-    enum tag tag = tag_of(value);
-    size_t id = tag == TAG_BARE ? value->kind : tag == TAG_BOXED ? machine->boxed.count : value->id;
+    bool fits = fits_in_handle(value);
+    size_t id = fits ? value->id : machine->boxed.count;
     if (id > UINT32_MAX >> TAG_BITS)
         return error_no_memory();
-    if (tag == TAG_BOXED)
+    if (!fits)
         TRY(VEC_PUSH(&machine->boxed, *value));
 
-    machine->memo.items[slot] = (uint32_t)id << TAG_BITS | tag;
+    machine->memo.items[slot] = (uint32_t)id << TAG_BITS | (fits ? value->kind : TAG_BOXED);
     return NULL;
 }
 
-static struct value load_from_memo(const struct machine *machine, size_t slot)
+static inline struct value load_from_memo(const struct machine *machine, size_t slot)
 {
-    static const enum value_kind KINDS[] = {[TAG_TEXT] = VALUE_TEXT,
-                                            [TAG_FRAME] = VALUE_FRAME,
-                                            [TAG_STACK] = VALUE_STACK,
-                                            [TAG_OPEN] = VALUE_OPEN};
-    enum tag tag = machine->memo.items[slot] & TAG_MASK;
+    uint8_t tag = machine->memo.items[slot] & TAG_MASK;
     uint32_t id = machine->memo.items[slot] >> TAG_BITS;
     if (tag == TAG_BOXED)
         return machine->boxed.items[id];
-    return tag == TAG_BARE ? value_of_kind(id) : value_with_id(KINDS[tag], id);
+    return (struct value){.kind = tag, .count = tag == VALUE_EVENTS, .id = id};
 }
 
 static struct error *settle_open(struct machine *machine, struct value *value)
@@ -151,8 +132,14 @@ static struct error *move_items(struct machine *machine, struct open_container *
     if (open->stack != EMPTY_STACK)
         TRY(expand_stack(machine, open));
 
+    /* A million events in a list take one item. */
+    size_t first = base;
+    while (open->kind == VALUE_LIST && open->items.count && count &&
+           value_join_events(&VEC_LAST(&open->items), &machine->stack.items[first]))
+        first++, count--;
+
     TRY(VEC_RESERVE(&open->items, count));
-    memcpy(open->items.items + open->items.count, machine->stack.items + base,
+    memcpy(open->items.items + open->items.count, machine->stack.items + first,
            count * sizeof(struct value));
     open->items.count += count;
     machine->stack.count = base;

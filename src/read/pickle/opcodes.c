@@ -240,7 +240,7 @@ static struct error *execute(struct unpickler *unpickler, enum opcode opcode, ui
         return machine_push(machine, value_of_kind(VALUE_NULL));
     case OP_NEWTRUE:
     case OP_NEWFALSE:
-        return machine_push(machine, value_of_kind(VALUE_BOOL));
+        return machine_push(machine, value_of_bool(opcode == OP_NEWTRUE));
     case OP_BININT1:
     case OP_BININT2:
         return machine_push(machine, value_of_integer((struct integer){operand, false}));

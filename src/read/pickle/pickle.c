@@ -185,7 +185,7 @@ static struct error *read_everything(struct pickle_reader *reader)
     return add_root(reader);
 }
 
-static struct error *read_final_state(struct pickle_reader *reader)
+static struct error *read_final_state(struct pickle_reader *reader, bool may_salvage)
 {
     struct error *err = run_to_segments(reader);
     if (!err && !has_segments(reader))
@@ -194,19 +194,20 @@ static struct error *read_final_state(struct pickle_reader *reader)
     if (!err)
         err = check_rest(&reader->unpickler);
     if (err)
-        return salvage(reader, err);
+        return may_salvage ? salvage(reader, err) : err;
     return schema_add_section(reader->schema, reader->section, &reader->segments);
 }
 
-struct error *read_pickle(struct source *in, bool needs_host, struct schema *schema)
+struct error *read_pickle(struct source *in, enum read_depth depth, struct schema *schema)
 {
     struct pickle_reader reader = {
         .unpickler = {.in = in, .machine = {.store = &schema->store}},
         .schema = schema,
     };
 
-    struct error *err = needs_host ? read_everything(&reader) : read_final_state(&reader);
+    struct error *err = depth >= READ_HOST ? read_everything(&reader)
+                                           : read_final_state(&reader, depth == READ_SALVAGE);
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);
-    return err && err->kind == ERROR_INVALID ? schema_advise_damaged(err) : err;
+    return err && err->kind == ERROR_INVALID ? advise_damaged(err) : err;
 }

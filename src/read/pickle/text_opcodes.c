@@ -22,7 +22,7 @@ struct error *unpickler_take_line(struct unpickler *unpickler, struct slice *ret
 static struct error *read_integer(struct machine *machine, struct slice line)
 {
     if (slice_is(line, "00") || slice_is(line, "01"))
-        return machine_push(machine, value_of_kind(VALUE_BOOL));
+        return machine_push(machine, value_of_bool(line.data[1] == '1'));
 
     line.length -= slice_ends_with(line, "L");
     struct slice digits = slice_from(line, slice_starts_with(line, "-"));

@@ -33,9 +33,6 @@ struct canvas {
     struct buffer scratch;
 };
 
-/** A length, to a hundredth of a pixel. */
-struct number_text pixels(double length);
-
 /** Whether a node is at least `min_share` wide. Then so are its ancestors. */
 bool canvas_shows(const struct canvas *canvas, size_t node, double min_share);
 

@@ -28,7 +28,7 @@ static void write_tooltip(const struct canvas *canvas, const struct flame_node *
     xml_add(out, forms->name);
     output_text(out, "&#10;");
     write_exact_weight(out, graph, node->total);
-    output_format(out, ", %s", format_percent(graph_share(graph, node->total), 2).text);
+    output_format(out, ", %s", percent_format(graph_share(graph, node->total), 2).text);
 
     if (graph->tree->profile->is_differential) {
         output_format(out, "&#10;%s from ", graph_format_change(graph, node).text);

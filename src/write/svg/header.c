@@ -116,8 +116,7 @@ static void draw_warnings(struct flow *flow, const struct warnings *warnings)
     for (size_t i = 0; warnings && i < warnings->list.count; i++) {
         char message[ERROR_MESSAGE_SIZE];
         error_describe(warnings->list.items[i], message);
-        if (message[0] >= 'a' && message[0] <= 'z')
-            message[0] = (char)(message[0] - 'a' + 'A');
+        capitalise(message);
         draw_paragraph(flow, "warning", 1, slice_of(message));
     }
 }

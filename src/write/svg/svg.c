@@ -1,10 +1,6 @@
 /* The SVG document as a whole: its size, style and script. */
 #include "write/svg/canvas.h"
 
-#define DEFAULT_FONT                                                                               \
-    "ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', "       \
-    "monospace"
-
 /* The advance of common monospaced fonts, and a generous average for any other. */
 #define MONOSPACE_EM 0.603
 #define OTHER_FONT_EM 0.62
@@ -12,13 +8,6 @@
 enum {
     EMPTY_ROWS = 3
 };
-
-struct number_text pixels(double length)
-{
-    uint64_t hundredths = (uint64_t)(MAX(length, 0.0) * 200 + 1) / 2;
-    return amount_format_plain(
-        (struct amount){hundredths / 100, (uint32_t)(hundredths % 100) * 10000000});
-}
 
 bool canvas_shows(const struct canvas *canvas, size_t node, double min_share)
 {
@@ -105,17 +94,9 @@ static void open_document(const struct canvas *canvas)
     struct output *out = canvas->out;
     const struct graph_style *style = canvas->graph->style;
     double bar_height = canvas->font_size * 3;
-    struct number_text width = pixels(canvas->width);
-    struct number_text height =
-        pixels(canvas->frames_top + (double)canvas->row_count * canvas->frame_height + bar_height);
-
-    output_format(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%s\" height=\"%s\" "
-                  "viewBox=\"0 0 %s %s\" font-size=\"%s\"",
-                  width.text, height.text, width.text, height.text, pixels(canvas->font_size).text);
-    xml_attribute(out, "font-family", style->font ? style->font : DEFAULT_FONT);
-    output_text(out, ">\n");
+    double height =
+        canvas->frames_top + (double)canvas->row_count * canvas->frame_height + bar_height;
+    svg_open(out, canvas->width, height, canvas->font_size, style->font);
 
     if (style->notes) {
         output_text(out, "<desc>");

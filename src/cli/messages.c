@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/messages.h"
 
 #include "base/utf8.h"
 
@@ -20,7 +20,7 @@ static void print_message(const char *file, const char *level, const struct erro
     buffer_deinit(&line);
 }
 
-enum status report_failure(const char *file, struct error *err)
+enum status print_failure(const char *file, struct error *err)
 {
     if (!err)
         return STATUS_DONE;
@@ -29,16 +29,20 @@ enum status report_failure(const char *file, struct error *err)
     return STATUS_FAILED;
 }
 
-void report_warnings(const struct request *request, const char *file,
-                     const struct warnings *warnings)
+void print_warning(const struct request *request, const char *file, const struct error *warning)
 {
-    for (size_t i = 0; i < warnings->list.count && !request->quiet; i++) {
-        const struct error *warning = warnings->list.items[i];
+    if (!request->quiet)
         print_message(file, warning->kind == ERROR_NOTE ? "note: " : "warning: ", warning);
-    }
 }
 
-void report_hint(const struct request *request, const char *hint)
+void print_warnings(const struct request *request, const char *file,
+                    const struct warnings *warnings)
+{
+    for (size_t i = 0; i < warnings->list.count; i++)
+        print_warning(request, file, warnings->list.items[i]);
+}
+
+void print_hint(const struct request *request, const char *hint)
 {
     if (!request->quiet)
         fprintf(stderr, "memviz: hint: %s\n", hint);

@@ -1,0 +1,300 @@
+/*
+ * Each stack is judged alone, in two ways. It hoards if it keeps blocks, from step after step, for
+ * longer than it has ever kept one that it freed: a bounded queue or an accumulation cycle does
+ * not. It swells if it never lets go entirely and holds more at every step, as a tensor does that
+ * is regrown with torch.cat.
+ */
+#include "analyze/leaks.h"
+
+enum {
+    FEWEST_UNEVEN_RISES = 4
+};
+
+struct search {
+    const struct replay *replay;
+    const struct steps *steps;
+    struct attribution *attribution;
+    struct suspects *suspects;
+    VEC(uint32_t) rows; /* By site: its index in `suspects`, or NO_INDEX. */
+    int32_t horizon;    /* The moment at which memory is judged. */
+    VEC(uint64_t) held; /* By step: the requested bytes of one stack at the step's mark. */
+};
+
+/** Where growth was seen: so many bytes, between two events that are so many steps apart. */
+struct growth {
+    uint64_t bytes;
+    int32_t from, to;
+    size_t steps;
+};
+
+static const struct allocation *allocation_at(const struct search *search, uint32_t index)
+{
+    return &search->replay->allocations.items[index];
+}
+
+static bool is_live(const struct search *search, const struct allocation *allocation)
+{
+    return allocation->born <= search->horizon && allocation->released > search->horizon;
+}
+
+static int32_t longest_finished_life(const struct search *search, struct id_list group)
+{
+    int32_t longest = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        if (!is_live(search, allocation))
+            longest = MAX(longest, allocation->released - allocation->born);
+    }
+    return longest;
+}
+
+static struct growth find_hoarding(const struct search *search, struct id_list group)
+{
+    int32_t overdue = search->horizon - longest_finished_life(search, group);
+    struct growth growth = {0};
+    size_t live_steps = 0, overdue_steps = 0, widest_gap = 0;
+    size_t first_step = 0, last_step = 0, last_live_step = 0;
+
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        if (!is_live(search, allocation))
+            continue;
+        size_t step = step_of(search->steps, allocation->born);
+        live_steps += !live_steps || step != last_live_step;
+        last_live_step = step;
+        if (allocation->born > overdue)
+            continue;
+
+        if (!overdue_steps) {
+            first_step = last_step = step;
+            growth.from = allocation->born;
+            overdue_steps = 1;
+        } else if (step != last_step) {
+            widest_gap = MAX(widest_gap, step - last_step);
+            last_step = step;
+            growth.to = allocation->born;
+            overdue_steps++;
+        }
+        growth.bytes += step == first_step ? 0 : allocation->size;
+    }
+
+    /* What grew for a while and then stopped was warming up. */
+    bool goes_on = step_of(search->steps, overdue) <= last_step + widest_gap;
+    growth.steps = last_step - first_step;
+    return overdue_steps >= 2 && live_steps >= FEWEST_STEPS && goes_on ? growth
+                                                                       : (struct growth){0};
+}
+
+/** Fills `held`. Returns false through `ret` if the stack ever held nothing after it began. */
+static struct error *sample_held_bytes(struct search *search, struct id_list group, bool *ret)
+{
+    search->held.count = 0;
+    while (search->held.count <= search->steps->marks.count)
+        TRY(VEC_PUSH(&search->held, 0));
+
+    int32_t covered = allocation_at(search, group.ids[0])->born;
+    *ret = true;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        *ret = *ret && allocation->born <= covered;
+        covered = MAX(covered, allocation->released);
+        search->held.items[step_of(search->steps, allocation->born - 1)] += allocation->requested;
+        search->held.items[step_of(search->steps, allocation->released - 1)] -=
+            allocation->requested;
+    }
+    *ret = *ret && covered > search->horizon;
+
+    for (size_t step = 1; step < search->held.count; step++)
+        search->held.items[step] += search->held.items[step - 1];
+    search->held.count--;
+    return NULL;
+}
+
+static struct growth find_swelling(const struct search *search)
+{
+    const uint64_t *held = search->held.items;
+    size_t last = search->held.count - 1, first = 0;
+    while (first < last && held[first] == 0)
+        first++;
+
+    size_t rises = 0;
+    bool is_even = true;
+    for (size_t step = first + 1; step <= last; step++) {
+        if (held[step] < held[step - 1])
+            return (struct growth){0};
+        rises += held[step] > held[step - 1];
+        is_even = is_even && held[step] - held[step - 1] == held[first + 1] - held[first];
+    }
+
+    /* Sizes that vary at random rise twice in a row often, but not by equal amounts. */
+    bool is_steady = rises >= (is_even ? FEWEST_STEPS - 1 : FEWEST_UNEVEN_RISES) &&
+                     2 * rises > last - first && held[last] > held[last - 2];
+    const int32_t *marks = search->steps->marks.items;
+    return is_steady
+               ? (struct growth){held[last] - held[first], marks[first], marks[last], last - first}
+               : (struct growth){0};
+}
+
+/** `*ret` is NULL if the filters leave the allocation out. It is valid until the next call. */
+static struct error *find_suspect(struct search *search, const struct allocation *allocation,
+                                  struct suspect **ret)
+{
+    struct attributed owner;
+    *ret = NULL;
+    TRY(attribute(search->attribution, owner_of_allocation(allocation), &owner));
+    if (!owner.is_selected)
+        return NULL;
+
+    while (search->rows.count <= owner.name)
+        TRY(VEC_PUSH(&search->rows, NO_INDEX));
+    if (search->rows.items[owner.name] == NO_INDEX) {
+        search->rows.items[owner.name] = (uint32_t)search->suspects->list.count;
+        TRY(VEC_PUSH(
+            &search->suspects->list,
+            (struct suspect){.replay = search->replay, .site = owner.name, .oldest = NEVER}));
+    }
+    *ret = &search->suspects->list.items[search->rows.items[owner.name]];
+    return NULL;
+}
+
+/** Adds to the suspects each live allocation that is born by `newest`, from a stack in `stacks`. */
+static struct error *add_live_blocks(struct search *search, const bool *stacks, int32_t newest,
+                                     uint64_t *stack_bytes)
+{
+    for (uint32_t i = 0; i < search->replay->allocations.count; i++) {
+        const struct allocation *allocation = allocation_at(search, i);
+        if (!is_live(search, allocation) || allocation->born > newest ||
+            (stacks && (allocation->is_before_log || !stacks[allocation->stack])))
+            continue;
+
+        struct suspect *suspect;
+        TRY(find_suspect(search, allocation, &suspect));
+        if (!suspect)
+            continue;
+        suspect->bytes += allocation->size;
+        suspect->count++;
+        suspect->oldest = MIN(suspect->oldest, allocation->born);
+
+        uint32_t stack = allocation->is_before_log ? EMPTY_STACK : allocation->stack;
+        stack_bytes[stack] += allocation->size;
+        if (stack_bytes[stack] > suspect->stack_bytes) {
+            suspect->stack = stack;
+            suspect->stack_bytes = stack_bytes[stack];
+        }
+    }
+    return NULL;
+}
+
+static struct error *judge_stack(struct search *search, struct id_list group, bool *ret)
+{
+    bool has_live = false;
+    for (size_t i = group.count; i-- > 0 && !has_live;)
+        has_live = is_live(search, allocation_at(search, group.ids[i]));
+    if (!has_live || group.count < FEWEST_STEPS)
+        return NULL;
+
+    struct growth growth = find_hoarding(search, group);
+    if (!growth.steps) {
+        bool never_lets_go;
+        TRY(sample_held_bytes(search, group, &never_lets_go));
+        growth = never_lets_go ? find_swelling(search) : growth;
+    }
+
+    struct suspect *suspect = NULL;
+    if (growth.steps)
+        TRY(find_suspect(search, allocation_at(search, group.ids[0]), &suspect));
+    if (!suspect)
+        return NULL;
+
+    const struct replay *replay = search->replay;
+    double seconds = replay->has_times
+                         ? replay_seconds(replay, growth.to) - replay_seconds(replay, growth.from)
+                         : 0;
+    suspect->bytes_per_step += (double)growth.bytes / (double)growth.steps;
+    suspect->bytes_per_second += seconds > 0 ? (double)growth.bytes / seconds : 0;
+    *ret = true;
+    return NULL;
+}
+
+/** What is freed after the last allocation is a clean-up or an unwinding, and hides no leak. */
+static int32_t last_allocation(const struct replay *replay)
+{
+    int32_t event = replay->event_count - 1;
+    while (event > 0 && replay->events[event].action != ACTION_ALLOC)
+        event--;
+    return event;
+}
+
+static struct error *judge_stacks(struct search *search, bool *is_leaking)
+{
+    struct stack_groups groups;
+    struct error *err = stack_groups_init(&groups, search->replay);
+    for (uint32_t stack = 0; stack < intern_count(&search->replay->snapshot->stacks.stacks) && !err;
+         stack++)
+        err = judge_stack(search, stack_group(&groups, stack), &is_leaking[stack]);
+    stack_groups_deinit(&groups);
+    return err;
+}
+
+/** Looks for growth if the search has steps, and else takes all that was born by `newest`. */
+static struct error *run_search(struct search *search, int32_t newest)
+{
+    size_t stack_count = intern_count(&search->replay->snapshot->stacks.stacks);
+    bool *is_leaking = calloc(stack_count, sizeof(*is_leaking));
+    uint64_t *stack_bytes = calloc(stack_count, sizeof(*stack_bytes));
+
+    struct error *err = error_no_memory();
+    if (is_leaking && stack_bytes) {
+        err = search->steps ? judge_stacks(search, is_leaking) : NULL;
+        if (!err)
+            err = add_live_blocks(search, search->steps ? is_leaking : NULL, newest, stack_bytes);
+    }
+
+    free(is_leaking);
+    free(stack_bytes);
+    VEC_DEINIT(&search->rows);
+    VEC_DEINIT(&search->held);
+    return err;
+}
+
+struct error *find_leaks(const struct replay *replay, const struct steps *steps,
+                         struct attribution *attribution, struct suspects *suspects)
+{
+    struct search search = {replay, steps, attribution, suspects,
+                            .horizon = last_allocation(replay)};
+    return steps->marks.count ? run_search(&search, NEVER) : NULL;
+}
+
+struct error *find_old_memory(const struct replay *replay, double seconds,
+                              struct attribution *attribution, struct suspects *suspects)
+{
+    double cutoff = replay_seconds(replay, replay->event_count) - seconds;
+    if (cutoff < 0)
+        return NULL;
+
+    int32_t newest = LOG_START;
+    while (newest + 1 < replay->event_count && replay_seconds(replay, newest + 1) <= cutoff)
+        newest++;
+
+    struct search search = {replay, NULL, attribution, suspects,
+                            .horizon = replay->event_count - 1};
+    return run_search(&search, newest);
+}
+
+static int compare_suspects(const void *left, const void *right)
+{
+    const struct suspect *a = left, *b = right;
+    if (a->bytes_per_step != b->bytes_per_step)
+        return a->bytes_per_step > b->bytes_per_step ? -1 : 1;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    if (a->replay != b->replay)
+        return a->replay < b->replay ? -1 : 1;
+    return (a->site > b->site) - (a->site < b->site);
+}
+
+void suspects_sort(struct suspects *suspects)
+{
+    if (suspects->list.count)
+        qsort(suspects->list.items, suspects->list.count, sizeof(struct suspect), compare_suspects);
+}

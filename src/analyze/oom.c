@@ -1,0 +1,84 @@
+#include "analyze/oom.h"
+
+#include "analyze/replay/sizing.h"
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const NAMES[] = {"full", "fragmented", "stranded", "private_pool",
+                                        "external_limit"};
+    return NAMES[verdict];
+}
+
+static void add_free_block(struct oom *oom, const struct settings *settings,
+                           const struct segment *segment, uint64_t size)
+{
+    bool is_same_pool =
+        segment->pool[0] == oom->lane.pool[0] && segment->pool[1] == oom->lane.pool[1];
+    struct free_blocks *blocks = !is_same_pool                              ? &oom->other_pools
+                                 : segment->stream.bits != oom->lane.stream ? &oom->other_streams
+                                                                            : &oom->own;
+    blocks->bytes += size;
+    blocks->count++;
+    blocks->largest = MAX(blocks->largest, size);
+
+    if (blocks != &oom->own || segment->is_small != (oom->request <= SMALL_LIMIT))
+        return;
+    if (may_serve(settings, size, oom->request))
+        oom->largest_usable_free = MAX(oom->largest_usable_free, size);
+    else if (size >= oom->request)
+        oom->is_barred_by_split_limit = true;
+}
+
+static enum verdict whichever_holds_more(uint64_t other_streams, uint64_t other_pools)
+{
+    return other_pools > other_streams ? VERDICT_PRIVATE_POOL : VERDICT_STRANDED;
+}
+
+static enum verdict judge(const struct oom *oom)
+{
+    /* The driver had the memory, and still the request failed. */
+    if (oom->device_free >= oom->needed)
+        return VERDICT_EXTERNAL_LIMIT;
+
+    uint64_t shortfall = oom->request - MIN(oom->request, oom->device_free);
+    if (shortfall == 0 && oom->own.bytes < oom->request)
+        shortfall = oom->needed - oom->device_free;
+    if (oom->totals.reserved - oom->totals.active < shortfall)
+        return VERDICT_FULL;
+
+    /* One block elsewhere that would have done is the plainest cause. */
+    if (MAX(oom->other_streams.largest, oom->other_pools.largest) >= oom->request &&
+        !oom->is_barred_by_split_limit)
+        return whichever_holds_more(oom->other_streams.largest, oom->other_pools.largest);
+    if (oom->own.bytes >= shortfall ||
+        oom->own.bytes >= MAX(oom->other_streams.bytes, oom->other_pools.bytes))
+        return VERDICT_FRAGMENTED;
+    return whichever_holds_more(oom->other_streams.bytes, oom->other_pools.bytes);
+}
+
+struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap)
+{
+    const struct snapshot *snapshot = replay->snapshot;
+    const struct event *failure = &replay->events[event];
+    struct oom oom = {
+        .request = failure->size,
+        .device_free = failure->address,
+        .lane = *event_lane(&snapshot->log, failure),
+        .is_expandable = snapshot->settings.expandable_segments,
+    };
+
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        totals_add_segment(&oom.totals, heap, segment);
+        oom.is_expandable = oom.is_expandable || segment->is_expandable;
+        for (size_t j = 0; j < segment->block_count; j++) {
+            const struct block *block = heap_block(heap, segment, j);
+            if (block->state == BLOCK_INACTIVE)
+                add_free_block(&oom, &snapshot->settings, segment, block->size);
+        }
+    }
+
+    oom.needed = segment_size_for(oom.request, oom.is_expandable);
+    oom.verdict = judge(&oom);
+    return oom;
+}

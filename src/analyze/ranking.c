@@ -1,0 +1,107 @@
+#include "analyze/ranking.h"
+
+void ranking_deinit(struct ranking *ranking)
+{
+    VEC_DEINIT(&ranking->rows);
+    intern_deinit(&ranking->via_keys);
+    VEC_DEINIT(&ranking->via_bytes);
+}
+
+static struct error *add_via(struct ranking *ranking, const struct attributed *owner,
+                             uint64_t bytes)
+{
+    uint32_t key[] = {owner->name, owner->via};
+    uint32_t id;
+    TRY(intern(&ranking->via_keys, KEY_OF(key), &id));
+    if (id == ranking->via_bytes.count)
+        TRY(VEC_PUSH(&ranking->via_bytes, 0));
+    ranking->via_bytes.items[id] += bytes;
+    return NULL;
+}
+
+struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes)
+{
+    struct attributed found;
+    TRY(attribute(ranking->attribution, owner, &found));
+    if (!found.is_selected)
+        return NULL;
+
+    while (ranking->rows.count <= found.name)
+        TRY(VEC_PUSH(&ranking->rows, (struct ranked){.name = (uint32_t)ranking->rows.count}));
+
+    bytes = MIN(bytes, UINT64_MAX - ranking->total);
+    ranking->total += bytes;
+    ranking->count++;
+    ranking->rows.items[found.name].bytes += bytes;
+    ranking->rows.items[found.name].count++;
+    return found.via == NO_INDEX ? NULL : add_via(ranking, &found, bytes);
+}
+
+struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
+                               const struct selection *selection)
+{
+    unsigned states = selection->states ? selection->states : BIT(BLOCK_ALLOCATED);
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        for (size_t j = 0; selection_has_segment(selection, segment) && j < segment->block_count;
+             j++) {
+            const struct block *block = heap_block(heap, segment, j);
+            if (states & BIT(block->state))
+                TRY(ranking_add(ranking, owner_of_block(segment, block), block->size));
+        }
+    }
+    return NULL;
+}
+
+struct error *ranking_add_churn(struct ranking *ranking, const struct replay *replay,
+                                const struct selection *selection)
+{
+    for (int32_t i = replay->first_real_event; i < replay->event_count; i++) {
+        if (replay->events[i].action != ACTION_ALLOC)
+            continue;
+        const struct allocation *allocation = &replay->allocations.items[replay->subjects[i]];
+        if (selection_has_stream(selection, allocation->stream))
+            TRY(ranking_add(ranking, owner_of_allocation(allocation), allocation->size));
+    }
+    return NULL;
+}
+
+static void keep_if_largest(struct ranked *row, struct share via)
+{
+    size_t at = row->via_count;
+    for (; at > 0 && row->vias[at - 1].bytes < via.bytes; at--) {
+        if (at < MAX_VIAS)
+            row->vias[at] = row->vias[at - 1];
+    }
+    if (at < MAX_VIAS)
+        row->vias[at] = via;
+    row->via_count = MIN(row->via_count + 1, (size_t)MAX_VIAS);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    return slice_compare(a->text, b->text);
+}
+
+void ranking_sort(struct ranking *ranking)
+{
+    for (uint32_t id = 0; id < ranking->via_bytes.count; id++) {
+        const uint32_t *key = intern_key_ids(&ranking->via_keys, id).ids;
+        keep_if_largest(&ranking->rows.items[key[0]],
+                        (struct share){key[1], ranking->via_bytes.items[id]});
+    }
+
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->rows.count; i++) {
+        struct ranked row = ranking->rows.items[i];
+        row.text = attribution_text(ranking->attribution, row.name);
+        if (row.count)
+            ranking->rows.items[kept++] = row;
+    }
+    ranking->rows.count = kept;
+    if (kept)
+        qsort(ranking->rows.items, kept, sizeof(struct ranked), compare_rows);
+}

@@ -1,0 +1,47 @@
+/* Adds up blocks by their owner's name, and sorts the names by size. */
+#pragma once
+
+#include "analyze/attribution.h"
+#include "analyze/selection.h"
+
+enum {
+    MAX_VIAS = 3
+};
+
+struct share {
+    uint32_t name;
+    uint64_t bytes;
+};
+
+struct ranked {
+    uint32_t name;
+    uint64_t bytes;
+    uint64_t count;
+    struct share vias[MAX_VIAS]; /* The largest, largest first. */
+    size_t via_count;
+    struct slice text;
+};
+
+/** Start with `{.attribution = attribution}`. */
+struct ranking {
+    struct attribution *attribution;
+    uint64_t total; /* Stops at 2^64 - 1, which only the churn of a forged log can reach. */
+    uint64_t count;
+    VEC(struct ranked) rows; /* By name, until ranking_sort() leaves those in use, largest first. */
+
+    struct intern_table via_keys; /* (name, via), whose id is an index of `via_bytes`. */
+    VEC(uint64_t) via_bytes;
+};
+
+void ranking_deinit(struct ranking *ranking);
+
+/** These add what --focus and --ignore select. */
+MUST_CHECK struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes);
+/** The selected blocks, or the allocated ones if the selection names no state. */
+MUST_CHECK struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
+                                          const struct selection *selection);
+/** Every allocation that the log records. */
+MUST_CHECK struct error *ranking_add_churn(struct ranking *ranking, const struct replay *replay,
+                                           const struct selection *selection);
+
+void ranking_sort(struct ranking *ranking);

@@ -1,0 +1,129 @@
+/*
+ * One device's past, rebuilt from its log and anchored on its final segments.
+ *
+ * Events count from 0. "At event i" means just after it; LOG_START is before the first, and the
+ * number of events stands for the dump itself. Even if the log contradicts itself, active
+ * allocations never overlap, and each lies in a reserved range.
+ */
+#pragma once
+
+#include "analyze/replay/ranges.h"
+#include "model/snapshot.h"
+
+#define LOG_START (-1)
+#define NEVER INT32_MAX
+#define NO_INDEX UINT32_MAX
+
+enum counter {
+    ALLOCATED,
+    ACTIVE,
+    REQUESTED,
+    RESERVED,
+    COUNTER_COUNT,
+};
+
+struct counters {
+    uint64_t of[COUNTER_COUNT];
+};
+
+/** It is allocated while born <= i < released, and active while born <= i < done. */
+struct allocation {
+    uint64_t address;
+    uint64_t requested;
+    uint64_t size; /* Of its block. */
+    uint64_t stream;
+    int32_t born, released, done;
+    uint32_t stack;
+    uint32_t block; /* Its index in the final heap, or NO_INDEX. */
+    uint32_t slot;  /* The same for all allocations at one address. */
+    uint32_t slack; /* How much larger than `size` its block may have been. */
+    uint8_t category;
+    bool has_own_category; /* From the file. */
+    bool is_before_log;    /* Its origin is lost, and `stack` is where it was freed, if anything. */
+    bool owns_range;       /* The log has no segment for it, so one was made up. */
+};
+
+/** A change to an allocation at an event that is not about it: the log missed the real one. */
+struct correction {
+    int32_t event;
+    uint32_t allocation;
+};
+
+struct range_change {
+    int32_t event;
+    bool is_added;
+    struct range range;
+    uint64_t reserved; /* Afterwards. */
+};
+
+struct replay {
+    const struct snapshot *snapshot; /* Borrowed. */
+    int32_t device;
+    const struct event *events;
+    int32_t event_count;
+    int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
+    bool has_times;
+
+    VEC(struct allocation) allocations; /* Those born in the log are in order of birth. */
+    uint32_t *subjects;                 /* For each event, its allocation or NO_INDEX. */
+    VEC(struct correction) corrections; /* In order of event, as are the changes. */
+    struct range_set start_ranges;
+    VEC(struct range_change) changes;
+
+    struct counters start, end, peak;
+    int32_t peak_event[COUNTER_COUNT]; /* The first at which each is reached. */
+    uint64_t peak_allocated_at_most;   /* Allowing for the allocations' slack. */
+
+    uint64_t contradiction_count;
+    int32_t first_contradiction;
+    const char *contradiction; /* What the first one was. */
+};
+
+/** Call replay_deinit() even if this fails. */
+MUST_CHECK struct error *replay_init(struct replay *replay, const struct snapshot *snapshot,
+                                     int32_t device);
+void replay_deinit(struct replay *replay);
+
+/** Whether the log has its alloc event. */
+static inline bool allocation_is_logged(const struct replay *replay,
+                                        const struct allocation *allocation)
+{
+    return allocation->born != LOG_START && allocation->born < replay->event_count &&
+           !allocation->is_before_log;
+}
+
+const char *counter_name(enum counter counter);
+/** Whether the log began before anything was reserved. */
+bool replay_is_complete(const struct replay *replay);
+/** Whether the peaks are beyond doubt, for the time that the log covers. */
+bool replay_is_exact(const struct replay *replay);
+
+/** Seconds from the first event to a moment or a time. Only if `has_times`. */
+double replay_seconds(const struct replay *replay, int32_t event);
+double replay_seconds_to(const struct replay *replay, int64_t time_us);
+
+/** Steps through the events and keeps the counters. */
+struct replay_cursor {
+    const struct replay *replay;
+    int32_t event;
+    struct counters counters;
+    uint64_t slack; /* Of the allocated blocks. */
+    size_t next_correction, next_change;
+
+    /** If not NULL, is told of each allocation that joins or leaves the allocated bytes. */
+    void (*observe)(void *context, uint32_t allocation, bool is_joining);
+    void *context;
+};
+
+struct replay_cursor replay_begin(const struct replay *replay);
+/** Applies the next event. Returns false, and does nothing, after the last. */
+bool replay_advance(struct replay_cursor *cursor);
+
+/* The passes of replay_init(), in order. */
+
+/** Pairs allocs with frees and with the final blocks. `ret` is the address of each slot. */
+MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct intern_table *ret);
+/** Works out the reserved ranges and the size of each block, and settles overlaps. */
+MUST_CHECK struct error *find_extents(struct replay *replay, const struct intern_table *addresses);
+
+void replay_contradict(struct replay *replay, int32_t event, const char *what);

@@ -1,0 +1,48 @@
+#include "analyze/scene.h"
+
+bool scene_needs_history(const struct scene_options *options)
+{
+    return options->moment.kind != MOMENT_END || options->category_rules;
+}
+
+void scene_deinit(struct scene *scene)
+{
+    rewinder_deinit(&scene->rewinder);
+    study_deinit(&scene->study);
+}
+
+static struct error *go_back(struct scene *scene, const struct moment *moment,
+                             struct warnings *warnings)
+{
+    const struct replay *replay;
+    int32_t event;
+    TRY(study_choose(&scene->study, warnings, &replay));
+    TRY(moment_find(moment, MOMENT_AT, replay, &event));
+    TRY(note_limits_of_log(replay, warnings));
+
+    scene->selection.has_device = true;
+    scene->selection.device = replay->device;
+    scene->moment = describe_moment(moment, replay, event);
+    scene->rewinder.replay = replay;
+    return rewind_to(&scene->rewinder, event, &scene->heap);
+}
+
+struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
+                         const struct scene_options *options, struct warnings *warnings)
+{
+    *scene = (struct scene){.heap = &snapshot->heap, .selection = options->selection};
+    if (scene_needs_history(options))
+        TRY(study_init(&scene->study, snapshot, &options->selection));
+
+    if (options->category_rules) {
+        TRY(study_categorize(&scene->study, options->category_rules));
+        TRY(note_inferred_categories(&scene->study, warnings));
+    }
+
+    if (options->moment.kind == MOMENT_END)
+        TRY(selection_resolve(&scene->selection, scene->heap));
+    else
+        TRY(go_back(scene, &options->moment, warnings));
+    scene->totals = selection_totals(&scene->selection, scene->heap);
+    return NULL;
+}

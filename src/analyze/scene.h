@@ -1,0 +1,30 @@
+/* The heap that a view or a table is of: one device's at some moment, or all at the end. */
+#pragma once
+
+#include "analyze/moment.h"
+#include "analyze/replay/rewind.h"
+#include "analyze/study.h"
+
+struct scene {
+    const struct heap *heap;
+    struct selection selection; /* With the default device settled. */
+    struct totals totals;       /* Of those devices, before any other filter. */
+    struct moment_text moment;  /* Empty for the end. */
+
+    struct study study;
+    struct rewinder rewinder;
+};
+
+struct scene_options {
+    struct moment moment;
+    struct selection selection;
+    const struct rules *category_rules; /* NULL unless the blocks need their categories. */
+};
+
+/** Whether the snapshot must be read with its history. */
+bool scene_needs_history(const struct scene_options *options);
+
+/** Call scene_deinit() even if this fails. */
+MUST_CHECK struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
+                                    const struct scene_options *options, struct warnings *warnings);
+void scene_deinit(struct scene *scene);

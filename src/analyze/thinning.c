@@ -1,0 +1,205 @@
+#include "analyze/thinning.h"
+
+struct name_usage {
+    uint64_t bytes, highest;
+    size_t series;
+};
+
+struct thinner {
+    const struct replay *replay;
+    const struct thinning_options *options;
+    struct timeline *timeline;
+    uint32_t *names;           /* By allocation; NO_INDEX if the filters leave it out. */
+    struct name_usage *usages; /* By name. */
+
+    /* The state at the cursor. */
+    uint64_t allocated;
+    uint64_t series[MAX_SERIES];
+    struct bucket *bucket; /* NULL before the stretch, and while the series are being chosen. */
+    bool is_in_stretch;
+};
+
+static void observe(void *context, uint32_t index, bool is_joining)
+{
+    struct thinner *thinner = context;
+    if (thinner->names[index] == NO_INDEX)
+        return;
+
+    uint64_t size = thinner->replay->allocations.items[index].size;
+    uint64_t change = is_joining ? size : 0 - size;
+    struct name_usage *usage = &thinner->usages[thinner->names[index]];
+    usage->bytes += change;
+    thinner->allocated += change;
+    thinner->series[usage->series] += change;
+    if (thinner->is_in_stretch)
+        usage->highest = MAX(usage->highest, usage->bytes);
+
+    struct bucket *bucket = thinner->bucket;
+    if (bucket) {
+        *(is_joining ? &bucket->allocation_count : &bucket->free_count) += 1;
+        *(is_joining ? &bucket->allocated_bytes : &bucket->freed_bytes) += size;
+    }
+}
+
+/** A cursor just before the stretch's first event, with the thinner's state to match. */
+static struct replay_cursor begin(struct thinner *thinner, size_t name_count)
+{
+    const struct replay *replay = thinner->replay;
+    thinner->allocated = 0;
+    thinner->is_in_stretch = false;
+    memset(thinner->series, 0, sizeof(thinner->series));
+    for (size_t name = 0; name < name_count; name++)
+        thinner->usages[name].bytes = 0;
+
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->born == LOG_START && allocation->released > LOG_START)
+            observe(thinner, i, true);
+    }
+
+    struct replay_cursor cursor = replay_begin(replay);
+    cursor.observe = observe;
+    cursor.context = thinner;
+    while (cursor.event + 1 < thinner->options->from && replay_advance(&cursor))
+        continue;
+    return cursor;
+}
+
+/** The series are the names that were largest at any time in the stretch. */
+static void choose_series(struct thinner *thinner, const struct attribution *attribution)
+{
+    size_t name_count = attribution_name_count(attribution);
+    struct timeline *timeline = thinner->timeline;
+    struct replay_cursor cursor = begin(thinner, name_count);
+    for (size_t name = 0; name < name_count; name++) {
+        thinner->usages[name].highest = thinner->usages[name].bytes;
+        thinner->usages[name].series = MAX_SERIES - 1;
+    }
+
+    thinner->is_in_stretch = true;
+    while (cursor.event < thinner->options->to && replay_advance(&cursor))
+        continue;
+
+    while (timeline->series_count < MAX_SERIES) {
+        uint32_t best = 0;
+        size_t left = 0;
+        for (uint32_t name = 0; name < name_count; name++) {
+            left += thinner->usages[name].highest > 0;
+            best = thinner->usages[name].highest > thinner->usages[best].highest ? name : best;
+        }
+        if (!left)
+            break;
+
+        timeline->has_rest = left > 1 && timeline->series_count + 1 == MAX_SERIES;
+        timeline->series[timeline->series_count] =
+            timeline->has_rest ? slice_of("all the rest") : attribution_text(attribution, best);
+        thinner->usages[best] = (struct name_usage){.series = timeline->series_count++};
+    }
+}
+
+static void record_state(struct thinner *thinner, const struct replay_cursor *cursor, size_t index)
+{
+    struct timeline *timeline = thinner->timeline;
+    struct bucket *bucket = &timeline->buckets.items[index];
+    bucket->allocated = thinner->allocated;
+    bucket->reserved = cursor->counters.of[RESERVED];
+    bucket->peak_reserved = MAX(bucket->peak_reserved, bucket->reserved);
+    timeline->peak_reserved = MAX(timeline->peak_reserved, bucket->reserved);
+
+    if (thinner->allocated > timeline->buckets.items[timeline->peak_bucket].peak_allocated) {
+        timeline->peak_bucket = index;
+        timeline->peak_event = cursor->event;
+    }
+    if (thinner->allocated > bucket->peak_allocated) {
+        bucket->peak_allocated = thinner->allocated;
+        memcpy(bucket->series, thinner->series, sizeof(bucket->series));
+    }
+}
+
+static void fill_buckets(struct thinner *thinner, size_t name_count)
+{
+    const struct replay *replay = thinner->replay;
+    struct timeline *timeline = thinner->timeline;
+    struct replay_cursor cursor = begin(thinner, name_count);
+    timeline->peak_event = thinner->options->from;
+    if (thinner->options->from == LOG_START)
+        record_state(thinner, &cursor, 0);
+
+    size_t index = 0;
+    for (int32_t event = cursor.event + 1; event <= thinner->options->to; event++) {
+        /* Times may go backward, and buckets may not. One without events keeps the state. */
+        size_t next = timeline_bucket_at(
+            timeline, timeline->is_in_seconds ? replay_seconds(replay, event) : event);
+        while (index < next && ++index < next)
+            record_state(thinner, &cursor, index);
+
+        struct bucket *bucket = thinner->bucket = &timeline->buckets.items[index];
+        replay_advance(&cursor);
+        record_state(thinner, &cursor, index);
+        bucket->first_event = MIN(bucket->first_event, event);
+        bucket->last_event = event;
+        bucket->oom_count += replay->events[event].action == ACTION_OOM;
+        timeline->oom_count += replay->events[event].action == ACTION_OOM;
+    }
+    while (++index < timeline->buckets.count)
+        record_state(thinner, &cursor, index);
+}
+
+static struct error *make_buckets(struct thinner *thinner)
+{
+    const struct replay *replay = thinner->replay;
+    const struct thinning_options *options = thinner->options;
+    struct timeline *timeline = thinner->timeline;
+    int32_t first = MAX(options->from, 0);
+
+    timeline->is_in_seconds = replay->has_times && !options->by_event &&
+                              replay_seconds(replay, options->to) > replay_seconds(replay, first);
+    timeline->start = timeline->is_in_seconds ? replay_seconds(replay, first) : first;
+    timeline->end =
+        timeline->is_in_seconds ? replay_seconds(replay, options->to) : MAX(options->to, first) + 1;
+
+    size_t count = timeline->is_in_seconds
+                       ? options->bucket_count
+                       : MIN(options->bucket_count, (size_t)(timeline->end - timeline->start));
+    while (timeline->buckets.count < count)
+        TRY(VEC_PUSH(&timeline->buckets,
+                     (struct bucket){.first_event = NEVER, .last_event = LOG_START}));
+    return NULL;
+}
+
+static struct error *thin(struct thinner *thinner, struct attribution *attribution)
+{
+    const struct replay *replay = thinner->replay;
+    thinner->names = calloc(replay->allocations.count + 1, sizeof(*thinner->names));
+    if (!thinner->names)
+        return error_no_memory();
+
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        struct attributed owner;
+        TRY(attribute(attribution, owner_of_allocation(allocation), &owner));
+        bool is_selected = owner.is_selected &&
+                           selection_has_stream(thinner->options->selection, allocation->stream);
+        thinner->names[i] = is_selected ? owner.name : NO_INDEX;
+    }
+
+    thinner->usages = calloc(attribution_name_count(attribution), sizeof(*thinner->usages));
+    if (!thinner->usages)
+        return error_no_memory();
+
+    TRY(make_buckets(thinner));
+    choose_series(thinner, attribution);
+    fill_buckets(thinner, attribution_name_count(attribution));
+    return mark_bands(replay, thinner->options, thinner->timeline);
+}
+
+struct error *thin_replay(const struct replay *replay, struct attribution *attribution,
+                          const struct thinning_options *options, struct timeline *ret)
+{
+    *ret = (struct timeline){0};
+    struct thinner thinner = {.replay = replay, .options = options, .timeline = ret};
+    struct error *err = thin(&thinner, attribution);
+    free(thinner.names);
+    free(thinner.usages);
+    return err;
+}

@@ -1,0 +1,22 @@
+/* Thins a stretch of a replay into a timeline of a fixed size. */
+#pragma once
+
+#include "analyze/attribution.h"
+#include "analyze/selection.h"
+#include "model/timeline.h"
+
+struct thinning_options {
+    int32_t from, to;    /* Both are included. `from` may be LOG_START. */
+    size_t bucket_count; /* At most; there are never more than events. */
+    bool by_event;       /* Even if the log has times. */
+    const struct selection *selection;
+};
+
+/** `ret` borrows names from the attribution. Call timeline_deinit() even if this fails. */
+MUST_CHECK struct error *thin_replay(const struct replay *replay, struct attribution *attribution,
+                                     const struct thinning_options *options, struct timeline *ret);
+
+/** The last part of thin_replay(): marks the buckets in which the longest annotations are open. */
+MUST_CHECK struct error *mark_bands(const struct replay *replay,
+                                    const struct thinning_options *options,
+                                    struct timeline *timeline);

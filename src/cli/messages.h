@@ -1,0 +1,12 @@
+/* Messages on standard error. Each is one line, whatever bytes it quotes. */
+#pragma once
+
+#include "cli/table.h"
+
+/** Prints and destroys `err`, if there is one, and returns the exit status. `file` may be NULL. */
+enum status print_failure(const char *file, struct error *err);
+/* These print nothing under --quiet. */
+void print_warning(const struct request *request, const char *file, const struct error *warning);
+void print_warnings(const struct request *request, const char *file,
+                    const struct warnings *warnings);
+void print_hint(const struct request *request, const char *hint);

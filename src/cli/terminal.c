@@ -1,0 +1,70 @@
+#include "cli/terminal.h"
+
+#include "base/common.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FIRST_PROGRESS_SECONDS 0.3
+#define PROGRESS_SECONDS 0.1
+
+enum {
+    DEFAULT_COLUMNS = 100,
+    FEWEST_COLUMNS = 30,
+    MOST_COLUMNS = 10000
+};
+
+size_t terminal_columns(FILE *file)
+{
+    struct winsize size;
+    const char *variable = getenv("COLUMNS");
+    long columns = variable ? strtol(variable, NULL, 10) : 0;
+    if (columns <= 0 && ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
+        columns = size.ws_col;
+    return columns > 0 ? (size_t)MIN(MAX(columns, FEWEST_COLUMNS), MOST_COLUMNS) : DEFAULT_COLUMNS;
+}
+
+bool terminal_takes_color(FILE *file)
+{
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(file)) && !(no_color && no_color[0]) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static double next_progress; /* 0 before the read begins. */
+static int progress_length;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+void progress_show(uint64_t done, uint64_t size)
+{
+    double time = now();
+    if (next_progress == 0)
+        next_progress = time + FIRST_PROGRESS_SECONDS;
+    if (time < next_progress)
+        return;
+    next_progress = time + PROGRESS_SECONDS;
+
+    char line[160];
+    int length = snprintf(line, sizeof(line), "memviz: reading, %s%s%s", size_format(done).text,
+                          size ? " of " : "", size ? size_format(size).text : "");
+    progress_length = MAX(progress_length, length);
+    fprintf(stderr, "\r%-*s", progress_length, line);
+}
+
+void progress_end(void)
+{
+    if (progress_length)
+        fprintf(stderr, "\r%*s\r", progress_length, "");
+    progress_length = 0;
+    next_progress = 0;
+}

@@ -1,0 +1,15 @@
+/* What depends on whether a person is watching. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/** COLUMNS, else the terminal's width, else 100. */
+size_t terminal_columns(FILE *file);
+bool terminal_takes_color(FILE *file);
+
+/** Shows on standard error, which must be a terminal, how far a long read has come. */
+void progress_show(uint64_t done, uint64_t size);
+/** Erases that line. */
+void progress_end(void);

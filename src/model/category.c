@@ -1,0 +1,18 @@
+#include "model/category.h"
+
+const char *category_name(enum category category)
+{
+    static const char *const NAMES[CATEGORY_COUNT] = {
+        "unknown",     "parameters", "gradients",     "optimizer_state", "activations",
+        "temporaries", "inputs",     "communication", "other",
+    };
+    return NAMES[category];
+}
+
+enum category category_from_name(struct slice name)
+{
+    enum category category = CATEGORY_UNKNOWN;
+    while (category < CATEGORY_COUNT && !slice_is(name, category_name(category)))
+        category++;
+    return category;
+}

@@ -1,0 +1,21 @@
+/* What memory is for. */
+#pragma once
+
+#include "base/slice.h"
+
+enum category {
+    CATEGORY_UNKNOWN, /* There is no stack to judge by. */
+    CATEGORY_PARAMETERS,
+    CATEGORY_GRADIENTS,
+    CATEGORY_OPTIMIZER_STATE,
+    CATEGORY_ACTIVATIONS,
+    CATEGORY_TEMPORARIES,
+    CATEGORY_INPUTS,
+    CATEGORY_COMMUNICATION,
+    CATEGORY_OTHER,
+    CATEGORY_COUNT,
+};
+
+const char *category_name(enum category category);
+/** CATEGORY_COUNT if there is none of that name. */
+enum category category_from_name(struct slice name);

@@ -1,0 +1,15 @@
+#include "model/event_log.h"
+
+void event_log_deinit(struct event_log *log)
+{
+    VEC_DEINIT(&log->events);
+    VEC_DEINIT(&log->traces);
+    VEC_DEINIT(&log->annotations);
+    intern_deinit(&log->lanes);
+}
+
+const char *action_name(enum action action)
+{
+    static const char *const NAMES[ACTION_COUNT] = {ACTIONS(AS_TEXT)};
+    return NAMES[action];
+}

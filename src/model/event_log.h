@@ -1,0 +1,79 @@
+/* What a snapshot records of its past: the allocator's events, and the job's annotations. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/number.h"
+
+#define NO_TIME INT64_MIN
+/** No size in an event reaches this, so rounding one up cannot overflow. */
+#define MAX_EVENT_SIZE ((uint64_t)1 << 62)
+
+#define ACTIONS(X)                                                                                 \
+    X(ACTION_ALLOC, "alloc")                                                                       \
+    X(ACTION_FREE_REQUESTED, "free_requested")                                                     \
+    X(ACTION_FREE_COMPLETED, "free_completed")                                                     \
+    X(ACTION_SEGMENT_ALLOC, "segment_alloc")                                                       \
+    X(ACTION_SEGMENT_FREE, "segment_free")                                                         \
+    X(ACTION_SEGMENT_MAP, "segment_map")                                                           \
+    X(ACTION_SEGMENT_UNMAP, "segment_unmap")                                                       \
+    X(ACTION_OOM, "oom")                                                                           \
+    X(ACTION_SNAPSHOT, "snapshot")                                                                 \
+    X(ACTION_ANNOTATE, "annotate")                                                                 \
+    X(ACTION_WORKSPACE, "workspace_snapshot")                                                      \
+    X(ACTION_OTHER, "other")
+
+enum action {
+    ACTIONS(AS_ENUMERATOR) ACTION_COUNT,
+};
+
+/** The stream and the pool of an event. It has no padding, as it is interned. */
+struct lane {
+    uint64_t stream;
+    uint64_t pool[2];
+    uint64_t has_pool; /* Older versions do not log it. */
+};
+
+enum {
+    LANE_BITS = 23
+};
+
+struct event {
+    uint64_t address; /* Of an OOM: the bytes that the driver had free. */
+    uint64_t size;    /* Of a block: the bytes requested, not the block's own size. */
+    int64_t time_us;  /* Not always ascending. */
+    uint32_t stack;
+    unsigned lane : LANE_BITS;
+    unsigned action : 4;
+    unsigned has_category : 1;
+    unsigned category : 4;
+};
+
+/** One device's events, oldest first: a range of the log's `events`. */
+struct trace {
+    int32_t device;
+    uint32_t first;
+    uint32_t count;
+};
+
+/** One end of a `record_function` range. */
+struct annotation {
+    int64_t time_us;
+    uint32_t name; /* A string id. */
+    int32_t device;
+    bool is_start;
+};
+
+struct event_log {
+    VEC(struct event) events;
+    VEC(struct trace) traces; /* Only those with events. */
+    VEC(struct annotation) annotations;
+    struct intern_table lanes;
+};
+
+void event_log_deinit(struct event_log *log);
+const char *action_name(enum action action);
+
+static inline const struct lane *event_lane(const struct event_log *log, const struct event *event)
+{
+    return (const void *)intern_key(&log->lanes, event->lane).data;
+}

@@ -1,0 +1,70 @@
+/* Allocated and reserved bytes over a stretch of one device's log, thinned to a fixed size. */
+#pragma once
+
+#include "base/slice.h"
+#include "base/vec.h"
+
+enum {
+    MAX_SERIES = 9,
+    MAX_BANDS = 4
+};
+
+struct bucket {
+    int32_t first_event; /* Above `last_event` if it has no events. */
+    int32_t last_event;
+
+    /* The state at its highest allocated bytes, so that thinning loses no peak. */
+    uint64_t peak_allocated;
+    uint64_t series[MAX_SERIES];
+    uint64_t peak_reserved;
+
+    uint64_t allocated; /* These two are at its end. */
+    uint64_t reserved;
+
+    uint64_t allocation_count, allocated_bytes;
+    uint64_t free_count, freed_bytes;
+    uint32_t oom_count;
+    uint8_t bands; /* A bit for each band whose annotation is open during it. */
+};
+
+struct timeline {
+    VEC(struct bucket) buckets;
+
+    /* The buckets divide this evenly: seconds since the first event, or else event numbers. */
+    bool is_in_seconds;
+    double start, end;
+
+    /* The largest owners, largest first. If not all fit, the last is the rest. Names are borrowed.
+     */
+    struct slice series[MAX_SERIES];
+    size_t series_count;
+    bool has_rest;
+    struct slice bands[MAX_BANDS]; /* The names of the longest annotations. */
+    size_t band_count;
+
+    size_t peak_bucket;
+    int32_t peak_event;
+    uint64_t peak_reserved;
+    uint64_t oom_count;
+};
+
+static inline void timeline_deinit(struct timeline *timeline)
+{
+    VEC_DEINIT(&timeline->buckets);
+}
+
+/** Where a bucket begins on the axis. `index` may be the number of buckets. */
+static inline double timeline_position(const struct timeline *timeline, size_t index)
+{
+    return timeline->start +
+           (timeline->end - timeline->start) * (double)index / (double)timeline->buckets.count;
+}
+
+/** The bucket at a position on the axis, or the nearest one. */
+static inline size_t timeline_bucket_at(const struct timeline *timeline, double position)
+{
+    double share = (position - timeline->start) / (timeline->end - timeline->start);
+    return share > 0 ? MIN((size_t)(MIN(share, 1.0) * (double)timeline->buckets.count + 1e-9),
+                           timeline->buckets.count - 1)
+                     : 0;
+}

@@ -1,0 +1,96 @@
+#include "read/event.h"
+
+#include "model/category.h"
+#include "read/fields.h"
+
+struct error *event_words_init(struct value_store *store)
+{
+    for (enum action action = 0; action < ACTION_COUNT; action++) {
+        uint32_t id;
+        TRY(intern(&store->stacks->strings, slice_of(action_name(action)), &id));
+    }
+    return NULL;
+}
+
+static enum action action_of(uint32_t string)
+{
+    return string >= KEY_COUNT && string < KEY_COUNT + ACTION_COUNT ? string - KEY_COUNT
+                                                                    : ACTION_OTHER;
+}
+
+/** The names that torch.profiler gives. */
+static enum category category_of(struct slice name)
+{
+    static const char *const NAMES[CATEGORY_COUNT] = {
+        [CATEGORY_PARAMETERS] = "parameter",   [CATEGORY_GRADIENTS] = "gradient",
+        [CATEGORY_ACTIVATIONS] = "activation", [CATEGORY_TEMPORARIES] = "temporary",
+        [CATEGORY_INPUTS] = "input",
+    };
+    for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+        if (NAMES[category] && slice_is(name, NAMES[category]))
+            return category;
+    }
+    if (slice_is(name, "autograd_detail"))
+        return CATEGORY_TEMPORARIES;
+    return MIN(category_from_name(name), CATEGORY_OTHER);
+}
+
+static struct error *get_lane(struct value_store *store, const struct fields *fields, uint32_t *ret)
+{
+    struct integer stream = {0};
+    struct lane lane = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
+    TRY(get_integer(fields, KEY_STREAM, OPTIONAL, &stream));
+    TRY(get_pool(store, fields, KEY_EVENT_POOL, lane.pool));
+    lane.stream = stream.bits;
+
+    /* Nearly every event is in the lane of the one before. */
+    struct event_log *log = store->log;
+    if (log->events.count &&
+        memcmp(event_lane(log, &VEC_LAST(&log->events)), &lane, sizeof(lane)) == 0) {
+        *ret = VEC_LAST(&log->events).lane;
+        return NULL;
+    }
+    TRY(intern(&log->lanes, KEY_OF(lane), ret));
+    return *ret >> LANE_BITS ? error_no_memory() : NULL;
+}
+
+static struct error *get_extent(const struct fields *fields, struct event *event)
+{
+    bool has_extent = event->action < ACTION_OOM;
+    struct integer address = {0};
+    TRY(get_integer(fields, event->action == ACTION_OOM ? KEY_DEVICE_FREE : KEY_ADDR,
+                    has_extent ? REQUIRED : OPTIONAL, &address));
+    TRY(get_size(fields, KEY_SIZE, event->action <= ACTION_OOM ? REQUIRED : OPTIONAL,
+                 &event->size));
+    event->address = address.bits;
+
+    if (event->size >= MAX_EVENT_SIZE || (has_extent && event->size > UINT64_MAX - event->address))
+        return error_in_field(KEY_SIZE, error_create(ERROR_INVALID, "no memory is that large"));
+    return NULL;
+}
+
+struct error *event_add(struct value_store *store, const struct fields *fields)
+{
+    struct event event = {.time_us = NO_TIME};
+    TRY(check_field(fields, KEY_ACTION, REQUIRED, VALUE_TEXT));
+    event.action = action_of(fields->of[KEY_ACTION]->id) & 0xF;
+
+    uint32_t lane = 0;
+    if (event.action != ACTION_OTHER)
+        TRY(get_extent(fields, &event));
+    TRY(get_stack(fields, &event.stack));
+    TRY(get_lane(store, fields, &lane));
+    event.lane = lane & ((1U << LANE_BITS) - 1);
+
+    const struct value *time = fields->of[KEY_TIME];
+    if (time && time->kind == VALUE_INTEGER && time->bits <= INT64_MAX)
+        event.time_us = (int64_t)time->bits;
+
+    const struct value *category = fields->of[KEY_CATEGORY];
+    if (category && category->kind == VALUE_TEXT) {
+        event.has_category = true;
+        event.category = category_of(intern_key(&store->stacks->strings, category->id)) & 0xF;
+    }
+    return store->log->events.count < INT32_MAX - 1 ? VEC_PUSH(&store->log->events, event)
+                                                    : error_no_memory();
+}

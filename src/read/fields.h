@@ -1,0 +1,31 @@
+/*
+ * Reads the members of a record, with errors that name the key. An optional member that is absent
+ * leaves `ret` as it was.
+ */
+#pragma once
+
+#include "read/value.h"
+
+enum presence {
+    OPTIONAL,
+    REQUIRED,
+};
+
+/** Adds the advice that suits any damaged snapshot. `err` must not be NULL. */
+NEVER_NULL struct error *advise_damaged(struct error *err);
+NEVER_NULL struct error *error_mistyped(const char *expected, const struct value *found);
+NEVER_NULL struct error *error_in_field(enum key key, struct error *err);
+
+MUST_CHECK struct error *check_field(const struct fields *fields, enum key key,
+                                     enum presence presence, enum value_kind kind);
+MUST_CHECK struct error *get_integer(const struct fields *fields, enum key key,
+                                     enum presence presence, struct integer *ret);
+/** From 0 to 2^63 - 1. */
+MUST_CHECK struct error *get_size(const struct fields *fields, enum key key, enum presence presence,
+                                  uint64_t *ret);
+
+/* These three are optional. */
+MUST_CHECK struct error *get_stack(const struct fields *fields, uint32_t *ret);
+MUST_CHECK struct error *get_device(const struct fields *fields, int32_t *ret);
+MUST_CHECK struct error *get_pool(const struct value_store *store, const struct fields *fields,
+                                  enum key key, uint64_t ret[2]);

@@ -1,0 +1,214 @@
+/* oom: each failed request, with what filled the device and why nothing was left for it. */
+#include "report/oom_words.h"
+#include "report/parts.h"
+
+enum {
+    SHOWN_SITES = 8
+};
+
+struct failure {
+    size_t replay; /* An index of the study's. */
+    int32_t event;
+    int64_t time_us; /* Never before that of the device's previous OOM. */
+};
+
+struct inquest {
+    struct workspace *workspace;
+    struct report report;
+    VEC(struct failure) failures;
+    VEC(struct rewinder) rewinders; /* By replay. */
+};
+
+static int compare_failures(const void *left, const void *right)
+{
+    const struct failure *a = left, *b = right;
+    if (a->time_us != b->time_us)
+        return a->time_us < b->time_us ? -1 : 1;
+    if (a->replay != b->replay)
+        return a->replay < b->replay ? -1 : 1;
+    return (a->event > b->event) - (a->event < b->event);
+}
+
+static struct error *find_failures(struct inquest *inquest)
+{
+    const struct study *study = &inquest->workspace->study;
+    for (size_t i = 0; i < study->replays.count; i++) {
+        const struct replay *replay = &study->replays.items[i];
+        TRY(VEC_PUSH(&inquest->rewinders, (struct rewinder){.replay = replay}));
+
+        int64_t time_us = NO_TIME;
+        for (int32_t event = 0; event < replay->event_count; event++) {
+            if (replay->events[event].action != ACTION_OOM)
+                continue;
+            time_us = MAX(time_us, replay->events[event].time_us);
+            TRY(VEC_PUSH(&inquest->failures, (struct failure){i, event, time_us}));
+        }
+        if (last_oom(replay) != NEVER)
+            TRY(warn_of_contradictions(replay, inquest->workspace->inquiry->warnings));
+    }
+
+    if (inquest->failures.count)
+        qsort(inquest->failures.items, inquest->failures.count, sizeof(struct failure),
+              compare_failures);
+    return NULL;
+}
+
+static void write_fields(struct report *report, const struct replay *replay, int32_t event,
+                         const struct oom *oom)
+{
+    report_field(report, "device", INDEX_CELL(replay->device));
+    report_field(report, "event", INDEX_CELL(event));
+    report_field(report, "time", time_cell(replay, event));
+    report_field(report, "request", BYTES_CELL(oom->request));
+    report_field(report, "stream", HANDLE_CELL(oom->lane.stream));
+    report_field(report, "segment_needed", BYTES_CELL(oom->needed));
+    report_field(report, "device_free", BYTES_CELL(oom->device_free));
+    report_field(report, "allocated", BYTES_CELL(oom->totals.allocated));
+    report_field(report, "active", BYTES_CELL(oom->totals.active));
+    report_field(report, "reserved", BYTES_CELL(oom->totals.reserved));
+    report_field(report, "largest_usable_free", BYTES_CELL(oom->largest_usable_free));
+    report_field(report, "free_own_stream", BYTES_CELL(oom->own.bytes));
+    report_field(report, "free_other_streams", BYTES_CELL(oom->other_streams.bytes));
+    report_field(report, "free_other_pools", BYTES_CELL(oom->other_pools.bytes));
+    report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
+}
+
+static void write_figures(struct report *report, const struct oom *oom)
+{
+    static const struct column COLUMNS[] = {{NULL, "bytes", false}, {NULL, "at that moment", true}};
+    const struct {
+        const char *name;
+        uint64_t bytes;
+        bool is_always_shown;
+    } figures[] = {
+        {"reserved", oom->totals.reserved, true},
+        {"allocated", oom->totals.allocated, true},
+        {"freed, but still in use on another stream", oom->totals.active - oom->totals.allocated,
+         false},
+        {"free on the request's stream", oom->own.bytes, true},
+        {"the largest free block that the request could use", oom->largest_usable_free, true},
+        {"free on other streams", oom->other_streams.bytes, false},
+        {"free in other pools", oom->other_pools.bytes, false},
+        {"free in the driver", oom->device_free, true},
+    };
+
+    report_table(report, (struct table){COLUMNS_OF(COLUMNS)});
+    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+        if (figures[i].bytes || figures[i].is_always_shown)
+            report_row(report,
+                       (struct cell[]){BYTES_CELL(figures[i].bytes), TEXT_CELL(figures[i].name)});
+    }
+    report_end_table(report);
+}
+
+static struct error *write_sites(struct inquest *inquest, const struct replay *replay,
+                                 const struct heap *heap)
+{
+    uint64_t row_count = inquest->workspace->question->row_count;
+    struct ranking ranking = {.attribution = &inquest->workspace->attribution};
+    struct error *err = ranking_add_heap(
+        &ranking, heap, &(struct selection){.has_device = true, .device = replay->device});
+    if (!err) {
+        ranking_sort(&ranking);
+        report_say(&inquest->report, "What filled the device:");
+        report_ranking(&inquest->report, &ranking, row_count ? row_count : SHOWN_SITES, "sites",
+                       false);
+    }
+    ranking_deinit(&ranking);
+    return err;
+}
+
+static void write_advice(struct report *report, const struct oom_words *words)
+{
+    report_say(report, "What to try:");
+    report_array(report, "advice");
+    for (size_t i = 0; i < words->advice_count; i++) {
+        report_field(report, NULL, TEXT_CELL(words->advice[i]));
+        report_item(report, i == 0, TEXT_CELL(words->advice[i]));
+    }
+    report_close(report);
+}
+
+static struct error *write_failure(struct inquest *inquest, size_t index)
+{
+    struct report *report = &inquest->report;
+    struct attribution *attribution = &inquest->workspace->attribution;
+    const struct failure *failure = &inquest->failures.items[index];
+    struct rewinder *rewinder = &inquest->rewinders.items[failure->replay];
+    const struct replay *replay = rewinder->replay;
+
+    const struct heap *heap;
+    struct attributed owner;
+    TRY(rewind_to(rewinder, failure->event, &heap));
+    TRY(attribute(attribution, (struct owner){.stack = replay->events[failure->event].stack},
+                  &owner));
+    struct oom oom = oom_explain(replay, failure->event, heap);
+    struct oom_words words = oom_words_of(&oom);
+    struct slice site = attribution_text(attribution, owner.name);
+    struct brief via =
+        brief_of(owner.via == NO_INDEX ? slice_of("") : attribution_text(attribution, owner.via));
+
+    report_object(report, NULL);
+    write_fields(report, replay, failure->event, &oom);
+    report_field(report, "site", FRAME_CELL(site));
+    report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s", index + 1,
+                   inquest->failures.count, device_name(replay->device).text,
+                   describe_event(replay, failure->event).text, words.verdict);
+    report_say(report, "A request for %s failed at %s%s%s. %s", size_format(oom.request).text,
+               brief_of(site).text, via.text[0] ? ", in " : "", via.text, words.reason);
+    write_figures(report, &oom);
+    TRY(write_sites(inquest, replay, heap));
+    write_advice(report, &words);
+    report_close(report);
+    return NULL;
+}
+
+static void write_no_failure(struct inquest *inquest)
+{
+    const struct study *study = &inquest->workspace->study;
+    uint64_t event_count = 0;
+    for (size_t i = 0; i < study->replays.count; i++)
+        event_count += (uint64_t)study->replays.items[i].event_count;
+
+    if (event_count)
+        report_say(&inquest->report,
+                   "No OOM: none of the log's %s event%s is one. To see what held the most memory, "
+                   "run memviz top --at peak.",
+                   count_format(event_count).text, plural(event_count));
+    else
+        report_say(&inquest->report,
+                   "No OOM is recorded, as the snapshot has no history. To record one, call "
+                   "torch.cuda.memory._record_memory_history() early in the job.");
+}
+
+static struct error *write_failures(struct inquest *inquest)
+{
+    struct error *err = NULL;
+    begin_report(&inquest->report, inquest->workspace->inquiry);
+    report_array(&inquest->report, "ooms");
+    for (size_t i = 0; i < inquest->failures.count && !err; i++)
+        err = write_failure(inquest, i);
+    if (!inquest->failures.count)
+        write_no_failure(inquest);
+    report_close(&inquest->report);
+    return end_report(&inquest->report, inquest->workspace->inquiry, err);
+}
+
+static struct error *hold_inquest(struct workspace *workspace)
+{
+    struct inquest inquest = {.workspace = workspace};
+    struct error *err = find_failures(&inquest);
+    if (!err)
+        err = write_failures(&inquest);
+
+    for (size_t i = 0; i < inquest.rewinders.count; i++)
+        rewinder_deinit(&inquest.rewinders.items[i]);
+    VEC_DEINIT(&inquest.rewinders);
+    VEC_DEINIT(&inquest.failures);
+    return err;
+}
+
+struct error *answer_oom(const struct inquiry *inquiry, const struct question *question)
+{
+    return with_workspace(inquiry, question, false, hold_inquest);
+}

@@ -1,0 +1,109 @@
+#include "report/oom_words.h"
+
+#include "report/parts.h"
+
+#define SET_TO(setting) "Set PYTORCH_CUDA_ALLOC_CONF=" setting
+
+/* With less than this share of reserved memory free, even perfect packing buys little. */
+#define NEARLY_FULL 0.03
+
+static void advise(struct oom_words *words, const char *advice)
+{
+    if (words->advice_count < MAX_ADVICE)
+        words->advice[words->advice_count++] = advice;
+}
+
+static void describe_full(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "truly full";
+    snprintf(words->reason, sizeof(words->reason),
+             "The allocator had only %s free, and the driver %s. Even all of that together would "
+             "not have served the request.",
+             size_format(oom->totals.reserved - oom->totals.active).text,
+             size_format(oom->device_free).text);
+    advise(words, "Hold less at once: shrink the largest sites above, with a smaller batch, "
+                  "activation checkpointing, lower precision or sharding.");
+    advise(words, "If the job ran for a while first, run memviz leaks.");
+    advise(words, "If reserved and free memory add up to much less than the device has, another "
+                  "process or a library such as NCCL holds the rest: see nvidia-smi.");
+}
+
+static void describe_fragmented(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "fragmented";
+    snprintf(words->reason, sizeof(words->reason),
+             "%s was free on the request's stream, but in %s piece%s, of which the largest that it "
+             "could use was %s. The driver had %s free, and a new segment takes %s.",
+             size_format(oom->own.bytes).text, count_format(oom->own.count).text,
+             plural(oom->own.count), size_format(oom->largest_usable_free).text,
+             size_format(oom->device_free).text, size_format(oom->needed).text);
+
+    if (oom->is_barred_by_split_limit)
+        advise(words, "A free block was large enough, but max_split_size_mb barred it. Raise or "
+                      "remove that setting.");
+    if (oom->is_expandable)
+        advise(words, "The gaps lie between live blocks. Allocate long-lived tensors before "
+                      "short-lived ones, and keep shapes the same from step to step.");
+    else
+        advise(words, SET_TO("expandable_segments:True, so that free memory can be joined up."));
+}
+
+static void describe_stranded(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "stranded on another stream";
+    snprintf(words->reason, sizeof(words->reason),
+             "%s was free on other streams (the largest block: %s), but a block serves only the "
+             "stream that it was made on. The request's own stream had %s free, and the driver %s.",
+             size_format(oom->other_streams.bytes).text,
+             size_format(oom->other_streams.largest).text, size_format(oom->own.bytes).text,
+             size_format(oom->device_free).text);
+    advise(words, "Allocate on one stream, and hand tensors to the others; or free what keeps the "
+                  "other streams' segments in use: memviz segments --at oom shows it.");
+    if (!oom->is_expandable)
+        advise(words, SET_TO("expandable_segments:True, so that free parts of a segment can go "
+                             "back to the driver."));
+}
+
+static void describe_private_pool(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "held by a private pool";
+    snprintf(words->reason, sizeof(words->reason),
+             "%s was free in other pools (the largest block: %s), but a pool keeps its memory for "
+             "its own CUDA graph or MemPool. The request's own stream and pool had %s free, and "
+             "the driver %s.",
+             size_format(oom->other_pools.bytes).text, size_format(oom->other_pools.largest).text,
+             size_format(oom->own.bytes).text, size_format(oom->device_free).text);
+    advise(words, "Let graphs share one pool (torch.cuda.graph_pool_handle()), capture fewer or "
+                  "smaller ones, or delete those that are no longer used.");
+}
+
+static void describe_external_limit(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "limited from outside the allocator";
+    snprintf(words->reason, sizeof(words->reason),
+             "The driver had %s free, enough for a new segment of %s, and still none was granted.",
+             size_format(oom->device_free).text, size_format(oom->needed).text);
+    advise(words, "Look for torch.cuda.set_per_process_memory_fraction(), or a limit on the "
+                  "process's share of the GPU. The snapshot records neither.");
+}
+
+struct oom_words oom_words_of(const struct oom *oom)
+{
+    static void (*const DESCRIBE[])(struct oom_words *, const struct oom *) = {
+        [VERDICT_FULL] = describe_full,
+        [VERDICT_FRAGMENTED] = describe_fragmented,
+        [VERDICT_STRANDED] = describe_stranded,
+        [VERDICT_PRIVATE_POOL] = describe_private_pool,
+        [VERDICT_EXTERNAL_LIMIT] = describe_external_limit,
+    };
+    struct oom_words words = {0};
+    DESCRIBE[oom->verdict](&words, oom);
+
+    bool is_about_free_memory =
+        oom->verdict != VERDICT_FULL && oom->verdict != VERDICT_EXTERNAL_LIMIT;
+    if (is_about_free_memory &&
+        share_of(oom->totals.active, oom->totals.reserved) > 1 - NEARLY_FULL)
+        advise(&words, "Over 97% of reserved memory was in use, so that will buy little room. Also "
+                       "shrink the largest sites above.");
+    return words;
+}

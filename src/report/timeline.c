@@ -1,0 +1,173 @@
+/* timeline: memory over time, as a picture or as buckets. */
+#include "analyze/thinning.h"
+#include "report/parts.h"
+#include "write/graph.h"
+#include "write/timeline/chart.h"
+
+enum {
+    DEFAULT_BUCKETS = 200,
+    FEWEST_COLUMNS = 10
+};
+
+struct thinned {
+    struct stretch stretch;
+    struct timeline timeline;
+    struct moment_text peak_text;
+};
+
+static struct error *thin(struct workspace *workspace, size_t default_buckets, struct thinned *ret)
+{
+    const struct question *question = workspace->question;
+    TRY(choose_stretch(workspace, &ret->stretch));
+    TRY(note_inferred_categories(&workspace->study, workspace->inquiry->warnings));
+
+    struct thinning_options options = {ret->stretch.from, ret->stretch.to,
+                                       question->bucket_count ? (size_t)question->bucket_count
+                                                              : default_buckets,
+                                       question->by_event, &question->selection};
+    TRY(thin_replay(ret->stretch.replay, &workspace->attribution, &options, &ret->timeline));
+    ret->peak_text = describe_event(ret->stretch.replay, ret->timeline.peak_event);
+    return NULL;
+}
+
+static void write_bucket(struct report *report, const struct timeline *timeline, size_t index)
+{
+    const struct bucket *bucket = &timeline->buckets.items[index];
+    bool has_events = bucket->first_event <= bucket->last_event;
+    bool has_seconds = timeline->is_in_seconds;
+
+    report_open_row(
+        report, (struct cell[]){
+                    has_seconds ? INSTANT_CELL(timeline_position(timeline, index)) : NO_CELL,
+                    has_seconds ? INSTANT_CELL(timeline_position(timeline, index + 1)) : NO_CELL,
+                    has_events ? INDEX_CELL(bucket->first_event) : NO_CELL,
+                    has_events ? INDEX_CELL(bucket->last_event) : NO_CELL,
+                    BYTES_CELL(bucket->peak_allocated), BYTES_CELL(bucket->peak_reserved),
+                    BYTES_CELL(bucket->allocated), BYTES_CELL(bucket->reserved),
+                    COUNT_CELL(bucket->allocation_count), BYTES_CELL(bucket->allocated_bytes),
+                    COUNT_CELL(bucket->free_count), BYTES_CELL(bucket->freed_bytes),
+                    COUNT_CELL(bucket->oom_count)});
+
+    report_array(report, "series");
+    for (size_t series = 0; series < timeline->series_count; series++)
+        report_field(report, NULL, BYTES_CELL(bucket->series[series]));
+    report_close(report);
+    report_close(report);
+}
+
+static void write_buckets(struct report *report, const struct thinned *thinned)
+{
+    static const struct column COLUMNS[] = {
+        {.key = "start_time"},     {.key = "end_time"},
+        {.key = "first_event"},    {.key = "last_event"},
+        {.key = "peak_allocated"}, {.key = "peak_reserved"},
+        {.key = "allocated"},      {.key = "reserved"},
+        {.key = "allocations"},    {.key = "allocated_bytes"},
+        {.key = "frees"},          {.key = "freed_bytes"},
+        {.key = "ooms"},
+    };
+    const struct timeline *timeline = &thinned->timeline;
+
+    report_field(report, "device", INDEX_CELL(thinned->stretch.replay->device));
+    report_field(report, "peak_event", INDEX_CELL(timeline->peak_event));
+    report_array(report, "series");
+    for (size_t series = 0; series < timeline->series_count; series++)
+        report_field(report, NULL, FRAME_CELL(timeline->series[series]));
+    report_close(report);
+
+    report_table(report, (struct table){"buckets", true, COLUMNS_OF(COLUMNS)});
+    for (size_t i = 0; i < timeline->buckets.count; i++)
+        write_bucket(report, timeline, i);
+    report_end_table(report);
+}
+
+static void write_text(struct report *report, const struct workspace *workspace,
+                       const struct thinned *thinned)
+{
+    const struct timeline *timeline = &thinned->timeline;
+    const struct bucket *peak = &timeline->buckets.items[timeline->peak_bucket];
+    if (workspace->question->title)
+        report_heading(report, "%s", workspace->question->title);
+    report_say(report, "Peak: %s allocated, at %s, on %s. At most %s reserved.",
+               size_format(peak->peak_allocated).text, thinned->peak_text.text,
+               device_name(thinned->stretch.replay->device).text,
+               size_format(timeline->peak_reserved).text);
+
+    output_text(report->out, "\n");
+    write_chart_text(report->out, &(struct chart){.timeline = timeline});
+    report_say(report, "█ allocated   · reserved   ^ peak%s",
+               timeline->oom_count ? "   X OOM" : "");
+    for (size_t band = 0; band < timeline->band_count; band++) {
+        char line[sizeof(struct brief) + 8];
+        snprintf(line, sizeof(line), "%c: %s", (char)('a' + band),
+                 brief_of(timeline->bands[band]).text);
+        report_item(report, band == 0, TEXT_CELL(line));
+    }
+
+    const struct column columns[] = {{NULL, "at the peak", false},
+                                     {NULL, "", true},
+                                     {NULL, dimension_name(workspace->question->by), true}};
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (size_t i = 0; i < timeline->series_count; i++) {
+        if (peak->series[i])
+            report_row(report,
+                       (struct cell[]){BYTES_CELL(peak->series[i]),
+                                       BAR_CELL(share_of(peak->series[i], peak->peak_allocated)),
+                                       FRAME_CELL(timeline->series[i])});
+    }
+    report_end_table(report);
+}
+
+static struct error *write_timeline(struct workspace *workspace)
+{
+    const struct inquiry *inquiry = workspace->inquiry;
+    bool is_text = inquiry->format == REPORT_TEXT;
+    size_t plot_columns =
+        MAX(inquiry->columns, (size_t)CHART_MARGIN_COLUMNS + FEWEST_COLUMNS) - CHART_MARGIN_COLUMNS;
+
+    struct thinned thinned = {0};
+    struct error *err = thin(workspace, is_text ? plot_columns : DEFAULT_BUCKETS, &thinned);
+    if (!err) {
+        struct report report;
+        begin_report(&report, inquiry);
+        if (is_text)
+            write_text(&report, workspace, &thinned);
+        else
+            write_buckets(&report, &thinned);
+        err = end_report(&report, inquiry, NULL);
+    }
+    timeline_deinit(&thinned.timeline);
+    return err;
+}
+
+static struct error *write_picture(struct workspace *workspace)
+{
+    const struct question *question = workspace->question;
+    double width =
+        question->width > 0 ? MAX(question->width, 2.0 * CHART_MARGIN_PIXELS) : DEFAULT_WIDTH;
+
+    struct thinned thinned = {0};
+    struct error *err = thin(workspace, (size_t)(width - CHART_MARGIN_PIXELS), &thinned);
+    if (!err) {
+        char source[ERROR_MESSAGE_SIZE], title[64];
+        snprintf(source, sizeof(source), "%s, %s", workspace->inquiry->file,
+                 device_name(thinned.stretch.replay->device).text);
+        snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(question->by));
+        write_chart_svg(
+            workspace->inquiry->out,
+            &(struct chart){&thinned.timeline, question->title ? question->title : title, source,
+                            thinned.peak_text.text, workspace->inquiry->warnings, width});
+    }
+    timeline_deinit(&thinned.timeline);
+    return err;
+}
+
+struct error *answer_timeline(const struct inquiry *inquiry, const struct question *question)
+{
+    return with_workspace(inquiry, question, question->by == BY_CATEGORY, write_timeline);
+}
+
+struct error *draw_timeline(const struct inquiry *inquiry, const struct question *question)
+{
+    return with_workspace(inquiry, question, question->by == BY_CATEGORY, write_picture);
+}

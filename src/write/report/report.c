@@ -1,0 +1,180 @@
+#include "write/report/report.h"
+
+#include "base/utf8.h"
+#include "write/report/cell.h"
+
+#include <stdarg.h>
+
+enum {
+    JSON_SCHEMA = 1,
+    LONGEST_SENTENCE = 2048,
+};
+
+struct slice report_contents(struct report *report, struct buffer *buffer)
+{
+    struct slice text = slice_of("");
+    if (!report->failure)
+        report->failure = buffer_finish(buffer, &text);
+    return text;
+}
+
+struct slice report_spell(struct report *report, struct cell cell)
+{
+    buffer_truncate(&report->scratch, 0);
+    cell_format(&report->scratch, cell, report->format);
+    return report_contents(report, &report->scratch);
+}
+
+/* JSON. */
+
+static void break_line(struct report *report, const char *otherwise)
+{
+    bool stays = report->row_depth && report->depth >= report->row_depth;
+    output_text(report->out, stays ? otherwise : "\n");
+    output_repeat(report->out, "  ", stays ? 0 : report->depth);
+}
+
+static void begin_member(struct report *report, const char *key)
+{
+    output_text(report->out, report->needs_gap ? "," : "");
+    break_line(report, report->needs_gap ? " " : "");
+    if (key) {
+        output_add(report->out, report_spell(report, TEXT_CELL(key)));
+        output_text(report->out, ": ");
+    }
+    report->needs_gap = true;
+}
+
+static void open_container(struct report *report, const char *key, bool is_array)
+{
+    if (report->format != REPORT_JSON)
+        return;
+    if (report->depth)
+        begin_member(report, key);
+    output_text(report->out, is_array ? "[" : "{");
+    report->arrays = report->arrays << 1 | is_array;
+    report->depth++;
+    report->needs_gap = false;
+}
+
+void report_object(struct report *report, const char *key)
+{
+    open_container(report, key, false);
+}
+
+void report_array(struct report *report, const char *key)
+{
+    open_container(report, key, true);
+}
+
+void report_close(struct report *report)
+{
+    if (report->format != REPORT_JSON)
+        return;
+
+    bool ends_row = report->depth-- == report->row_depth;
+    if (ends_row)
+        report->row_depth = 0;
+    else if (report->needs_gap)
+        break_line(report, "");
+    output_text(report->out, report->arrays & 1 ? "]" : "}");
+    report->arrays >>= 1;
+    report->needs_gap = true;
+}
+
+void report_field(struct report *report, const char *key, struct cell cell)
+{
+    if (report->format != REPORT_JSON)
+        return;
+    begin_member(report, key);
+    output_add(report->out, report_spell(report, cell));
+}
+
+/* Sentences. */
+
+void report_begin_paragraph(struct report *report)
+{
+    output_text(report->out, report->needs_gap ? "\n" : "");
+    report->needs_gap = true;
+}
+
+/** Markdown is left for its renderer to wrap. Later lines are indented as far as `lead` is long. */
+static void write_wrapped(struct report *report, const char *lead, struct cell cell)
+{
+    struct slice text = report_spell(report, cell);
+    size_t indent = strlen(lead);
+    size_t width = report->format == REPORT_TEXT ? report->width - indent : SIZE_MAX;
+    for (; text.length; lead = "") {
+        output_format(report->out, "%*s", (int)indent, lead);
+        output_add(report->out, utf8_take_line(&text, width));
+        output_text(report->out, "\n");
+    }
+}
+
+__attribute__((format(printf, 3, 0))) static void
+write_paragraph(struct report *report, const char *lead, const char *format, va_list arguments)
+{
+    if (!report_is_for_people(report))
+        return;
+
+    char text[LONGEST_SENTENCE];
+    vsnprintf(text, sizeof(text), format, arguments);
+    report_begin_paragraph(report);
+    write_wrapped(report, lead, TEXT_CELL(text));
+}
+
+void report_heading(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_paragraph(report, report->format == REPORT_MARKDOWN ? "## " : "== ", format, arguments);
+    va_end(arguments);
+}
+
+void report_say(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_paragraph(report, "", format, arguments);
+    va_end(arguments);
+}
+
+void report_item(struct report *report, bool is_first, struct cell cell)
+{
+    if (!report_is_for_people(report))
+        return;
+    if (is_first && report->format == REPORT_MARKDOWN)
+        report_begin_paragraph(report);
+    write_wrapped(report, report->format == REPORT_MARKDOWN ? "- " : "  - ", cell);
+}
+
+void report_notes(struct report *report, const struct warnings *warnings)
+{
+    report_array(report, "notes");
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        char message[ERROR_MESSAGE_SIZE];
+        error_describe(warnings->list.items[i], message);
+        report_field(report, NULL, TEXT_CELL(message));
+        if (report->format == REPORT_MARKDOWN)
+            report_say(report, "Note: %s.", message);
+    }
+    report_close(report);
+}
+
+void report_init(struct report *report, struct output *out, enum report_format format, size_t width)
+{
+    *report = (struct report){.out = out, .format = format, .width = width};
+    report_object(report, NULL);
+    report_field(report, "schema", INDEX_CELL(JSON_SCHEMA));
+}
+
+struct error *report_finish(struct report *report, struct error *err)
+{
+    if (!err) {
+        report_close(report);
+        output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
+    }
+    buffer_deinit(&report->cells);
+    buffer_deinit(&report->scratch);
+    return err ? err : report->failure;
+}

@@ -1,0 +1,32 @@
+/* A timeline as a picture: SVG, or text for a terminal. */
+#pragma once
+
+#include "base/number.h"
+#include "base/output.h"
+#include "base/warnings.h"
+#include "model/timeline.h"
+
+struct chart {
+    const struct timeline *timeline;
+    const char *title;
+    const char *source;    /* The file and the device. */
+    const char *peak_text; /* Where the peak is. */
+    const struct warnings *warnings;
+    double width; /* Pixels; in text, the timeline has a bucket for each column of the plot. */
+};
+
+/* What the axes take of the width. */
+enum {
+    CHART_MARGIN_PIXELS = 110,
+    CHART_MARGIN_COLUMNS = 12
+};
+
+void write_chart_svg(struct output *out, const struct chart *chart);
+/** Only the plot and its axes. */
+void write_chart_text(struct output *out, const struct chart *chart);
+
+/** "1.5 s" or "5163". */
+struct number_text axis_format(const struct timeline *timeline, double position);
+/** The least of 1, 2 or 5 times a power of ten, times a power of `unit`, that is at least `size`.
+ */
+double round_step(double size, double unit);

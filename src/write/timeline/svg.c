@@ -1,0 +1,276 @@
+#include "base/utf8.h"
+#include "write/report/report.h"
+#include "write/timeline/chart.h"
+#include "write/xml.h"
+
+#define CELL_WIDTH 7.24 /* Of one character. */
+
+enum {
+    MARGIN = 14,
+    LEFT = CHART_MARGIN_PIXELS - 2 * MARGIN,
+    LINE = 19,
+    PLOT_HEIGHT = 340,
+    TICK_SPACING = 110,
+    LEGEND_CELLS = 62,
+};
+
+extern const char TIMELINE_CSS[];
+
+struct plot {
+    struct output *out;
+    const struct chart *chart;
+    const struct timeline *timeline;
+    double width; /* Of the plot alone. */
+    double top, bottom;
+    double byte_step, byte_limit;
+};
+
+static double x_of(const struct plot *plot, double bucket)
+{
+    return LEFT + plot->width * bucket / (double)plot->timeline->buckets.count;
+}
+
+static double y_of(const struct plot *plot, double bytes)
+{
+    return plot->bottom - PLOT_HEIGHT * bytes / plot->byte_limit;
+}
+
+static const struct bucket *peak_of(const struct timeline *timeline)
+{
+    return &timeline->buckets.items[timeline->peak_bucket];
+}
+
+static void draw_text(struct output *out, const char *css_class, double x, double y,
+                      struct slice text)
+{
+    output_format(out, "<text class=\"%s\" x=\"%s\" y=\"%s\">", css_class, pixels(x).text,
+                  pixels(y).text);
+    xml_add(out, text);
+    output_text(out, "</text>\n");
+}
+
+static void draw_line(struct output *out, const char *css_class, double x, double y, double width,
+                      double height)
+{
+    output_format(out, "<path class=\"%s\" d=\"M%s %sl%s %s\"/>\n", css_class, pixels(x).text,
+                  pixels(y).text, pixels(width).text, pixels(height).text);
+}
+
+/** Returns the baseline of its last line. */
+static double draw_paragraph(const struct plot *plot, const char *css_class, double y,
+                             const char *paragraph)
+{
+    size_t cells = (size_t)((plot->chart->width - 2 * MARGIN) / CELL_WIDTH);
+    for (struct slice rest = slice_of(paragraph); rest.length;)
+        draw_text(plot->out, css_class, MARGIN, y += LINE, utf8_take_line(&rest, cells));
+    return y;
+}
+
+static double draw_header(const struct plot *plot)
+{
+    const struct chart *chart = plot->chart;
+    const struct timeline *timeline = plot->timeline;
+    char text[ERROR_MESSAGE_SIZE];
+
+    draw_text(plot->out, "title", MARGIN, 29, slice_of(chart->title));
+    double y = draw_paragraph(plot, "muted", 29, chart->source) + 4;
+    snprintf(text, sizeof(text), "Peak: %s allocated, at %s. At most %s reserved.",
+             size_format(peak_of(timeline)->peak_allocated).text, chart->peak_text,
+             size_format(timeline->peak_reserved).text);
+    y = draw_paragraph(plot, "strong", y, text);
+
+    for (size_t i = 0; i < chart->warnings->list.count; i++) {
+        error_describe(chart->warnings->list.items[i], text);
+        capitalise(text);
+        y = draw_paragraph(plot, "warning", y, text);
+    }
+    return y;
+}
+
+static void draw_axes(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    for (unsigned tick = 0; tick * plot->byte_step <= plot->byte_limit; tick++) {
+        double y = y_of(plot, tick * plot->byte_step);
+        draw_line(plot->out, "grid", LEFT, y, plot->width, 0);
+        draw_text(plot->out, "muted end", LEFT - 6, y + 4,
+                  slice_of(size_format((uint64_t)MIN(tick * plot->byte_step, 1.8e19)).text));
+    }
+
+    double span = timeline->end - timeline->start;
+    double step = round_step(
+        MAX(span * TICK_SPACING / plot->width, timeline->is_in_seconds ? 1e-6 : 1), 1000);
+    for (uint64_t tick = (uint64_t)(timeline->start / step + 0.999999);
+         (double)tick * step <= timeline->end; tick++) {
+        double x = LEFT + plot->width * ((double)tick * step - timeline->start) / span;
+        draw_line(plot->out, "axis", x, plot->bottom, 0, 4);
+        draw_text(plot->out, "muted middle", x, plot->bottom + 18,
+                  slice_of(axis_format(timeline, (double)tick * step).text));
+    }
+    if (!timeline->is_in_seconds)
+        draw_text(plot->out, "muted", MARGIN, plot->bottom + 18, slice_of("event"));
+}
+
+/** The first `count` series together, or with none the reserved bytes. */
+static uint64_t height_of(const struct bucket *bucket, size_t count)
+{
+    uint64_t bytes = count ? 0 : bucket->peak_reserved;
+    for (size_t series = 0; series < count; series++)
+        bytes += bucket->series[series];
+    return bytes;
+}
+
+static void trace_steps(const struct plot *plot, size_t count)
+{
+    const struct timeline *timeline = plot->timeline;
+    struct number_text previous = {""};
+    for (size_t i = 0; i < timeline->buckets.count; i++) {
+        struct number_text y =
+            real_format(y_of(plot, (double)height_of(&timeline->buckets.items[i], count)), 1);
+        if (strcmp(y.text, previous.text) != 0)
+            output_format(plot->out, i ? "H%sV%s" : "M%s %s", pixels(x_of(plot, (double)i)).text,
+                          y.text);
+        previous = y;
+    }
+    output_format(plot->out, "H%s", pixels(LEFT + plot->width).text);
+}
+
+/** Each area reaches down to the axis and is painted over the taller ones, so no seams show. */
+static void draw_areas(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    for (size_t series = timeline->series_count; series-- > 0;) {
+        output_format(plot->out, "<path class=\"s%zu\" d=\"", series);
+        trace_steps(plot, series + 1);
+        output_format(plot->out, "V%sH%dZ\"><title>", pixels(plot->bottom).text, LEFT);
+        xml_add(plot->out, timeline->series[series]);
+        output_format(plot->out, "&#10;%s bytes at the peak</title></path>\n",
+                      count_format(peak_of(timeline)->series[series]).text);
+    }
+    output_text(plot->out, "<path class=\"reserved\" d=\"");
+    trace_steps(plot, 0);
+    output_text(plot->out, "\"><title>reserved</title></path>\n");
+}
+
+/** Keeps a label that is centred on `x` inside the plot. */
+static double label_x(const struct plot *plot, double x, const char *label)
+{
+    double half = (double)strlen(label) * CELL_WIDTH / 2;
+    return MIN(MAX(x, LEFT + half), LEFT + plot->width - half);
+}
+
+static void draw_marks(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    double labelled_until = 0;
+    for (size_t i = 0; i < timeline->buckets.count; i++) {
+        double x = x_of(plot, (double)i + 0.5);
+        if (!timeline->buckets.items[i].oom_count)
+            continue;
+        draw_line(plot->out, "oom", x, plot->top - 2, 0, PLOT_HEIGHT + 2);
+        if (x > labelled_until) {
+            draw_text(plot->out, "oom-label middle", x, plot->top - 6, slice_of("OOM"));
+            labelled_until = x + 4 * CELL_WIDTH;
+        }
+    }
+
+    char label[64];
+    uint64_t peak = peak_of(timeline)->peak_allocated;
+    double x = x_of(plot, (double)timeline->peak_bucket + 0.5), y = y_of(plot, (double)peak);
+    snprintf(label, sizeof(label), "peak %s", size_format(peak).text);
+    draw_line(plot->out, "pointer", x, plot->top - LINE, 0, y - plot->top + LINE);
+    output_format(
+        plot->out,
+        "<circle class=\"peak\" cx=\"%s\" cy=\"%s\" r=\"3.5\"><title>%s bytes</title></circle>\n",
+        pixels(x).text, pixels(y).text, count_format(peak).text);
+    draw_text(plot->out, "strong middle", label_x(plot, x, label), plot->top - LINE - 4,
+              slice_of(label));
+}
+
+static double draw_bands(const struct plot *plot, double y)
+{
+    const struct timeline *timeline = plot->timeline;
+    for (size_t band = 0; band < timeline->band_count; band++) {
+        y += LINE + 9;
+        draw_text(plot->out, "muted", LEFT, y - 9,
+                  utf8_fit(timeline->bands[band], (size_t)(plot->width / CELL_WIDTH)));
+        output_text(plot->out, "<path class=\"band\" d=\"");
+        for (size_t i = 0, end; i < timeline->buckets.count; i = end + 1) {
+            for (end = i;
+                 end < timeline->buckets.count && timeline->buckets.items[end].bands & BIT(band);)
+                end++;
+            if (end > i)
+                output_format(plot->out, "M%s %sH%s", pixels(x_of(plot, (double)i)).text,
+                              pixels(y - 1).text, pixels(x_of(plot, (double)end)).text);
+        }
+        output_text(plot->out, "\"/>\n");
+    }
+    return y;
+}
+
+static double draw_legend(const struct plot *plot, double y)
+{
+    const struct timeline *timeline = plot->timeline;
+    size_t columns = MAX((size_t)(plot->width / (LEGEND_CELLS * CELL_WIDTH)), (size_t)1);
+    size_t rows = (timeline->series_count + columns) / columns;
+    double column_width = plot->width / (double)columns;
+
+    draw_text(plot->out, "muted", LEFT, y += LINE + 8, slice_of("At the peak:"));
+    for (size_t i = 0; i <= timeline->series_count; i++) {
+        size_t column = i / rows;
+        double x = LEFT + column_width * (double)column,
+               baseline = y + LINE * (double)(i % rows + 1);
+        bool is_series = i < timeline->series_count;
+        if (is_series)
+            output_format(
+                plot->out,
+                "<rect class=\"s%zu\" x=\"%s\" y=\"%s\" width=\"16\" height=\"12\" rx=\"2\"/>", i,
+                pixels(x).text, pixels(baseline - 10).text);
+        else
+            draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
+
+        struct brief name = brief_of(is_series ? timeline->series[i] : slice_of("reserved"));
+        uint64_t bytes =
+            is_series ? peak_of(timeline)->series[i] : peak_of(timeline)->peak_reserved;
+        draw_text(plot->out, "strong end", x + 13 * CELL_WIDTH, baseline,
+                  slice_of(size_format(bytes).text));
+        draw_text(plot->out, "plain", x + 14.5 * CELL_WIDTH, baseline,
+                  utf8_fit(slice_of(name.text), (size_t)MAX(column_width / CELL_WIDTH - 16, 0.0)));
+    }
+    return y + LINE * (double)rows;
+}
+
+/** Returns the height. */
+static double draw(struct plot *plot)
+{
+    plot->top = draw_header(plot) + 2.5 * LINE;
+    plot->bottom = plot->top + PLOT_HEIGHT;
+    draw_axes(plot);
+    draw_areas(plot);
+    draw_marks(plot);
+    return draw_legend(plot, draw_bands(plot, plot->bottom + 20)) + MARGIN;
+}
+
+void write_chart_svg(struct output *out, const struct chart *chart)
+{
+    const struct timeline *timeline = chart->timeline;
+    double highest = (double)MAX(MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated),
+                                 (uint64_t)1024);
+    struct output nowhere = {.failure = -1};
+    struct plot plot = {
+        .out = &nowhere,
+        .chart = chart,
+        .timeline = timeline,
+        .width = MAX(chart->width - CHART_MARGIN_PIXELS, 1.0),
+        .byte_step = round_step(highest / 7, 1024),
+        .byte_limit = highest * 1.02,
+    };
+
+    svg_open(out, chart->width, (double)(uint64_t)draw(&plot), 12, NULL);
+    output_format(out,
+                  "<style>\n%s</style>\n<rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n",
+                  TIMELINE_CSS);
+    plot.out = out;
+    draw(&plot);
+    output_text(out, "</svg>\n");
+}
