@@ -12,7 +12,6 @@ from simulated import (
     ReportTest,
     bytes_by_name,
     run_of,
-    site_of,
     sum_by,
 )
 from support import Record, block, frame, segment, snapshot
@@ -88,14 +87,14 @@ class Inferred(CategoryTest):
     def test_blocks_older_than_the_recording_are_unknown(self):
         self.check(replace(CPP, record_from_step=2, expandable=True))
 
-    def test_communication_buffers(self):
-        (device,) = run_of(CPP).devices
-        sites = [site_of(event.get("frames")) for event in device.events]
-        event = sites.index("parallel.py:40:reduce_bucket")
-        event += device.events[event]["action"] == "segment_alloc"
-        buffers = device.counters(event)["allocated"] - device.counters(event - 1)["allocated"]
-        got = self.categories(device.run.data, *device.at(event))
-        self.assertGreater(got.get("communication", 0), buffers)
+    def test_communication_is_known_by_its_library_frames(self):
+        torch = "/venv/lib/python3.10/site-packages/torch/"
+        for inner in (
+            frame(torch + "distributed/distributed_c10d.py", 3070, "all_gather_object"),
+            frame("??", 0, "c10d::Reducer::initialize_buckets(std::vector<unsigned long>)"),
+        ):
+            document = snapshot(segment(block(1024, frame("/app/train.py", 9, "main"), inner)))
+            self.assertEqual(self.categories(document), {"communication": 1024}, inner)
 
     def test_every_view_gives_the_same_figures(self):
         data = run_of(replace(CPP, dump_at="backward")).data

@@ -66,6 +66,9 @@ class Steady(LeaksTest):
         for seed in range(5):
             self.check(seed=seed, keep_outputs=True, layers=1, steps=4 + seed, length_spread=50)
 
+    def test_kept_outputs_of_batches_that_happen_to_grow(self):
+        self.check(seed=8, keep_outputs=True, layers=1, steps=5)
+
     def test_several_devices_with_pools_and_host_memory(self):
         self.check(devices=2, private_pool=True, layers=1, steps=5, expandable=True)
         report = self.report(run_of(replace(STEADY, host=True, layers=1)).data, "leaks")
@@ -77,6 +80,13 @@ class Steady(LeaksTest):
                 with self.subTest(clues, **changes):
                     self.assertEqual(report["suspects"], [])
                     self.assertIs(report["devices"][0]["conclusive"], False)
+
+    def test_layers_are_not_taken_for_steps(self):
+        for moment in DUMP_MOMENTS:
+            for clues, report in self.reports(replace(STEADY, layers=6, steps=2, dump_at=moment)):
+                with self.subTest(clues, dump_at=moment):
+                    self.assertEqual([suspect["site"] for suspect in report["suspects"]], [])
+                    self.assertLessEqual(report["devices"][0]["steps"] or 0, 2)
 
 
 class Planted(LeaksTest):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import edits
 from edits import Edit, edited, without_actions
-from replay_checks import ReplayTest
+from replay_checks import BLOCK_ACTIONS, ReplayTest
 from simulated import COUNTERS, MIB, ChurnOptions, Device, Settings, run_of
 from support import Record
 
@@ -115,8 +115,13 @@ class SkippedActions(ReplayTest):
             self.check_totals(options, SEGMENT_ACTIONS, requested="requested")
 
     def test_segment_events_alone_give_reserved_bytes(self):
-        skipped = ("alloc", "free_requested", "free_completed", "snapshot")
-        self.check_totals(replace(PLAIN, empties_cache=False), skipped, reserved="reserved")
+        self.check_totals(PLAIN, (*BLOCK_ACTIONS, "snapshot"), reserved="reserved")
+
+    def test_segment_events_alone_lead_to_the_final_blocks(self):
+        (device,) = run_of(PLAIN).devices
+        data = edited(device.run.data, without_actions(*BLOCK_ACTIONS, "snapshot"))
+        last = self.trace(data, 0)[-1]
+        self.assertEqual({name: last[name] for name in COUNTERS}, device.truth["end"])
 
 
 def orphan_allocs(snapshot: Record) -> None:
