@@ -20,6 +20,9 @@ _memviz_command_memory() {
         _memviz_words svg folded tree
         ;;
     --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
     --device) ;;
     --stream) ;;
     --state)
@@ -36,7 +39,7 @@ _memviz_command_memory() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool
+        _memviz_words device pool category
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -56,11 +59,11 @@ _memviz_command_memory() {
     --notes) ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --compat --max-input --quiet --help --device --stream \
-                --state --frames --user-code --focus --ignore --hide --granularity --full-paths \
-                --group-by --rules --title --subtitle --width --minwidth --total --reverse \
-                --flamechart --inverted --height --fonttype --fontsize --nametype --colors \
-                --bgcolors --hash --notes
+            _memviz_words --output --format --compat --max-input --quiet --help --at --device \
+                --stream --state --frames --user-code --focus --ignore --hide --granularity \
+                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
+                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
+                --colors --bgcolors --hash --notes
         else
             _memviz_files
         fi
@@ -75,6 +78,9 @@ _memviz_command_segments() {
         _memviz_words svg folded tree
         ;;
     --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
     --device) ;;
     --stream) ;;
     --state)
@@ -91,7 +97,7 @@ _memviz_command_segments() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool
+        _memviz_words device pool category
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -111,11 +117,11 @@ _memviz_command_segments() {
     --notes) ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --compat --max-input --quiet --help --device --stream \
-                --state --frames --user-code --focus --ignore --hide --granularity --full-paths \
-                --group-by --rules --title --subtitle --width --minwidth --total --reverse \
-                --flamechart --inverted --height --fonttype --fontsize --nametype --colors \
-                --bgcolors --hash --notes
+            _memviz_words --output --format --compat --max-input --quiet --help --at --device \
+                --stream --state --frames --user-code --focus --ignore --hide --granularity \
+                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
+                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
+                --colors --bgcolors --hash --notes
         else
             _memviz_files
         fi
@@ -133,6 +139,9 @@ _memviz_command_folded() {
         _memviz_words memory segments
         ;;
     --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
     --device) ;;
     --stream) ;;
     --state)
@@ -149,14 +158,14 @@ _memviz_command_folded() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool
+        _memviz_words device pool category
         ;;
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --view --compat --max-input --quiet --help --device \
-                --stream --state --frames --user-code --focus --ignore --hide --granularity \
-                --full-paths --group-by --rules
+            _memviz_words --output --format --view --compat --max-input --quiet --help --at \
+                --device --stream --state --frames --user-code --focus --ignore --hide \
+                --granularity --full-paths --group-by --rules
         else
             _memviz_files
         fi
@@ -199,6 +208,179 @@ _memviz_command_render() {
     esac
 }
 
+_memviz_command_stats() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv markdown
+        ;;
+    --max-input) ;;
+    --device) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --map --device --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_top() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv markdown
+        ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --by)
+        _memviz_words site file function category stream
+        ;;
+    -n | --rows) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --at --by --churn --rows \
+                --device --stream --state --user-code --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_timeline() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg text json csv
+        ;;
+    --max-input) ;;
+    --from)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --to)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --by)
+        _memviz_words site file function category stream
+        ;;
+    --device) ;;
+    --stream) ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    --buckets) ;;
+    --title) ;;
+    --width) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --from --to --by --device \
+                --stream --user-code --focus --ignore --hide --full-paths --rules --buckets \
+                --by-event --title --width
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_trace() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv
+        ;;
+    --max-input) ;;
+    --from)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --to)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --min-size) ;;
+    --device) ;;
+    --stream) ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --from --to --min-size \
+                --device --stream --user-code --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_oom() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json markdown
+        ;;
+    --max-input) ;;
+    -n | --rows) ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --rows --device --user-code \
+                --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_leaks() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv markdown
+        ;;
+    --max-input) ;;
+    -n | --rows) ;;
+    --older-than) ;;
+    --device) ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --rows --older-than \
+                --device --user-code --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz() {
     local current=$2 previous=$3
     COMPREPLY=()
@@ -207,7 +389,8 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words memory segments folded render --help --version
+        _memviz_words memory segments folded render stats top timeline trace oom leaks --help \
+            --version
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"
     fi

@@ -61,7 +61,7 @@ void categorize(struct replay *replay, const struct stack_purpose *purposes, str
         const struct stack_purpose *stack =
             &purposes[allocation->is_before_log ? EMPTY_STACK : allocation->stack];
 
-        if (allocation_is_logged(replay, allocation) && phase_of(stack) != PURPOSE_COMMUNICATION) {
+        if (allocation->is_logged && phase_of(stack) != PURPOSE_COMMUNICATION) {
             phase_end = phase_of(stack) == next_phase ? phase_end : next_born;
             next_phase = phase_of(stack);
             next_born = allocation->born;

@@ -7,7 +7,7 @@
 #include "analyze/leaks.h"
 
 enum {
-    FEWEST_UNEVEN_RISES = 4
+    FEWEST_UNEVEN_RISES = 5
 };
 
 struct search {
@@ -92,15 +92,23 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
     while (search->held.count <= search->steps->marks.count)
         TRY(VEC_PUSH(&search->held, 0));
 
+    /* A block that is about to go does not count: its successor is often made just before. */
+    const struct steps *steps = search->steps;
+    int32_t grace =
+        1 + (VEC_LAST(&steps->marks) - steps->marks.items[0]) / (int32_t)steps->marks.count / 4;
+
     int32_t covered = allocation_at(search, group.ids[0])->born;
     *ret = true;
     for (size_t i = 0; i < group.count; i++) {
         const struct allocation *allocation = allocation_at(search, group.ids[i]);
         *ret = *ret && allocation->born <= covered;
         covered = MAX(covered, allocation->released);
-        search->held.items[step_of(search->steps, allocation->born - 1)] += allocation->requested;
-        search->held.items[step_of(search->steps, allocation->released - 1)] -=
-            allocation->requested;
+
+        size_t first = step_of(steps, allocation->born - 1);
+        size_t end =
+            step_of(steps, allocation->released - (allocation->released == NEVER ? 1 : grace));
+        search->held.items[first] += allocation->requested;
+        search->held.items[MAX(first, end)] -= allocation->requested;
     }
     *ret = *ret && covered > search->horizon;
 
@@ -157,14 +165,17 @@ static struct error *find_suspect(struct search *search, const struct allocation
     return NULL;
 }
 
-/** Adds to the suspects each live allocation that is born by `newest`, from a stack in `stacks`. */
-static struct error *add_live_blocks(struct search *search, const bool *stacks, int32_t newest,
+/** Adds to the suspects each allocation born by `newest` that is live at its stack's moment. */
+static struct error *add_live_blocks(struct search *search, const int32_t *moments, int32_t newest,
                                      uint64_t *stack_bytes)
 {
     for (uint32_t i = 0; i < search->replay->allocations.count; i++) {
         const struct allocation *allocation = allocation_at(search, i);
-        if (!is_live(search, allocation) || allocation->born > newest ||
-            (stacks && (allocation->is_before_log || !stacks[allocation->stack])))
+        int32_t moment = !search->steps              ? search->horizon
+                         : allocation->is_before_log ? 0
+                                                     : moments[allocation->stack];
+        if ((search->steps && !moment) || allocation->born > MIN(moment, newest) ||
+            allocation->released <= moment)
             continue;
 
         struct suspect *suspect;
@@ -185,7 +196,18 @@ static struct error *add_live_blocks(struct search *search, const bool *stacks, 
     return NULL;
 }
 
-static struct error *judge_stack(struct search *search, struct id_list group, bool *ret)
+/** A leak is measured at the end, unless a clean-up has just freed all of it. */
+static int32_t moment_to_measure(const struct search *search, struct id_list group)
+{
+    for (size_t i = 0; i < group.count; i++) {
+        if (allocation_at(search, group.ids[i])->released == NEVER)
+            return search->replay->event_count - 1;
+    }
+    return search->horizon;
+}
+
+/** If the stack leaks, sets `ret` to the moment to measure it at, which is never 0. */
+static struct error *judge_stack(struct search *search, struct id_list group, int32_t *ret)
 {
     bool has_live = false;
     for (size_t i = group.count; i-- > 0 && !has_live;)
@@ -212,7 +234,7 @@ static struct error *judge_stack(struct search *search, struct id_list group, bo
                          : 0;
     suspect->bytes_per_step += (double)growth.bytes / (double)growth.steps;
     suspect->bytes_per_second += seconds > 0 ? (double)growth.bytes / seconds : 0;
-    *ret = true;
+    *ret = moment_to_measure(search, group);
     return NULL;
 }
 
@@ -225,13 +247,13 @@ static int32_t last_allocation(const struct replay *replay)
     return event;
 }
 
-static struct error *judge_stacks(struct search *search, bool *is_leaking)
+static struct error *judge_stacks(struct search *search, int32_t *moments)
 {
     struct stack_groups groups;
     struct error *err = stack_groups_init(&groups, search->replay);
     for (uint32_t stack = 0; stack < intern_count(&search->replay->snapshot->stacks.stacks) && !err;
          stack++)
-        err = judge_stack(search, stack_group(&groups, stack), &is_leaking[stack]);
+        err = judge_stack(search, stack_group(&groups, stack), &moments[stack]);
     stack_groups_deinit(&groups);
     return err;
 }
@@ -240,17 +262,17 @@ static struct error *judge_stacks(struct search *search, bool *is_leaking)
 static struct error *run_search(struct search *search, int32_t newest)
 {
     size_t stack_count = intern_count(&search->replay->snapshot->stacks.stacks);
-    bool *is_leaking = calloc(stack_count, sizeof(*is_leaking));
+    int32_t *moments = calloc(stack_count, sizeof(*moments));
     uint64_t *stack_bytes = calloc(stack_count, sizeof(*stack_bytes));
 
     struct error *err = error_no_memory();
-    if (is_leaking && stack_bytes) {
-        err = search->steps ? judge_stacks(search, is_leaking) : NULL;
+    if (moments && stack_bytes) {
+        err = search->steps ? judge_stacks(search, moments) : NULL;
         if (!err)
-            err = add_live_blocks(search, search->steps ? is_leaking : NULL, newest, stack_bytes);
+            err = add_live_blocks(search, moments, newest, stack_bytes);
     }
 
-    free(is_leaking);
+    free(moments);
     free(stack_bytes);
     VEC_DEINIT(&search->rows);
     VEC_DEINIT(&search->held);

@@ -56,11 +56,9 @@ struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
 struct error *ranking_add_churn(struct ranking *ranking, const struct replay *replay,
                                 const struct selection *selection)
 {
-    for (int32_t i = replay->first_real_event; i < replay->event_count; i++) {
-        if (replay->events[i].action != ACTION_ALLOC)
-            continue;
-        const struct allocation *allocation = &replay->allocations.items[replay->subjects[i]];
-        if (selection_has_stream(selection, allocation->stream))
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->is_logged && selection_has_stream(selection, allocation->stream))
             TRY(ranking_add(ranking, owner_of_allocation(allocation), allocation->size));
     }
     return NULL;

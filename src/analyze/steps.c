@@ -2,9 +2,15 @@
  * Without annotations, each stack votes. A stack allocates in bursts: once a step, or once a layer
  * and then not until the next step. The number of bursts that most stacks have is the number of
  * steps. Loops inside one forward, backward or optimizer call have no vote, or one step of a deep
- * model would pass for many steps in which activations leak.
+ * model would pass for many steps in which activations leak. Nor do loops that run no forward pass
+ * or, if the log shows none, no optimizer.
  */
 #include "analyze/steps.h"
+
+/* Work is part of every step if it makes one in so many of the allocations. */
+enum {
+    REGULAR_SHARE = 50
+};
 
 size_t step_of(const struct steps *steps, int32_t event)
 {
@@ -35,13 +41,13 @@ struct error *stack_groups_init(struct stack_groups *groups, const struct replay
 
     /* A counting sort. `first` is shifted by one while it serves as the cursors. */
     for (size_t i = 0; i < replay->allocations.count; i++) {
-        if (allocation_is_logged(replay, &replay->allocations.items[i]))
+        if (replay->allocations.items[i].is_logged)
             groups->first[replay->allocations.items[i].stack + 2]++;
     }
     for (size_t stack = 2; stack < stack_count + 2; stack++)
         groups->first[stack] += groups->first[stack - 1];
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
-        if (allocation_is_logged(replay, &replay->allocations.items[i]))
+        if (replay->allocations.items[i].is_logged)
             groups->allocations[groups->first[replay->allocations.items[i].stack + 1]++] = i;
     }
     return NULL;
@@ -81,8 +87,11 @@ struct voting {
     const struct stack_purpose *purposes;
     struct stack_groups groups;
     uint32_t *call_starts; /* By allocation: the first of the unbroken run that is in its call. */
-    VEC(uint64_t) gaps;    /* A length in events, above the index of the allocation that ends it. */
-    VEC(uint32_t) votes;   /* By number of bursts. */
+    uint32_t *
+        work_counts; /* By allocation: how many before it are of the work that each step must do. */
+    bool has_work;
+    VEC(uint64_t) gaps;  /* A length in events, above the index of the allocation that ends it. */
+    VEC(uint32_t) votes; /* By number of bursts. */
     uint32_t *burst_counts; /* By stack; 0 if it has no vote. */
 };
 
@@ -97,7 +106,7 @@ static void find_calls(struct voting *voting)
     uint32_t call = 0, start = 0;
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation_is_logged(replay, allocation)) {
+        if (allocation->is_logged) {
             uint32_t own_call = voting->purposes[allocation->stack].call;
             start = own_call && own_call == call ? start : i;
             call = own_call;
@@ -144,6 +153,40 @@ static bool spans_log(const struct steps *steps, int32_t event_count)
            event_count - VEC_LAST(&steps->marks) <= MAX(2 * period, event_count / 4);
 }
 
+static bool is_forward_work(const struct stack_purpose *stack, const struct allocation *allocation)
+{
+    (void)allocation;
+    return stack->purpose == PURPOSE_FORWARD && !stack->is_in_backward;
+}
+
+/** Not its state, which it makes only once. */
+static bool is_optimizer_work(const struct stack_purpose *stack,
+                              const struct allocation *allocation)
+{
+    return (stack->purpose == PURPOSE_OPTIMIZER || stack->purpose == PURPOSE_OPTIMIZER_MATH) &&
+           allocation->released != NEVER;
+}
+
+static bool count_work(struct voting *voting,
+                       bool (*is_work)(const struct stack_purpose *, const struct allocation *))
+{
+    size_t count = voting->replay->allocations.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct allocation *allocation = &voting->replay->allocations.items[i];
+        voting->work_counts[i + 1] =
+            voting->work_counts[i] +
+            (allocation->is_logged && is_work(&voting->purposes[allocation->stack], allocation));
+    }
+    return voting->work_counts[count] > count / REGULAR_SHARE;
+}
+
+/** Whether a step can lie between two allocations. */
+static bool can_be_step(const struct voting *voting, uint32_t first, uint32_t last)
+{
+    return voting->call_starts[last] > first &&
+           (!voting->has_work || voting->work_counts[last] > voting->work_counts[first]);
+}
+
 /** Marks the start of each of a stack's bursts, or nothing if they are not steps. */
 static struct error *mark_bursts(struct voting *voting, uint32_t stack, struct steps *steps)
 {
@@ -154,7 +197,7 @@ static struct error *mark_bursts(struct voting *voting, uint32_t stack, struct s
 
     size_t typical = 1;
     TRY(find_typical_gap(voting, group, &typical));
-    if (voting->call_starts[group.ids[typical]] <= group.ids[typical - 1])
+    if (!can_be_step(voting, group.ids[typical - 1], group.ids[typical]))
         return NULL;
 
     int32_t pause =
@@ -183,9 +226,11 @@ static struct error *hold_vote(struct voting *voting, struct steps *steps)
     TRY(stack_groups_init(&voting->groups, replay));
     voting->call_starts = calloc(replay->allocations.count + 1, sizeof(uint32_t));
     voting->burst_counts = calloc(stack_count, sizeof(uint32_t));
-    if (!voting->call_starts || !voting->burst_counts)
+    voting->work_counts = calloc(replay->allocations.count + 1, sizeof(uint32_t));
+    if (!voting->call_starts || !voting->work_counts || !voting->burst_counts)
         return error_no_memory();
     find_calls(voting);
+    voting->has_work = count_work(voting, is_forward_work) || count_work(voting, is_optimizer_work);
 
     for (uint32_t stack = 0; stack < stack_count; stack++) {
         TRY(mark_bursts(voting, stack, steps));
@@ -222,6 +267,7 @@ struct error *find_steps(const struct replay *replay, const struct stack_purpose
     struct error *err = hold_vote(&voting, ret);
     stack_groups_deinit(&voting.groups);
     free(voting.call_starts);
+    free(voting.work_counts);
     free(voting.burst_counts);
     VEC_DEINIT(&voting.gaps);
     VEC_DEINIT(&voting.votes);

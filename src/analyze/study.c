@@ -167,14 +167,10 @@ struct error *note_limits_of_log(const struct replay *replay, struct warnings *w
         snprintf(bound, sizeof(bound), ", and its own peak is a lower bound, by up to %s",
                  size_format(doubt).text);
 
-    struct error *note = error_create(
-        ERROR_NOTE,
-        "the log of %s (%s event%s) starts with %s already allocated, so it can miss an earlier "
-        "peak%s",
-        device_name(replay->device).text, count_format((uint64_t)replay->event_count).text,
-        replay->event_count == 1 ? "" : "s", size_format(replay->start.of[ALLOCATED]).text, bound);
-    return warnings_add(
-        warnings,
-        error_advise(
-            note, "for more, call _record_memory_history() sooner or with a larger max_entries"));
+    struct error *note =
+        error_create(ERROR_NOTE, "the log of %s %s, so it can miss an earlier peak%s",
+                     device_name(replay->device).text,
+                     replay->event_count == 1 ? "has only one event" : "starts late", bound);
+    return warnings_add(warnings,
+                        error_advise(note, "start recording sooner, or raise max_entries"));
 }

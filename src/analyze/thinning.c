@@ -2,6 +2,7 @@
 
 struct name_usage {
     uint64_t bytes, highest;
+    double movement; /* All that it gained and lost in the stretch. */
     size_t series;
 };
 
@@ -31,8 +32,10 @@ static void observe(void *context, uint32_t index, bool is_joining)
     usage->bytes += change;
     thinner->allocated += change;
     thinner->series[usage->series] += change;
-    if (thinner->is_in_stretch)
+    if (thinner->is_in_stretch) {
         usage->highest = MAX(usage->highest, usage->bytes);
+        usage->movement += (double)size;
+    }
 
     struct bucket *bucket = thinner->bucket;
     if (bucket) {
@@ -65,35 +68,69 @@ static struct replay_cursor begin(struct thinner *thinner, size_t name_count)
     return cursor;
 }
 
-/** The series are the names that were largest at any time in the stretch. */
-static void choose_series(struct thinner *thinner, const struct attribution *attribution)
+static void measure_names(struct thinner *thinner, size_t name_count)
 {
-    size_t name_count = attribution_name_count(attribution);
-    struct timeline *timeline = thinner->timeline;
     struct replay_cursor cursor = begin(thinner, name_count);
-    for (size_t name = 0; name < name_count; name++) {
+    for (size_t name = 0; name < name_count; name++)
         thinner->usages[name].highest = thinner->usages[name].bytes;
-        thinner->usages[name].series = MAX_SERIES - 1;
-    }
 
     thinner->is_in_stretch = true;
     while (cursor.event < thinner->options->to && replay_advance(&cursor))
         continue;
+}
 
-    while (timeline->series_count < MAX_SERIES) {
-        uint32_t best = 0;
-        size_t left = 0;
-        for (uint32_t name = 0; name < name_count; name++) {
-            left += thinner->usages[name].highest > 0;
-            best = thinner->usages[name].highest > thinner->usages[best].highest ? name : best;
+/** Finds the names that were largest at any time, largest first, and returns how many, up to
+ * `most`. */
+static size_t find_largest(const struct name_usage *usages, size_t name_count, uint32_t *ret,
+                           size_t most)
+{
+    size_t count = 0;
+    for (uint32_t name = 0; name < name_count; name++) {
+        if (!usages[name].highest)
+            continue;
+        size_t at = MIN(count, most - 1);
+        if (count == most && usages[ret[at]].highest >= usages[name].highest)
+            continue;
+        for (; at > 0 && usages[ret[at - 1]].highest < usages[name].highest; at--)
+            ret[at] = ret[at - 1];
+        ret[at] = name;
+        count = MIN(count + 1, most);
+    }
+    return count;
+}
+
+static double restlessness(const struct name_usage *usage)
+{
+    return usage->movement / (double)usage->highest;
+}
+
+/** The steadiest series goes to the bottom, so that it does not ride on the others' waves. */
+static void choose_series(struct thinner *thinner, const struct attribution *attribution)
+{
+    struct timeline *timeline = thinner->timeline;
+    struct name_usage *usages = thinner->usages;
+    size_t name_count = attribution_name_count(attribution);
+    measure_names(thinner, name_count);
+
+    uint32_t names[MAX_SERIES];
+    timeline->series_count = find_largest(usages, name_count, names, MAX_SERIES);
+    timeline->series[MAX_SERIES - 1] = slice_of("all the rest");
+    timeline->unknown_series = MAX_SERIES;
+    for (size_t name = 0; name < name_count; name++)
+        usages[name].series = MAX_SERIES - 1;
+
+    size_t named = MIN(timeline->series_count, (size_t)MAX_SERIES - 1);
+    for (size_t i = 0; i < named; i++) {
+        size_t place = 0;
+        for (size_t j = 0; j < named; j++) {
+            double difference = restlessness(&usages[names[j]]) - restlessness(&usages[names[i]]);
+            place += difference < 0 || (difference == 0 && j < i);
         }
-        if (!left)
-            break;
-
-        timeline->has_rest = left > 1 && timeline->series_count + 1 == MAX_SERIES;
-        timeline->series[timeline->series_count] =
-            timeline->has_rest ? slice_of("all the rest") : attribution_text(attribution, best);
-        thinner->usages[best] = (struct name_usage){.series = timeline->series_count++};
+        usages[names[i]].series = place;
+        timeline->series[place] = attribution_text(attribution, names[i]);
+        if (names[i] == attribution->before_log ||
+            names[i] == attribution->categories[CATEGORY_UNKNOWN])
+            timeline->unknown_series = place;
     }
 }
 

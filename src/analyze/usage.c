@@ -120,7 +120,7 @@ struct log_usage log_usage_of(const struct replay *replay)
 
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        bool is_logged = allocation_is_logged(replay, allocation);
+        bool is_logged = allocation->is_logged;
         bool is_freed =
             allocation->released > allocation->born && allocation->released < replay->event_count;
 

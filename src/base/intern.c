@@ -96,6 +96,14 @@ struct error *intern(struct intern_table *table, struct slice key, uint32_t *ret
     return NULL;
 }
 
+struct error *intern_repeated(struct intern_table *table, struct slice key, uint32_t *ret)
+{
+    if (!intern_count(table) || !is_same_key(intern_key(table, table->latest), key))
+        TRY(intern(table, key, &table->latest));
+    *ret = table->latest;
+    return NULL;
+}
+
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret)
 {
     if (!table->slot_count)

@@ -15,6 +15,7 @@ struct intern_table {
     struct intern_slot *slots;
     size_t slot_count; /* A power of two, or 0. */
     struct arena arena;
+    uint32_t latest; /* The id that intern_repeated() gave last. */
 };
 
 #define KEY_OF(object) ((struct slice){(const char *)&(object), sizeof(object)})
@@ -24,6 +25,9 @@ void intern_deinit(struct intern_table *table);
 
 /** Finds or adds `key`, which is copied. A new key's id is the previous intern_count(). */
 MUST_CHECK struct error *intern(struct intern_table *table, struct slice key, uint32_t *ret);
+/** The same, but faster if `key` is often the one that it was given last. */
+MUST_CHECK struct error *intern_repeated(struct intern_table *table, struct slice key,
+                                         uint32_t *ret);
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret);
 
 static inline size_t intern_count(const struct intern_table *table)

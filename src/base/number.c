@@ -35,8 +35,17 @@ bool integer_parse(struct slice text, struct integer *ret)
 struct number_text integer_format(struct integer number)
 {
     struct number_text out;
-    snprintf(out.text, sizeof(out.text), "%s%" PRIu64, number.negative ? "-" : "",
-             number.negative ? 0 - number.bits : number.bits);
+    char *end = out.text + sizeof(out.text) - 1, *start = end;
+    uint64_t magnitude = number.negative ? 0 - number.bits : number.bits;
+
+    /* A trace has millions of numbers, for which snprintf() is slow. */
+    *end = '\0';
+    do
+        *--start = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    if (number.negative)
+        *--start = '-';
+    memmove(out.text, start, (size_t)(end - start) + 1);
     return out;
 }
 

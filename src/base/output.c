@@ -30,8 +30,17 @@ void output_format(struct output *out, const char *format, ...)
 
 void output_repeat(struct output *out, const char *text, size_t times)
 {
-    while (times--)
-        output_text(out, text);
+    char run[256];
+    size_t length = strlen(text), filled = 0;
+    for (; times; times--) {
+        if (filled + length > sizeof(run)) {
+            output_add(out, (struct slice){run, filled});
+            filled = 0;
+        }
+        memcpy(run + filled, text, length);
+        filled += length;
+    }
+    output_add(out, (struct slice){run, filled});
 }
 
 struct error *output_finish(struct output *out)

@@ -17,6 +17,7 @@ struct output {
 void output_add(struct output *out, struct slice text);
 void output_text(struct output *out, const char *text);
 PRINTF_LIKE(2) void output_format(struct output *out, const char *format, ...);
+/** `text` is at most 256 bytes. */
 void output_repeat(struct output *out, const char *text, size_t times);
 
 /** Flushes the stream, and reports any write that failed. */

@@ -107,8 +107,8 @@ static size_t cells_of(uint32_t code_point)
 
 size_t utf8_width(struct slice text)
 {
-    size_t cells = 0;
-    while (text.length) {
+    size_t cells = count_printable_ascii(text);
+    for (text = slice_from(text, cells); text.length;) {
         uint32_t code_point;
         text = slice_from(text, utf8_decode(text, &code_point));
         cells += cells_of(code_point);

@@ -34,11 +34,10 @@ struct timeline {
     bool is_in_seconds;
     double start, end;
 
-    /* The largest owners, largest first. If not all fit, the last is the rest. Names are borrowed.
-     */
+    /* The largest owners, from the bottom up; the last of MAX_SERIES is all the rest. Borrowed. */
     struct slice series[MAX_SERIES];
     size_t series_count;
-    bool has_rest;
+    size_t unknown_series;         /* The one for memory of unknown origin, or MAX_SERIES. */
     struct slice bands[MAX_BANDS]; /* The names of the longest annotations. */
     size_t band_count;
 

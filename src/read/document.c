@@ -52,10 +52,17 @@ static struct error *read_whole(struct document *document)
 
 static struct error *read_frames(struct document *document)
 {
+    /* Looking at what comes next moves past any space. */
+    enum shape shape;
+    uint32_t stack;
+    TRY(document->syntax->peek(document, &shape));
+    size_t guessed = stack_cache_guess(&document->cache, source_window(document->in), &stack);
+    document->in->at += guessed;
+    if (guessed)
+        return push(document, value_with_id(VALUE_STACK, stack));
+
     struct slice raw;
     TRY(document->syntax->take(document, &raw));
-
-    uint32_t stack;
     if (stack_cache_find(&document->cache, raw, &stack))
         return push(document, value_with_id(VALUE_STACK, stack));
 

@@ -43,14 +43,7 @@ static struct error *get_lane(struct value_store *store, const struct fields *fi
     TRY(get_pool(store, fields, KEY_EVENT_POOL, lane.pool));
     lane.stream = stream.bits;
 
-    /* Nearly every event is in the lane of the one before. */
-    struct event_log *log = store->log;
-    if (log->events.count &&
-        memcmp(event_lane(log, &VEC_LAST(&log->events)), &lane, sizeof(lane)) == 0) {
-        *ret = VEC_LAST(&log->events).lane;
-        return NULL;
-    }
-    TRY(intern(&log->lanes, KEY_OF(lane), ret));
+    TRY(intern_repeated(&store->log->lanes, KEY_OF(lane), ret));
     return *ret >> LANE_BITS ? error_no_memory() : NULL;
 }
 

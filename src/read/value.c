@@ -49,7 +49,7 @@ struct error *value_make_text(struct value_store *store, struct slice text, stru
 {
     bool is_huge = text.length > MAX_NAME_BYTES;
     *ret = value_of_kind(is_huge ? VALUE_HUGE_TEXT : VALUE_TEXT);
-    return is_huge ? NULL : intern(&store->stacks->strings, text, &ret->id);
+    return is_huge ? NULL : intern_repeated(&store->stacks->strings, text, &ret->id);
 }
 
 static struct error *keep_container(struct value_store *store, enum value_kind kind,
@@ -102,7 +102,7 @@ static struct error *make_pair(struct value_store *store, const struct value *it
 {
     uint64_t pair[] = {items[0].bits, items[1].bits};
     *ret = value_of_kind(VALUE_PAIR);
-    return intern(&store->pairs, KEY_OF(pair), &ret->id);
+    return intern_repeated(&store->pairs, KEY_OF(pair), &ret->id);
 }
 
 static bool make_trace(const struct value *items, size_t count, struct value *ret)

@@ -57,7 +57,7 @@ static struct error *audit_devices(struct audit *audit)
         if (workspace->study.replays.items[i].event_count)
             TRY(audit_device(audit, &workspace->study.replays.items[i]));
     }
-    if (!audit->devices.count)
+    if (!audit->devices.count && workspace->question->has_older_than)
         return error_no_history();
 
     suspects_sort(&audit->suspects);
@@ -90,10 +90,13 @@ static void write_answer(struct report *report, const struct audit *audit)
                    size_format(bytes).text, count, plural(count),
                    duration_format(question->older_than).text);
     else if (count)
-        report_say(report, "%zu site%s growing. The fastest is %s, by %s a step.", count,
-                   count == 1 ? " keeps" : "s keep",
+        report_say(report, "%s keeps growing, by %s a step%s.",
                    brief_of(site_of(audit, audit->suspects.list.items)).text,
-                   size_format((uint64_t)audit->suspects.list.items[0].bytes_per_step).text);
+                   size_format((uint64_t)audit->suspects.list.items[0].bytes_per_step).text,
+                   count > 1 ? ". The other sites below grow too" : "");
+    else if (!audit->devices.count)
+        report_say(report, "There is no telling, as the snapshot has no history. To record one, "
+                           "call torch.cuda.memory._record_memory_history() early in the job.");
     else if (judged)
         report_say(report, "No leak: no site's live memory keeps growing from step to step.");
     else
@@ -185,7 +188,7 @@ static struct error *write_suspect(struct report *report, struct audit *audit,
 static struct error *write_suspects(struct report *report, struct audit *audit)
 {
     bool is_growing = !audit->workspace->question->has_older_than;
-    bool has_times = audit->devices.items[0].replay->has_times;
+    bool has_times = audit->devices.count && audit->devices.items[0].replay->has_times;
     const struct column columns[] = {
         {"site", NULL, true},
         {"bytes", "live", false},

@@ -129,6 +129,19 @@ static void write_advice(struct report *report, const struct oom_words *words)
     report_close(report);
 }
 
+/** `owner` is NULL if the event has no stack. */
+static void say_what_failed(struct report *report, const struct attribution *attribution,
+                            const struct attributed *owner, uint64_t request, const char *reason)
+{
+    char place[2 * sizeof(struct brief) + 16] = " (it has no stack)";
+    bool has_via = owner && owner->via != NO_INDEX;
+    if (owner)
+        snprintf(place, sizeof(place), " at %s%s%s",
+                 brief_of(attribution_text(attribution, owner->name)).text, has_via ? ", in " : "",
+                 has_via ? brief_of(attribution_text(attribution, owner->via)).text : "");
+    report_say(report, "A request for %s failed%s. %s", size_format(request).text, place, reason);
+}
+
 static struct error *write_failure(struct inquest *inquest, size_t index)
 {
     struct report *report = &inquest->report;
@@ -145,8 +158,6 @@ static struct error *write_failure(struct inquest *inquest, size_t index)
     struct oom oom = oom_explain(replay, failure->event, heap);
     struct oom_words words = oom_words_of(&oom);
     struct slice site = attribution_text(attribution, owner.name);
-    struct brief via =
-        brief_of(owner.via == NO_INDEX ? slice_of("") : attribution_text(attribution, owner.via));
 
     report_object(report, NULL);
     write_fields(report, replay, failure->event, &oom);
@@ -154,8 +165,8 @@ static struct error *write_failure(struct inquest *inquest, size_t index)
     report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s", index + 1,
                    inquest->failures.count, device_name(replay->device).text,
                    describe_event(replay, failure->event).text, words.verdict);
-    report_say(report, "A request for %s failed at %s%s%s. %s", size_format(oom.request).text,
-               brief_of(site).text, via.text[0] ? ", in " : "", via.text, words.reason);
+    say_what_failed(report, attribution, replay->events[failure->event].stack ? &owner : NULL,
+                    oom.request, words.reason);
     write_figures(report, &oom);
     TRY(write_sites(inquest, replay, heap));
     write_advice(report, &words);

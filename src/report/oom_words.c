@@ -97,13 +97,13 @@ struct oom_words oom_words_of(const struct oom *oom)
         [VERDICT_EXTERNAL_LIMIT] = describe_external_limit,
     };
     struct oom_words words = {0};
-    DESCRIBE[oom->verdict](&words, oom);
 
     bool is_about_free_memory =
         oom->verdict != VERDICT_FULL && oom->verdict != VERDICT_EXTERNAL_LIMIT;
     if (is_about_free_memory &&
         share_of(oom->totals.active, oom->totals.reserved) > 1 - NEARLY_FULL)
-        advise(&words, "Over 97% of reserved memory was in use, so that will buy little room. Also "
-                       "shrink the largest sites above.");
+        advise(&words, "Over 97% of reserved memory was in use, so the device was nearly full too. "
+                       "Shrinking the largest sites above will gain the most.");
+    DESCRIBE[oom->verdict](&words, oom);
     return words;
 }

@@ -59,20 +59,22 @@ static void describe_vias(const struct ranking *ranking, const struct ranked *ro
                           size_t size)
 {
     bool is_before_log = row->name == ranking->attribution->before_log;
-    snprintf(out, size, "%s", is_before_log && row->via_count ? "freed at " : "");
+    out[0] = '\0';
 
     for (size_t i = 0; i < MIN(row->via_count, (size_t)SHOWN_VIAS); i++) {
         double share = share_of(row->vias[i].bytes, row->bytes);
-        if (i && share < 0.1)
+        if (share < (i ? 0.1 : 0.02))
             break;
 
         size_t used = strlen(out);
-        snprintf(out + used, size - used, "%s%s", i ? ", " : "",
+        snprintf(out + used, size - used, "%s%s",
+                 i               ? ", "
+                 : is_before_log ? "freed at "
+                                 : "",
                  brief_of(attribution_text(ranking->attribution, row->vias[i].name)).text);
         used = strlen(out);
         if (share < 0.995)
-            snprintf(out + used, size - used, " (%s%%)",
-                     real_format(100 * share, share < 0.01 ? 1 : 0).text);
+            snprintf(out + used, size - used, " (%s%%)", real_format(100 * share, 0).text);
     }
 }
 

@@ -108,7 +108,7 @@ static void write_text(struct report *report, const struct workspace *workspace,
                                      {NULL, "", true},
                                      {NULL, dimension_name(workspace->question->by), true}};
     report_table(report, (struct table){COLUMNS_OF(columns)});
-    for (size_t i = 0; i < timeline->series_count; i++) {
+    for (size_t i = timeline->series_count; i-- > 0;) {
         if (peak->series[i])
             report_row(report,
                        (struct cell[]){BYTES_CELL(peak->series[i]),

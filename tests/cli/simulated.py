@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support import CliTest, Record
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from simulate.allocator import DeviceAllocator, OutOfMemoryError
 from simulate.churn import STREAMS, Churn, ChurnOptions

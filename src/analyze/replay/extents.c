@@ -13,6 +13,8 @@ struct sweep {
     struct range_set ranges;
     struct segment_history history;
     int32_t event;
+    uint32_t
+        *waiting; /* By rank: a final block with no alloc event that is not in place, plus one. */
 };
 
 static struct allocation *allocation_at(const struct sweep *sweep, uint32_t index)
@@ -47,15 +49,33 @@ static struct error *vacate(struct sweep *sweep, uint32_t index)
     return range && range->is_made_up ? change_ranges(sweep, *range, false) : NULL;
 }
 
+/** Dates a final block that has no alloc event, and cannot be older than the log. */
+static void set_birth(struct allocation *allocation, int32_t event)
+{
+    allocation->born = event;
+    allocation->released = allocation->released == NEVER ? NEVER : event;
+}
+
+/** It comes with the next segment at its address, or else at the dump. */
+static void make_wait(struct sweep *sweep, uint32_t index)
+{
+    struct allocation *allocation = allocation_at(sweep, index);
+    replay_contradict(sweep->replay, MAX(sweep->event, 0), "a final block has no alloc event");
+    set_birth(allocation, sweep->replay->event_count);
+    sweep->waiting[rank_of(sweep, allocation)] = index + 1;
+}
+
 /** Ends an allocation whose memory turns out to be in other hands. */
 static struct error *evict(struct sweep *sweep, uint32_t index)
 {
     struct allocation *victim = allocation_at(sweep, index);
-    if (victim->done > sweep->event) {
+    if (!victim->is_logged && victim->block != NO_INDEX) {
+        make_wait(sweep, index);
+    } else if (victim->done > sweep->event) {
         replay_contradict(sweep->replay, MAX(sweep->event, 0),
                           "two blocks overlap, or one outlasts its segment");
 
-        /* Only its free, or the final heap, said that it was older than the log. It cannot be. */
+        /* Only its free said that it was older than the log. It cannot be. */
         int32_t end = victim->born == LOG_START ? sweep->replay->event_count : sweep->event;
         victim->released = victim->born == LOG_START ? end : MIN(victim->released, end);
         victim->born = victim->born == LOG_START ? end : victim->born;
@@ -163,12 +183,31 @@ static struct error *place_older_blocks(struct sweep *sweep)
 {
     const struct replay *replay = sweep->replay;
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
-        if (is_active_at(allocation_at(sweep, i), LOG_START))
+        const struct allocation *allocation = allocation_at(sweep, i);
+        if (!is_active_at(allocation, LOG_START))
+            continue;
+        if (allocation->block != NO_INDEX && !range_set_find(&sweep->ranges, allocation->address))
+            make_wait(sweep, i);
+        else
             TRY(occupy(sweep, i));
     }
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
         if (is_active_at(allocation_at(sweep, i), LOG_START))
             TRY(place(sweep, i));
+    }
+    return NULL;
+}
+
+static struct error *admit_waiting(struct sweep *sweep, size_t rank, uint64_t end)
+{
+    for (; rank < sweep->occupancy.count && sweep->occupancy.addresses[rank] < end; rank++) {
+        uint32_t number = sweep->waiting[rank];
+        if (!number ||
+            least_size(allocation_at(sweep, number - 1)) > end - sweep->occupancy.addresses[rank])
+            continue;
+        sweep->waiting[rank] = 0;
+        set_birth(allocation_at(sweep, number - 1), sweep->event);
+        TRY(occupy(sweep, number - 1));
     }
     return NULL;
 }
@@ -179,7 +218,10 @@ static struct error *apply_segment_event(struct sweep *sweep, enum action action
     size_t rank = occupancy_rank_of(&sweep->occupancy, range.start);
     TRY(evict_between(sweep, rank, range.end));
     TRY(bound_block_below(sweep, rank, range.start, false));
-    return change_ranges(sweep, range, is_reserving(action));
+    TRY(change_ranges(sweep, range, is_reserving(action)));
+    return is_reserving(action) && sweep->replay->contradiction_count
+               ? admit_waiting(sweep, rank, range.end)
+               : NULL;
 }
 
 static struct error *apply_event(struct sweep *sweep)
@@ -204,6 +246,9 @@ static struct error *run_sweep(struct sweep *sweep, const struct intern_table *a
 {
     struct replay *replay = sweep->replay;
     TRY(occupancy_init(&sweep->occupancy, addresses));
+    sweep->waiting = calloc(sweep->occupancy.count + 1, sizeof(*sweep->waiting));
+    if (!sweep->waiting)
+        return error_no_memory();
     TRY(undo_segment_events(replay, &sweep->history));
     TRY(range_set_copy(&replay->start_ranges, &sweep->ranges));
 
@@ -219,6 +264,7 @@ struct error *find_extents(struct replay *replay, const struct intern_table *add
     struct sweep sweep = {.replay = replay, .sizing = sizing_of(replay), .event = LOG_START};
     struct error *err = run_sweep(&sweep, addresses);
     occupancy_deinit(&sweep.occupancy);
+    free(sweep.waiting);
     range_set_deinit(&sweep.ranges);
     VEC_DEINIT(&sweep.history.ranges);
     return err;

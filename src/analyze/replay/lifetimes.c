@@ -76,6 +76,7 @@ static struct allocation allocation_of(const struct replay *replay, int32_t inde
         .stack = event->stack,
         .block = NO_INDEX,
         .slot = slot,
+        .is_logged = event->action == ACTION_ALLOC,
         .category = event->category,
         .has_own_category = event->has_category,
     };

@@ -137,11 +137,11 @@ static struct error *list_corrections(struct replay *replay)
 {
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        if (needs_correction(replay, allocation->released, i))
-            TRY(VEC_PUSH(&replay->corrections, (struct correction){allocation->released, i}));
-        if (allocation->done != allocation->released &&
-            needs_correction(replay, allocation->done, i))
-            TRY(VEC_PUSH(&replay->corrections, (struct correction){allocation->done, i}));
+        int32_t events[] = {allocation->born, allocation->released, allocation->done};
+        for (size_t j = 0; j < COUNT_OF(events); j++) {
+            if ((j == 0 || events[j] != events[j - 1]) && needs_correction(replay, events[j], i))
+                TRY(VEC_PUSH(&replay->corrections, (struct correction){events[j], i}));
+        }
     }
     if (replay->corrections.count)
         qsort(replay->corrections.items, replay->corrections.count, sizeof(struct correction),

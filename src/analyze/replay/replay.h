@@ -38,6 +38,7 @@ struct allocation {
     uint32_t slot;  /* The same for all allocations at one address. */
     uint32_t slack; /* How much larger than `size` its block may have been. */
     uint8_t category;
+    bool is_logged;        /* The log has its alloc event. */
     bool has_own_category; /* From the file. */
     bool is_before_log;    /* Its origin is lost, and `stack` is where it was freed, if anything. */
     bool owns_range;       /* The log has no segment for it, so one was made up. */
@@ -64,7 +65,7 @@ struct replay {
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
     bool has_times;
 
-    VEC(struct allocation) allocations; /* Those born in the log are in order of birth. */
+    VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
     uint32_t *subjects;                 /* For each event, its allocation or NO_INDEX. */
     VEC(struct correction) corrections; /* In order of event, as are the changes. */
     struct range_set start_ranges;
@@ -83,14 +84,6 @@ struct replay {
 MUST_CHECK struct error *replay_init(struct replay *replay, const struct snapshot *snapshot,
                                      int32_t device);
 void replay_deinit(struct replay *replay);
-
-/** Whether the log has its alloc event. */
-static inline bool allocation_is_logged(const struct replay *replay,
-                                        const struct allocation *allocation)
-{
-    return allocation->born != LOG_START && allocation->born < replay->event_count &&
-           !allocation->is_before_log;
-}
 
 const char *counter_name(enum counter counter);
 /** Whether the log began before anything was reserved. */

@@ -14,7 +14,7 @@ static struct error *restart(struct rewinder *rewinder)
     *rewinder = (struct rewinder){.replay = replay, .has_begun = true};
 
     for (size_t i = 0; i < replay->allocations.count; i++) {
-        if (replay->allocations.items[i].born == LOG_START)
+        if (!replay->allocations.items[i].is_logged)
             TRY(VEC_PUSH(&rewinder->active, &replay->allocations.items[i]));
     }
     return range_set_copy(&replay->start_ranges, &rewinder->ranges);
@@ -53,7 +53,7 @@ static struct error *advance_allocations(struct rewinder *rewinder)
 
     for (; rewinder->next_allocation < replay->allocations.count; rewinder->next_allocation++) {
         const struct allocation *allocation = &replay->allocations.items[rewinder->next_allocation];
-        if (allocation->born == LOG_START || allocation->born == replay->event_count)
+        if (!allocation->is_logged)
             continue;
         if (allocation->born > rewinder->event)
             break;
@@ -116,6 +116,8 @@ static struct error *add_segment(struct rewinder *rewinder, const struct range *
         const struct allocation *allocation = rewinder->active.items[*next];
         uint64_t end =
             allocation->address + MIN(allocation->size, range->end - allocation->address);
+        if (allocation->born > rewinder->event)
+            continue;
         TRY(add_block(heap, FREE, &cursor, allocation->address));
         TRY(add_block(heap, block_of(allocation, rewinder->event), &cursor, end));
     }

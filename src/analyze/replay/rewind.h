@@ -10,7 +10,7 @@ struct rewinder {
     int32_t event;
     struct range_set ranges;
     size_t next_change, next_allocation;
-    VEC(const struct allocation *) active;
+    VEC(const struct allocation *) active; /* And those still to come that have no alloc event. */
     struct heap heap;
 };
 

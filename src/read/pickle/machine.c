@@ -2,17 +2,6 @@
 
 #include "base/bounds.h"
 
-/*
- * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind where
- * an id says the rest, or nothing more is to be said.
- */
-enum {
-    TAG_UNUSED = VALUE_NULL,
-    TAG_BOXED = VALUE_INTEGER,
-    TAG_BITS = 5,
-    TAG_MASK = (1 << TAG_BITS) - 1,
-};
-
 void machine_deinit(struct machine *machine)
 {
     for (size_t i = 0; i < machine->containers.count; i++)
@@ -52,8 +41,8 @@ static struct error *store_in_memo(struct machine *machine, size_t slot, const s
 
 static inline struct value load_from_memo(const struct machine *machine, size_t slot)
 {
-    uint8_t tag = machine->memo.items[slot] & TAG_MASK;
-    uint32_t id = machine->memo.items[slot] >> TAG_BITS;
+    uint8_t tag = (uint8_t)handle_tag(machine->memo.items[slot]);
+    uint32_t id = handle_id(machine->memo.items[slot]);
     if (tag == TAG_BOXED)
         return machine->boxed.items[id];
     return (struct value){.kind = tag, .count = tag == VALUE_EVENTS, .id = id};

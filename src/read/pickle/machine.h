@@ -11,6 +11,34 @@
 #include "read/stack_cache.h"
 #include "read/value.h"
 
+/*
+ * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind where
+ * an id says the rest, or nothing more is to be said.
+ */
+enum {
+    TAG_UNUSED = VALUE_NULL,
+    TAG_BOXED = VALUE_INTEGER,
+    TAG_BITS = 5,
+    TAG_MASK = (1 << TAG_BITS) - 1,
+};
+
+static inline enum value_kind handle_tag(uint32_t handle)
+{
+    return handle & TAG_MASK;
+}
+
+static inline uint32_t handle_id(uint32_t handle)
+{
+    return handle >> TAG_BITS;
+}
+
+/** Whether the value is just its tag and its id, and can be fetched as it is. */
+static inline bool handle_is_whole_value(uint32_t handle)
+{
+    return BIT(handle_tag(handle)) & (BIT(VALUE_TEXT) | BIT(VALUE_FRAME) | BIT(VALUE_STACK) |
+                                      BIT(VALUE_LIST) | BIT(VALUE_PAIR));
+}
+
 struct open_container {
     VEC(struct value) items;
     enum value_kind kind; /* VALUE_LIST or VALUE_MAP. */

@@ -57,11 +57,14 @@ static const struct {
     [OP_INST] = {0, PAYLOAD_TWO_LINES},
 };
 
-static uint64_t load_little_endian(const uint8_t *bytes, size_t count)
+/** `count` is at most 8. Where it is a constant, this is one load. */
+static inline uint64_t load_little_endian(const uint8_t *bytes, size_t count)
 {
     uint64_t number = 0;
-    while (count--)
-        number = number << 8 | bytes[count];
+    memcpy(&number, bytes, count);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    number = __builtin_bswap64(number);
+#endif
     return number;
 }
 
@@ -131,7 +134,7 @@ struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot)
     return machine_put(&unpickler->machine, (size_t)slot);
 }
 
-/** The run of memo fetches that the window begins with, if APPENDS ends it; else nothing. */
+/** The run of memo fetches and the APPENDS that the window begins with; else nothing. */
 static struct slice find_fetch_run(const struct source *in)
 {
     const uint8_t *at = in->at;
@@ -141,7 +144,8 @@ static struct slice find_fetch_run(const struct source *in)
         else if (*at == OP_LONG_BINGET)
             at += 5;
         else
-            return slice_until(source_window(in), *at == OP_APPENDS ? (size_t)(at - in->at) : 0);
+            return slice_until(source_window(in),
+                               *at == OP_APPENDS && at > in->at ? (size_t)(at + 1 - in->at) : 0);
     }
     return (struct slice){0};
 }
@@ -151,7 +155,7 @@ static struct error *learn_fetch_run(struct machine *machine, struct slice run)
 {
     size_t base = machine->stack.count;
     const uint8_t *bytes = (const uint8_t *)run.data;
-    for (size_t at = 0; at < run.length; at += 1U + FORMS[bytes[at]].operand_bytes)
+    for (size_t at = 0; at + 1 < run.length; at += 1U + FORMS[bytes[at]].operand_bytes)
         TRY(machine_get(machine,
                         load_little_endian(bytes + at + 1, FORMS[bytes[at]].operand_bytes)));
 
@@ -174,11 +178,16 @@ static struct error *read_mark(struct unpickler *unpickler)
     if (!list || list->items.count || list->stack != EMPTY_STACK)
         return machine_mark(machine);
 
+    size_t guessed = stack_cache_guess(&machine->cache, source_window(unpickler->in), &list->stack);
+    unpickler->in->at += guessed;
+    if (guessed)
+        return NULL;
+
     struct slice run = find_fetch_run(unpickler->in);
     if (run.length == 0)
         return machine_mark(machine);
 
-    unpickler->in->at += run.length + 1;
+    unpickler->in->at += run.length;
     return stack_cache_find(&machine->cache, run, &list->stack) ? NULL
                                                                 : learn_fetch_run(machine, run);
 }
@@ -312,7 +321,8 @@ static inline struct error *take_opcode(struct unpickler *unpickler, uint64_t *r
     if (source_available(in) <= operand_bytes)
         return source_cut_short(in);
 
-    *ret = load_little_endian(in->at + 1, operand_bytes);
+    *ret = operand_bytes <= 1 ? (operand_bytes ? in->at[1] : 0)
+                              : load_little_endian(in->at + 1, operand_bytes);
     in->at += 1 + operand_bytes;
     return NULL;
 }
@@ -325,6 +335,60 @@ struct error *unpickler_step(struct unpickler *unpickler)
 
     struct error *err = execute(unpickler, unpickler->opcode, operand);
     return err ? source_blame(unpickler->in, offset, err) : NULL;
+}
+
+/**
+ * Runs the opcodes that only push a value, which are most of any snapshot, for as long as they
+ * come and need nothing unusual. It keeps its state in registers, and leaves the rest to
+ * unpickler_step().
+ */
+static void push_plain_values(struct unpickler *unpickler)
+{
+    enum {
+        LONGEST = 2 + sizeof(uint64_t)
+    };
+
+    struct machine *machine = &unpickler->machine;
+    const uint8_t *at = unpickler->in->at, *end = unpickler->in->end;
+    const uint32_t *memo = machine->memo.items;
+    size_t memo_count = machine->memo.count;
+    struct value *stack = machine->stack.items;
+    size_t height = machine->stack.count, capacity = machine->stack.capacity;
+
+    for (; end - at > LONGEST && height < capacity; height++) {
+        uint8_t opcode = *at;
+        if (opcode == OP_BINGET || opcode == OP_LONG_BINGET) {
+            size_t slot = opcode == OP_BINGET ? at[1] : load_little_endian(at + 1, 4);
+            if (slot >= memo_count || !handle_is_whole_value(memo[slot]))
+                break;
+            stack[height] = value_with_id(handle_tag(memo[slot]), handle_id(memo[slot]));
+            at += opcode == OP_BINGET ? 2 : 5;
+        } else if (opcode == OP_BININT1) {
+            stack[height] = value_of_integer((struct integer){at[1], false});
+            at += 2;
+        } else if (opcode == OP_BININT && at[4] < 0x80) {
+            stack[height] =
+                value_of_integer((struct integer){load_little_endian(at + 1, 4), false});
+            at += 5;
+        } else if (opcode == OP_LONG1 && at[1] >= 1 && at[1] <= 8 && at[1 + at[1]] < 0x80) {
+            uint64_t bits = load_little_endian(at + 2, 8) & UINT64_MAX >> (64 - 8 * at[1]);
+            stack[height] = value_of_integer((struct integer){bits, false});
+            at += 2 + at[1];
+        } else {
+            break;
+        }
+    }
+    unpickler->in->at = at;
+    machine->stack.count = height;
+}
+
+struct error *unpickler_run(struct unpickler *unpickler)
+{
+    while (unpickler->opcode != OP_STOP) {
+        push_plain_values(unpickler);
+        TRY(unpickler_step(unpickler));
+    }
+    return NULL;
 }
 
 /** A FRAME that another follows cannot hold STOP, so it can be passed over in one step. */

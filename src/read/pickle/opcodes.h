@@ -91,6 +91,8 @@ struct unpickler {
 /** Runs one opcode. STOP does nothing: the caller looks for it in `opcode`. */
 MUST_CHECK struct error *unpickler_step(struct unpickler *unpickler);
 
+/** Runs the opcodes up to STOP. */
+MUST_CHECK struct error *unpickler_run(struct unpickler *unpickler);
 /** Consumes the opcodes up to STOP without running them. */
 MUST_CHECK struct error *unpickler_skim(struct unpickler *unpickler);
 

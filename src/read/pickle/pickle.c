@@ -179,8 +179,7 @@ static struct error *salvage(struct pickle_reader *reader, struct error *failure
 
 static struct error *read_everything(struct pickle_reader *reader)
 {
-    while (reader->unpickler.opcode != OP_STOP)
-        TRY(unpickler_step(&reader->unpickler));
+    TRY(unpickler_run(&reader->unpickler));
     TRY(source_drain(reader->unpickler.in));
     return add_root(reader);
 }

@@ -14,17 +14,3 @@ struct number_text axis_format(const struct timeline *timeline, double position)
     snprintf(out.text, sizeof(out.text), "%.40s s", real_format(position, decimals).text);
     return out;
 }
-
-double round_step(double size, double unit)
-{
-    static const double STEPS[] = {1, 2, 5, 10, 20, 50, 100, 200, 500};
-
-    double scale = size < 1 ? 1e-6 : 1;
-    while (size > scale * STEPS[COUNT_OF(STEPS) - 1])
-        scale *= unit;
-
-    size_t step = 0;
-    while (scale * STEPS[step] < size)
-        step++;
-    return scale * STEPS[step];
-}

@@ -17,7 +17,7 @@ struct chart {
 
 /* What the axes take of the width. */
 enum {
-    CHART_MARGIN_PIXELS = 110,
+    CHART_MARGIN_PIXELS = 116,
     CHART_MARGIN_COLUMNS = 12
 };
 
@@ -27,6 +27,3 @@ void write_chart_text(struct output *out, const struct chart *chart);
 
 /** "1.5 s" or "5163". */
 struct number_text axis_format(const struct timeline *timeline, double position);
-/** The least of 1, 2 or 5 times a power of ten, times a power of `unit`, that is at least `size`.
- */
-double round_step(double size, double unit);

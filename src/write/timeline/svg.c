@@ -87,6 +87,23 @@ static double draw_header(const struct plot *plot)
     return y;
 }
 
+/** The least of 1, 2 or 5 times a power of ten that is at least `size`. */
+static double decimal_step(double size)
+{
+    double power = 1e-6;
+    while (power * 10 < size * 0.999)
+        power *= 10;
+    return power * (size <= power * 1.001 ? 1 : size <= power * 2 ? 2 : size <= power * 5 ? 5 : 10);
+}
+
+static double binary_step(double size)
+{
+    uint64_t step = 1;
+    while ((double)step < size)
+        step *= 2;
+    return (double)step;
+}
+
 static void draw_axes(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
@@ -98,8 +115,8 @@ static void draw_axes(const struct plot *plot)
     }
 
     double span = timeline->end - timeline->start;
-    double step = round_step(
-        MAX(span * TICK_SPACING / plot->width, timeline->is_in_seconds ? 1e-6 : 1), 1000);
+    double step =
+        decimal_step(MAX(span * TICK_SPACING / plot->width, timeline->is_in_seconds ? 1e-6 : 1));
     for (uint64_t tick = (uint64_t)(timeline->start / step + 0.999999);
          (double)tick * step <= timeline->end; tick++) {
         double x = LEFT + plot->width * ((double)tick * step - timeline->start) / span;
@@ -135,12 +152,17 @@ static void trace_steps(const struct plot *plot, size_t count)
     output_format(plot->out, "H%s", pixels(LEFT + plot->width).text);
 }
 
+static size_t color_of(const struct timeline *timeline, size_t series)
+{
+    return series == timeline->unknown_series ? MAX_SERIES : series;
+}
+
 /** Each area reaches down to the axis and is painted over the taller ones, so no seams show. */
 static void draw_areas(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
     for (size_t series = timeline->series_count; series-- > 0;) {
-        output_format(plot->out, "<path class=\"s%zu\" d=\"", series);
+        output_format(plot->out, "<path class=\"s%zu\" d=\"", color_of(timeline, series));
         trace_steps(plot, series + 1);
         output_format(plot->out, "V%sH%dZ\"><title>", pixels(plot->bottom).text, LEFT);
         xml_add(plot->out, timeline->series[series]);
@@ -224,8 +246,8 @@ static double draw_legend(const struct plot *plot, double y)
         if (is_series)
             output_format(
                 plot->out,
-                "<rect class=\"s%zu\" x=\"%s\" y=\"%s\" width=\"16\" height=\"12\" rx=\"2\"/>", i,
-                pixels(x).text, pixels(baseline - 10).text);
+                "<rect class=\"s%zu\" x=\"%s\" y=\"%s\" width=\"16\" height=\"12\" rx=\"2\"/>",
+                color_of(timeline, i), pixels(x).text, pixels(baseline - 10).text);
         else
             draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
 
@@ -262,7 +284,7 @@ void write_chart_svg(struct output *out, const struct chart *chart)
         .chart = chart,
         .timeline = timeline,
         .width = MAX(chart->width - CHART_MARGIN_PIXELS, 1.0),
-        .byte_step = round_step(highest / 7, 1024),
+        .byte_step = binary_step(highest / 8),
         .byte_limit = highest * 1.02,
     };
 
