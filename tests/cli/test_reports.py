@@ -65,17 +65,17 @@ def annotation(name: str, start: float, end: float) -> list[Record]:
     ]
 
 
-def leaking(steps: int = 4, site: Record = SITE, label: str = "forward", **fields) -> Record:
-    """Each step takes a second, keeps 512 bytes and borrows 8 MiB. The last ends in an OOM."""
+def leaking(steps=4, leak=512, site: Record = SITE, label="forward", **fields) -> Record:
+    """Each step takes a second, keeps `leak` bytes and borrows 8 MiB. The last ends in an OOM."""
     events = [event("segment_alloc", BASE, 2 * MIB, 0)]
     events.append(event("segment_alloc", 2 * BASE, 20 * MIB, 0))
     marks = []
     for step in range(steps):
-        events.append(event("alloc", BASE + 512 * step, 512, step, site))
+        events.append(event("alloc", BASE + leak * step, leak, step, site))
         events.append(event("alloc", 2 * BASE, 8 * MIB, step + 0.25))
         events += freed(2 * BASE, 8 * MIB, step + 0.5)
         marks += annotation(label, step, step + 0.5)
-    kept = segment(*[block(512, site)] * steps, free_block(2 * MIB - 512 * steps), address=BASE)
+    kept = segment(*[block(leak, site)] * steps, free_block(2 * MIB - leak * steps), address=BASE)
     spare = segment(free_block(20 * MIB), address=2 * BASE)
     log = [*events, oom(steps, site)]
     return snapshot(kept, spare, device_traces=[log], external_annotations=marks, **fields)
@@ -212,9 +212,8 @@ class Timeline(ReportTest):
         self.assertEqual(of_class(picture, "oom"), [])
 
     def test_the_svg_does_not_grow_with_the_log(self):
-        short, long = (
-            self.report(leaking(steps), "timeline", "--width", 400) for steps in (2000, 8000)
-        )
+        same_shape = (leaking(steps=500, leak=4096), leaking(steps=4000, leak=512))
+        short, long = (self.report(log, "timeline", "--width", 400) for log in same_shape)
         self.assertLess(len(long), 1.25 * len(short))
 
     def test_one_event_makes_a_picture(self):
