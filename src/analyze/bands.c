@@ -4,13 +4,14 @@
 struct band {
     struct slice name;
     int64_t open_since; /* A ring buffer may have lost the start, so an end alone counts too. */
+    bool is_open;
     uint64_t microseconds;
 };
 
 struct marker {
     const struct replay *replay;
-    const struct thinning_options *options;
     struct timeline *timeline;
+    int64_t first_us, last_us; /* Of the stretch. */
 };
 
 /** "ProfilerStep#12" and "ProfilerStep#13" are one band. */
@@ -46,14 +47,29 @@ struct bands {
     VEC(struct band) list;
 };
 
-/** Measures each band within the stretch, and marks the buckets of those that the timeline has. */
+/** Measures a range within the stretch, and marks its buckets if the timeline has its band. */
+static void add_range(struct marker *marker, struct band *band, int64_t end_us)
+{
+    struct timeline *timeline = marker->timeline;
+    int64_t start = MAX(band->open_since, marker->first_us), end = MIN(end_us, marker->last_us);
+    if (start > end)
+        return;
+
+    band->microseconds += (uint64_t)(end - start) + 1;
+    for (size_t bit = 0; bit < timeline->band_count; bit++) {
+        if (slice_compare(timeline->bands[bit], band->name) != 0)
+            continue;
+        size_t first = bucket_at_time(marker, start), last = bucket_at_time(marker, end);
+        timeline->buckets.items[first].band_starts |= (uint8_t)BIT(bit);
+        for (size_t index = first; index <= last; index++)
+            timeline->buckets.items[index].bands |= (uint8_t)BIT(bit);
+    }
+}
+
 static struct error *walk_annotations(struct marker *marker, struct bands *bands)
 {
     const struct replay *replay = marker->replay;
     const struct event_log *log = &replay->snapshot->log;
-    struct timeline *timeline = marker->timeline;
-    int64_t first = replay->events[MAX(marker->options->from, replay->first_real_event)].time_us;
-    int64_t last = replay->events[MAX(marker->options->to, replay->first_real_event)].time_us;
 
     for (size_t i = 0; i < log->annotations.count; i++) {
         const struct annotation *annotation = &log->annotations.items[i];
@@ -64,22 +80,18 @@ static struct error *walk_annotations(struct marker *marker, struct bands *bands
         struct slice name = band_name(replay, annotation);
         TRY(intern(&bands->names, name, &id));
         if (id >= bands->list.count)
-            TRY(VEC_PUSH(&bands->list, (struct band){.open_since = first, .name = name}));
+            TRY(VEC_PUSH(&bands->list, (struct band){.name = name}));
 
         struct band *band = &bands->list.items[id];
-        int64_t start = MAX(band->open_since, first), end = MIN(annotation->time_us, last);
+        if (!annotation->is_start)
+            add_range(marker, band, annotation->time_us);
         band->open_since = annotation->time_us;
-        if (annotation->is_start || start > end)
-            continue;
+        band->is_open = annotation->is_start;
+    }
 
-        band->microseconds += (uint64_t)(end - start) + 1;
-        for (size_t bit = 0; bit < timeline->band_count; bit++) {
-            if (slice_compare(timeline->bands[bit], name) != 0)
-                continue;
-            for (size_t index = bucket_at_time(marker, start); index <= bucket_at_time(marker, end);
-                 index++)
-                timeline->buckets.items[index].bands |= (uint8_t)BIT(bit);
-        }
+    for (size_t i = 0; i < bands->list.count; i++) {
+        if (bands->list.items[i].is_open)
+            add_range(marker, &bands->list.items[i], marker->last_us);
     }
     return NULL;
 }
@@ -102,11 +114,16 @@ static void choose_bands(struct timeline *timeline, struct bands *bands)
 struct error *mark_bands(const struct replay *replay, const struct thinning_options *options,
                          struct timeline *timeline)
 {
-    struct marker marker = {replay, options, timeline};
+    if (!replay->has_times)
+        return NULL;
+
+    struct marker marker = {replay, timeline,
+                            replay->events[MAX(options->from, replay->first_real_event)].time_us,
+                            replay->events[MAX(options->to, replay->first_real_event)].time_us};
 
     /* The first pass finds the longest, and the second marks them. */
     struct error *err = NULL;
-    for (int pass = 0; pass < 2 && !err && replay->has_times; pass++) {
+    for (int pass = 0; pass < 2 && !err; pass++) {
         struct bands bands = {0};
         err = walk_annotations(&marker, &bands);
         if (pass == 0)

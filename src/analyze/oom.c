@@ -9,6 +9,11 @@ const char *verdict_name(enum verdict verdict)
     return NAMES[verdict];
 }
 
+bool oom_is_nearly_full(const struct oom *oom)
+{
+    return oom->totals.reserved - oom->totals.active < oom->totals.reserved / 100 * 3;
+}
+
 static void add_free_block(struct oom *oom, const struct settings *settings,
                            const struct segment *segment, uint64_t size)
 {
@@ -34,16 +39,24 @@ static enum verdict whichever_holds_more(uint64_t other_streams, uint64_t other_
     return other_pools > other_streams ? VERDICT_PRIVATE_POOL : VERDICT_STRANDED;
 }
 
+/** A request that is larger than all the free memory, when there is hardly any, is not its victim.
+ */
+static bool is_full(const struct oom *oom, uint64_t shortfall)
+{
+    uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
+    return free_bytes < shortfall || (free_bytes < oom->request && oom_is_nearly_full(oom));
+}
+
 static enum verdict judge(const struct oom *oom)
 {
-    /* The driver had the memory, and still the request failed. */
-    if (oom->device_free >= oom->needed)
+    /* The driver had the memory, or the allocator a block, and still the request failed. */
+    if (oom->device_free >= oom->needed || oom->largest_usable_free >= oom->request)
         return VERDICT_EXTERNAL_LIMIT;
 
     uint64_t shortfall = oom->request - MIN(oom->request, oom->device_free);
     if (shortfall == 0 && oom->own.bytes < oom->request)
         shortfall = oom->needed - oom->device_free;
-    if (oom->totals.reserved - oom->totals.active < shortfall)
+    if (is_full(oom, shortfall))
         return VERDICT_FULL;
 
     /* One block elsewhere that would have done is the plainest cause. */

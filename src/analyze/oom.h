@@ -34,3 +34,5 @@ struct oom {
 /** `heap` is the device's at `event`, which is an OOM. */
 struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap);
 const char *verdict_name(enum verdict verdict);
+/** Whether over 97% of reserved memory was in use, so that even perfect packing buys little. */
+bool oom_is_nearly_full(const struct oom *oom);

@@ -3,7 +3,7 @@
  * and then not until the next step. The number of bursts that most stacks have is the number of
  * steps. Loops inside one forward, backward or optimizer call have no vote, or one step of a deep
  * model would pass for many steps in which activations leak. Nor do loops that run no forward pass
- * or, if the log shows none, no optimizer.
+ * (or, if the log shows none, no optimizer), or that free nothing and so are building something.
  */
 #include "analyze/steps.h"
 
@@ -180,11 +180,22 @@ static bool count_work(struct voting *voting,
     return voting->work_counts[count] > count / REGULAR_SHARE;
 }
 
+static bool frees_between(const struct replay *replay, int32_t first, int32_t last)
+{
+    for (int32_t i = first; i < last; i++) {
+        if (replay->events[i].action == ACTION_FREE_REQUESTED ||
+            replay->events[i].action == ACTION_FREE_COMPLETED)
+            return true;
+    }
+    return false;
+}
+
 /** Whether a step can lie between two allocations. */
 static bool can_be_step(const struct voting *voting, uint32_t first, uint32_t last)
 {
     return voting->call_starts[last] > first &&
-           (!voting->has_work || voting->work_counts[last] > voting->work_counts[first]);
+           (!voting->has_work || voting->work_counts[last] > voting->work_counts[first]) &&
+           frees_between(voting->replay, birth_of(voting, first), birth_of(voting, last));
 }
 
 /** Marks the start of each of a stack's bursts, or nothing if they are not steps. */

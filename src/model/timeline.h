@@ -24,7 +24,8 @@ struct bucket {
     uint64_t allocation_count, allocated_bytes;
     uint64_t free_count, freed_bytes;
     uint32_t oom_count;
-    uint8_t bands; /* A bit for each band whose annotation is open during it. */
+    uint8_t bands;       /* A bit for each band whose annotation is open during it. */
+    uint8_t band_starts; /* The same for those that begin in it. */
 };
 
 struct timeline {

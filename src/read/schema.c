@@ -189,6 +189,9 @@ static struct error *add_segment(struct schema *schema, enum section section,
 
     struct totals totals = {0};
     totals_add_segment(&totals, &schema->snapshot->heap, &segment);
+    if (schema->store.log && totals.reserved > UINT64_MAX - segment.address.bits)
+        return error_in_field(
+            KEY_ADDRESS, error_create(ERROR_INVALID, "the segment runs past the last address"));
     describe_segment(schema, &fields, totals.reserved, &segment);
     TRY(check_sum(schema, &fields, KEY_TOTAL_SIZE, totals.reserved));
     TRY(check_sum(schema, &fields, KEY_ALLOCATED_SIZE, totals.allocated));

@@ -103,11 +103,30 @@ static void apply_setting(struct snapshot *snapshot, struct slice name, const st
         set_roundup_divisions(snapshot, value);
 }
 
+/** Lists the size ranges that are rounded, as "1MiB:4 2MiB:4". */
+static struct error *list_roundup_divisions(struct snapshot *snapshot, uint32_t name)
+{
+    char text[ROUNDUP_SLOTS * 24] = "";
+    for (unsigned slot = 0; slot < ROUNDUP_SLOTS; slot++) {
+        size_t used = strlen(text);
+        if (snapshot->settings.roundup_divisions[slot])
+            snprintf(text + used, sizeof(text) - used, "%s%uMiB:%u", used ? " " : "", 1U << slot,
+                     snapshot->settings.roundup_divisions[slot]);
+    }
+
+    struct setting setting = {.name = name, .is_text = true};
+    TRY(intern(&snapshot->stacks.strings, slice_of(text), &setting.value));
+    return text[0] ? VEC_PUSH(&snapshot->settings.all, setting) : NULL;
+}
+
 static struct error *list_setting(struct snapshot *snapshot, uint32_t name,
                                   const struct value *value)
 {
     struct setting setting = {
         .name = name, .value = value->id, .is_text = value->kind == VALUE_TEXT};
+    if (slice_is(snapshot_string(snapshot, name), "roundup_power2_divisions"))
+        return list_roundup_divisions(snapshot, name);
+
     struct number_text text;
     if (value->kind == VALUE_INTEGER)
         text = integer_format((struct integer){value->bits, value->negative});

@@ -85,7 +85,10 @@ static void write_answer(struct report *report, const struct audit *audit)
     for (size_t i = 0; i < audit->devices.count; i++)
         judged += audit->devices.items[i].count > 0;
 
-    if (question->has_older_than)
+    if (question->has_older_than && !count)
+        report_say(report, "Nothing is known to have been live for %s.",
+                   duration_format(question->older_than).text);
+    else if (question->has_older_than)
         report_say(report, "%s, from %zu site%s, has been live for %s or longer.",
                    size_format(bytes).text, count, plural(count),
                    duration_format(question->older_than).text);
@@ -130,10 +133,8 @@ static void write_devices(struct report *report, const struct audit *audit)
             report_say(report, "The log of %s has %s steps, by %s.", name.text,
                        count_format(device->count).text,
                        device->is_annotated ? "its annotations" : "the stacks that repeat");
-        else
-            report_say(report, "The log of %s (%s event%s) does not show %d steps.", name.text,
-                       count_format((uint64_t)replay->event_count).text,
-                       plural((uint64_t)replay->event_count), FEWEST_STEPS);
+        else if (audit->devices.count > 1)
+            report_say(report, "The log of %s does not show %d steps.", name.text, FEWEST_STEPS);
     }
     report_end_table(report);
 }
@@ -219,8 +220,30 @@ static struct error *write_suspects(struct report *report, struct audit *audit)
     return NULL;
 }
 
+/** An empty table must not pass for a clean bill, where no sentence says otherwise. */
+static struct error *note_if_inconclusive(const struct audit *audit)
+{
+    const struct inquiry *inquiry = audit->workspace->inquiry;
+    if ((inquiry->format != REPORT_JSON && inquiry->format != REPORT_CSV) ||
+        audit->workspace->question->has_older_than)
+        return NULL;
+    for (size_t i = 0; i < audit->devices.count; i++) {
+        if (audit->devices.items[i].count)
+            return NULL;
+    }
+
+    struct error *note =
+        audit->devices.count
+            ? error_advise(
+                  error_create(ERROR_NOTE, "the log is too short to tell whether anything leaks"),
+                  "record at least %d steps", FEWEST_STEPS)
+            : error_no_history();
+    return warnings_add(inquiry->warnings, note);
+}
+
 static struct error *write_audit(struct audit *audit)
 {
+    TRY(note_if_inconclusive(audit));
     struct report report;
     begin_report(&report, audit->workspace->inquiry);
     write_answer(&report, audit);

@@ -110,7 +110,8 @@ static struct error *write_sites(struct inquest *inquest, const struct replay *r
         &ranking, heap, &(struct selection){.has_device = true, .device = replay->device});
     if (!err) {
         ranking_sort(&ranking);
-        report_say(&inquest->report, "What filled the device:");
+        if (ranking.count)
+            report_say(&inquest->report, "What filled the device:");
         report_ranking(&inquest->report, &ranking, row_count ? row_count : SHOWN_SITES, "sites",
                        false);
     }

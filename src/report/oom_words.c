@@ -4,9 +4,6 @@
 
 #define SET_TO(setting) "Set PYTORCH_CUDA_ALLOC_CONF=" setting
 
-/* With less than this share of reserved memory free, even perfect packing buys little. */
-#define NEARLY_FULL 0.03
-
 static void advise(struct oom_words *words, const char *advice)
 {
     if (words->advice_count < MAX_ADVICE)
@@ -17,10 +14,19 @@ static void describe_full(struct oom_words *words, const struct oom *oom)
 {
     words->verdict = "truly full";
     snprintf(words->reason, sizeof(words->reason),
-             "The allocator had only %s free, and the driver %s. Even all of that together would "
-             "not have served the request.",
+             "The allocator had %s free, and the driver %s of the %s that a new segment takes.",
              size_format(oom->totals.reserved - oom->totals.active).text,
-             size_format(oom->device_free).text);
+             size_format(oom->device_free).text, size_format(oom->needed).text);
+
+    if (oom->request > oom->totals.reserved &&
+        oom->request - oom->totals.reserved > oom->device_free) {
+        advise(words, "The request alone is larger than all that the process had or could get. "
+                      "Check the shape of the tensor, or compute it in parts.");
+        return;
+    }
+    if (oom->totals.active - oom->totals.allocated >= oom->request)
+        advise(words, "Enough memory was freed but still in use on another stream, after "
+                      "record_stream(). Synchronise that stream sooner.");
     advise(words, "Hold less at once: shrink the largest sites above, with a smaller batch, "
                   "activation checkpointing, lower precision or sharding.");
     advise(words, "If the job ran for a while first, run memviz leaks.");
@@ -80,6 +86,15 @@ static void describe_private_pool(struct oom_words *words, const struct oom *oom
 static void describe_external_limit(struct oom_words *words, const struct oom *oom)
 {
     words->verdict = "limited from outside the allocator";
+    if (oom->device_free < oom->needed) {
+        snprintf(words->reason, sizeof(words->reason),
+                 "By the log, a free block of %s would have served it, so the allocator's state "
+                 "does not explain the failure.",
+                 size_format(oom->largest_usable_free).text);
+        advise(words, "Check whether the request was for a CUDA graph or a MemPool, which older "
+                      "versions do not log, and whether settings changed during the run.");
+        return;
+    }
     snprintf(words->reason, sizeof(words->reason),
              "The driver had %s free, enough for a new segment of %s, and still none was granted.",
              size_format(oom->device_free).text, size_format(oom->needed).text);
@@ -100,8 +115,7 @@ struct oom_words oom_words_of(const struct oom *oom)
 
     bool is_about_free_memory =
         oom->verdict != VERDICT_FULL && oom->verdict != VERDICT_EXTERNAL_LIMIT;
-    if (is_about_free_memory &&
-        share_of(oom->totals.active, oom->totals.reserved) > 1 - NEARLY_FULL)
+    if (is_about_free_memory && oom_is_nearly_full(oom))
         advise(&words, "Over 97% of reserved memory was in use, so the device was nearly full too. "
                        "Shrinking the largest sites above will gain the most.");
     DESCRIBE[oom->verdict](&words, oom);

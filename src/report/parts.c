@@ -55,11 +55,13 @@ struct error *end_report(struct report *report, const struct inquiry *inquiry, s
 }
 
 /** "adam.py:174:_init_group (50%), adam.py:178:_init_group (50%)" */
-static void describe_vias(const struct ranking *ranking, const struct ranked *row, char *out,
-                          size_t size)
+static void describe_vias(const struct ranking *ranking, const struct ranked *row,
+                          bool is_for_people, char *out, size_t size)
 {
     bool is_before_log = row->name == ranking->attribution->before_log;
-    out[0] = '\0';
+    snprintf(out, size, "%s",
+             is_for_people && slice_is(row->text, LABEL_NO_FRAMES) ? "(no stack was recorded)"
+                                                                   : "");
 
     for (size_t i = 0; i < MIN(row->via_count, (size_t)SHOWN_VIAS); i++) {
         double share = share_of(row->vias[i].bytes, row->bytes);
@@ -114,7 +116,7 @@ uint64_t report_ranking(struct report *report, const struct ranking *ranking, ui
         const struct ranked *row = &ranking->rows.items[i];
         double share = share_of(row->bytes, ranking->total);
         char vias[SHOWN_VIAS * (sizeof(struct brief) + 32)];
-        describe_vias(ranking, row, vias, sizeof(vias));
+        describe_vias(ranking, row, report_is_for_people(report), vias, sizeof(vias));
 
         report_open_row(report,
                         (struct cell[]){FRAME_CELL(row->text), BYTES_CELL(row->bytes),

@@ -129,11 +129,11 @@ static void write_free_memory(struct report *report, const struct heap_usage *en
     report_field(report, "free", BYTES_CELL(free_bytes));
     report_field(report, "largest_free", BYTES_CELL(end->largest_free));
     report_say(report,
-               "At the end, %s is free in %s segment%s, and the largest free block is %s. %s of it "
-               "lies beside live blocks, and cannot go back to the driver.",
+               "At the end, %s is free in %s segment%s, of which %s lies beside live blocks and "
+               "cannot go back to the driver. The largest free block is %s.",
                size_format(free_bytes).text, count_format(end->segment_count).text,
-               plural(end->segment_count), size_format(end->largest_free).text,
-               size_format(end->trapped).text);
+               plural(end->segment_count), size_format(end->trapped).text,
+               size_format(end->largest_free).text);
 
     report_table(report, (struct table){"free_by_stream", false, COLUMNS_OF(COLUMNS)});
     for (size_t i = 0; i < end->free.count; i++) {
@@ -184,7 +184,10 @@ static void write_activity(struct report *report, const struct device_stats *sta
         return;
     }
 
-    char rates[200] = "", ooms[100] = "";
+    char rates[200] = "", sizes[200] = "", ooms[100] = "";
+    if (log->allocation_count)
+        snprintf(sizes, sizeof(sizes), " The mean allocation is %s, and the largest %s.",
+                 size_format(mean_size(log)).text, size_format(log->largest).text);
     if (seconds > 0)
         snprintf(rates, sizeof(rates), " in %s (%s and %s a second)", duration_format(seconds).text,
                  count_format((uint64_t)((double)log->allocation_count / seconds)).text,
@@ -192,14 +195,11 @@ static void write_activity(struct report *report, const struct device_stats *sta
     if (log->oom_count)
         snprintf(ooms, sizeof(ooms), " It has %s OOM%s: see memviz oom.",
                  count_format(log->oom_count).text, plural(log->oom_count));
-    report_say(report,
-               "The log is %s. Its %s event%s make %s allocation%s and %s free%s%s. The mean "
-               "allocation is %s, and the largest %s.%s",
+    report_say(report, "The log is %s, with %s event%s: %s allocation%s and %s free%s%s.%s%s",
                history_name(replay), count_format((uint64_t)replay->event_count).text,
                plural((uint64_t)replay->event_count), count_format(log->allocation_count).text,
                plural(log->allocation_count), count_format(log->free_count).text,
-               plural(log->free_count), rates, size_format(mean_size(log)).text,
-               size_format(log->largest).text, ooms);
+               plural(log->free_count), rates, sizes, ooms);
 }
 
 static struct cell bound_cell(enum cell_kind kind, uint64_t bound)

@@ -1,6 +1,8 @@
 /* timeline: memory over time, as a picture or as buckets. */
 #include "analyze/thinning.h"
+#include "base/utf8.h"
 #include "report/parts.h"
+#include "write/bar.h"
 #include "write/graph.h"
 #include "write/timeline/chart.h"
 
@@ -12,8 +14,24 @@ enum {
 struct thinned {
     struct stretch stretch;
     struct timeline timeline;
-    struct moment_text peak_text;
+    char summary[400];
 };
+
+static void summarise(struct thinned *thinned)
+{
+    const struct stretch *stretch = &thinned->stretch;
+    const struct timeline *timeline = &thinned->timeline;
+    char range[64] = "";
+    if (stretch->from > 0 || stretch->to + 1 < stretch->replay->event_count)
+        snprintf(range, sizeof(range), " in events %d to %d", (int)MAX(stretch->from, 0),
+                 (int)MAX(stretch->to, 0));
+
+    snprintf(thinned->summary, sizeof(thinned->summary),
+             "Peak%s: %s allocated, at %s. At most %s reserved.", range,
+             size_format(timeline->buckets.items[timeline->peak_bucket].peak_allocated).text,
+             describe_event(stretch->replay, timeline->peak_event).text,
+             size_format(timeline->peak_reserved).text);
+}
 
 static struct error *thin(struct workspace *workspace, size_t default_buckets, struct thinned *ret)
 {
@@ -26,9 +44,13 @@ static struct error *thin(struct workspace *workspace, size_t default_buckets, s
                                                               : default_buckets,
                                        question->by_event, &question->selection};
     TRY(thin_replay(ret->stretch.replay, &workspace->attribution, &options, &ret->timeline));
-    ret->peak_text = describe_event(ret->stretch.replay, ret->timeline.peak_event);
+    summarise(ret);
     return NULL;
 }
+
+enum {
+    FIXED_COLUMNS = 13
+};
 
 static void write_bucket(struct report *report, const struct timeline *timeline, size_t index)
 {
@@ -36,28 +58,36 @@ static void write_bucket(struct report *report, const struct timeline *timeline,
     bool has_events = bucket->first_event <= bucket->last_event;
     bool has_seconds = timeline->is_in_seconds;
 
-    report_open_row(
-        report, (struct cell[]){
-                    has_seconds ? INSTANT_CELL(timeline_position(timeline, index)) : NO_CELL,
-                    has_seconds ? INSTANT_CELL(timeline_position(timeline, index + 1)) : NO_CELL,
-                    has_events ? INDEX_CELL(bucket->first_event) : NO_CELL,
-                    has_events ? INDEX_CELL(bucket->last_event) : NO_CELL,
-                    BYTES_CELL(bucket->peak_allocated), BYTES_CELL(bucket->peak_reserved),
-                    BYTES_CELL(bucket->allocated), BYTES_CELL(bucket->reserved),
-                    COUNT_CELL(bucket->allocation_count), BYTES_CELL(bucket->allocated_bytes),
-                    COUNT_CELL(bucket->free_count), BYTES_CELL(bucket->freed_bytes),
-                    COUNT_CELL(bucket->oom_count)});
+    struct cell cells[FIXED_COLUMNS + MAX_SERIES] = {
+        has_seconds ? INSTANT_CELL(timeline_position(timeline, index)) : NO_CELL,
+        has_seconds ? INSTANT_CELL(timeline_position(timeline, index + 1)) : NO_CELL,
+        has_events ? INDEX_CELL(bucket->first_event) : NO_CELL,
+        has_events ? INDEX_CELL(bucket->last_event) : NO_CELL,
+        BYTES_CELL(bucket->peak_allocated),
+        BYTES_CELL(bucket->peak_reserved),
+        BYTES_CELL(bucket->allocated),
+        BYTES_CELL(bucket->reserved),
+        COUNT_CELL(bucket->allocation_count),
+        BYTES_CELL(bucket->allocated_bytes),
+        COUNT_CELL(bucket->free_count),
+        BYTES_CELL(bucket->freed_bytes),
+        COUNT_CELL(bucket->oom_count),
+    };
+    for (size_t series = 0; series < timeline->series_count; series++)
+        cells[FIXED_COLUMNS + series] = BYTES_CELL(bucket->series[series]);
 
+    report_open_row(report, cells);
     report_array(report, "series");
     for (size_t series = 0; series < timeline->series_count; series++)
-        report_field(report, NULL, BYTES_CELL(bucket->series[series]));
+        report_field(report, NULL, cells[FIXED_COLUMNS + series]);
     report_close(report);
     report_close(report);
 }
 
+/** CSV has a column for each series, where JSON has an array. */
 static void write_buckets(struct report *report, const struct thinned *thinned)
 {
-    static const struct column COLUMNS[] = {
+    struct column columns[FIXED_COLUMNS + MAX_SERIES] = {
         {.key = "start_time"},     {.key = "end_time"},
         {.key = "first_event"},    {.key = "last_event"},
         {.key = "peak_allocated"}, {.key = "peak_reserved"},
@@ -71,13 +101,50 @@ static void write_buckets(struct report *report, const struct thinned *thinned)
     report_field(report, "device", INDEX_CELL(thinned->stretch.replay->device));
     report_field(report, "peak_event", INDEX_CELL(timeline->peak_event));
     report_array(report, "series");
-    for (size_t series = 0; series < timeline->series_count; series++)
+    for (size_t series = 0; series < timeline->series_count; series++) {
         report_field(report, NULL, FRAME_CELL(timeline->series[series]));
+        columns[FIXED_COLUMNS + series].key =
+            report->format == REPORT_CSV ? timeline->series[series].data : NULL;
+    }
     report_close(report);
 
-    report_table(report, (struct table){"buckets", true, COLUMNS_OF(COLUMNS)});
+    report_table(report, (struct table){"buckets", true, COLUMNS_OF(columns)});
     for (size_t i = 0; i < timeline->buckets.count; i++)
         write_bucket(report, timeline, i);
+    report_end_table(report);
+}
+
+static void write_series_at_peak(struct report *report, const struct timeline *timeline,
+                                 enum dimension by)
+{
+    enum {
+        SIZE_CELLS = sizeof("at the peak  ") - 1,
+        FEWEST_COLUMNS_FOR_BARS = 60
+    };
+
+    const struct bucket *peak = &timeline->buckets.items[timeline->peak_bucket];
+    bool has_bars = report->width >= FEWEST_COLUMNS_FOR_BARS;
+    size_t name_cells = report->width - SIZE_CELLS - (has_bars ? BAR_CELLS + 2 : 0);
+    const struct column columns[] = {{NULL, "at the peak", false},
+                                     {NULL, has_bars ? "" : NULL, true},
+                                     {NULL, dimension_name(by), true}};
+
+    uint64_t left[MAX_SERIES];
+    memcpy(left, peak->series, sizeof(left));
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (;;) {
+        size_t best = 0;
+        for (size_t i = 1; i < timeline->series_count; i++)
+            best = left[i] > left[best] ? i : best;
+        if (!left[best])
+            break;
+
+        struct brief name = brief_of(timeline->series[best]);
+        report_row(report, (struct cell[]){BYTES_CELL(left[best]),
+                                           BAR_CELL(share_of(left[best], peak->peak_allocated)),
+                                           FRAME_CELL(utf8_fit(slice_of(name.text), name_cells))});
+        left[best] = 0;
+    }
     report_end_table(report);
 }
 
@@ -85,13 +152,10 @@ static void write_text(struct report *report, const struct workspace *workspace,
                        const struct thinned *thinned)
 {
     const struct timeline *timeline = &thinned->timeline;
-    const struct bucket *peak = &timeline->buckets.items[timeline->peak_bucket];
     if (workspace->question->title)
         report_heading(report, "%s", workspace->question->title);
-    report_say(report, "Peak: %s allocated, at %s, on %s. At most %s reserved.",
-               size_format(peak->peak_allocated).text, thinned->peak_text.text,
-               device_name(thinned->stretch.replay->device).text,
-               size_format(timeline->peak_reserved).text);
+    report_say(report, "%s This is %s.", thinned->summary,
+               device_name(thinned->stretch.replay->device).text);
 
     output_text(report->out, "\n");
     write_chart_text(report->out, &(struct chart){.timeline = timeline});
@@ -104,18 +168,7 @@ static void write_text(struct report *report, const struct workspace *workspace,
         report_item(report, band == 0, TEXT_CELL(line));
     }
 
-    const struct column columns[] = {{NULL, "at the peak", false},
-                                     {NULL, "", true},
-                                     {NULL, dimension_name(workspace->question->by), true}};
-    report_table(report, (struct table){COLUMNS_OF(columns)});
-    for (size_t i = timeline->series_count; i-- > 0;) {
-        if (peak->series[i])
-            report_row(report,
-                       (struct cell[]){BYTES_CELL(peak->series[i]),
-                                       BAR_CELL(share_of(peak->series[i], peak->peak_allocated)),
-                                       FRAME_CELL(timeline->series[i])});
-    }
-    report_end_table(report);
+    write_series_at_peak(report, timeline, workspace->question->by);
 }
 
 static struct error *write_timeline(struct workspace *workspace)
@@ -153,10 +206,10 @@ static struct error *write_picture(struct workspace *workspace)
         snprintf(source, sizeof(source), "%s, %s", workspace->inquiry->file,
                  device_name(thinned.stretch.replay->device).text);
         snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(question->by));
-        write_chart_svg(
-            workspace->inquiry->out,
-            &(struct chart){&thinned.timeline, question->title ? question->title : title, source,
-                            thinned.peak_text.text, workspace->inquiry->warnings, width});
+        write_chart_svg(workspace->inquiry->out,
+                        &(struct chart){&thinned.timeline,
+                                        question->title ? question->title : title, source,
+                                        thinned.summary, workspace->inquiry->warnings, width});
     }
     timeline_deinit(&thinned.timeline);
     return err;

@@ -24,6 +24,8 @@ static struct error *write_top(const struct inquiry *inquiry, const struct quest
 
     uint64_t other = report_ranking(
         &report, ranking, question->row_count ? question->row_count : DEFAULT_ROWS, "rows", true);
+    if (!ranking->count && (selection->has_stream || !patterns_are_empty(&question->stacks->focus)))
+        report_say(&report, "No block passes the filters; check --stream and --focus.");
     report_field(&report, "other", BYTES_CELL(other));
     return end_report(&report, inquiry, NULL);
 }

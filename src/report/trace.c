@@ -91,6 +91,8 @@ static struct error *write_trace(struct workspace *workspace)
             err = write_event(&report, workspace, &cursor);
     }
     report_end_table(&report);
+    if (!report.has_header)
+        report_say(&report, "No event passes the filters.");
     return end_report(&report, workspace->inquiry, err);
 }
 

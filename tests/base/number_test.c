@@ -79,3 +79,22 @@ Test(number, sizes_move_to_the_next_unit_before_1024)
     cr_expect_str_eq(size_format(1610612736).text, "1.5 GiB");
     cr_expect_str_eq(size_format(UINT64_MAX).text, "16.0 EiB");
 }
+
+Test(number, reals_round_and_drop_trailing_zeros)
+{
+    cr_expect_str_eq(real_format(2.5, 3).text, "2.5");
+    cr_expect_str_eq(real_format(0.9996, 3).text, "1");
+    cr_expect_str_eq(real_format(0.0000014, 6).text, "0.000001");
+    cr_expect_str_eq(real_format(-1, 2).text, "0");
+}
+
+Test(number, durations_take_and_show_units)
+{
+    double seconds;
+    cr_expect(duration_parse("1.5m", &seconds) && seconds == 90);
+    cr_expect(duration_parse("250 ms", &seconds) && seconds == 0.25);
+    cr_expect_not(duration_parse("3 weeks", &seconds));
+    cr_expect_str_eq(duration_format(0.0505).text, "50.5 ms");
+    cr_expect_str_eq(duration_format(0.9999).text, "1 s");
+    cr_expect_str_eq(duration_format(900).text, "15 min");
+}

@@ -54,7 +54,8 @@ class Comparison:
     ours: Program
     peer: Program
     min_speedup: float
-    max_bytes: int
+    max_bytes: int | None = None
+    min_memory_ratio: float | None = None
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,16 @@ MEMORY_SVG = Program(
     "memviz memory", ("MEMVIZ", "memory", "FILE", "-o", "OUT"), "memory.svg", is_flame_graph
 )
 
+PEAK_SVG = Program(
+    "memviz memory --at peak",
+    ("MEMVIZ", "memory", "FILE", "--at", "peak", "-o", "OUT"),
+    "peak.svg",
+    is_flame_graph,
+)
+
 COMPARISONS = [
     Comparison(MEMORY_SVG, PYTHON_LOAD, min_speedup=100, max_bytes=32 * MB),
+    Comparison(PEAK_SVG, PYTHON_LOAD, min_speedup=10, min_memory_ratio=8),
 ]
 
 
@@ -164,11 +173,22 @@ def result_row(program: Program, result: Result) -> list[str]:
     ]
 
 
+def memory_target(comparison: Comparison, ours: Result, peer: Result) -> str:
+    if comparison.max_bytes:
+        target, is_met = (
+            f"under {comparison.max_bytes / MB:g} MB",
+            ours.peak_bytes < comparison.max_bytes,
+        )
+    else:
+        ratio = comparison.min_memory_ratio or 1
+        target, is_met = f"at least {ratio:g}x", peer.peak_bytes >= ratio * ours.peak_bytes
+    return f"{target}: {'met' if is_met else 'MISSED'}"
+
+
 def comparison_rows(comparison: Comparison, results: dict[Program, Result]) -> list[list[str]]:
     ours, peer = results[comparison.ours], results[comparison.peer]
     speedup = peer.median / ours.median
     fast = "met" if speedup >= comparison.min_speedup else "MISSED"
-    small = "met" if ours.peak_bytes < comparison.max_bytes else "MISSED"
     return [
         result_row(comparison.ours, ours),
         result_row(comparison.peer, peer),
@@ -177,7 +197,7 @@ def comparison_rows(comparison: Comparison, results: dict[Program, Result]) -> l
             "  target",
             f"at least {comparison.min_speedup:g}x: {fast}",
             "",
-            f"under {comparison.max_bytes / MB:g} MB: {small}",
+            memory_target(comparison, ours, peer),
         ],
     ]
 

@@ -12,7 +12,7 @@ static struct error *add_final_segments(struct replay *replay)
         totals_add_segment(&totals, heap, segment);
         uint64_t start = segment->address.bits;
         struct range range = {start,
-                              start + MIN(totals.reserved, UINT64_MAX - start),
+                              start + totals.reserved,
                               segment->stream.bits,
                               {segment->pool[0], segment->pool[1]},
                               segment->is_expandable,

@@ -9,8 +9,8 @@
 struct chart {
     const struct timeline *timeline;
     const char *title;
-    const char *source;    /* The file and the device. */
-    const char *peak_text; /* Where the peak is. */
+    const char *source; /* The file and the device. */
+    const char *summary;
     const struct warnings *warnings;
     double width; /* Pixels; in text, the timeline has a bucket for each column of the plot. */
 };

@@ -69,15 +69,11 @@ static double draw_paragraph(const struct plot *plot, const char *css_class, dou
 static double draw_header(const struct plot *plot)
 {
     const struct chart *chart = plot->chart;
-    const struct timeline *timeline = plot->timeline;
     char text[ERROR_MESSAGE_SIZE];
 
     draw_text(plot->out, "title", MARGIN, 29, slice_of(chart->title));
     double y = draw_paragraph(plot, "muted", 29, chart->source) + 4;
-    snprintf(text, sizeof(text), "Peak: %s allocated, at %s. At most %s reserved.",
-             size_format(peak_of(timeline)->peak_allocated).text, chart->peak_text,
-             size_format(timeline->peak_reserved).text);
-    y = draw_paragraph(plot, "strong", y, text);
+    y = draw_paragraph(plot, "strong", y, chart->summary);
 
     for (size_t i = 0; i < chart->warnings->list.count; i++) {
         error_describe(chart->warnings->list.items[i], text);
@@ -209,6 +205,24 @@ static void draw_marks(const struct plot *plot)
               slice_of(label));
 }
 
+/** A range that is wide enough ends a little early, to part it from the next. */
+static void trace_band(const struct plot *plot, unsigned bit, double y)
+{
+    const struct bucket *buckets = plot->timeline->buckets.items;
+    size_t count = plot->timeline->buckets.count;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        if (!(buckets[first].bands & bit))
+            continue;
+        while (end < count && buckets[end].bands & bit && !(buckets[end].band_starts & bit))
+            end++;
+
+        double left = x_of(plot, (double)first), right = x_of(plot, (double)end);
+        output_format(plot->out, "M%s %sH%s", pixels(left).text, pixels(y).text,
+                      pixels(right - (right - left > 6 ? 2 : 0)).text);
+    }
+}
+
 static double draw_bands(const struct plot *plot, double y)
 {
     const struct timeline *timeline = plot->timeline;
@@ -217,14 +231,7 @@ static double draw_bands(const struct plot *plot, double y)
         draw_text(plot->out, "muted", LEFT, y - 9,
                   utf8_fit(timeline->bands[band], (size_t)(plot->width / CELL_WIDTH)));
         output_text(plot->out, "<path class=\"band\" d=\"");
-        for (size_t i = 0, end; i < timeline->buckets.count; i = end + 1) {
-            for (end = i;
-                 end < timeline->buckets.count && timeline->buckets.items[end].bands & BIT(band);)
-                end++;
-            if (end > i)
-                output_format(plot->out, "M%s %sH%s", pixels(x_of(plot, (double)i)).text,
-                              pixels(y - 1).text, pixels(x_of(plot, (double)end)).text);
-        }
+        trace_band(plot, BIT(band), y - 1);
         output_text(plot->out, "\"/>\n");
     }
     return y;
