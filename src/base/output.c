@@ -30,15 +30,17 @@ void output_format(struct output *out, const char *format, ...)
 
 void output_repeat(struct output *out, const char *text, size_t times)
 {
+    /* Tables are padded with long runs, for which one write each would be slow. */
     char run[256];
-    size_t length = strlen(text), filled = 0;
+    struct slice piece = slice_of(text);
+    size_t filled = 0;
     for (; times; times--) {
-        if (filled + length > sizeof(run)) {
+        if (filled + piece.length > sizeof(run)) {
             output_add(out, (struct slice){run, filled});
             filled = 0;
         }
-        memcpy(run + filled, text, length);
-        filled += length;
+        memcpy(run + filled, piece.data, piece.length);
+        filled += piece.length;
     }
     output_add(out, (struct slice){run, filled});
 }

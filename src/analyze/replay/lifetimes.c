@@ -30,7 +30,7 @@ static struct error *find_slot(struct pairing *pairing, uint64_t address, uint32
                                struct allocation **ret)
 {
     TRY(intern(pairing->addresses, KEY_OF(address), slot));
-    if (*slot == pairing->latest.count)
+    while (pairing->latest.count <= *slot)
         TRY(VEC_PUSH(&pairing->latest, NO_INDEX));
 
     uint32_t latest = pairing->latest.items[*slot];
