@@ -28,7 +28,13 @@ static uint32_t hash_of(struct slice key)
 
 static bool is_same_key(struct slice a, struct slice b)
 {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    if (a.length != b.length)
+        return false;
+
+    /* With a constant length, the comparison of an address or a pair of ids is one instruction. */
+    if (a.length == sizeof(uint64_t))
+        return memcmp(a.data, b.data, sizeof(uint64_t)) == 0;
+    return a.length == 0 || memcmp(a.data, b.data, a.length) == 0;
 }
 
 /** The slot that holds `key`, or the empty one where it belongs. */

@@ -20,14 +20,10 @@ struct error *error_in_field(enum key key, struct error *err)
     return advise_damaged(error_in_key(err, key_name(key)));
 }
 
-struct error *check_field(const struct fields *fields, enum key key, enum presence presence,
-                          enum value_kind kind)
+struct error *error_wrong_field(enum key key, const struct value *value, enum value_kind kind)
 {
-    const struct value *value = fields->of[key];
-    if (!value && presence == REQUIRED)
+    if (!value)
         return error_in_field(key, error_create(ERROR_INVALID, "this key is missing or null"));
-    if (!value || value->kind == kind)
-        return NULL;
     if (kind == VALUE_TEXT && value->kind == VALUE_HUGE_TEXT)
         return error_in_field(key, error_name_too_long());
 

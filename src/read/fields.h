@@ -16,8 +16,17 @@ NEVER_NULL struct error *advise_damaged(struct error *err);
 NEVER_NULL struct error *error_mistyped(const char *expected, const struct value *found);
 NEVER_NULL struct error *error_in_field(enum key key, struct error *err);
 
-MUST_CHECK struct error *check_field(const struct fields *fields, enum key key,
-                                     enum presence presence, enum value_kind kind);
+/** The slow path of check_field(). `value` is NULL if it is missing. */
+NEVER_NULL struct error *error_wrong_field(enum key key, const struct value *value,
+                                           enum value_kind kind);
+
+MUST_CHECK static inline struct error *check_field(const struct fields *fields, enum key key,
+                                                   enum presence presence, enum value_kind kind)
+{
+    const struct value *value = fields->of[key];
+    bool is_fine = value ? value->kind == kind : presence == OPTIONAL;
+    return is_fine ? NULL : error_wrong_field(key, value, kind);
+}
 MUST_CHECK struct error *get_integer(const struct fields *fields, enum key key,
                                      enum presence presence, struct integer *ret);
 /** From 0 to 2^63 - 1. */

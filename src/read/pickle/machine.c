@@ -26,7 +26,8 @@ static bool fits_in_handle(const struct value *value)
     return value->kind == VALUE_EVENTS || (!is_scalar && !value->count);
 }
 
-static struct error *store_in_memo(struct machine *machine, size_t slot, const struct value *value)
+static inline struct error *store_in_memo(struct machine *machine, size_t slot,
+                                          const struct value *value)
 {
     bool fits = fits_in_handle(value);
     size_t id = fits ? value->id : machine->boxed.count;
@@ -73,8 +74,11 @@ struct error *machine_settle(struct machine *machine, size_t position)
 
 static struct error *settle_from(struct machine *machine, size_t base)
 {
-    for (size_t position = base; position < machine->stack.count; position++)
-        TRY(machine_settle(machine, position));
+    struct value *values = machine->stack.items;
+    for (size_t position = base, end = machine->stack.count; position < end; position++) {
+        if (values[position].kind == VALUE_OPEN)
+            TRY(settle_open(machine, &values[position]));
+    }
     return NULL;
 }
 
@@ -145,8 +149,15 @@ static struct error *take_idle_container(struct machine *machine, uint32_t *ret)
     return VEC_PUSH(&machine->containers, (struct open_container){0});
 }
 
-static struct error *push_container(struct machine *machine, enum value_kind kind, size_t base)
+struct error *machine_make_open(struct machine *machine, enum value_kind kind, size_t base)
 {
+    /*
+     * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it
+     * now keeps few open, even when libtorch puts a million events under one mark.
+     */
+    if (base > machine_floor(machine) &&
+        machine_open(machine, &machine->stack.items[base - 1], VALUE_MAP))
+        TRY(machine_settle(machine, base - 1));
     TRY(settle_from(machine, base));
 
     uint32_t id;
@@ -162,22 +173,15 @@ static struct error *push_container(struct machine *machine, enum value_kind kin
     return machine_push(machine, value_with_id(VALUE_OPEN, id));
 }
 
-struct error *machine_make_open(struct machine *machine, enum value_kind kind, size_t base)
-{
-    /*
-     * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it
-     * now keeps few open, even when libtorch puts a million events under one mark.
-     */
-    if (base > machine_floor(machine) &&
-        machine_open(machine, &machine->stack.items[base - 1], VALUE_MAP))
-        TRY(machine_settle(machine, base - 1));
-    return push_container(machine, kind, base);
-}
-
 struct error *machine_make_tuple(struct machine *machine, size_t base)
 {
-    TRY(push_container(machine, VALUE_LIST, base));
-    return machine_settle(machine, base);
+    struct value tuple;
+    TRY(settle_from(machine, base));
+    TRY(VEC_RESERVE(&machine->stack, 1));
+    TRY(value_make_list(machine->store, machine->stack.items + base, machine->stack.count - base,
+                        &tuple));
+    machine->stack.count = base;
+    return machine_push(machine, tuple);
 }
 
 struct error *machine_discard(struct machine *machine, size_t base)

@@ -226,7 +226,8 @@ static struct error *check_protocol(uint64_t protocol)
         "write the snapshot with protocol 5 or lower");
 }
 
-static struct error *execute(struct unpickler *unpickler, enum opcode opcode, uint64_t operand)
+static inline __attribute__((always_inline)) struct error *
+execute(struct unpickler *unpickler, enum opcode opcode, uint64_t operand)
 {
     struct machine *machine = &unpickler->machine;
     switch (opcode) {
@@ -387,6 +388,14 @@ struct error *unpickler_run(struct unpickler *unpickler)
     while (unpickler->opcode != OP_STOP) {
         push_plain_values(unpickler);
         TRY(unpickler_step(unpickler));
+
+        /* Python memoises nearly all that it makes, so this saves a trip through the dispatch. */
+        struct source *in = unpickler->in;
+        if (in->at < in->end && *in->at == OP_MEMOIZE && unpickler->opcode != OP_STOP &&
+            unpickler->machine.stack.count > machine_floor(&unpickler->machine)) {
+            in->at++;
+            TRY(machine_put(&unpickler->machine, unpickler->machine.memo_used));
+        }
     }
     return NULL;
 }
