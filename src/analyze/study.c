@@ -158,6 +158,14 @@ struct error *warn_of_contradictions(const struct replay *replay, struct warning
 struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings)
 {
     TRY(warn_of_contradictions(replay, warnings));
+    if (replay->is_from_profile)
+        return warnings_add(
+            warnings,
+            error_advise(
+                error_create(
+                    ERROR_NOTE,
+                    "this snapshot was made from a profile, and its segments are invented"),
+                "ignore the figures for reserved and free memory"));
     if (!replay->event_count || replay_is_complete(replay))
         return NULL;
 

@@ -33,7 +33,7 @@ MUST_CHECK struct error *study_choose(const struct study *study, struct warnings
 /** Adds a warning if the log contradicts itself. */
 MUST_CHECK struct error *warn_of_contradictions(const struct replay *replay,
                                                 struct warnings *warnings);
-/** Adds that, and a note if the log starts late. */
+/** Adds that, and a note if the log starts late or is made from a profile. */
 MUST_CHECK struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings);
 
 /** The error for a question that needs a log where there is none. */

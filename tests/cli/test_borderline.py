@@ -58,3 +58,13 @@ class Borderline(CliTest):
     def test_a_segment_that_wraps_the_address_space_cannot_be_replayed(self):
         data = json.dumps(snapshot(segment(block(1024), address=2**64 - 512)))
         self.assert_refused(self.memviz("stats", stdin=data), "segments[0].address")
+
+    def test_a_snapshot_from_a_profile_is_not_rounded_and_says_what_is_invented(self):
+        trace = [
+            event("alloc", 100, addr=4096, category="gradient"),
+            event("free_completed", 100, addr=4096),
+        ]
+        data = snapshot(segment(block(9000, state="inactive")), device_traces=[trace])
+        result = self.memviz("stats", "--format", "json", stdin=json.dumps(data))
+        self.assert_warned(result, "made from a profile")
+        self.assertEqual(json.loads(result.out)["files"][0]["devices"][0]["peak"]["allocated"], 100)

@@ -120,6 +120,20 @@ static void find_trace(struct replay *replay)
         replay->has_times = replay->events[i].time_us != NO_TIME;
 }
 
+static bool is_from_profile(const struct replay *replay)
+{
+    const struct heap *heap = &replay->snapshot->heap;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        if (!heap->segments.items[i].is_bare)
+            return false;
+    }
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        if (replay->events[i].has_category)
+            return true;
+    }
+    return false;
+}
+
 static int compare_corrections(const void *left, const void *right)
 {
     const struct correction *a = left, *b = right;
@@ -207,6 +221,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
 {
     *replay = (struct replay){.snapshot = snapshot, .device = device};
     find_trace(replay);
+    replay->is_from_profile = is_from_profile(replay);
     count_final_state(replay);
 
     struct intern_table addresses = {0};

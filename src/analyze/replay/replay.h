@@ -64,6 +64,7 @@ struct replay {
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
     bool has_times;
+    bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
     uint32_t *subjects;                 /* For each event, its allocation or NO_INDEX. */

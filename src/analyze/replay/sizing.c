@@ -86,24 +86,10 @@ static int64_t votes_of_neighbours(const struct replay *replay)
     return votes;
 }
 
-static bool is_from_profile(const struct replay *replay)
-{
-    const struct heap *heap = &replay->snapshot->heap;
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        if (!heap->segments.items[i].is_bare)
-            return false;
-    }
-    for (int32_t i = 0; i < replay->event_count; i++) {
-        if (replay->events[i].has_category)
-            return true;
-    }
-    return false;
-}
-
 struct sizing sizing_of(const struct replay *replay)
 {
     struct sizing sizing = {&replay->snapshot->settings,
-                            replay->device == HOST_DEVICE || is_from_profile(replay), 0};
+                            replay->device == HOST_DEVICE || replay->is_from_profile, 0};
 
     /* torch_npu logs no times. */
     int64_t votes = votes_of_final_blocks(replay->snapshot);
