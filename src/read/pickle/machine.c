@@ -26,8 +26,7 @@ static bool fits_in_handle(const struct value *value)
     return value->kind == VALUE_EVENTS || (!is_scalar && !value->count);
 }
 
-static inline struct error *store_in_memo(struct machine *machine, size_t slot,
-                                          const struct value *value)
+struct error *machine_store_in_memo(struct machine *machine, size_t slot, const struct value *value)
 {
     bool fits = fits_in_handle(value);
     size_t id = fits ? value->id : machine->boxed.count;
@@ -38,6 +37,13 @@ static inline struct error *store_in_memo(struct machine *machine, size_t slot,
 
     machine->memo.items[slot] = (uint32_t)id << TAG_BITS | (fits ? value->kind : TAG_BOXED);
     return NULL;
+}
+
+struct error *machine_add_to_memo(struct machine *machine, const struct value *value)
+{
+    TRY(VEC_PUSH(&machine->memo, TAG_UNUSED));
+    machine->memo_used++;
+    return machine_store_in_memo(machine, machine->memo.count - 1, value);
 }
 
 static inline struct value load_from_memo(const struct machine *machine, size_t slot)
@@ -62,7 +68,7 @@ static struct error *settle_open(struct machine *machine, struct value *value)
         TRY(value_make_list(machine->store, open->items.items, open->items.count, value));
 
     if (open->memo_slot != SIZE_MAX)
-        TRY(store_in_memo(machine, open->memo_slot, value));
+        TRY(machine_store_in_memo(machine, open->memo_slot, value));
     return VEC_PUSH(&machine->idle_containers, id);
 }
 
@@ -149,15 +155,25 @@ static struct error *take_idle_container(struct machine *machine, uint32_t *ret)
     return VEC_PUSH(&machine->containers, (struct open_container){0});
 }
 
+/*
+ * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it then
+ * keeps few open, even when libtorch puts a million events under one mark.
+ */
+static struct error *settle_dict_below(struct machine *machine, size_t base)
+{
+    bool is_dict = base > machine_floor(machine) &&
+                   machine_open(machine, &machine->stack.items[base - 1], VALUE_MAP);
+    return is_dict ? machine_settle(machine, base - 1) : NULL;
+}
+
+struct error *machine_settle_dict_on_top(struct machine *machine)
+{
+    return settle_dict_below(machine, machine->stack.count);
+}
+
 struct error *machine_make_open(struct machine *machine, enum value_kind kind, size_t base)
 {
-    /*
-     * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it
-     * now keeps few open, even when libtorch puts a million events under one mark.
-     */
-    if (base > machine_floor(machine) &&
-        machine_open(machine, &machine->stack.items[base - 1], VALUE_MAP))
-        TRY(machine_settle(machine, base - 1));
+    TRY(settle_dict_below(machine, base));
     TRY(settle_from(machine, base));
 
     uint32_t id;
@@ -237,7 +253,7 @@ struct error *machine_put(struct machine *machine, size_t slot)
         else
             TRY(machine_settle(machine, top));
     }
-    return store_in_memo(machine, slot, value);
+    return machine_store_in_memo(machine, slot, value);
 }
 
 struct error *machine_get(struct machine *machine, uint64_t slot)

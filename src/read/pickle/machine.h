@@ -87,6 +87,9 @@ static inline struct open_container *machine_open(const struct machine *machine,
 /** Makes the value at `position` of the stack immutable, if it is not yet. */
 MUST_CHECK struct error *machine_settle(struct machine *machine, size_t position);
 
+/** Does so for a dict on top of the stack. A new list or dict must be about to follow it. */
+MUST_CHECK struct error *machine_settle_dict_on_top(struct machine *machine);
+
 MUST_CHECK struct error *machine_mark(struct machine *machine);
 
 /* These two name the values that an opcode takes by `ret`, the position of the lowest of them. */
@@ -109,3 +112,8 @@ MUST_CHECK struct error *machine_discard(struct machine *machine, size_t base);
 /** Stores the top of the stack. */
 MUST_CHECK struct error *machine_put(struct machine *machine, size_t slot);
 MUST_CHECK struct error *machine_get(struct machine *machine, uint64_t slot);
+
+/* These two store a value that is not on the stack: in a new slot, or over one that is not open. */
+MUST_CHECK struct error *machine_add_to_memo(struct machine *machine, const struct value *value);
+MUST_CHECK struct error *machine_store_in_memo(struct machine *machine, size_t slot,
+                                               const struct value *value);

@@ -57,17 +57,6 @@ static const struct {
     [OP_INST] = {0, PAYLOAD_TWO_LINES},
 };
 
-/** `count` is at most 8. Where it is a constant, this is one load. */
-static inline uint64_t load_little_endian(const uint8_t *bytes, size_t count)
-{
-    uint64_t number = 0;
-    memcpy(&number, bytes, count);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    number = __builtin_bswap64(number);
-#endif
-    return number;
-}
-
 /** Two's complement of any length. Python needs nine bytes for numbers from 2^63 up. */
 static struct value value_of_signed_bytes(const uint8_t *bytes, size_t count)
 {
@@ -134,20 +123,12 @@ struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot)
     return machine_put(&unpickler->machine, (size_t)slot);
 }
 
-/** The run of memo fetches and the APPENDS that the window begins with; else nothing. */
-static struct slice find_fetch_run(const struct source *in)
+struct slice find_fetch_run(struct slice input)
 {
-    const uint8_t *at = in->at;
-    while (in->end - at > MAX_FIXED_OPERAND) {
-        if (*at == OP_BINGET)
-            at += 2;
-        else if (*at == OP_LONG_BINGET)
-            at += 5;
-        else
-            return slice_until(source_window(in),
-                               *at == OP_APPENDS && at > in->at ? (size_t)(at + 1 - in->at) : 0);
-    }
-    return (struct slice){0};
+    size_t at = 0;
+    while (at < input.length && (input.data[at] == OP_BINGET || input.data[at] == OP_LONG_BINGET))
+        at += input.data[at] == OP_BINGET ? 2 : 5;
+    return slice_until(input, at && at < input.length && input.data[at] == OP_APPENDS ? at + 1 : 0);
 }
 
 /** Runs the fetches of `run`, and remembers the stack if they are all frames. */
@@ -183,7 +164,7 @@ static struct error *read_mark(struct unpickler *unpickler)
     if (guessed)
         return NULL;
 
-    struct slice run = find_fetch_run(unpickler->in);
+    struct slice run = find_fetch_run(source_window(unpickler->in));
     if (run.length == 0)
         return machine_mark(machine);
 
@@ -226,8 +207,7 @@ static struct error *check_protocol(uint64_t protocol)
         "write the snapshot with protocol 5 or lower");
 }
 
-static inline __attribute__((always_inline)) struct error *
-execute(struct unpickler *unpickler, enum opcode opcode, uint64_t operand)
+static struct error *execute(struct unpickler *unpickler, enum opcode opcode, uint64_t operand)
 {
     struct machine *machine = &unpickler->machine;
     switch (opcode) {
@@ -338,64 +318,13 @@ struct error *unpickler_step(struct unpickler *unpickler)
     return err ? source_blame(unpickler->in, offset, err) : NULL;
 }
 
-/**
- * Runs the opcodes that only push a value, which are most of any snapshot, for as long as they
- * come and need nothing unusual. It keeps its state in registers, and leaves the rest to
- * unpickler_step().
- */
-static void push_plain_values(struct unpickler *unpickler)
-{
-    enum {
-        LONGEST = 2 + sizeof(uint64_t)
-    };
-
-    struct machine *machine = &unpickler->machine;
-    const uint8_t *at = unpickler->in->at, *end = unpickler->in->end;
-    const uint32_t *memo = machine->memo.items;
-    size_t memo_count = machine->memo.count;
-    struct value *stack = machine->stack.items;
-    size_t height = machine->stack.count, capacity = machine->stack.capacity;
-
-    for (; end - at > LONGEST && height < capacity; height++) {
-        uint8_t opcode = *at;
-        if (opcode == OP_BINGET || opcode == OP_LONG_BINGET) {
-            size_t slot = opcode == OP_BINGET ? at[1] : load_little_endian(at + 1, 4);
-            if (slot >= memo_count || !handle_is_whole_value(memo[slot]))
-                break;
-            stack[height] = value_with_id(handle_tag(memo[slot]), handle_id(memo[slot]));
-            at += opcode == OP_BINGET ? 2 : 5;
-        } else if (opcode == OP_BININT1) {
-            stack[height] = value_of_integer((struct integer){at[1], false});
-            at += 2;
-        } else if (opcode == OP_BININT && at[4] < 0x80) {
-            stack[height] =
-                value_of_integer((struct integer){load_little_endian(at + 1, 4), false});
-            at += 5;
-        } else if (opcode == OP_LONG1 && at[1] >= 1 && at[1] <= 8 && at[1 + at[1]] < 0x80) {
-            uint64_t bits = load_little_endian(at + 2, 8) & UINT64_MAX >> (64 - 8 * at[1]);
-            stack[height] = value_of_integer((struct integer){bits, false});
-            at += 2 + at[1];
-        } else {
-            break;
-        }
-    }
-    unpickler->in->at = at;
-    machine->stack.count = height;
-}
-
 struct error *unpickler_run(struct unpickler *unpickler)
 {
     while (unpickler->opcode != OP_STOP) {
-        push_plain_values(unpickler);
-        TRY(unpickler_step(unpickler));
-
-        /* Python memoises nearly all that it makes, so this saves a trip through the dispatch. */
-        struct source *in = unpickler->in;
-        if (in->at < in->end && *in->at == OP_MEMOIZE && unpickler->opcode != OP_STOP &&
-            unpickler->machine.stack.count > machine_floor(&unpickler->machine)) {
-            in->at++;
-            TRY(machine_put(&unpickler->machine, unpickler->machine.memo_used));
-        }
+        bool is_taken;
+        TRY(unpickler_take_flat_dict(unpickler, &is_taken));
+        if (!is_taken)
+            TRY(unpickler_step(unpickler));
     }
     return NULL;
 }

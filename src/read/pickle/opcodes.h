@@ -96,6 +96,23 @@ MUST_CHECK struct error *unpickler_run(struct unpickler *unpickler);
 /** Consumes the opcodes up to STOP without running them. */
 MUST_CHECK struct error *unpickler_skim(struct unpickler *unpickler);
 
+/** If a dict of plain values comes next, runs all its opcodes at once and sets `ret`. */
+MUST_CHECK struct error *unpickler_take_flat_dict(struct unpickler *unpickler, bool *ret);
+
+/** The run of memo fetches and the APPENDS that `input` begins with; else nothing. */
+struct slice find_fetch_run(struct slice input);
+
+/** `count` is at most 8. Where it is a constant, this is one load. */
+static inline uint64_t load_little_endian(const uint8_t *bytes, size_t count)
+{
+    uint64_t number = 0;
+    memcpy(&number, bytes, count);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    number = __builtin_bswap64(number);
+#endif
+    return number;
+}
+
 /* The parts of unpickler_step() that real snapshots do not need. */
 
 /** The opcodes of protocol 0 whose operand is a line of text. */
