@@ -19,7 +19,7 @@ static struct error *add_via(struct ranking *ranking, const struct attributed *o
     return NULL;
 }
 
-struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes)
+static struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes)
 {
     struct attributed found;
     TRY(attribute(ranking->attribution, owner, &found));

@@ -35,8 +35,8 @@ struct ranking {
 
 void ranking_deinit(struct ranking *ranking);
 
-/** These add what --focus and --ignore select. */
-MUST_CHECK struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes);
+/* These two add only what --focus and --ignore select. */
+
 /** The selected blocks, or the allocated ones if the selection names no state. */
 MUST_CHECK struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
                                           const struct selection *selection);

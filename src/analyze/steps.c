@@ -115,12 +115,6 @@ static void find_calls(struct voting *voting)
     }
 }
 
-static int compare_gaps(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /** The gap in which a random moment most typically lies. `ret` indexes the allocation that ends it.
  */
 static struct error *find_typical_gap(struct voting *voting, struct id_list group, size_t *ret)
@@ -131,7 +125,7 @@ static struct error *find_typical_gap(struct voting *voting, struct id_list grou
             (uint64_t)(birth_of(voting, group.ids[i]) - birth_of(voting, group.ids[i - 1]));
         TRY(VEC_PUSH(&voting->gaps, length << 32 | i));
     }
-    qsort(voting->gaps.items, voting->gaps.count, sizeof(uint64_t), compare_gaps);
+    qsort(voting->gaps.items, voting->gaps.count, sizeof(uint64_t), compare_uint64);
 
     int64_t left =
         (birth_of(voting, group.ids[group.count - 1]) - birth_of(voting, group.ids[0])) / 2;

@@ -10,6 +10,12 @@ enum {
     BILLION = 1000000000
 };
 
+int compare_uint64(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 static bool parse_digits(struct slice digits, uint64_t *ret)
 {
     *ret = 0;

@@ -22,6 +22,9 @@ struct number_text {
     char text[48];
 };
 
+/** For qsort(). */
+int compare_uint64(const void *left, const void *right);
+
 /** Reads an optional '-' and digits, and nothing else. */
 bool integer_parse(struct slice text, struct integer *ret);
 struct number_text integer_format(struct integer number);

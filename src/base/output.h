@@ -14,6 +14,12 @@ struct output {
     int failure; /* The errno of the first failed write, or 0. */
 };
 
+/** An output that writes nothing, for a pass that only measures. */
+static inline struct output output_nowhere(void)
+{
+    return (struct output){.failure = -1};
+}
+
 void output_add(struct output *out, struct slice text);
 void output_text(struct output *out, const char *text);
 PRINTF_LIKE(2) void output_format(struct output *out, const char *format, ...);

@@ -89,11 +89,6 @@ static inline const struct block *heap_block(const struct heap *heap, const stru
 /** What the owner of a live block asked for, in any generation. */
 uint64_t heap_requested_size(const struct heap *heap, const struct block *block);
 
-static inline bool is_private_pool(const uint64_t pool[2])
-{
-    return pool[0] || pool[1];
-}
-
 /** "device 1" or "pinned host memory". */
 struct number_text device_name(int32_t device);
 /** False if `number` is neither a device's nor HOST_DEVICE. */

@@ -13,8 +13,8 @@ struct sweep {
     struct range_set ranges;
     struct segment_history history;
     int32_t event;
-    uint32_t
-        *waiting; /* By rank: a final block with no alloc event that is not in place, plus one. */
+    /* By rank: a final block with no alloc event that is not in place, plus one. */
+    uint32_t *waiting;
 };
 
 static struct allocation *allocation_at(const struct sweep *sweep, uint32_t index)
@@ -75,11 +75,13 @@ static struct error *evict(struct sweep *sweep, uint32_t index)
         replay_contradict(sweep->replay, MAX(sweep->event, 0),
                           "two blocks overlap, or one outlasts its segment");
 
-        /* Only its free said that it was older than the log. It cannot be. */
-        int32_t end = victim->born == LOG_START ? sweep->replay->event_count : sweep->event;
-        victim->released = victim->born == LOG_START ? end : MIN(victim->released, end);
-        victim->born = victim->born == LOG_START ? end : victim->born;
-        victim->done = end;
+        if (victim->born == LOG_START) {
+            /* Only its free said that it was older than the log. It cannot be. */
+            victim->born = victim->released = victim->done = sweep->replay->event_count;
+        } else {
+            victim->released = MIN(victim->released, sweep->event);
+            victim->done = sweep->event;
+        }
     }
     return vacate(sweep, index);
 }

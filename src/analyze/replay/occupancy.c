@@ -9,12 +9,6 @@ void occupancy_deinit(struct occupancy *occupancy)
         free(occupancy->levels[level]);
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static uint64_t address_of(const struct intern_table *slots, uint32_t slot)
 {
     return *(const uint64_t *)(const void *)intern_key(slots, slot).data;
@@ -42,7 +36,7 @@ struct error *occupancy_init(struct occupancy *occupancy, const struct intern_ta
 
     for (uint32_t slot = 0; slot < count; slot++)
         occupancy->addresses[slot] = address_of(slots, slot);
-    qsort(occupancy->addresses, count, sizeof(uint64_t), compare_addresses);
+    qsort(occupancy->addresses, count, sizeof(uint64_t), compare_uint64);
     for (uint32_t slot = 0; slot < count; slot++)
         occupancy->ranks[slot] = (uint32_t)occupancy_rank_of(occupancy, address_of(slots, slot));
     return NULL;

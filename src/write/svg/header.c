@@ -15,7 +15,7 @@ enum {
 /** Sets items from left to right, and begins a new line when one does not fit. */
 struct flow {
     struct canvas *canvas;
-    struct output *out; /* One that has already failed, and so writes nothing, when measuring. */
+    struct output *out;
     double x;
     double baseline;
     double scale; /* Of the present line's font. */
@@ -170,7 +170,7 @@ struct error *draw_header(struct canvas *canvas, struct output *out, double *ret
 {
     const struct graph *graph = canvas->graph;
     const struct graph_style *style = graph->style;
-    struct output nowhere = {.failure = -1};
+    struct output nowhere = output_nowhere();
     struct flow flow = {.canvas = canvas, .out = out ? out : &nowhere};
 
     draw_paragraph(&flow, "strong", TITLE_SCALE,

@@ -285,7 +285,7 @@ void write_chart_svg(struct output *out, const struct chart *chart)
     const struct timeline *timeline = chart->timeline;
     double highest = (double)MAX(MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated),
                                  (uint64_t)1024);
-    struct output nowhere = {.failure = -1};
+    struct output nowhere = output_nowhere();
     struct plot plot = {
         .out = &nowhere,
         .chart = chart,
