@@ -43,6 +43,8 @@ target_compile_definitions(libmemviz PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZS
 embed_text(libmemviz FLAME_CSS src/write/svg/flame.css)
 embed_text(libmemviz FLAME_DARK_CSS src/write/svg/flame_dark.css)
 embed_text(libmemviz FLAME_JS src/write/svg/flame.js)
+embed_text(libmemviz PAGE_CSS src/write/page/page.css)
+embed_text(libmemviz PAGE_JS src/write/page/page.js)
 embed_text(libmemviz TIMELINE_CSS src/write/timeline/timeline.css)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)

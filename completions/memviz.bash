@@ -17,8 +17,9 @@ _memviz_command_memory() {
     case $previous in
     -o | --output) _memviz_files ;;
     --format)
-        _memviz_words svg folded tree
+        _memviz_words svg folded tree speedscope pprof
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     --at)
         _memviz_words end peak peak-reserved oom start event: time:
@@ -59,11 +60,11 @@ _memviz_command_memory() {
     --notes) ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --compat --max-input --quiet --help --at --device \
-                --stream --state --frames --user-code --focus --ignore --hide --granularity \
-                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
-                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
-                --colors --bgcolors --hash --notes
+            _memviz_words --output --format --compat --jobs --max-input --quiet --help --at \
+                --device --stream --state --frames --user-code --focus --ignore --hide \
+                --granularity --full-paths --group-by --rules --title --subtitle --width \
+                --minwidth --total --reverse --flamechart --inverted --height --fonttype \
+                --fontsize --nametype --colors --bgcolors --hash --notes
         else
             _memviz_files
         fi
@@ -75,8 +76,9 @@ _memviz_command_segments() {
     case $previous in
     -o | --output) _memviz_files ;;
     --format)
-        _memviz_words svg folded tree
+        _memviz_words svg folded tree speedscope pprof
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     --at)
         _memviz_words end peak peak-reserved oom start event: time:
@@ -117,11 +119,11 @@ _memviz_command_segments() {
     --notes) ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --compat --max-input --quiet --help --at --device \
-                --stream --state --frames --user-code --focus --ignore --hide --granularity \
-                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
-                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
-                --colors --bgcolors --hash --notes
+            _memviz_words --output --format --compat --jobs --max-input --quiet --help --at \
+                --device --stream --state --frames --user-code --focus --ignore --hide \
+                --granularity --full-paths --group-by --rules --title --subtitle --width \
+                --minwidth --total --reverse --flamechart --inverted --height --fonttype \
+                --fontsize --nametype --colors --bgcolors --hash --notes
         else
             _memviz_files
         fi
@@ -138,6 +140,7 @@ _memviz_command_folded() {
     --view)
         _memviz_words memory segments
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     --at)
         _memviz_words end peak peak-reserved oom start event: time:
@@ -163,7 +166,7 @@ _memviz_command_folded() {
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --view --compat --max-input --quiet --help --at \
+            _memviz_words --output --format --view --compat --jobs --max-input --quiet --help --at \
                 --device --stream --state --frames --user-code --focus --ignore --hide \
                 --granularity --full-paths --group-by --rules
         else
@@ -208,18 +211,139 @@ _memviz_command_render() {
     esac
 }
 
+_memviz_command_diff() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded text json csv markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --by)
+        _memviz_words site file function category stream
+        ;;
+    -n | --rows) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words device pool category
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --at --by --rows \
+                --exact-lines --device --stream --state --frames --user-code --focus --ignore \
+                --hide --granularity --full-paths --group-by --rules --title --subtitle --width \
+                --minwidth --reverse --inverted --height --fonttype --fontsize --nametype \
+                --bgcolors --negate --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_compare() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded tree speedscope pprof
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words device pool category
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --at --device \
+                --stream --state --frames --user-code --focus --ignore --hide --granularity \
+                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
+                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
+                --colors --bgcolors --hash --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_stats() {
     case $previous in
     -o | --output) _memviz_files ;;
     --format)
         _memviz_words text json csv markdown
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     --device) ;;
+    --user-code) ;;
+    --hide) ;;
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help --map --device --rules
+            _memviz_words --output --format --jobs --max-input --quiet --help --map --device \
+                --user-code --hide --full-paths --rules
         else
             _memviz_files
         fi
@@ -361,6 +485,7 @@ _memviz_command_leaks() {
     --format)
         _memviz_words text json csv markdown
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     -n | --rows) ;;
     --older-than) ;;
@@ -372,8 +497,66 @@ _memviz_command_leaks() {
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help --rows --older-than \
-                --device --user-code --focus --ignore --hide --full-paths --rules
+            _memviz_words --output --format --jobs --max-input --quiet --help --rows --older-than \
+                --series --device --user-code --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_report() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words html markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --baseline) _memviz_files ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
+                --device --user-code --hide --full-paths --rules --title
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_check() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json markdown junit github
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --baseline) _memviz_files ;;
+    --max-peak) ;;
+    --max-peak-reserved) ;;
+    --max-allocated) ;;
+    --max-reserved) ;;
+    --max-fragmentation) ;;
+    --max-growth) ;;
+    --budget) _memviz_files ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
+                --max-peak --max-peak-reserved --max-allocated --max-reserved --max-fragmentation \
+                --max-growth --no-oom --no-leaks --budget --device --user-code --hide --full-paths \
+                --rules
         else
             _memviz_files
         fi
@@ -389,8 +572,8 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words memory segments folded render stats top timeline trace oom leaks --help \
-            --version
+        _memviz_words memory segments folded render diff compare stats top timeline trace oom \
+            leaks report check --help --version
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"
     fi

@@ -20,6 +20,10 @@ complete -c memviz -n __memviz_using -f -a folded \
     -d 'Write a snapshot\'s stacks as folded text'
 complete -c memviz -n __memviz_using -f -a render \
     -d 'Draw a flame graph of any folded text'
+complete -c memviz -n __memviz_using -f -a diff \
+    -d 'Show which stacks grew or shrank between two snapshots'
+complete -c memviz -n __memviz_using -f -a compare \
+    -d 'Draw the segments that only one of two snapshots has'
 complete -c memviz -n __memviz_using -f -a stats \
     -d 'Show totals, peaks, fragmentation, sizes and lifetimes'
 complete -c memviz -n __memviz_using -f -a top \
@@ -32,76 +36,82 @@ complete -c memviz -n __memviz_using -f -a oom \
     -d 'Explain why memory ran out'
 complete -c memviz -n __memviz_using -f -a leaks \
     -d 'Find the call sites whose memory keeps growing'
+complete -c memviz -n __memviz_using -f -a report \
+    -d 'Put all of the above on one page'
+complete -c memviz -n __memviz_using -f -a check \
+    -d 'Hold a job to a memory budget, and exit with 1 if it is over'
 
-complete -c memviz -n '__memviz_using memory segments folded render stats top timeline trace oom leaks' -s o -l output -r -F \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s o -l output -r -F \
     -d 'write here, all or nothing; the extension picks the format'
-complete -c memviz -n '__memviz_using memory segments' -l format -x -a 'svg folded tree' \
+complete -c memviz -n '__memviz_using memory segments compare' -l format -x -a 'svg folded tree speedscope pprof' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using memory segments folded' -l compat \
     -d 'make PyTorch\'s own stacks byte for byte, faults included'
-complete -c memviz -n '__memviz_using memory segments folded render stats top timeline trace oom leaks' -l max-input -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats leaks report check' -s j -l jobs -x \
+    -d 'read this many files at once (default: one a core, at most 8)'
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using memory segments folded render stats top timeline trace oom leaks' -s q -l quiet \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s q -l quiet \
     -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using memory segments folded render stats top timeline trace oom leaks' -s h -l help \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s h -l help \
     -d 'show the command\'s options'
-complete -c memviz -n '__memviz_using memory segments folded top' -l at -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l at -x -a 'end peak peak-reserved oom start event: time:' \
     -d 'the moment (default: end); events count from 0'
-complete -c memviz -n '__memviz_using memory segments folded stats top timeline trace oom leaks' -l device -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l device -x \
     -d 'only this device; -1 is pinned host memory'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace' -l stream -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace' -l stream -x \
     -d 'only this stream'
-complete -c memviz -n '__memviz_using memory segments folded top' -l state -x -a 'active_allocated active_pending_free inactive' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l state -x -a 'active_allocated active_pending_free inactive' \
     -d 'only blocks in this state; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded' -l frames -x -a 'default all python user' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare' -l frames -x -a 'default all python user' \
     -d 'which frames to keep; user is your own Python code'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace oom leaks' -l user-code -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l user-code -x \
     -d 'your code is just the files whose path matches'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace leaks' -l focus -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks' -l focus -x \
     -d 'keep only stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace leaks' -l ignore -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks' -l ignore -x \
     -d 'drop stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace oom leaks' -l hide -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l hide -x \
     -d 'drop frames that match, and keep their bytes'
-complete -c memviz -n '__memviz_using memory segments folded' -l granularity -x -a 'line function file' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare' -l granularity -x -a 'line function file' \
     -d 'what counts as one frame (default: line)'
-complete -c memviz -n '__memviz_using memory segments folded top timeline trace oom leaks' -l full-paths \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l full-paths \
     -d 'keep the directories of file names'
-complete -c memviz -n '__memviz_using memory segments folded' -l group-by -x -a 'device pool category' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'device pool category' \
     -d 'an extra level at the root; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded stats top timeline trace oom leaks' -l rules -r -F \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l rules -r -F \
     -d 'JSON with more omit_functions, omit_filenames and categories'
-complete -c memviz -n '__memviz_using memory segments render timeline' -l title -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare timeline report' -l title -x \
     -d 'the heading'
-complete -c memviz -n '__memviz_using memory segments render' -l subtitle -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l subtitle -x \
     -d 'a second heading'
-complete -c memviz -n '__memviz_using memory segments render timeline' -l width -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare timeline' -l width -x \
     -d 'pixels (default: 1200), or columns of text (default: the terminal\'s)'
-complete -c memviz -n '__memviz_using memory segments render' -l minwidth -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l minwidth -x \
     -d 'prune thinner frames (default: 0.5 pixels; in a tree, 0.5%)'
-complete -c memviz -n '__memviz_using memory segments render' -l total -x \
+complete -c memviz -n '__memviz_using memory segments render compare' -l total -x \
     -d 'the count or size that stands for 100%'
-complete -c memviz -n '__memviz_using memory segments render' -l reverse \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l reverse \
     -d 'merge stacks from their innermost frame'
-complete -c memviz -n '__memviz_using memory segments render' -l flamechart \
+complete -c memviz -n '__memviz_using memory segments render compare' -l flamechart \
     -d 'keep the order of the input, and merge only neighbours'
-complete -c memviz -n '__memviz_using memory segments render' -l inverted \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l inverted \
     -d 'put the root at the top'
-complete -c memviz -n '__memviz_using memory segments render' -l height -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l height -x \
     -d 'the height of a frame in pixels (default: 1.5 times the font size)'
-complete -c memviz -n '__memviz_using memory segments render' -l fonttype -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l fonttype -x \
     -d 'the font (default: a monospaced one)'
-complete -c memviz -n '__memviz_using memory segments render' -l fontsize -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l fontsize -x \
     -d 'the font size (default: 12)'
-complete -c memviz -n '__memviz_using memory segments render' -l nametype -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l nametype -x \
     -d 'what to put before a name in the status bar'
-complete -c memviz -n '__memviz_using memory segments render' -l colors -x -a 'auto hot mem io wakeup chain java js perl red green blue aqua yellow purple orange' \
+complete -c memviz -n '__memviz_using memory segments render compare' -l colors -x -a 'auto hot mem io wakeup chain java js perl red green blue aqua yellow purple orange' \
     -d 'the palette; auto shows the kind of code, or the change'
-complete -c memviz -n '__memviz_using memory segments render' -l bgcolors -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l bgcolors -x \
     -d 'yellow, blue, green, grey or #rrggbb, in dark mode too'
-complete -c memviz -n '__memviz_using memory segments render' -l hash \
+complete -c memviz -n '__memviz_using memory segments render compare' -l hash \
     -d 'colour frames by their name'
-complete -c memviz -n '__memviz_using memory segments render' -l notes -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare' -l notes -x \
     -d 'text to keep in the file, unseen'
 complete -c memviz -n '__memviz_using folded' -l format -x -a 'folded' \
     -d 'what to write'
@@ -111,18 +121,22 @@ complete -c memviz -n '__memviz_using render' -l format -x -a 'svg tree' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using render' -l countname -x \
     -d 'the unit; bytes are shown as sizes (default: samples)'
-complete -c memviz -n '__memviz_using render' -l negate \
+complete -c memviz -n '__memviz_using render diff' -l negate \
     -d 'swap red and blue in a differential graph'
+complete -c memviz -n '__memviz_using diff' -l format -x -a 'svg folded text json csv markdown' \
+    -d 'what to write'
+complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category stream' \
+    -d 'what to add up by (default: site)'
+complete -c memviz -n '__memviz_using diff top oom leaks' -s n -l rows -x \
+    -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
+complete -c memviz -n '__memviz_using diff' -l exact-lines \
+    -d 'take no line to have moved: the code is the same'
 complete -c memviz -n '__memviz_using stats top leaks' -l format -x -a 'text json csv markdown' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using stats' -l map \
     -d 'also draw how each segment is filled at the end'
-complete -c memviz -n '__memviz_using top timeline' -l by -x -a 'site file function category stream' \
-    -d 'what to add up by (default: site)'
 complete -c memviz -n '__memviz_using top' -l churn \
     -d 'rank by the bytes allocated over the whole log'
-complete -c memviz -n '__memviz_using top oom leaks' -s n -l rows -x \
-    -d 'show this many sites (default: 20; in oom, 8)'
 complete -c memviz -n '__memviz_using timeline' -l format -x -a 'svg text json csv' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using timeline trace' -l from -x -a 'end peak peak-reserved oom start event: time:' \
@@ -141,3 +155,29 @@ complete -c memviz -n '__memviz_using oom' -l format -x -a 'text json markdown' 
     -d 'what to write'
 complete -c memviz -n '__memviz_using leaks' -l older-than -x \
     -d 'instead list what has lived this long, such as 30s'
+complete -c memviz -n '__memviz_using leaks report check' -l series \
+    -d 'the files are checkpoints of one process, whatever their names'
+complete -c memviz -n '__memviz_using report' -l format -x -a 'html markdown' \
+    -d 'what to write'
+complete -c memviz -n '__memviz_using report check' -l baseline -r -F \
+    -d 'an earlier run: its snapshots, or their stats as JSON'
+complete -c memviz -n '__memviz_using check' -l format -x -a 'text json markdown junit github' \
+    -d 'what to write'
+complete -c memviz -n '__memviz_using check' -l max-peak -x \
+    -d 'the most allocated at any time'
+complete -c memviz -n '__memviz_using check' -l max-peak-reserved -x \
+    -d 'the most reserved at any time'
+complete -c memviz -n '__memviz_using check' -l max-allocated -x \
+    -d 'the most allocated at the end'
+complete -c memviz -n '__memviz_using check' -l max-reserved -x \
+    -d 'the most reserved at the end'
+complete -c memviz -n '__memviz_using check' -l max-fragmentation -x \
+    -d 'the most of reserved memory trapped at the end'
+complete -c memviz -n '__memviz_using check' -l max-growth -x \
+    -d 'how far the peak may pass the baseline\'s: 2% or 500MB'
+complete -c memviz -n '__memviz_using check' -l no-oom \
+    -d 'the log has no OOM'
+complete -c memviz -n '__memviz_using check' -l no-leaks \
+    -d 'no site keeps growing'
+complete -c memviz -n '__memviz_using check' -l budget -r -F \
+    -d 'JSON with these limits; the options override it'

@@ -119,13 +119,17 @@ static struct error *add_sample(struct merger *merger, const struct sample *samp
     TRY(merger->options->keeps_order ? find_chart_leaf(merger, sample, &leaf)
                                      : find_leaf(merger, sample, &leaf));
 
+    bool is_loss = amount_compare(sample->before, sample->weight) > 0;
+    struct amount width =
+        merger->options->shows_losses && is_loss ? sample->before : sample->weight;
+
     /* No other sum can overflow if these two do not. */
-    if (!amount_add(&merger->total, sample->weight) ||
-        !amount_add(&merger->total_before, sample->before))
+    if (!amount_add(&merger->total, width) || !amount_add(&merger->total_before, sample->before))
         return error_advise(error_create(ERROR_INVALID, "the counts add up to 2^64 or more"),
                             "use a larger unit");
 
-    amount_add(&merger->tree->nodes.items[leaf].total, sample->weight);
+    amount_add(&merger->tree->nodes.items[leaf].total, width);
+    amount_add(&merger->tree->nodes.items[leaf].after, sample->weight);
     amount_add(&merger->tree->nodes.items[leaf].before, sample->before);
     return NULL;
 }
@@ -138,6 +142,7 @@ static void sum_up(struct flame_tree *tree)
         struct flame_node *parent = &tree->nodes.items[node->parent];
         amount_add(&parent->total, node->total);
         amount_add(&parent->before, node->before);
+        amount_add(&parent->after, node->after);
         parent->end += node->end + 1;
     }
 }
@@ -216,7 +221,8 @@ static struct error *arrange(struct flame_tree *tree)
 struct error *merge_stacks(const struct profile *profile, const struct merge_options *options,
                            struct flame_tree *ret)
 {
-    *ret = (struct flame_tree){.profile = profile, .is_reversed = options->reverse};
+    *ret = (struct flame_tree){
+        .profile = profile, .is_reversed = options->reverse, .shows_losses = options->shows_losses};
     TRY(VEC_PUSH(&ret->nodes, (struct flame_node){.kind = KIND_GROUP}));
 
     struct merger merger = {.profile = profile, .options = options, .tree = ret};

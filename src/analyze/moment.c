@@ -1,5 +1,6 @@
 #include "analyze/moment.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 bool moment_parse(const char *text, struct moment *ret)
@@ -105,18 +106,28 @@ struct moment_text describe_event(const struct replay *replay, int32_t event)
     return out;
 }
 
+struct moment_text name_moment(const struct moment *moment)
+{
+    static const char *const NAMES[] = {"the end", "the peak", "the peak of reserved memory",
+                                        "the OOM", "the start of the log"};
+    struct moment_text out;
+    if (moment->kind == MOMENT_EVENT)
+        snprintf(out.text, sizeof(out.text), "event %" PRIu64, moment->event);
+    else
+        snprintf(out.text, sizeof(out.text), "%s",
+                 moment->kind == MOMENT_TIME ? duration_format(moment->seconds).text
+                                             : NAMES[moment->kind]);
+    return out;
+}
+
 struct moment_text describe_moment(const struct moment *moment, const struct replay *replay,
                                    int32_t event)
 {
-    static const char *const NAMES[] = {[MOMENT_PEAK] = "the peak",
-                                        [MOMENT_PEAK_RESERVED] = "the peak of reserved memory",
-                                        [MOMENT_OOM] = "the OOM"};
-
     struct moment_text place = describe_event(replay, event);
     if (moment->kind == MOMENT_END || moment->kind >= MOMENT_START)
         return place;
 
     struct moment_text out;
-    snprintf(out.text, sizeof(out.text), "%s (%.100s)", NAMES[moment->kind], place.text);
+    snprintf(out.text, sizeof(out.text), "%.50s (%.100s)", name_moment(moment).text, place.text);
     return out;
 }

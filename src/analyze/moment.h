@@ -42,6 +42,8 @@ struct moment_text {
 
 /** "event 5163, 1.2 s", "the start of the log" or "the end". */
 struct moment_text describe_event(const struct replay *replay, int32_t event);
+/** "the peak", in no particular log. */
+struct moment_text name_moment(const struct moment *moment);
 /** "the peak (event 5163, 1.2 s)" */
 struct moment_text describe_moment(const struct moment *moment, const struct replay *replay,
                                    int32_t event);

@@ -3,10 +3,7 @@
 
 #include "analyze/attribution.h"
 #include "analyze/selection.h"
-
-enum {
-    MAX_VIAS = 3
-};
+#include "model/sites.h"
 
 struct share {
     uint32_t name;
@@ -27,7 +24,7 @@ struct ranking {
     struct attribution *attribution;
     uint64_t total; /* Stops at 2^64 - 1, which only the churn of a forged log can reach. */
     uint64_t count;
-    VEC(struct ranked) rows; /* By name, until ranking_sort() leaves those in use, largest first. */
+    VEC(struct ranked) rows; /* By name, until they are sorted. */
 
     struct intern_table via_keys; /* (name, via), whose id is an index of `via_bytes`. */
     VEC(uint64_t) via_bytes;
@@ -35,7 +32,7 @@ struct ranking {
 
 void ranking_deinit(struct ranking *ranking);
 
-/* These two add only what --focus and --ignore select. */
+/* These three add only what --focus and --ignore select. */
 
 /** The selected blocks, or the allocated ones if the selection names no state. */
 MUST_CHECK struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
@@ -43,5 +40,13 @@ MUST_CHECK struct error *ranking_add_heap(struct ranking *ranking, const struct 
 /** Every allocation that the log records. */
 MUST_CHECK struct error *ranking_add_churn(struct ranking *ranking, const struct replay *replay,
                                            const struct selection *selection);
+/** Each segment's trapped bytes, shared equally among the live blocks that keep it. */
+MUST_CHECK struct error *ranking_add_pins(struct ranking *ranking, const struct heap *heap,
+                                          const struct selection *selection);
 
-void ranking_sort(struct ranking *ranking);
+/** A site with the name and the source file of `name`, and no bytes. */
+MUST_CHECK struct error *site_from_name(const struct attribution *attribution, uint32_t name,
+                                        struct arena *arena, struct site *ret);
+/** Copies the `most` largest rows. Nothing may be added afterwards. */
+MUST_CHECK struct error *ranking_to_sites(struct ranking *ranking, size_t most, struct arena *arena,
+                                          struct sites *ret);

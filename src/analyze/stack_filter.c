@@ -118,6 +118,16 @@ static bool is_chosen(const struct stack_options *options, const struct frame *f
     }
 }
 
+/** What the granularity leaves out of a label is no part of its place. */
+static struct error *set_place(struct stack_filter *filter, struct frame frame, uint32_t label)
+{
+    if (filter->options->granularity != GRANULARITY_LINE)
+        frame.line = (struct integer){0};
+    if (filter->options->granularity == GRANULARITY_FILE)
+        frame.name = profile_label_text(filter->profile, label);
+    return profile_set_place(filter->profile, label, &frame);
+}
+
 static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
 {
     const struct stack_options *options = filter->options;
@@ -136,6 +146,7 @@ static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
     bool is_hidden;
     TRY(format_frame(filter, &frame, options->granularity, options->full_paths, &text));
     TRY(stack_filter_add_label(filter, text, kind, &result->label));
+    TRY(set_place(filter, frame, result->label));
     TRY(match_frame(filter, &options->focus, &frame, result->label, &result->is_focused));
     TRY(match_frame(filter, &options->ignore, &frame, result->label, &result->is_ignored));
     TRY(match_frame(filter, &options->hide, &frame, result->label, &is_hidden));
@@ -236,4 +247,25 @@ struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
         TRY(judge_stack(filter, stack_table_stack(filter->table, stack), &filter->stacks[stack]));
     *ret = filter->stacks[stack];
     return NULL;
+}
+
+struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t freed_at,
+                                      struct filtered_stack *ret)
+{
+    static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
+    TRY(stack_filter_apply(filter, freed_at, ret));
+    ret->is_selected = stack_filter_selects_marker(filter, LABEL_BEFORE_LOG);
+    if (freed_at == EMPTY_STACK)
+        return stack_filter_add_marker(filter, LABEL_BEFORE_LOG, KIND_NO_STACK, &ret->path);
+
+    struct id_list frames = intern_key_ids(&filter->profile->paths, ret->path);
+    filter->path.count = 0;
+    TRY(VEC_RESERVE(&filter->path, COUNT_OF(MARKERS) + frames.count));
+    for (size_t i = 0; i < COUNT_OF(MARKERS); i++)
+        TRY(profile_add_label(filter->profile, slice_of(MARKERS[i]), KIND_NO_STACK,
+                              &filter->path.items[i]));
+
+    memcpy(filter->path.items + COUNT_OF(MARKERS), frames.ids, frames.count * sizeof(uint32_t));
+    struct id_list labels = {filter->path.items, COUNT_OF(MARKERS) + frames.count};
+    return intern_ids(&filter->profile->paths, labels, &ret->path);
 }

@@ -65,6 +65,10 @@ void stack_filter_deinit(struct stack_filter *filter);
 MUST_CHECK struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
                                             struct filtered_stack *ret);
 
+/** For a block whose origin is lost: markers that say so, and then where it was freed. */
+MUST_CHECK struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t freed_at,
+                                                 struct filtered_stack *ret);
+
 /** Whether --focus and --ignore select a block that has this label in place of a stack. */
 bool stack_filter_selects_marker(const struct stack_filter *filter, const char *marker);
 

@@ -77,9 +77,16 @@ struct error *study_init(struct study *study, struct snapshot *snapshot,
     return err;
 }
 
+struct error *study_find_purposes(struct study *study, const struct rules *rules)
+{
+    return study->purposes ? NULL
+                           : find_purposes(&study->snapshot->stacks, rules, &study->purposes);
+}
+
 struct error *study_categorize(struct study *study, const struct rules *rules)
 {
-    TRY(find_purposes(&study->snapshot->stacks, rules, &study->purposes));
+    TRY(study_find_purposes(study, rules));
+    study->has_categories = true;
     for (size_t i = 0; i < study->replays.count; i++)
         categorize(&study->replays.items[i], study->purposes, &study->snapshot->heap);
     return NULL;
@@ -87,7 +94,7 @@ struct error *study_categorize(struct study *study, const struct rules *rules)
 
 struct error *note_inferred_categories(const struct study *study, struct warnings *warnings)
 {
-    for (size_t i = 0; study->purposes && i < study->replays.count; i++) {
+    for (size_t i = 0; study->has_categories && i < study->replays.count; i++) {
         if (categories_are_inferred(&study->replays.items[i]))
             return warnings_add(
                 warnings,
@@ -106,15 +113,16 @@ struct error *error_no_history(void)
         "recording is turned off");
 }
 
-/** Devices rank by having an OOM, then by its time, then by not being the host, then by peak. */
-static bool is_more_telling(const struct replay *a, const struct replay *b)
+bool is_more_telling(const struct replay *a, const struct replay *b)
 {
     int32_t oom_a = last_oom(a), oom_b = last_oom(b);
     if ((oom_a == NEVER) != (oom_b == NEVER))
         return oom_a != NEVER;
     if (oom_a != NEVER && a->events[oom_a].time_us != b->events[oom_b].time_us)
         return a->events[oom_a].time_us > b->events[oom_b].time_us;
-    return a->device != HOST_DEVICE && a->peak.of[ALLOCATED] > b->peak.of[ALLOCATED];
+    if ((a->device == HOST_DEVICE) != (b->device == HOST_DEVICE))
+        return b->device == HOST_DEVICE;
+    return a->peak.of[ALLOCATED] > b->peak.of[ALLOCATED];
 }
 
 struct error *study_choose(const struct study *study, struct warnings *warnings,

@@ -8,7 +8,8 @@
 struct study {
     struct snapshot *snapshot;      /* Borrowed. */
     VEC(struct replay) replays;     /* In order of device, with the host last. */
-    struct stack_purpose *purposes; /* By stack. NULL until study_categorize(). */
+    struct stack_purpose *purposes; /* By stack. NULL until they are asked for. */
+    bool has_categories;
 };
 
 /**
@@ -19,12 +20,16 @@ MUST_CHECK struct error *study_init(struct study *study, struct snapshot *snapsh
                                     const struct selection *selection);
 void study_deinit(struct study *study);
 
+MUST_CHECK struct error *study_find_purposes(struct study *study, const struct rules *rules);
 /** Sets the category of every allocation, and of every live block of the snapshot's heap. */
 MUST_CHECK struct error *study_categorize(struct study *study, const struct rules *rules);
 
 /** Adds a note if the study has categories, and any of them is inferred. */
 MUST_CHECK struct error *note_inferred_categories(const struct study *study,
                                                   struct warnings *warnings);
+
+/** Devices rank by having an OOM, then by its time, then by not being the host, then by peak. */
+bool is_more_telling(const struct replay *a, const struct replay *b);
 
 /** The device that had the last OOM, or else the one with the highest peak. It must have a log. */
 MUST_CHECK struct error *study_choose(const struct study *study, struct warnings *warnings,

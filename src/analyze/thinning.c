@@ -147,7 +147,8 @@ static void record_state(struct thinner *thinner, const struct replay_cursor *cu
         timeline->peak_bucket = index;
         timeline->peak_event = cursor->event;
     }
-    if (thinner->allocated > bucket->peak_allocated) {
+    if (thinner->allocated > bucket->peak_allocated || !bucket->peak_allocated) {
+        bucket->peak_event = cursor->event;
         bucket->peak_allocated = thinner->allocated;
         memcpy(bucket->series, thinner->series, sizeof(bucket->series));
     }

@@ -11,16 +11,29 @@ double heap_fragmentation(const struct heap_usage *usage)
 }
 
 /** An expandable segment can give back every whole granule; an ordinary one only all of itself. */
-static uint64_t trapped_bytes(const struct segment *segment, const struct block *block,
-                              bool has_live_blocks)
+static uint64_t trapped_part(const struct segment *segment, const struct block *block)
 {
-    if (!has_live_blocks || !segment->is_expandable)
-        return has_live_blocks ? block->size : 0;
+    if (!segment->is_expandable)
+        return block->size;
 
     uint64_t granule = segment->is_small ? SMALL_SEGMENT : LARGE_SEGMENT;
     uint64_t offset = block->address - segment->address.bits;
     uint64_t first = (offset + granule - 1) / granule, end = (offset + block->size) / granule;
     return block->size - (end > first ? (end - first) * granule : 0);
+}
+
+uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment)
+{
+    uint64_t trapped = 0;
+    bool has_live_blocks = false;
+    for (size_t i = 0; i < segment->block_count; i++) {
+        const struct block *block = heap_block(heap, segment, i);
+        if (block->state == BLOCK_INACTIVE)
+            trapped += trapped_part(segment, block);
+        else
+            has_live_blocks = has_live_blocks || block->size;
+    }
+    return has_live_blocks ? trapped : 0;
 }
 
 static struct error *add_free_block(struct heap_usage *usage, struct intern_table *lanes,
@@ -44,18 +57,16 @@ static struct error *add_free_block(struct heap_usage *usage, struct intern_tabl
 static struct error *add_segment(struct heap_usage *usage, struct intern_table *lanes,
                                  const struct heap *heap, const struct segment *segment)
 {
-    uint64_t active_before = usage->totals.active;
     totals_add_segment(&usage->totals, heap, segment);
     usage->segment_count++;
+    usage->trapped += trapped_in_segment(heap, segment);
 
     for (size_t i = 0; i < segment->block_count; i++) {
         const struct block *block = heap_block(heap, segment, i);
         if (block->state == BLOCK_ALLOCATED)
             usage->categories[block->category] += block->size;
-        if (block->state == BLOCK_INACTIVE) {
-            usage->trapped += trapped_bytes(segment, block, usage->totals.active > active_before);
+        if (block->state == BLOCK_INACTIVE)
             TRY(add_free_block(usage, lanes, segment, block->size));
-        }
     }
     return NULL;
 }

@@ -24,6 +24,7 @@ MUST_CHECK struct error *heap_usage_init(struct heap_usage *usage, const struct 
                                          int32_t device);
 void heap_usage_deinit(struct heap_usage *usage);
 
+uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment);
 /** The share of reserved memory that is trapped. */
 double heap_fragmentation(const struct heap_usage *usage);
 

@@ -21,7 +21,6 @@ struct view_builder {
     uint32_t prefix[MAX_PREFIX];
     size_t prefix_length;
     size_t category_level; /* Which of them is the category, if any is. */
-    VEC(uint32_t) path;
 
     uint64_t live_bytes;
     uint64_t live_bytes_without_stack;
@@ -31,6 +30,7 @@ struct view_builder {
 struct block_lines {
     uint32_t prefix;
     int64_t left; /* Bytes not yet weighed. Only PyTorch's own rules take it below 0. */
+    bool is_counted;
 };
 
 bool view_groups_by(const struct view_options *options, enum group group)
@@ -75,6 +75,9 @@ static struct error *begin_segment(struct view_builder *builder, const struct se
                           segment->pool[1]));
     }
 
+    if (options->kind == VIEW_OWNERS)
+        return NULL;
+
     TRY(add_level(builder, "stream_%s", integer_format(segment->stream).text));
     if (options->kind != VIEW_SEGMENTS)
         return NULL;
@@ -106,17 +109,21 @@ static struct error *begin_block(struct view_builder *builder, const struct bloc
                                block->state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP,
                                &builder->prefix[builder->prefix_length]));
 
-    ret->left = (int64_t)block->size;
-    return intern_ids(&builder->profile->paths,
-                      (struct id_list){builder->prefix, builder->prefix_length + 1}, &ret->prefix);
+    *ret = (struct block_lines){.left = (int64_t)block->size};
+    size_t length = builder->prefix_length + (builder->options->kind != VIEW_OWNERS);
+    return intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, length},
+                      &ret->prefix);
 }
 
-static struct error *add_sample(struct view_builder *builder, uint32_t prefix, uint32_t path,
-                                int64_t weight)
+/** A block is counted on the first of its lines that weighs anything. */
+static struct error *add_sample(struct view_builder *builder, struct block_lines *lines,
+                                uint32_t path, int64_t weight)
 {
-    struct amount bytes = amount_of((uint64_t)(weight < 0 ? -weight : weight));
+    struct amount bytes = amount_of(magnitude_of(weight));
+    bool is_counted = weight > 0 && !lines->is_counted;
+    lines->is_counted = lines->is_counted || is_counted;
     return VEC_PUSH(&builder->profile->samples,
-                    (struct sample){prefix, path, bytes, bytes, weight < 0});
+                    (struct sample){lines->prefix, path, bytes, bytes, is_counted, weight < 0});
 }
 
 static struct error *add_line(struct view_builder *builder, struct block_lines *lines,
@@ -126,7 +133,7 @@ static struct error *add_line(struct view_builder *builder, struct block_lines *
     if (!builder->options->stacks.compat)
         weight = MIN(weight, lines->left);
     lines->left -= weight;
-    return add_sample(builder, lines->prefix, path, weight);
+    return add_sample(builder, lines, path, weight);
 }
 
 static struct error *add_history_lines(struct view_builder *builder, struct block_lines *lines,
@@ -150,36 +157,11 @@ static uint64_t requested_bytes(const struct block *block, bool compat)
     return is_stale && !compat ? 0 : block->requested_size;
 }
 
-/** Puts markers before the path of a block whose origin is lost: it is where the block was freed.
- */
-static struct error *mark_as_before_log(struct view_builder *builder, const struct block *block,
-                                        struct filtered_stack *owner)
-{
-    struct profile *profile = builder->profile;
-    owner->is_selected = stack_filter_selects_marker(&builder->filter, LABEL_BEFORE_LOG);
-    if (block->stack == EMPTY_STACK)
-        return stack_filter_add_marker(&builder->filter, LABEL_BEFORE_LOG, KIND_NO_STACK,
-                                       &owner->path);
-
-    static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
-    struct id_list frames = intern_key_ids(&profile->paths, owner->path);
-    builder->path.count = 0;
-    for (size_t i = 0; i < COUNT_OF(MARKERS) + frames.count; i++) {
-        uint32_t label = i < COUNT_OF(MARKERS) ? 0 : frames.ids[i - COUNT_OF(MARKERS)];
-        if (i < COUNT_OF(MARKERS))
-            TRY(profile_add_label(profile, slice_of(MARKERS[i]), KIND_NO_STACK, &label));
-        TRY(VEC_PUSH(&builder->path, label));
-    }
-    return intern_ids(&profile->paths, (struct id_list){builder->path.items, builder->path.count},
-                      &owner->path);
-}
-
 static struct error *add_block(struct view_builder *builder, const struct block *block)
 {
     struct filtered_stack owner;
-    TRY(stack_filter_apply(&builder->filter, block->stack, &owner));
-    if (block->is_before_log)
-        TRY(mark_as_before_log(builder, block, &owner));
+    TRY(block->is_before_log ? stack_filter_apply_lost(&builder->filter, block->stack, &owner)
+                             : stack_filter_apply(&builder->filter, block->stack, &owner));
     if (!owner.is_selected)
         return NULL;
 
@@ -190,12 +172,14 @@ static struct error *add_block(struct view_builder *builder, const struct block 
 
     struct block_lines lines;
     TRY(begin_block(builder, block, &lines));
-    if (block->has_history)
+    if (builder->options->kind == VIEW_OWNERS)
+        TRY(add_line(builder, &lines, owner.path, block->size));
+    else if (block->has_history)
         TRY(add_history_lines(builder, &lines, block));
     else
         TRY(add_line(builder, &lines, owner.path,
                      requested_bytes(block, builder->options->stacks.compat)));
-    return lines.left ? add_sample(builder, lines.prefix, builder->gaps_path, lines.left) : NULL;
+    return lines.left ? add_sample(builder, &lines, builder->gaps_path, lines.left) : NULL;
 }
 
 static struct error *add_segments(struct view_builder *builder)
@@ -261,6 +245,5 @@ struct error *view_build(const struct stack_table *stacks, const struct scene *s
     if (!err)
         err = add_notes(&builder, warnings);
     stack_filter_deinit(&builder.filter);
-    VEC_DEINIT(&builder.path);
     return err;
 }

@@ -7,6 +7,7 @@
 enum view_kind {
     VIEW_MEMORY,
     VIEW_SEGMENTS,
+    VIEW_OWNERS, /* Whole blocks by stack alone, which is all that two runs have in common. */
 };
 
 enum group {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    FIRST_CHUNK_SIZE = 2 * 1024,
     CHUNK_SIZE = 64 * 1024,
     ALIGNMENT = 8
 };
@@ -23,7 +24,9 @@ void *arena_allocate(struct arena *arena, size_t size)
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 
     if (!arena->newest || arena->newest->size - arena->used < size) {
-        size_t chunk_size = MAX(size, (size_t)CHUNK_SIZE);
+        size_t usual =
+            arena->newest ? 2 * MIN(arena->newest->size, (size_t)CHUNK_SIZE / 2) : FIRST_CHUNK_SIZE;
+        size_t chunk_size = MAX(size, usual);
         struct arena_chunk *chunk = malloc(sizeof(*chunk) + chunk_size);
         if (!chunk)
             return NULL;
@@ -35,6 +38,18 @@ void *arena_allocate(struct arena *arena, size_t size)
     void *object = arena->newest->bytes + arena->used;
     arena->used += size;
     return object;
+}
+
+struct error *arena_copy_text(struct arena *arena, struct slice text, struct slice *ret)
+{
+    char *copy = arena_allocate(arena, text.length + 1);
+    if (!copy)
+        return error_no_memory();
+    if (text.length)
+        memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
+    *ret = (struct slice){copy, text.length};
+    return NULL;
 }
 
 static void free_chunks(struct arena_chunk *chunk)

@@ -1,5 +1,8 @@
 #include "base/buffer.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void buffer_deinit(struct buffer *buffer)
 {
     VEC_DEINIT(&buffer->bytes);
@@ -25,6 +28,24 @@ void buffer_add_text(struct buffer *buffer, const char *text)
 void buffer_add_byte(struct buffer *buffer, char byte)
 {
     buffer_add(buffer, (struct slice){&byte, 1});
+}
+
+void buffer_format(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+
+    buffer->failed =
+        buffer->failed || length == SIZE_MAX || VEC_RESERVE(&buffer->bytes, length + 1);
+    if (buffer->failed)
+        return;
+
+    va_start(arguments, format);
+    vsnprintf(buffer->bytes.items + buffer->bytes.count, length + 1, format, arguments);
+    va_end(arguments);
+    buffer->bytes.count += length;
 }
 
 struct error *buffer_finish(struct buffer *buffer, struct slice *ret)

@@ -17,6 +17,7 @@ void buffer_deinit(struct buffer *buffer);
 void buffer_add(struct buffer *buffer, struct slice text);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_byte(struct buffer *buffer, char byte);
+PRINTF_LIKE(2) void buffer_format(struct buffer *buffer, const char *format, ...);
 
 /** Shortens the buffer to `length`, which must not exceed its present length. */
 static inline void buffer_truncate(struct buffer *buffer, size_t length)

@@ -4,6 +4,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/** -1, 0 or 1, as qsort() wants. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* For lists of X(ENUMERATOR, "text"). */
 #define AS_ENUMERATOR(enumerator, text) enumerator,

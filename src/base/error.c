@@ -33,6 +33,23 @@ struct error *error_from_errno(const char *action, int number)
     return error_create(ERROR_SYSTEM, "cannot %s: %s", action, strerror(number));
 }
 
+struct error *error_copy_with_file(const struct error *err, const char *file)
+{
+    enum {
+        LONGEST_NAME = ERROR_PART_SIZE * 3 / 4
+    };
+
+    struct error *copy = error_create(err->kind, "%s", err->cause);
+    if (copy == &no_memory)
+        return copy;
+
+    size_t cut = strlen(file) - MIN(strlen(file), (size_t)LONGEST_NAME);
+    snprintf(copy->place, sizeof(copy->place), "%s%.*s%s%.90s", cut ? "..." : "", LONGEST_NAME,
+             file + cut, err->place[0] ? ": " : "", err->place);
+    memcpy(copy->advice, err->advice, sizeof(copy->advice));
+    return copy;
+}
+
 void error_destroy(struct error *err)
 {
     if (err != &no_memory)

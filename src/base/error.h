@@ -15,7 +15,9 @@ enum error_kind {
     ERROR_NO_MEMORY,
     ERROR_SYSTEM,    /* A read, a write or another system call failed. */
     ERROR_USAGE,     /* The request makes no sense. */
-    ERROR_INVALID,   /* The input is damaged, or is something else. */
+    ERROR_INVALID,   /* The input is damaged. */
+    ERROR_FOREIGN,   /* The input is something else, which a search of a directory skips. */
+    ERROR_EMPTY,     /* There is too little of the input to tell what it is. */
     ERROR_CUT_SHORT, /* The input ends too early. */
     ERROR_LIMIT,     /* The input passes a limit of base/bounds.h. */
     ERROR_NOTE,      /* Only as a warning: no fault, but the result is easy to misread. */
@@ -48,6 +50,8 @@ NEVER_NULL struct error *error_no_memory(void);
 NEVER_NULL PRINTF_LIKE(2) struct error *error_create(enum error_kind kind, const char *format, ...);
 /** "cannot ACTION: " and the system's words for `number`, an errno value. */
 NEVER_NULL struct error *error_from_errno(const char *action, int number);
+/** A copy of `err` whose place begins with the name of its file. */
+NEVER_NULL struct error *error_copy_with_file(const struct error *err, const char *file);
 void error_destroy(struct error *err);
 
 /** Sets the advice, unless the error has some. */

@@ -6,10 +6,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-enum {
-    BILLION = 1000000000
-};
-
 int compare_uint64(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
@@ -83,6 +79,14 @@ int amount_compare(struct amount a, struct amount b)
 double amount_to_double(struct amount amount)
 {
     return (double)amount.whole + (double)amount.billionths / BILLION;
+}
+
+bool amount_scale(struct amount factor, uint64_t number, uint64_t *ret)
+{
+    uint64_t fraction =
+        number / BILLION * factor.billionths + number % BILLION * factor.billionths / BILLION;
+    return !__builtin_mul_overflow(factor.whole, number, ret) &&
+           !__builtin_add_overflow(*ret, fraction, ret);
 }
 
 bool is_decimal(struct slice text)
@@ -240,13 +244,8 @@ bool size_parse(const char *text, uint64_t *ret)
     size_t length = strspn(text, "0123456789.");
     uint64_t unit = bytes_per_unit(text + length + strspn(text + length, " "));
     struct amount amount;
-    if (!unit || !amount_parse((struct slice){text, length}, &amount))
-        return false;
-
-    uint64_t fraction =
-        unit / BILLION * amount.billionths + unit % BILLION * amount.billionths / BILLION;
-    return !__builtin_mul_overflow(amount.whole, unit, ret) &&
-           !__builtin_add_overflow(*ret, fraction, ret);
+    return unit && amount_parse((struct slice){text, length}, &amount) &&
+           amount_scale(amount, unit, ret);
 }
 
 struct number_text size_format(uint64_t bytes)
@@ -266,5 +265,16 @@ struct number_text size_format(uint64_t bytes)
 
     unsigned tenths = (unsigned)(value * 20 + 1) / 2;
     snprintf(out.text, sizeof(out.text), "%u.%u %s", tenths / 10, tenths % 10, UNITS[unit]);
+    return out;
+}
+
+struct number_text change_format(int64_t bytes)
+{
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%s%.40s",
+             bytes < 0   ? "-"
+             : bytes > 0 ? "+"
+                         : "",
+             size_format(magnitude_of(bytes)).text);
     return out;
 }

@@ -5,6 +5,10 @@
 
 #include <stdint.h>
 
+enum {
+    BILLION = 1000000000
+};
+
 /** An integer from -2^63 to 2^64 - 1, which is the range that snapshots use. */
 struct integer {
     uint64_t bits; /* Two's complement if `negative`. */
@@ -46,6 +50,9 @@ struct amount amount_distance(struct amount a, struct amount b);
 int amount_compare(struct amount a, struct amount b);
 double amount_to_double(struct amount amount);
 
+/** The product, rounded down. Returns false if it overflows. */
+bool amount_scale(struct amount factor, uint64_t number, uint64_t *ret);
+
 /** Whether `text` is digits, and then perhaps a point and more digits. */
 bool is_decimal(struct slice text);
 /** Reads text for which is_decimal() holds, to nine places. False for other text or overflow. */
@@ -70,3 +77,27 @@ struct number_text duration_format(double seconds);
 bool size_parse(const char *text, uint64_t *ret);
 /** "512 B" or "1.5 GiB". */
 struct number_text size_format(uint64_t bytes);
+/** "+1.5 GiB", "-512 B" or "0 B". */
+struct number_text change_format(int64_t bytes);
+
+/** How much more `after` is. Both must be below 2^63, as all sums of blocks are. */
+static inline int64_t change_between(uint64_t before, uint64_t after)
+{
+    return (int64_t)after - (int64_t)before;
+}
+
+static inline uint64_t magnitude_of(int64_t number)
+{
+    return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+}
+
+static inline double share_of(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+/** "s" unless `count` is 1. */
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}

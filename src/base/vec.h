@@ -28,6 +28,9 @@
 
 #define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])
 
+#define VEC_SORT(vec, compare)                                                                     \
+    ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
+
 #define VEC_DEINIT(vec)                                                                            \
     (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 

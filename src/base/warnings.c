@@ -11,6 +11,14 @@ struct error *warnings_add(struct warnings *warnings, struct error *warning)
     return err;
 }
 
+struct error *warnings_adopt(struct warnings *warnings, const struct warnings *others,
+                             const char *file)
+{
+    for (size_t i = 0; i < others->list.count; i++)
+        TRY(warnings_add(warnings, error_copy_with_file(others->list.items[i], file)));
+    return NULL;
+}
+
 void warnings_deinit(struct warnings *warnings)
 {
     for (size_t i = 0; i < warnings->list.count; i++)

@@ -10,4 +10,7 @@ struct warnings {
 
 /** Takes `warning` over, even when it fails. */
 MUST_CHECK struct error *warnings_add(struct warnings *warnings, struct error *warning);
+/** Adds a copy of each of `others`, with the name of the file that it is about. */
+MUST_CHECK struct error *warnings_adopt(struct warnings *warnings, const struct warnings *others,
+                                        const char *file);
 void warnings_deinit(struct warnings *warnings);

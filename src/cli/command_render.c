@@ -13,7 +13,7 @@ static struct error *load_file(const struct request *request, const char *path,
 
     struct warnings warnings = {0};
     struct error *err = read_folded(fd, &request->read, profile, &warnings);
-    print_warnings(request, input_name(path), &warnings);
+    print_warnings(request, file_name(path), &warnings);
     warnings_deinit(&warnings);
     input_close(fd);
     return err;
@@ -29,7 +29,7 @@ static enum status render(const struct request *request, struct profile *profile
     for (size_t i = 0; i < request->files.count; i++) {
         err = load_file(request, request->files.items[i], profile);
         if (err)
-            return finish_output(request, &destination, input_name(request->files.items[i]), err);
+            return finish_output(request, &destination, file_name(request->files.items[i]), err);
     }
 
     const char *first = request->files.items[0];

@@ -1,61 +1,47 @@
-/* stats, top, timeline, trace, oom and leaks: the commands whose answer is a report. */
+/* top, timeline, trace and oom: the reports on one snapshot. */
 #include "cli/job.h"
 #include "cli/terminal.h"
-
-/* Longer lines of prose are hard to read, however wide the terminal. */
-enum {
-    WIDEST_TEXT = 100
-};
-
-static enum report_format report_format_of(enum format format)
-{
-    if (format == FORMAT_JSON)
-        return REPORT_JSON;
-    if (format == FORMAT_CSV)
-        return REPORT_CSV;
-    return format == FORMAT_MARKDOWN ? REPORT_MARKDOWN : REPORT_TEXT;
-}
-
-static void print_warnings_early(void *job)
-{
-    job_print_warnings(job);
-}
 
 static struct error *answer(struct job *job)
 {
     const struct request *request = job->request;
-    struct question question = request->question;
-    question.stacks = &request->view.stacks;
-    question.title = request->style.title;
-    question.width = request->style.width;
-
-    size_t columns = terminal_columns(job->out->file);
-    if (request->command != &COMMANDS[COMMAND_TIMELINE])
-        columns = MIN(columns, (size_t)WIDEST_TEXT);
-    else if (question.width > 0 && !request->is_format_guessed)
-        columns = (size_t)question.width;
-
-    struct inquiry inquiry = {&job->snapshot,
-                              job->file,
-                              &job->warnings,
-                              job->out,
-                              report_format_of(request->format),
-                              columns,
-                              print_warnings_early,
-                              job};
-    return request->format == FORMAT_SVG ? draw_timeline(&inquiry, &question)
-                                         : request->command->answer(&inquiry, &question);
+    TRY(job_load(job, READ_HISTORY));
+    struct inquiry inquiry = job_inquiry(job);
+    return request->command->answer(&inquiry, &job->question);
 }
 
 enum status run_report(struct request *request)
 {
-    return run_job(request, READ_HISTORY, answer);
+    return run_job(request, answer);
+}
+
+static struct error *answer_with_top(struct job *job)
+{
+    TRY(job_load(job, top_needs_history(&job->question) ? READ_HISTORY : READ_SEGMENTS));
+    struct inquiry inquiry = job_inquiry(job);
+    return answer_top(&inquiry, &job->question);
 }
 
 enum status run_top(struct request *request)
 {
-    const struct question *question = &request->question;
-    bool needs_history =
-        question->churn || question->by == BY_CATEGORY || question->at.kind != MOMENT_END;
-    return run_job(request, needs_history ? READ_HISTORY : READ_SEGMENTS, answer);
+    return run_job(request, answer_with_top);
+}
+
+static struct error *answer_with_timeline(struct job *job)
+{
+    const struct request *request = job->request;
+    TRY(job_load(job, READ_HISTORY));
+    struct inquiry inquiry = job_inquiry(job);
+    if (request->format == FORMAT_SVG)
+        return draw_timeline(&inquiry, &job->question);
+
+    /* Whoever did not ask for text meant pixels. */
+    bool has_columns = job->question.width > 0 && !request->is_format_guessed;
+    inquiry.columns = has_columns ? (size_t)job->question.width : terminal_columns(job->out->file);
+    return answer_timeline(&inquiry, &job->question);
+}
+
+enum status run_timeline(struct request *request)
+{
+    return run_job(request, answer_with_timeline);
 }

@@ -19,6 +19,8 @@ static const char *plain_format_of(const struct command *command)
 {
     if (command->formats & BIT(FORMAT_TEXT))
         return "text";
+    if (command->formats & BIT(FORMAT_MARKDOWN))
+        return "markdown";
     return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
 }
 
@@ -61,6 +63,12 @@ static struct error *refuse_format(const struct request *request, const char *na
                         "choose another name, or add --format %s", choices.text);
 }
 
+static struct error *refuse_terminal(const char *name)
+{
+    return error_advise(error_create(ERROR_USAGE, "%s is binary, and this is a terminal", name),
+                        "add -o FILE");
+}
+
 struct error *choose_format(struct request *request)
 {
     const struct command *command = request->command;
@@ -68,7 +76,8 @@ struct error *choose_format(struct request *request)
     if (!name && request->output)
         name = format_for_path(command, request->output);
 
-    if (!name && !request->output && command->formats & BIT(FORMAT_SVG) && isatty(STDOUT_FILENO)) {
+    bool is_for_terminal = !request->output && isatty(STDOUT_FILENO);
+    if (!name && is_for_terminal && command->formats & (BIT(FORMAT_SVG) | BIT(FORMAT_HTML))) {
         name = plain_format_of(command);
         request->is_format_guessed = true;
     }
@@ -79,7 +88,7 @@ struct error *choose_format(struct request *request)
     for (unsigned format = 0; format < FORMAT_COUNT; format++) {
         if (command->formats & BIT(format) && strcmp(name, FORMAT_NAMES[format]) == 0) {
             request->format = format;
-            return NULL;
+            return is_for_terminal && format == FORMAT_PPROF ? refuse_terminal(name) : NULL;
         }
     }
     return refuse_format(request, name);

@@ -9,13 +9,14 @@ enum {
 void write_overview(struct output *out)
 {
     output_text(out, "memviz shows what holds the memory in a PyTorch GPU memory snapshot.\n\n"
-                     "Usage: memviz COMMAND [OPTIONS] [FILE]\n\nCommands:\n");
+                     "Usage: memviz COMMAND [OPTIONS] [FILE...]\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         output_format(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
 
     output_text(
         out, "\nFILE is a pickle, JSON, MessagePack or a trace_plot page, plain or compressed.\n"
-             "Without FILE, or with -, memviz reads standard input. To record a snapshot:\n\n"
+             "Where several may be given, so may a directory. Without FILE, or with -, memviz\n"
+             "reads standard input. To record a snapshot:\n\n"
              "  torch.cuda.memory._record_memory_history()   # before the model is built\n"
              "  torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")\n\n"
              "'memviz COMMAND --help' lists the options; 'memviz --version' gives the version.\n");
@@ -40,8 +41,10 @@ static void write_option(struct output *out, const struct command *command,
 
 void write_command_help(struct output *out, const struct command *command)
 {
-    output_format(out, "%s.\n\nUsage: memviz %s [OPTIONS] [FILE%s]\n", command->summary,
-                  command->name, command->takes_many_files ? "..." : "");
+    static const char *const OPERANDS[] = {
+        [TAKES_ONE] = "[FILE]", [TAKES_TWO] = "BEFORE AFTER", [TAKES_MANY] = "[FILE...]"};
+    output_format(out, "%s.\n\nUsage: memviz %s [OPTIONS] %s\n", command->summary, command->name,
+                  OPERANDS[command->operands]);
 
     const char *section = "";
     for (size_t i = 0; i < OPTION_COUNT; i++) {

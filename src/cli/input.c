@@ -22,7 +22,13 @@ void input_close(int fd)
         close(fd);
 }
 
-const char *input_name(const char *path)
+struct error *input_read_snapshot(const char *path, const struct read_options *options,
+                                  struct snapshot *snapshot, struct warnings *warnings)
 {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    int fd;
+    TRY(snapshot_init(snapshot));
+    TRY(input_open(path, &fd));
+    struct error *err = read_snapshot(fd, options, snapshot, warnings);
+    input_close(fd);
+    return err;
 }

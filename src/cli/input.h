@@ -1,10 +1,11 @@
 /* Opens the files that a command line names. "-" is standard input. */
 #pragma once
 
-#include "base/error.h"
+#include "read/read.h"
 
 MUST_CHECK struct error *input_open(const char *path, int *ret);
 void input_close(int fd);
 
-/** How messages name the file. */
-const char *input_name(const char *path);
+/** Call snapshot_deinit() even if this fails. */
+MUST_CHECK struct error *input_read_snapshot(const char *path, const struct read_options *options,
+                                             struct snapshot *snapshot, struct warnings *warnings);

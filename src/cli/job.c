@@ -6,6 +6,11 @@
 
 #include <unistd.h>
 
+/* Longer lines of prose are hard to read, however wide the terminal. */
+enum {
+    WIDEST_TEXT = 100
+};
+
 static enum status load_rules(struct request *request)
 {
     for (size_t i = 0; i < request->rule_files.count; i++) {
@@ -17,26 +22,42 @@ static enum status load_rules(struct request *request)
             input_close(fd);
         }
         if (err)
-            return print_failure(input_name(path), err);
+            return print_failure(file_name(path), err);
     }
     return STATUS_DONE;
 }
 
-static struct error *load_snapshot(struct job *job, enum read_depth depth)
+struct read_options job_read_options(const struct job *job, enum read_depth depth, bool is_alone)
 {
     const struct request *request = job->request;
     const struct selection *selection = &request->question.selection;
     struct read_options options = request->read;
     options.depth =
         selection->has_device && selection->device == HOST_DEVICE ? MAX(depth, READ_HOST) : depth;
-    options.progress = !request->quiet && isatty(STDERR_FILENO) ? progress_show : NULL;
+    options.progress = is_alone && !request->quiet && isatty(STDERR_FILENO) ? progress_show : NULL;
+    return options;
+}
 
-    int fd;
-    TRY(snapshot_init(&job->snapshot));
-    TRY(input_open(request->files.items[0], &fd));
-    struct error *err = read_snapshot(fd, &options, &job->snapshot, &job->warnings);
+struct error *job_load(struct job *job, enum read_depth depth)
+{
+    const char *path = job->request->files.items[0];
+    struct read_options options = job_read_options(job, depth, true);
+    job->file = file_name(path);
+    struct error *err = input_read_snapshot(path, &options, &job->snapshot, &job->warnings);
     progress_end();
-    input_close(fd);
+    return err;
+}
+
+struct error *job_name_warnings(struct job *job)
+{
+    if (!job->file)
+        return NULL;
+
+    struct warnings unnamed = job->warnings;
+    job->warnings = (struct warnings){0};
+    struct error *err = warnings_adopt(&job->warnings, &unnamed, job->file);
+    warnings_deinit(&unnamed);
+    job->file = NULL;
     return err;
 }
 
@@ -53,6 +74,42 @@ void job_print_warnings(struct job *job)
         print_new_warnings(job);
 }
 
+static void print_warnings_early(void *job)
+{
+    job_print_warnings(job);
+}
+
+static enum report_format report_format_of(enum format format)
+{
+    static const enum report_format TABLE[FORMAT_COUNT] = {[FORMAT_JSON] = REPORT_JSON,
+                                                           [FORMAT_CSV] = REPORT_CSV,
+                                                           [FORMAT_HTML] = REPORT_HTML,
+                                                           [FORMAT_MARKDOWN] = REPORT_MARKDOWN};
+    return TABLE[format];
+}
+
+struct inquiry job_inquiry(struct job *job)
+{
+    return (struct inquiry){
+        .snapshot = &job->snapshot,
+        .file = job->file,
+        .warnings = &job->warnings,
+        .out = job->out,
+        .format = report_format_of(job->request->format),
+        .columns = MIN(terminal_columns(job->out->file), (size_t)WIDEST_TEXT),
+        .on_begin = print_warnings_early,
+        .context = job,
+    };
+}
+
+static const char *hint_for(enum format guessed)
+{
+    if (guessed == FORMAT_TREE)
+        return "for the flame graph itself, add -o FILE.svg";
+    return guessed == FORMAT_MARKDOWN ? "for the page with its pictures, add -o FILE.html"
+                                      : "for the full picture, add -o FILE.svg";
+}
+
 enum status finish_output(const struct request *request, struct destination *destination,
                           const char *file, struct error *err)
 {
@@ -63,13 +120,11 @@ enum status finish_output(const struct request *request, struct destination *des
 
     enum status status = print_failure(destination->name, destination_commit(destination));
     if (status == STATUS_DONE && request->is_format_guessed)
-        print_hint(request, request->format == FORMAT_TREE
-                                ? "for the flame graph itself, add -o FILE.svg"
-                                : "for the full picture, add -o FILE.svg");
+        print_hint(request, hint_for(request->format));
     return status;
 }
 
-enum status run_job(struct request *request, enum read_depth depth, job_body *body)
+enum status run_job(struct request *request, job_body *body)
 {
     if (load_rules(request) != STATUS_DONE)
         return STATUS_FAILED;
@@ -79,16 +134,18 @@ enum status run_job(struct request *request, enum read_depth depth, job_body *bo
     if (err)
         return print_failure(destination.name, err);
 
-    struct job job = {
-        .request = request, .file = input_name(request->files.items[0]), .out = &destination.out};
-    err = load_snapshot(&job, depth);
-    if (!err)
-        err = body(&job);
+    struct job job = {.request = request, .question = request->question, .out = &destination.out};
+    job.question.stacks = &request->view.stacks;
+    job.question.title = request->style.title;
+    job.question.width = request->style.width;
+    err = body(&job);
 
     enum status status = finish_output(request, &destination, job.file, err);
     if (status == STATUS_DONE)
         print_new_warnings(&job);
     snapshot_deinit(&job.snapshot);
     warnings_deinit(&job.warnings);
-    return status;
+    job_files_deinit(&job.files);
+    job_files_deinit(&job.baseline_files);
+    return MAX(status, job.status);
 }

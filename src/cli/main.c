@@ -5,6 +5,7 @@
  *   request.c      parses and checks a command line against them
  *   command_*.c    run a command: src/read, then src/analyze or src/report, then src/write
  *   job.c          what all the commands that read a snapshot do before and after
+ *   batch.c        reads many files at once; surveying.c boils them down to digests
  *   destination.c  standard output, or a file that is written all or nothing
  *   messages.c     errors and warnings
  */

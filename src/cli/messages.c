@@ -2,14 +2,11 @@
 
 #include "base/utf8.h"
 
-static void print_message(const char *file, const char *level, const struct error *err)
+static void print_parts(const char *subject, const char *level, const char *message)
 {
-    char message[ERROR_MESSAGE_SIZE];
-    error_describe(err, message);
-
     struct buffer line = {0};
-    if (file) {
-        utf8_add_printable(&line, slice_of(file));
+    if (subject) {
+        utf8_add_printable(&line, slice_of(subject));
         buffer_add_text(&line, ": ");
     }
     buffer_add_text(&line, level);
@@ -20,11 +17,28 @@ static void print_message(const char *file, const char *level, const struct erro
     buffer_deinit(&line);
 }
 
+void print_line(const char *subject, const char *message)
+{
+    print_parts(subject, "", message);
+}
+
+static void print_message(const char *file, const char *level, const struct error *err)
+{
+    char message[ERROR_MESSAGE_SIZE];
+    error_describe(err, message);
+    print_parts(file, level, message);
+}
+
+void print_error(const char *file, const struct error *err)
+{
+    print_message(file, "", err);
+}
+
 enum status print_failure(const char *file, struct error *err)
 {
     if (!err)
         return STATUS_DONE;
-    print_message(file, "", err);
+    print_error(file, err);
     error_destroy(err);
     return STATUS_FAILED;
 }

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/terminal.h"
+#include "write/export/export.h"
 #include "write/folded.h"
 
 static struct error *check_total(const struct graph *graph, struct warnings *warnings)
@@ -44,6 +45,12 @@ struct error *present_profile(const struct request *request, const struct profil
         write_folded(out, profile);
         return NULL;
     }
+
+    const char *title = caption->source ? caption->source : caption->default_title;
+    if (request->format == FORMAT_SPEEDSCOPE)
+        return write_speedscope(out, profile, title);
+    if (request->format == FORMAT_PPROF)
+        return write_pprof(out, profile, title);
 
     struct flame_tree tree;
     struct graph graph = *caption;

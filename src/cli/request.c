@@ -14,6 +14,13 @@ void request_deinit(struct request *request)
     stack_options_deinit(&request->view.stacks);
 }
 
+struct scene_options request_scene(const struct request *request)
+{
+    bool needs_categories = view_groups_by(&request->view, GROUP_CATEGORY);
+    return (struct scene_options){request->question.at, request->question.selection,
+                                  needs_categories ? &request->view.stacks.rules : NULL};
+}
+
 static struct error *unknown_option(const struct command *command, struct slice name)
 {
     struct suggestion suggestion = {.typed = name};
@@ -43,7 +50,7 @@ static struct slice split_argument(const char *argument, const char **ret)
 {
     size_t length = strcspn(argument, "=");
     *ret = argument[length] ? argument + length + 1 : NULL;
-    if ((argument[1] == 'o' || argument[1] == 'n') && length > 2) {
+    if (strchr("onj", argument[1]) && length > 2) {
         *ret = argument + 2;
         length = 2;
     }
@@ -72,7 +79,7 @@ static struct error *parse_option(struct request *request, char *const **cursor)
     if (option->value_name && !value)
         value = *(*cursor)++;
 
-    request->given |= (uint64_t)1 << (option - OPTIONS);
+    request->given[option - OPTIONS] = true;
     return option->store(option, value, (char *)request + option->offset);
 }
 
@@ -102,36 +109,60 @@ static struct error *check_option(const struct request *request, const struct op
                          option->name),
             "leave out one of them");
 
-    if (option->excludes &&
-        request->given >> (find_option(slice_of(option->excludes)) - OPTIONS) & 1)
+    if (option->excludes && request->given[find_option(slice_of(option->excludes)) - OPTIONS])
         return error_advise(
             error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
             "leave out one of them");
 
-    if (option->formats && !(option->formats & BIT(request->format)) && !request->is_format_guessed)
+    bool is_diff = request->command == &COMMANDS[COMMAND_DIFF];
+    unsigned formats = is_diff && option->diff_formats ? option->diff_formats : option->formats;
+    if (formats && !(formats & BIT(request->format)) && !request->is_format_guessed)
         return error_advise(error_create(ERROR_USAGE, "%s does not apply to the %s format",
                                          option->name, FORMAT_NAMES[request->format]),
-                            "leave it out, or use --format svg");
+                            "leave it out, or use --format %s",
+                            FORMAT_NAMES[__builtin_ctz(formats & request->command->formats)]);
+    return NULL;
+}
+
+static bool is_standard_input(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static struct error *check_standard_input(const struct request *request)
+{
+    const struct command *command = request->command;
+    size_t uses =
+        (size_t)is_standard_input(request->baseline) + is_standard_input(request->budget_file);
+    for (size_t i = 0; i < request->files.count; i++)
+        uses += is_standard_input(request->files.items[i]);
+
+    if (uses > 1)
+        return error_advise(error_create(ERROR_USAGE, "standard input can be read only once"),
+                            "name the other files");
+    if (uses && isatty(STDIN_FILENO))
+        return error_advise(
+            error_create(ERROR_USAGE, "%s needs a file, or one piped in", command->name),
+            "for example: memviz %s %s", command->name, command->example);
     return NULL;
 }
 
 static struct error *check_files(struct request *request)
 {
     const struct command *command = request->command;
-    if (request->files.count > 1 && !command->takes_many_files)
-        return error_advise(error_create(ERROR_USAGE, "%s takes one file, but got %zu",
-                                         command->name, request->files.count),
-                            "run it once for each");
-    if (request->files.count == 0)
-        TRY(VEC_PUSH(&request->files, "-"));
+    size_t count = request->files.count;
+    if (command->operands == TAKES_ONE && count > 1)
+        return error_advise(
+            error_create(ERROR_USAGE, "%s takes one file, but got %zu", command->name, count),
+            "run it once for each");
+    if (command->operands == TAKES_TWO && count != 2)
+        return error_advise(
+            error_create(ERROR_USAGE, "%s takes two files, but got %zu", command->name, count),
+            "for example: memviz %s %s", command->name, command->example);
 
-    for (size_t i = 0; i < request->files.count; i++) {
-        if (strcmp(request->files.items[i], "-") == 0 && isatty(STDIN_FILENO))
-            return error_advise(
-                error_create(ERROR_USAGE, "%s needs a file, or one piped in", command->name),
-                "for example: memviz %s %s", command->name, command->example);
-    }
-    return NULL;
+    if (count == 0)
+        TRY(VEC_PUSH(&request->files, "-"));
+    return check_standard_input(request);
 }
 
 struct error *request_parse(struct request *request, const struct command *command,
@@ -146,8 +177,12 @@ struct error *request_parse(struct request *request, const struct command *comma
         request->output = NULL;
     TRY(choose_format(request));
     for (size_t i = 0; i < OPTION_COUNT; i++) {
-        if (request->given >> i & 1)
+        if (request->given[i])
             TRY(check_option(request, &OPTIONS[i]));
     }
+
+    /* These keep a frame's file apart from its name, and so have room for all of it. */
+    if (request->format == FORMAT_SPEEDSCOPE || request->format == FORMAT_PPROF)
+        request->view.stacks.full_paths = true;
     return check_files(request);
 }

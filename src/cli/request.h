@@ -7,15 +7,26 @@
 #include "report/reports.h"
 #include "write/graph.h"
 
+#define FORMATS(X)                                                                                 \
+    X(FORMAT_SVG, "svg")                                                                           \
+    X(FORMAT_FOLDED, "folded")                                                                     \
+    X(FORMAT_TREE, "tree")                                                                         \
+    X(FORMAT_SPEEDSCOPE, "speedscope")                                                             \
+    X(FORMAT_PPROF, "pprof")                                                                       \
+    X(FORMAT_TEXT, "text")                                                                         \
+    X(FORMAT_JSON, "json")                                                                         \
+    X(FORMAT_CSV, "csv")                                                                           \
+    X(FORMAT_HTML, "html")                                                                         \
+    X(FORMAT_MARKDOWN, "markdown")                                                                 \
+    X(FORMAT_JUNIT, "junit")                                                                       \
+    X(FORMAT_GITHUB, "github")
+
 enum format {
-    FORMAT_SVG,
-    FORMAT_FOLDED,
-    FORMAT_TREE,
-    FORMAT_TEXT,
-    FORMAT_JSON,
-    FORMAT_CSV,
-    FORMAT_MARKDOWN,
-    FORMAT_COUNT,
+    FORMATS(AS_ENUMERATOR) FORMAT_COUNT,
+};
+
+enum {
+    MAX_OPTIONS = 96
 };
 
 /** Strings are borrowed from argv. */
@@ -28,17 +39,25 @@ struct request {
     bool is_format_guessed; /* Text, only because the output is a terminal. */
     bool quiet;
     bool wants_help;
-    uint64_t given; /* A bit for each row of OPTIONS. */
+    bool given[MAX_OPTIONS]; /* By row of OPTIONS. */
 
     struct read_options read;
+    uint64_t workers; /* 0 for the default. */
     VEC(const char *) rule_files;
     struct question question;
     struct view_options view;
     struct merge_options merge;
     struct graph_style style;
+
+    struct limit limits[LIMIT_COUNT];
+    const char *budget_file;
+    const char *baseline;
 };
 
 /** Reads the arguments that follow the command's name. Call request_deinit() even if this fails. */
 MUST_CHECK struct error *request_parse(struct request *request, const struct command *command,
                                        char *const *arguments);
 void request_deinit(struct request *request);
+
+/** The scene that a flame graph is of. */
+struct scene_options request_scene(const struct request *request);

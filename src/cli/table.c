@@ -1,5 +1,6 @@
 #include "cli/table.h"
 
+#include "base/parallel.h"
 #include "cli/values.h"
 
 #define QUOTE(text) #text
@@ -7,50 +8,69 @@
 #define INTO(function, field) .store = (function), .offset = offsetof(struct request, field)
 
 enum {
-    GRAPH_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_RENDER),
-    VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
-    SITE_COMMANDS = BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE) |
-                    BIT(COMMAND_OOM) | BIT(COMMAND_LEAKS),
+    DIFF = BIT(COMMAND_DIFF),
+    PAIR_COMMANDS = DIFF | BIT(COMMAND_COMPARE),
+    OWN_VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
+    VIEW_COMMANDS = OWN_VIEW_COMMANDS | PAIR_COMMANDS,
+    GRAPH_COMMANDS = (VIEW_COMMANDS & ~BIT(COMMAND_FOLDED)) | BIT(COMMAND_RENDER),
+    FILTERED_COMMANDS =
+        BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE) | BIT(COMMAND_LEAKS),
+    JOB_COMMANDS =
+        BIT(COMMAND_STATS) | BIT(COMMAND_LEAKS) | BIT(COMMAND_REPORT) | BIT(COMMAND_CHECK),
+    SITE_COMMANDS = FILTERED_COMMANDS | JOB_COMMANDS | BIT(COMMAND_OOM),
     STRETCH_COMMANDS = BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE),
-    SNAPSHOT_COMMANDS = VIEW_COMMANDS | SITE_COMMANDS | BIT(COMMAND_STATS),
     ALL_COMMANDS = BIT(COMMAND_COUNT) - 1,
-    DRAWN = BIT(FORMAT_SVG) | BIT(FORMAT_TREE),
-    TABULAR = BIT(FORMAT_TEXT) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
 };
 
-const char *const FORMAT_NAMES[FORMAT_COUNT] = {"svg",  "folded", "tree",    "text",
-                                                "json", "csv",    "markdown"};
+enum {
+    DRAWN = BIT(FORMAT_SVG) | BIT(FORMAT_TREE),
+    STACKED = DRAWN | BIT(FORMAT_FOLDED) | BIT(FORMAT_SPEEDSCOPE) | BIT(FORMAT_PPROF),
+    TABULAR = BIT(FORMAT_TEXT) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
+    ALL_TABLES = TABULAR | BIT(FORMAT_MARKDOWN),
+    PAGES = BIT(FORMAT_HTML) | BIT(FORMAT_MARKDOWN),
+};
+
+const char *const FORMAT_NAMES[FORMAT_COUNT] = {FORMATS(AS_TEXT)};
 
 const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_MEMORY] = {"memory", "Draw a flame graph of the code that holds the memory",
-                        "snapshot.pickle --frames user -o memory.svg", false,
-                        DRAWN | BIT(FORMAT_FOLDED), run_memory, NULL},
+                        "snapshot.pickle --frames user -o memory.svg", TAKES_MANY, STACKED,
+                        run_memory, NULL},
     [COMMAND_SEGMENTS] = {"segments", "Draw the same flame graph, segment by segment",
-                          "snapshot.pickle > segments.svg", false, DRAWN | BIT(FORMAT_FOLDED),
-                          run_segments, NULL},
+                          "snapshot.pickle > segments.svg", TAKES_MANY, STACKED, run_segments,
+                          NULL},
     [COMMAND_FOLDED] = {"folded", "Write a snapshot's stacks as folded text",
-                        "snapshot.pickle | flamegraph.pl > memory.svg", false, BIT(FORMAT_FOLDED),
-                        run_view, NULL},
+                        "snapshot.pickle | flamegraph.pl > memory.svg", TAKES_MANY,
+                        BIT(FORMAT_FOLDED), run_view, NULL},
     [COMMAND_RENDER] = {"render", "Draw a flame graph of any folded text",
-                        "--title Heap --countname bytes stacks.folded > heap.svg", true, DRAWN,
-                        run_render, NULL},
+                        "--title Heap --countname bytes stacks.folded > heap.svg", TAKES_MANY,
+                        DRAWN, run_render, NULL},
+    [COMMAND_DIFF] = {"diff", "Show which stacks grew or shrank between two snapshots",
+                      "before.pickle after.pickle --at peak -o diff.svg", TAKES_TWO,
+                      BIT(FORMAT_SVG) | BIT(FORMAT_FOLDED) | ALL_TABLES, run_diff, NULL},
+    [COMMAND_COMPARE] = {"compare", "Draw the segments that only one of two snapshots has",
+                         "before.pickle after.pickle -o compare.svg", TAKES_TWO, STACKED,
+                         run_compare, NULL},
     [COMMAND_STATS] = {"stats", "Show totals, peaks, fragmentation, sizes and lifetimes",
-                       "snapshot.pickle --map", false, TABULAR | BIT(FORMAT_MARKDOWN), run_report,
-                       answer_stats},
+                       "snapshot.pickle --map", TAKES_MANY, ALL_TABLES, run_stats, answer_stats},
     [COMMAND_TOP] = {"top", "List the call sites that hold the most memory",
-                     "snapshot.pickle --at peak", false, TABULAR | BIT(FORMAT_MARKDOWN), run_top,
-                     answer_top},
+                     "snapshot.pickle --at peak", TAKES_ONE, ALL_TABLES, run_top, NULL},
     [COMMAND_TIMELINE] = {"timeline", "Draw memory over time",
-                          "snapshot.pickle --by category -o timeline.svg", false,
-                          BIT(FORMAT_SVG) | TABULAR, run_report, answer_timeline},
+                          "snapshot.pickle --by category -o timeline.svg", TAKES_ONE,
+                          BIT(FORMAT_SVG) | TABULAR, run_timeline, NULL},
     [COMMAND_TRACE] = {"trace", "List the allocator's events",
-                       "snapshot.pickle --to peak --min-size 100MiB", false, TABULAR, run_report,
-                       answer_trace},
-    [COMMAND_OOM] = {"oom", "Explain why memory ran out", "snapshot.pickle", false,
-                     BIT(FORMAT_TEXT) | BIT(FORMAT_JSON) | BIT(FORMAT_MARKDOWN), run_report,
-                     answer_oom},
+                       "snapshot.pickle --to peak --min-size 100MiB", TAKES_ONE, TABULAR,
+                       run_report, answer_trace},
+    [COMMAND_OOM] = {"oom", "Explain why memory ran out", "snapshot.pickle", TAKES_ONE,
+                     ALL_TABLES & ~BIT(FORMAT_CSV), run_report, answer_oom},
     [COMMAND_LEAKS] = {"leaks", "Find the call sites whose memory keeps growing", "snapshot.pickle",
-                       false, TABULAR | BIT(FORMAT_MARKDOWN), run_report, answer_leaks},
+                       TAKES_MANY, ALL_TABLES, run_leaks, answer_leaks},
+    [COMMAND_REPORT] = {"report", "Put all of the above on one page",
+                        "snapshot.pickle -o report.html", TAKES_MANY, PAGES, run_overview, NULL},
+    [COMMAND_CHECK] = {"check", "Hold a job to a memory budget, and exit with 1 if it is over",
+                       "snapshot.pickle --max-peak 70GiB --no-oom", TAKES_MANY,
+                       (ALL_TABLES & ~BIT(FORMAT_CSV)) | BIT(FORMAT_JUNIT) | BIT(FORMAT_GITHUB),
+                       run_check, NULL},
 };
 
 #define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
@@ -61,10 +81,13 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     .section = "Stacks", .commands = VIEW_COMMANDS | (others), .alters_stacks = true
 #define CHART .section = "Picture", .commands = BIT(COMMAND_TIMELINE)
 #define PICTURE .section = "Picture", .commands = GRAPH_COMMANDS, .formats = DRAWN
-#define PICTURE_OR_CHART                                                                           \
-    .section = "Picture", .commands = GRAPH_COMMANDS | BIT(COMMAND_TIMELINE),                      \
-    .formats = DRAWN | BIT(FORMAT_TEXT)
+#define PICTURE_OR_CHART(others, other_formats)                                                    \
+    .section = "Picture", .commands = GRAPH_COMMANDS | BIT(COMMAND_TIMELINE) | (others),           \
+    .formats = DRAWN | BIT(FORMAT_TEXT) | (other_formats), .diff_formats = BIT(FORMAT_SVG)
+#define LIMIT(kind)                                                                                \
+    .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_limit, limits[kind])
 #define SVG_ONLY .section = "SVG", .commands = GRAPH_COMMANDS, .formats = BIT(FORMAT_SVG)
+#define PALETTE .section = "SVG", .commands = GRAPH_COMMANDS & ~DIFF, .formats = BIT(FORMAT_SVG)
 #define GENERAL .section = "General", .commands = ALL_COMMANDS
 
 /* clang-format off */
@@ -76,7 +99,10 @@ const struct option OPTIONS[] = {
     {"--view", NULL, "memory|segments", "which view to write (default: memory)",
      .section = "General", .commands = BIT(COMMAND_FOLDED), INTO(store_choice, view.kind)},
     {"--compat", NULL, NULL, "make PyTorch's own stacks byte for byte, faults included",
-     .section = "General", .commands = VIEW_COMMANDS, INTO(store_flag, view.stacks.compat)},
+     .section = "General", .commands = OWN_VIEW_COMMANDS, INTO(store_flag, view.stacks.compat)},
+    {"--jobs", "-j", "N", "read this many files at once (default: one a core, at most 8)",
+     .section = "General", .commands = VIEW_COMMANDS | JOB_COMMANDS,
+     INTO(store_count, workers), .lowest = 1, .highest = MAX_WORKERS},
     {"--max-input", NULL, "SIZE", "refuse more than this after decompression (default: 64GiB)",
      GENERAL, INTO(store_size, read.max_input)},
     {"--quiet", "-q", NULL, "print no warnings or hints",
@@ -91,21 +117,43 @@ const struct option OPTIONS[] = {
     {"--to", NULL, MOMENTS, "the last event (default: end)",
      QUESTION(STRETCH_COMMANDS), INTO(store_moment, question.to)},
     {"--by", NULL, "site|file|function|category|stream", "what to add up by (default: site)",
-     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE)), INTO(store_choice, question.by)},
+     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | DIFF), .diff_formats = ALL_TABLES,
+     INTO(store_choice, question.by)},
     {"--churn", NULL, NULL, "rank by the bytes allocated over the whole log",
      QUESTION(BIT(COMMAND_TOP)), INTO(store_flag, question.churn), .excludes = "--at"},
-    {"--rows", "-n", "N", "show this many sites (default: 20; in oom, 8)",
-     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_OOM) | BIT(COMMAND_LEAKS)),
+    {"--rows", "-n", "N", "show this many sites (default: 20; in oom, 8; in diff, 25)",
+     QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_OOM) | BIT(COMMAND_LEAKS) | DIFF),
+     .diff_formats = ALL_TABLES,
      INTO(store_count, question.row_count), .lowest = 1, .highest = 1e15},
     {"--map", NULL, NULL, "also draw how each segment is filled at the end",
      QUESTION(BIT(COMMAND_STATS)), INTO(store_flag, question.map)},
     {"--min-size", NULL, "SIZE", "leave out smaller events, but never an OOM",
      QUESTION(BIT(COMMAND_TRACE)), INTO(store_size, question.min_size)},
     {"--older-than", NULL, "TIME", "instead list what has lived this long, such as 30s",
-     QUESTION(BIT(COMMAND_LEAKS)), INTO(store_older_than, question)},
+     QUESTION(BIT(COMMAND_LEAKS)), INTO(store_older_than, question), .excludes = "--series"},
+    {"--series", NULL, NULL, "the files are checkpoints of one process, whatever their names",
+     QUESTION(JOB_COMMANDS & ~BIT(COMMAND_STATS)), INTO(store_flag, question.is_one_series)},
+    {"--exact-lines", NULL, NULL, "take no line to have moved: the code is the same",
+     QUESTION(DIFF), INTO(store_flag, question.keeps_lines)},
+    {"--baseline", NULL, "FILE", "an earlier run: its snapshots, or their stats as JSON",
+     QUESTION(BIT(COMMAND_REPORT) | BIT(COMMAND_CHECK)), INTO(store_text, baseline)},
+
+    {"--max-peak", NULL, "SIZE", "the most allocated at any time", LIMIT(LIMIT_PEAK)},
+    {"--max-peak-reserved", NULL, "SIZE", "the most reserved at any time",
+     LIMIT(LIMIT_PEAK_RESERVED)},
+    {"--max-allocated", NULL, "SIZE", "the most allocated at the end", LIMIT(LIMIT_ALLOCATED)},
+    {"--max-reserved", NULL, "SIZE", "the most reserved at the end", LIMIT(LIMIT_RESERVED)},
+    {"--max-fragmentation", NULL, "N%", "the most of reserved memory trapped at the end",
+     LIMIT(LIMIT_FRAGMENTATION)},
+    {"--max-growth", NULL, "LIMIT", "how far the peak may pass the baseline's: 2% or 500MB",
+     LIMIT(LIMIT_GROWTH)},
+    {"--no-oom", NULL, NULL, "the log has no OOM", LIMIT(LIMIT_OOM)},
+    {"--no-leaks", NULL, NULL, "no site keeps growing", LIMIT(LIMIT_LEAKS)},
+    {"--budget", NULL, "FILE", "JSON with these limits; the options override it",
+     .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_text, budget_file)},
 
     {"--device", NULL, "N", "only this device; -1 is pinned host memory",
-     BLOCKS(SNAPSHOT_COMMANDS), INTO(store_device, question.selection)},
+     BLOCKS(SITE_COMMANDS), INTO(store_device, question.selection)},
     {"--stream", NULL, "N", "only this stream",
      BLOCKS(BIT(COMMAND_TOP) | STRETCH_COMMANDS), INTO(store_stream, question.selection)},
     {"--state", NULL, "active_allocated|active_pending_free|inactive",
@@ -114,24 +162,24 @@ const struct option OPTIONS[] = {
 
     {"--frames", NULL, "default|all|python|user",
      "which frames to keep; user is your own Python code",
-     STACKS(0), INTO(store_choice, view.stacks.frames)},
+     STACKS(0), .formats = STACKED, INTO(store_choice, view.stacks.frames)},
     {"--user-code", NULL, "REGEX", "your code is just the files whose path matches",
      STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.user_code)},
     {"--focus", NULL, "REGEX", "keep only stacks with a frame that matches",
-     STACKS(SITE_COMMANDS & ~BIT(COMMAND_OOM)), INTO(store_pattern, view.stacks.focus)},
+     STACKS(FILTERED_COMMANDS), INTO(store_pattern, view.stacks.focus)},
     {"--ignore", NULL, "REGEX", "drop stacks with a frame that matches",
-     STACKS(SITE_COMMANDS & ~BIT(COMMAND_OOM)), INTO(store_pattern, view.stacks.ignore)},
+     STACKS(FILTERED_COMMANDS), INTO(store_pattern, view.stacks.ignore)},
     {"--hide", NULL, "REGEX", "drop frames that match, and keep their bytes",
      STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.hide)},
     {"--granularity", NULL, "line|function|file", "what counts as one frame (default: line)",
-     STACKS(0), INTO(store_choice, view.stacks.granularity)},
+     STACKS(0), .formats = STACKED, INTO(store_choice, view.stacks.granularity)},
     {"--full-paths", NULL, NULL, "keep the directories of file names",
      STACKS(SITE_COMMANDS), INTO(store_flag, view.stacks.full_paths)},
     {"--group-by", NULL, "device|pool|category",
      "an extra level at the root; join several with commas",
-     STACKS(0), INTO(store_groups, view)},
+     STACKS(0), .formats = STACKED, INTO(store_groups, view)},
     {"--rules", NULL, "FILE", "JSON with more omit_functions, omit_filenames and categories",
-     STACKS(SNAPSHOT_COMMANDS), .store = store_rule_file},
+     STACKS(SITE_COMMANDS), .store = store_rule_file},
 
     {"--buckets", NULL, "N", "divide the log in this many (default: by the width; else 200)",
      CHART, .formats = BIT(FORMAT_SVG) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
@@ -139,23 +187,25 @@ const struct option OPTIONS[] = {
     {"--by-event", NULL, NULL, "space the events evenly, even if the log has times",
      CHART, INTO(store_flag, question.by_event)},
     {"--title", NULL, "TEXT", "the heading",
-     PICTURE_OR_CHART, INTO(store_text, style.title)},
+     PICTURE_OR_CHART(BIT(COMMAND_REPORT), PAGES), INTO(store_text, style.title)},
     {"--subtitle", NULL, "TEXT", "a second heading",
      PICTURE, INTO(store_text, style.subtitle)},
     {"--width", NULL, "N",
      "pixels (default: " TEXT_OF(DEFAULT_WIDTH) "), or columns of text (default: the terminal's)",
-     PICTURE_OR_CHART, INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
+     PICTURE_OR_CHART(0, 0), INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
     {"--minwidth", NULL, "N[%]",
      "prune thinner frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
      PICTURE, INTO(store_min_width, style.min_width)},
     {"--countname", NULL, "TEXT", "the unit; bytes are shown as sizes (default: samples)",
      .section = "Picture", .commands = BIT(COMMAND_RENDER), INTO(store_text, style.count_name)},
     {"--total", NULL, "SIZE", "the count or size that stands for 100%",
-     PICTURE, INTO(store_total, style.total)},
+     .section = "Picture", .commands = GRAPH_COMMANDS & ~DIFF, .formats = DRAWN,
+     INTO(store_total, style.total)},
     {"--reverse", NULL, NULL, "merge stacks from their innermost frame",
      PICTURE, INTO(store_flag, merge.reverse)},
     {"--flamechart", NULL, NULL, "keep the order of the input, and merge only neighbours",
-     PICTURE, INTO(store_flag, merge.keeps_order)},
+     .section = "Picture", .commands = GRAPH_COMMANDS & ~DIFF, .formats = DRAWN,
+     INTO(store_flag, merge.keeps_order)},
 
     {"--inverted", NULL, NULL, "put the root at the top",
      SVG_ONLY, INTO(store_flag, style.inverted)},
@@ -170,13 +220,13 @@ const struct option OPTIONS[] = {
     {"--colors", "--color",
      "auto|hot|mem|io|wakeup|chain|java|js|perl|red|green|blue|aqua|yellow|purple|orange",
      "the palette; auto shows the kind of code, or the change",
-     SVG_ONLY, INTO(store_choice, style.palette)},
+     PALETTE, INTO(store_choice, style.palette)},
     {"--bgcolors", "--bgcolor", "COLOR", "yellow, blue, green, grey or #rrggbb, in dark mode too",
      SVG_ONLY, INTO(store_background, style.background)},
     {"--hash", NULL, NULL, "colour frames by their name",
-     SVG_ONLY, INTO(store_flag, style.colors_by_name)},
+     PALETTE, INTO(store_flag, style.colors_by_name)},
     {"--negate", NULL, NULL, "swap red and blue in a differential graph",
-     .section = "SVG", .commands = BIT(COMMAND_RENDER), .formats = BIT(FORMAT_SVG),
+     .section = "SVG", .commands = BIT(COMMAND_RENDER) | DIFF, .formats = BIT(FORMAT_SVG),
      INTO(store_flag, style.negate)},
     {"--notes", NULL, "TEXT", "text to keep in the file, unseen",
      SVG_ONLY, INTO(store_text, style.notes)},
@@ -184,4 +234,4 @@ const struct option OPTIONS[] = {
 /* clang-format on */
 
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
-_Static_assert(COUNT_OF(OPTIONS) <= 64, "a request has one bit for each option");
+_Static_assert(COUNT_OF(OPTIONS) <= MAX_OPTIONS, "a request has a flag for each option");

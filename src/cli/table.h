@@ -8,6 +8,7 @@
 
 enum status {
     STATUS_DONE = 0,
+    STATUS_BREACHED = 1,
     STATUS_FAILED = 2,
 };
 
@@ -16,20 +17,30 @@ enum command_id {
     COMMAND_SEGMENTS,
     COMMAND_FOLDED,
     COMMAND_RENDER,
+    COMMAND_DIFF,
+    COMMAND_COMPARE,
     COMMAND_STATS,
     COMMAND_TOP,
     COMMAND_TIMELINE,
     COMMAND_TRACE,
     COMMAND_OOM,
     COMMAND_LEAKS,
+    COMMAND_REPORT,
+    COMMAND_CHECK,
     COMMAND_COUNT,
+};
+
+enum operands {
+    TAKES_ONE,
+    TAKES_TWO,
+    TAKES_MANY,
 };
 
 struct command {
     const char *name;
     const char *summary;
     const char *example;
-    bool takes_many_files;
+    enum operands operands;
     unsigned formats; /* A bit for each enum format. The lowest is the default. */
     /** Reports its own errors. */
     enum status (*run)(struct request *request);
@@ -42,11 +53,12 @@ struct option {
     const char *alias;      /* Another spelling, or NULL. */
     const char *value_name; /* NULL for a flag. Choices are joined by '|'. */
     const char *help;
-    const char *section;  /* The heading in --help. */
-    unsigned commands;    /* A bit for each enum command_id. */
-    unsigned formats;     /* Those that it has an effect on; 0 for all. */
-    bool alters_stacks;   /* So --compat refuses it. */
-    const char *excludes; /* The name of an option that it cannot go with, or NULL. */
+    const char *section;   /* The heading in --help. */
+    unsigned commands;     /* A bit for each enum command_id. */
+    unsigned formats;      /* Those that it has an effect on; 0 for all. */
+    unsigned diff_formats; /* The same for diff, whose pictures and tables differ; 0 if not. */
+    bool alters_stacks;    /* So --compat refuses it. */
+    const char *excludes;  /* The name of an option that it cannot go with, or NULL. */
 
     /** Stores `value`, which is NULL for a flag, in `field`. */
     struct error *(*store)(const struct option *option, const char *value, void *field);
@@ -70,3 +82,10 @@ enum status run_view(struct request *request);
 enum status run_render(struct request *request);
 enum status run_report(struct request *request);
 enum status run_top(struct request *request);
+enum status run_timeline(struct request *request);
+enum status run_diff(struct request *request);
+enum status run_compare(struct request *request);
+enum status run_stats(struct request *request);
+enum status run_leaks(struct request *request);
+enum status run_overview(struct request *request);
+enum status run_check(struct request *request);

@@ -45,20 +45,36 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-void progress_show(uint64_t done, uint64_t size)
+static bool is_progress_due(void)
 {
     double time = now();
     if (next_progress == 0)
         next_progress = time + FIRST_PROGRESS_SECONDS;
     if (time < next_progress)
-        return;
+        return false;
     next_progress = time + PROGRESS_SECONDS;
+    return true;
+}
 
+static void show(const char *done, const char *total, const char *unit)
+{
     char line[160];
-    int length = snprintf(line, sizeof(line), "memviz: reading, %s%s%s", size_format(done).text,
-                          size ? " of " : "", size ? size_format(size).text : "");
+    int length = snprintf(line, sizeof(line), "memviz: reading, %s%s%s%s", done,
+                          total[0] ? " of " : "", total, unit);
     progress_length = MAX(progress_length, length);
     fprintf(stderr, "\r%-*s", progress_length, line);
+}
+
+void progress_show(uint64_t done, uint64_t size)
+{
+    if (is_progress_due())
+        show(size_format(done).text, size ? size_format(size).text : "", "");
+}
+
+void progress_show_files(size_t done, size_t count)
+{
+    if (is_progress_due())
+        show(count_format(done).text, count_format(count).text, " files");
 }
 
 void progress_end(void)

@@ -11,5 +11,6 @@ bool terminal_takes_color(FILE *file);
 
 /** Shows on standard error, which must be a terminal, how far a long read has come. */
 void progress_show(uint64_t done, uint64_t size);
+void progress_show_files(size_t done, size_t count);
 /** Erases that line. */
 void progress_end(void);

@@ -217,6 +217,12 @@ struct error *store_groups(const struct option *option, const char *value, void 
     return NULL;
 }
 
+struct error *store_limit(const struct option *option, const char *value, void *field)
+{
+    enum limit_kind kind = limit_from_name(option->name + strlen("--"));
+    return limit_parse(kind, value, field) ? NULL : refuse(option, value, limit_form(kind));
+}
+
 struct error *store_rule_file(const struct option *option, const char *value, void *field)
 {
     (void)option;

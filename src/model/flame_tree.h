@@ -5,8 +5,9 @@
 
 struct flame_node {
     struct amount start;  /* The weight to its left. */
-    struct amount total;  /* Includes all descendants. */
-    struct amount before; /* The same for the first counts of a differential profile. */
+    struct amount total;  /* Its width. It includes all descendants, as do the next two. */
+    struct amount before; /* The first counts of a differential profile. */
+    struct amount after;  /* The second counts: the same as `total`, unless `shows_losses`. */
     uint32_t parent;      /* An earlier node; the root points at itself. */
     uint32_t end;         /* The first node after its descendants. */
     uint32_t depth;
@@ -18,7 +19,8 @@ struct flame_tree {
     const struct profile *profile; /* Borrowed. */
     /* The root, then each child from left to right, followed at once by its descendants. */
     VEC(struct flame_node) nodes;
-    bool is_reversed; /* The innermost frames are next to the root. */
+    bool is_reversed;  /* The innermost frames are next to the root. */
+    bool shows_losses; /* Each stack is as wide as the larger of its two counts. */
 };
 
 static inline void flame_tree_deinit(struct flame_tree *tree)

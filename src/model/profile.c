@@ -9,6 +9,8 @@ void profile_deinit(struct profile *profile)
     VEC_DEINIT(&profile->labels);
     intern_deinit(&profile->paths);
     VEC_DEINIT(&profile->samples);
+    intern_deinit(&profile->place_names);
+    VEC_DEINIT(&profile->places);
 }
 
 struct error *profile_add_label(struct profile *profile, struct slice text, enum label_kind kind,
@@ -20,6 +22,34 @@ struct error *profile_add_label(struct profile *profile, struct slice text, enum
     if (*ret < profile->labels.count)
         return NULL;
     return VEC_PUSH(&profile->labels, (struct label){key[0], kind});
+}
+
+struct error *profile_set_place(struct profile *profile, uint32_t label, const struct frame *frame)
+{
+    uint32_t text = profile->labels.items[label].text;
+    while (profile->places.count <= text)
+        TRY(VEC_PUSH(&profile->places, (struct place){0}));
+
+    struct place *place = &profile->places.items[text];
+    if (place->is_frame)
+        return NULL;
+
+    /* Python's "no line" is -1, which may be written as 2^64 - 1. */
+    *place = (struct place){true, .line = frame->line.bits <= INT32_MAX ? frame->line.bits : 0};
+    TRY(intern(&profile->place_names, frame->filename, &place->file));
+    return intern(&profile->place_names, frame->name, &place->function);
+}
+
+bool profile_place(const struct profile *profile, uint32_t text, struct frame *ret)
+{
+    if (text >= profile->places.count || !profile->places.items[text].is_frame)
+        return false;
+
+    const struct place *place = &profile->places.items[text];
+    *ret = (struct frame){intern_key(&profile->place_names, place->file),
+                          intern_key(&profile->place_names, place->function),
+                          {.bits = place->line}};
+    return true;
 }
 
 struct sample_labels profile_sample_labels(const struct profile *profile,

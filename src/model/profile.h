@@ -5,8 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/intern.h"
-#include "base/number.h"
+#include "model/stack_table.h"
 
 /* Labels that stand for something other than a frame. */
 #define LABEL_NO_FRAMES "<non-python>"
@@ -35,12 +34,21 @@ struct label {
     enum label_kind kind;
 };
 
+/** The frame that a label's text was made from, with its parts kept apart. */
+struct place {
+    bool is_frame;
+    uint32_t file; /* Its whole path: an id in the profile's `place_names`, as is the next. */
+    uint32_t function;
+    uint64_t line; /* 0 if unknown. */
+};
+
 /** One line: the labels of the path `prefix`, then those of the path `stack`. */
 struct sample {
     uint32_t prefix;
     uint32_t stack;
     struct amount weight;
     struct amount before; /* The first of a differential line's two counts; else `weight`. */
+    uint64_t count;       /* Of the blocks that it stands for. */
     bool is_negative;     /* Only PyTorch's own output has such weights. They are never drawn. */
 };
 
@@ -51,6 +59,9 @@ struct profile {
     struct intern_table paths; /* Arrays of label ids, outermost first. */
     VEC(struct sample) samples;
     bool is_differential;
+
+    struct intern_table place_names;
+    VEC(struct place) places; /* By text, up to the last one that is a frame. */
 };
 
 void profile_deinit(struct profile *profile);
@@ -58,6 +69,12 @@ void profile_deinit(struct profile *profile);
 /** Labels are one if both their text and their kind are equal. */
 MUST_CHECK struct error *profile_add_label(struct profile *profile, struct slice text,
                                            enum label_kind kind, uint32_t *ret);
+
+/** Records the frame behind a label, unless its text has one already. */
+MUST_CHECK struct error *profile_set_place(struct profile *profile, uint32_t label,
+                                           const struct frame *frame);
+/** The frame behind a text, which borrows from the profile. False if there is none. */
+bool profile_place(const struct profile *profile, uint32_t text, struct frame *ret);
 
 static inline struct slice profile_label_text(const struct profile *profile, uint32_t label)
 {

@@ -36,6 +36,9 @@ struct snapshot {
 MUST_CHECK struct error *snapshot_init(struct snapshot *snapshot);
 void snapshot_deinit(struct snapshot *snapshot);
 
+/** Whether all its segments, the host's aside, are on one device. */
+bool snapshot_only_device(const struct snapshot *snapshot, int32_t *ret);
+
 static inline struct slice snapshot_string(const struct snapshot *snapshot, uint32_t id)
 {
     return intern_key(&snapshot->stacks.strings, id);

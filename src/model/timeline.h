@@ -14,6 +14,7 @@ struct bucket {
     int32_t last_event;
 
     /* The state at its highest allocated bytes, so that thinning loses no peak. */
+    int32_t peak_event;
     uint64_t peak_allocated;
     uint64_t series[MAX_SERIES];
     uint64_t peak_reserved;

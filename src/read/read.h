@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
+#include "model/budget.h"
 #include "model/profile.h"
 #include "model/rules.h"
 #include "model/snapshot.h"
@@ -19,9 +20,14 @@ struct read_options {
     enum read_depth depth;
     /** If not NULL, is told now and then how far the file is read. `size` is 0 if unknown. */
     void (*progress)(uint64_t done, uint64_t size);
+    /** If not NULL, the file may also be the JSON of `stats`, which is added to this instead. */
+    struct baseline *saved_stats;
 };
 
-/** Fills a new `snapshot`. After a failure it is only fit for snapshot_deinit(). */
+/**
+ * Fills a new `snapshot`. After a failure it is only fit for snapshot_deinit(). The error is
+ * ERROR_FOREIGN or ERROR_EMPTY if nothing suggests that the file was ever meant to be a snapshot.
+ */
 MUST_CHECK struct error *read_snapshot(int fd, const struct read_options *options,
                                        struct snapshot *snapshot, struct warnings *warnings);
 
@@ -31,3 +37,6 @@ MUST_CHECK struct error *read_folded(int fd, const struct read_options *options,
 
 /** Adds the contents of a --rules file to `rules`. */
 MUST_CHECK struct error *read_rules(int fd, struct rules *rules);
+
+/** Fills a zeroed budget from a --budget file. Free its baseline even if this fails. */
+MUST_CHECK struct error *read_budget(int fd, struct budget *budget);

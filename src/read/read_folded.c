@@ -177,6 +177,7 @@ static struct error *read_lines(struct folded_reader *reader, struct source **in
     struct profile *profile = reader->profile;
     TRY(unpack_compressed(in));
     TRY(check_is_text(source_window(*in)));
+    TRY(source_check_size(*in));
 
     reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
     profile->is_differential |= reader->has_two_counts;

@@ -1,12 +1,5 @@
+#include "read/json/small.h"
 #include "read/read.h"
-#include "read/sniff.h"
-#include "read/unpack.h"
-
-#include <cJSON.h>
-
-enum {
-    MAX_RULES_BYTES = 16 << 20
-};
 
 static struct error *add_words(struct intern_table *words, const cJSON *list)
 {
@@ -54,51 +47,17 @@ static struct error *add_member(struct rules *rules, const cJSON *member)
     return error_create(ERROR_INVALID, "unknown key '%.60s'", member->string);
 }
 
-static struct error *syntax_error(struct slice text, const char *stop)
+static struct error *add_members(const cJSON *object, void *rules)
 {
-    uint64_t line = 1;
-    for (const char *at = text.data; at < stop; at++)
-        line += *at == '\n';
-    return error_at(error_create(ERROR_INVALID, "invalid JSON"), "line", line);
-}
-
-static struct error *parse_rules(struct slice text, struct rules *rules)
-{
-    const char *stop = text.data;
-    cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.length, &stop, false);
-    struct error *err = NULL;
-    if (!root || slice_trim(slice_from(text, (size_t)(stop - text.data))).length)
-        err = syntax_error(text, stop);
-    else if (!cJSON_IsObject(root))
-        err = error_create(ERROR_INVALID, "expected a JSON object");
-
-    for (const cJSON *member = root ? root->child : NULL; member && !err; member = member->next)
-        err = add_member(rules, member);
-
-    cJSON_Delete(root);
-    return error_advise(
-        err,
-        "rules look like {\"omit_functions\": [\"wrapper\"], "
-        "\"omit_filenames\": [\"/torch/nn/\"], \"categories\": {\"inputs\": [\"loader.py\"]}}");
-}
-
-static struct error *load_rules(struct source **in, struct rules *rules)
-{
-    TRY(unpack_compressed(in));
-    if (sniff(source_window(*in)) == CONTENT_UTF16)
-        return sniff_refuse(source_window(*in));
-
-    TRY(source_fill(*in, MAX_RULES_BYTES + 1));
-    if (!(*in)->finished)
-        return error_create(ERROR_LIMIT, "this is too large for a rules file");
-    return parse_rules(slice_skip_byte_order_mark(source_window(*in)), rules);
+    for (const cJSON *member = object->child; member; member = member->next)
+        TRY(add_member(rules, member));
+    return NULL;
 }
 
 struct error *read_rules(int fd, struct rules *rules)
 {
-    struct source *in;
-    TRY(source_create(fd, UINT64_MAX, &in));
-    struct error *err = load_rules(&in, rules);
-    source_destroy(in);
-    return err;
+    return error_advise(
+        visit_small_json_file(fd, add_members, rules),
+        "rules look like {\"omit_functions\": [\"wrapper\"], "
+        "\"omit_filenames\": [\"/torch/nn/\"], \"categories\": {\"inputs\": [\"loader.py\"]}}");
 }

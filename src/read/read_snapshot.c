@@ -1,6 +1,7 @@
 #include "read/document.h"
 #include "read/pickle/pickle.h"
 #include "read/read.h"
+#include "read/saved_stats.h"
 #include "read/sniff.h"
 #include "read/unpack.h"
 
@@ -17,22 +18,28 @@ static struct error *unpack(struct source **in)
 static struct error *decode(struct source *in, const struct read_options *options,
                             struct schema *schema)
 {
-    switch (sniff(source_window(in))) {
-    case CONTENT_PICKLE:
-        return read_pickle(in, options->depth, schema);
-    case CONTENT_MSGPACK:
-        return read_document(in, &MSGPACK_SYNTAX, schema);
-    case CONTENT_JSON:
-        in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
-        return read_document(in, &JSON_SYNTAX, schema);
-    default:
+    enum content content = sniff(source_window(in));
+    if (content != CONTENT_PICKLE && content != CONTENT_MSGPACK && content != CONTENT_JSON)
         return sniff_refuse(source_window(in));
-    }
+
+    TRY(source_check_size(in));
+    if (content == CONTENT_PICKLE)
+        return read_pickle(in, options->depth, schema);
+    if (content == CONTENT_MSGPACK)
+        return read_document(in, &MSGPACK_SYNTAX, schema);
+
+    in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
+    if (options->saved_stats && is_saved_stats(source_window(in)))
+        return read_saved_stats(in, options->saved_stats);
+    return read_document(in, &JSON_SYNTAX, schema);
 }
 
 static struct error *fill_snapshot(struct source *in, const struct read_options *options,
                                    struct snapshot *snapshot, struct warnings *warnings)
 {
+    struct slice start = source_window(in);
+    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
+
     struct schema schema;
     struct error *err =
         schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
@@ -41,6 +48,12 @@ static struct error *fill_snapshot(struct source *in, const struct read_options 
     if (!err)
         err = schema_finish(&schema);
     schema_deinit(&schema);
+
+    /* A log that begins "[INFO]" is no damaged snapshot. */
+    if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))
+        err->kind = ERROR_FOREIGN;
+    if (err && !has_keys && err->kind == ERROR_CUT_SHORT)
+        err->kind = ERROR_EMPTY;
     return err;
 }
 

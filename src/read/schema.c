@@ -227,7 +227,7 @@ struct error *schema_no_segments(bool has_trace_events)
     const char *cause = has_trace_events
                             ? "this is a torch.profiler trace, not a memory snapshot"
                             : "this is not a memory snapshot: it has no 'segments' key";
-    return error_advise(error_create(ERROR_INVALID, "%s", cause),
+    return error_advise(error_create(ERROR_FOREIGN, "%s", cause),
                         "write one with torch.cuda.memory._dump_snapshot()");
 }
 

@@ -131,9 +131,19 @@ enum content sniff(struct slice start)
     return is_utf16(start) ? CONTENT_UTF16 : sniff_text(start);
 }
 
-static struct error *refusal(const char *cause, const char *advice)
+bool has_snapshot_keys(struct slice start)
 {
-    return error_advise(error_create(ERROR_INVALID, "%s", cause), "%s", advice);
+    static const char *const KEYS[] = {"segments",      "total_size",     "blocks",
+                                       "device_traces", "allocated_size", "free_completed"};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(KEYS) && count < 2; i++)
+        count += slice_contains(start, KEYS[i]);
+    return count == 2;
+}
+
+static struct error *refusal(enum error_kind kind, const char *cause, const char *advice)
+{
+    return error_advise(error_create(kind, "%s", cause), "%s", advice);
 }
 
 static struct error *refuse_unknown(struct slice start)
@@ -148,7 +158,7 @@ static struct error *refuse_unknown(struct slice start)
         snprintf(quote, sizeof(quote), " (it begins '%.*s')", (int)line.length, line.data);
     return error_advise(
         error_create(
-            ERROR_INVALID,
+            ERROR_FOREIGN,
             "this is not a snapshot: it is no pickle, JSON, MessagePack or trace_plot page%s",
             quote),
         "write one with " DUMP_CALL);
@@ -156,7 +166,8 @@ static struct error *refuse_unknown(struct slice start)
 
 struct error *error_is_checkpoint(void)
 {
-    return refusal("this is a model checkpoint or another torch.save() file, not a memory snapshot",
+    return refusal(ERROR_FOREIGN,
+                   "this is a model checkpoint or another torch.save() file, not a memory snapshot",
                    "write a snapshot with " DUMP_CALL);
 }
 
@@ -165,20 +176,23 @@ struct error *sniff_refuse(struct slice start)
     switch (sniff(start)) {
     case CONTENT_EMPTY:
         return refusal(
-            "the file is empty",
+            ERROR_EMPTY, "the file is empty",
             "if it is a dump, the job died as it began or the disk was full, so dump it again");
     case CONTENT_CHECKPOINT:
         return error_is_checkpoint();
     case CONTENT_ARCHIVE:
-        return refusal("this is an archive, or is compressed with something other than gzip or "
+        return refusal(ERROR_FOREIGN,
+                       "this is an archive, or is compressed with something other than gzip or "
                        "zstd",
                        "unpack it first");
     case CONTENT_UTF16:
-        return refusal("the file is UTF-16 or UTF-32 text", "save it as UTF-8");
+        return refusal(ERROR_FOREIGN, "the file is UTF-16 or UTF-32 text", "save it as UTF-8");
     case CONTENT_LFS_POINTER:
-        return refusal("this is a Git LFS pointer, not the file itself", "run git lfs pull");
+        return refusal(ERROR_EMPTY, "this is a Git LFS pointer, not the file itself",
+                       "run git lfs pull");
     case CONTENT_FOLDED:
-        return refusal("this is folded text, not a snapshot", "draw it with memviz render");
+        return refusal(ERROR_FOREIGN, "this is folded text, not a snapshot",
+                       "draw it with memviz render");
     default:
         return refuse_unknown(start);
     }

@@ -28,6 +28,9 @@ enum content {
 
 enum content sniff(struct slice start);
 
+/** Whether the start of a file has several of the keys that snapshots have, in any encoding. */
+bool has_snapshot_keys(struct slice start);
+
 /** Explains why a file with this start, whose content is of the second group, is no snapshot. */
 struct error *sniff_refuse(struct slice start);
 struct error *error_is_checkpoint(void);

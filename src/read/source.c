@@ -42,16 +42,19 @@ struct error *source_create(int fd, uint64_t limit, struct source **ret)
     if (S_ISDIR(status.st_mode))
         return error_advise(error_create(ERROR_USAGE, "this is a directory"), "name a file in it");
 
-    uint64_t file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    if (file_size > limit)
-        return too_large(limit);
-
     *ret = allocate_source(limit);
     if (!*ret)
         return error_no_memory();
     (*ret)->fd = fd;
-    (*ret)->file_size = file_size;
+    (*ret)->file_size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
     return NULL;
+}
+
+struct error *source_check_size(const struct source *source)
+{
+    while (source->inner)
+        source = source->inner;
+    return source->file_size > source->limit ? too_large(source->limit) : NULL;
 }
 
 void source_destroy(struct source *source)

@@ -38,6 +38,8 @@ struct source {
 
 /** More than `limit` bytes, before or after decoding, are an error. */
 MUST_CHECK struct error *source_create(int fd, uint64_t limit, struct source **ret);
+/** Refuses a file that is over the limit now, and not only when so much of it has been read. */
+MUST_CHECK struct error *source_check_size(const struct source *source);
 /** Also destroys the sources that it reads from. */
 void source_destroy(struct source *source);
 

@@ -56,7 +56,7 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
 
 static struct error *refuse_page(const char *cause)
 {
-    return error_advise(error_create(ERROR_INVALID, "%s", cause),
+    return error_advise(error_create(ERROR_FOREIGN, "%s", cause),
                         "use the pickle that torch.cuda.memory._snapshot() gives, or a page "
                         "from trace_plot of PyTorch 2.1 or later");
 }

@@ -1,6 +1,6 @@
 /* oom: each failed request, with what filled the device and why nothing was left for it. */
 #include "report/oom_words.h"
-#include "report/parts.h"
+#include "report/sections.h"
 
 enum {
     SHOWN_SITES = 8
@@ -14,7 +14,7 @@ struct failure {
 
 struct inquest {
     struct workspace *workspace;
-    struct report report;
+    struct report *report;
     VEC(struct failure) failures;
     VEC(struct rewinder) rewinders; /* By replay. */
 };
@@ -31,7 +31,7 @@ static int compare_failures(const void *left, const void *right)
 
 static struct error *find_failures(struct inquest *inquest)
 {
-    const struct study *study = &inquest->workspace->study;
+    const struct study *study = inquest->workspace->study;
     for (size_t i = 0; i < study->replays.count; i++) {
         const struct replay *replay = &study->replays.items[i];
         TRY(VEC_PUSH(&inquest->rewinders, (struct rewinder){.replay = replay}));
@@ -43,13 +43,9 @@ static struct error *find_failures(struct inquest *inquest)
             time_us = MAX(time_us, replay->events[event].time_us);
             TRY(VEC_PUSH(&inquest->failures, (struct failure){i, event, time_us}));
         }
-        if (last_oom(replay) != NEVER)
-            TRY(warn_of_contradictions(replay, inquest->workspace->inquiry->warnings));
     }
 
-    if (inquest->failures.count)
-        qsort(inquest->failures.items, inquest->failures.count, sizeof(struct failure),
-              compare_failures);
+    VEC_SORT(&inquest->failures, compare_failures);
     return NULL;
 }
 
@@ -104,17 +100,15 @@ static void write_figures(struct report *report, const struct oom *oom)
 static struct error *write_sites(struct inquest *inquest, const struct replay *replay,
                                  const struct heap *heap)
 {
-    uint64_t row_count = inquest->workspace->question->row_count;
+    size_t row_count = rows_wanted(inquest->workspace->question, SHOWN_SITES);
     struct ranking ranking = {.attribution = &inquest->workspace->attribution};
     struct error *err = ranking_add_heap(
         &ranking, heap, &(struct selection){.has_device = true, .device = replay->device});
-    if (!err) {
-        ranking_sort(&ranking);
-        if (ranking.count)
-            report_say(&inquest->report, "What filled the device:");
-        report_ranking(&inquest->report, &ranking, row_count ? row_count : SHOWN_SITES, "sites",
-                       false);
-    }
+    if (ranking.count)
+        report_say(inquest->report, "What filled the device:");
+    uint64_t other;
+    if (!err)
+        err = report_ranking(inquest->report, &ranking, row_count, "sites", &other);
     ranking_deinit(&ranking);
     return err;
 }
@@ -138,14 +132,14 @@ static void say_what_failed(struct report *report, const struct attribution *att
     bool has_via = owner && owner->via != NO_INDEX;
     if (owner)
         snprintf(place, sizeof(place), " at %s%s%s",
-                 brief_of(attribution_text(attribution, owner->name)).text, has_via ? ", in " : "",
-                 has_via ? brief_of(attribution_text(attribution, owner->via)).text : "");
+                 code_of(attribution_text(attribution, owner->name)).text, has_via ? ", in " : "",
+                 has_via ? code_of(attribution_text(attribution, owner->via)).text : "");
     report_say(report, "A request for %s failed%s. %s", size_format(request).text, place, reason);
 }
 
 static struct error *write_failure(struct inquest *inquest, size_t index)
 {
-    struct report *report = &inquest->report;
+    struct report *report = inquest->report;
     struct attribution *attribution = &inquest->workspace->attribution;
     const struct failure *failure = &inquest->failures.items[index];
     struct rewinder *rewinder = &inquest->rewinders.items[failure->replay];
@@ -177,47 +171,62 @@ static struct error *write_failure(struct inquest *inquest, size_t index)
 
 static void write_no_failure(struct inquest *inquest)
 {
-    const struct study *study = &inquest->workspace->study;
+    const struct study *study = inquest->workspace->study;
     uint64_t event_count = 0;
     for (size_t i = 0; i < study->replays.count; i++)
         event_count += (uint64_t)study->replays.items[i].event_count;
 
     if (event_count)
-        report_say(&inquest->report,
+        report_say(inquest->report,
                    "No OOM: none of the log's %s event%s is one. To see what held the most memory, "
                    "run memviz top --at peak.",
                    count_format(event_count).text, plural(event_count));
     else
-        report_say(&inquest->report,
+        report_say(inquest->report,
                    "No OOM is recorded, as the snapshot has no history. To record one, call "
                    "torch.cuda.memory._record_memory_history() early in the job.");
 }
 
-static struct error *write_failures(struct inquest *inquest)
+static struct error *write_failures(struct inquest *inquest, size_t most)
 {
-    struct error *err = NULL;
-    begin_report(&inquest->report, inquest->workspace->inquiry);
-    report_array(&inquest->report, "ooms");
-    for (size_t i = 0; i < inquest->failures.count && !err; i++)
-        err = write_failure(inquest, i);
-    if (!inquest->failures.count)
+    TRY(find_failures(inquest));
+    size_t count = inquest->failures.count;
+    if (!count)
         write_no_failure(inquest);
-    report_close(&inquest->report);
-    return end_report(&inquest->report, inquest->workspace->inquiry, err);
+    if (count > most)
+        report_say(inquest->report, "These are the last %zu of %zu; memviz oom shows them all.",
+                   most, count);
+
+    report_array(inquest->report, "ooms");
+    for (size_t i = count - MIN(count, most); i < count; i++)
+        TRY(write_failure(inquest, i));
+    report_close(inquest->report);
+    return NULL;
 }
 
-static struct error *hold_inquest(struct workspace *workspace)
+struct error *report_ooms(struct report *report, struct workspace *workspace, size_t most)
 {
-    struct inquest inquest = {.workspace = workspace};
-    struct error *err = find_failures(&inquest);
-    if (!err)
-        err = write_failures(&inquest);
+    struct inquest inquest = {.workspace = workspace, .report = report};
+    struct error *err = write_failures(&inquest, most);
 
     for (size_t i = 0; i < inquest.rewinders.count; i++)
         rewinder_deinit(&inquest.rewinders.items[i]);
     VEC_DEINIT(&inquest.rewinders);
     VEC_DEINIT(&inquest.failures);
     return err;
+}
+
+static struct error *hold_inquest(struct workspace *workspace)
+{
+    for (size_t i = 0; i < workspace->study->replays.count; i++) {
+        const struct replay *replay = &workspace->study->replays.items[i];
+        if (last_oom(replay) != NEVER)
+            TRY(warn_of_contradictions(replay, workspace->inquiry->warnings));
+    }
+
+    struct report report;
+    begin_report(&report, workspace->inquiry);
+    return end_report(&report, workspace->inquiry, report_ooms(&report, workspace, SIZE_MAX));
 }
 
 struct error *answer_oom(const struct inquiry *inquiry, const struct question *question)

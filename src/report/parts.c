@@ -9,10 +9,11 @@ enum {
 struct error *with_workspace(const struct inquiry *inquiry, const struct question *question,
                              bool with_categories, workspace_task *task)
 {
-    struct workspace workspace = {.inquiry = inquiry, .question = question};
-    struct error *err = study_init(&workspace.study, inquiry->snapshot, &question->selection);
+    struct study study;
+    struct workspace workspace = {.inquiry = inquiry, .question = question, .study = &study};
+    struct error *err = study_init(&study, inquiry->snapshot, &question->selection);
     if (!err && with_categories)
-        err = study_categorize(&workspace.study, &question->stacks->rules);
+        err = study_categorize(&study, &question->stacks->rules);
     if (!err)
         err = attribution_init(&workspace.attribution, &inquiry->snapshot->stacks, question->stacks,
                                question->by);
@@ -20,7 +21,7 @@ struct error *with_workspace(const struct inquiry *inquiry, const struct questio
         err = task(&workspace);
 
     attribution_deinit(&workspace.attribution);
-    study_deinit(&workspace.study);
+    study_deinit(&study);
     return err;
 }
 
@@ -28,7 +29,7 @@ struct error *choose_stretch(const struct workspace *workspace, struct stretch *
 {
     const struct question *question = workspace->question;
     *ret = (struct stretch){.from = LOG_START};
-    TRY(study_choose(&workspace->study, workspace->inquiry->warnings, &ret->replay));
+    TRY(study_choose(workspace->study, workspace->inquiry->warnings, &ret->replay));
     if (question->has_from)
         TRY(moment_find(&question->from, MOMENT_FROM, ret->replay, &ret->from));
     TRY(moment_find(&question->to, MOMENT_TO, ret->replay, &ret->to));
@@ -55,49 +56,63 @@ struct error *end_report(struct report *report, const struct inquiry *inquiry, s
 }
 
 /** "adam.py:174:_init_group (50%), adam.py:178:_init_group (50%)" */
-static void describe_vias(const struct ranking *ranking, const struct ranked *row,
-                          bool is_for_people, char *out, size_t size)
+static void describe_vias(const struct site *site, bool is_for_people, char *out, size_t size)
 {
-    bool is_before_log = row->name == ranking->attribution->before_log;
     snprintf(out, size, "%s",
-             is_for_people && slice_is(row->text, LABEL_NO_FRAMES) ? "(no stack was recorded)"
-                                                                   : "");
+             is_for_people && slice_is(site->name, LABEL_NO_FRAMES) ? "(no stack was recorded)"
+                                                                    : "");
 
-    for (size_t i = 0; i < MIN(row->via_count, (size_t)SHOWN_VIAS); i++) {
-        double share = share_of(row->vias[i].bytes, row->bytes);
+    for (size_t i = 0; i < MIN(site->via_count, (size_t)SHOWN_VIAS); i++) {
+        double share = share_of(site->vias[i].bytes, site->bytes);
         if (share < (i ? 0.1 : 0.02))
             break;
 
         size_t used = strlen(out);
         snprintf(out + used, size - used, "%s%s",
-                 i               ? ", "
-                 : is_before_log ? "freed at "
-                                 : "",
-                 brief_of(attribution_text(ranking->attribution, row->vias[i].name)).text);
+                 i                                        ? ", "
+                 : slice_is(site->name, LABEL_BEFORE_LOG) ? "freed at "
+                                                          : "",
+                 (is_for_people ? code_of : brief_of)(site->vias[i].name).text);
         used = strlen(out);
         if (share < 0.995)
             snprintf(out + used, size - used, " (%s%%)", real_format(100 * share, 0).text);
     }
 }
 
-static void report_vias(struct report *report, const struct ranking *ranking,
-                        const struct ranked *row)
+static void report_site(struct report *report, const struct site *site, uint64_t total)
 {
+    double share = share_of(site->bytes, total);
+    char vias[SHOWN_VIAS * (sizeof(struct brief) + 32)];
+    describe_vias(site, report_is_for_people(report), vias, sizeof(vias));
+    report_open_row(report,
+                    (struct cell[]){FRAME_CELL(site->name), BYTES_CELL(site->bytes),
+                                    SHARE_CELL(share), BAR_CELL(share), COUNT_CELL(site->count),
+                                    FRAME_CELL(site->name), PROSE_CELL(vias)});
+
     report_array(report, "via");
-    for (size_t i = 0; i < row->via_count; i++) {
+    for (size_t i = 0; i < site->via_count; i++) {
         report_object(report, NULL);
-        report_field(report, "frame",
-                     FRAME_CELL(attribution_text(ranking->attribution, row->vias[i].name)));
-        report_field(report, "bytes", BYTES_CELL(row->vias[i].bytes));
+        report_field(report, "frame", FRAME_CELL(site->vias[i].name));
+        report_field(report, "bytes", BYTES_CELL(site->vias[i].bytes));
         report_close(report);
     }
     report_close(report);
+    report_close(report);
 }
 
-uint64_t report_ranking(struct report *report, const struct ranking *ranking, uint64_t row_count,
-                        const char *key, bool is_main)
+struct sites first_sites(struct sites sites, size_t most)
 {
-    enum dimension by = ranking->attribution->dimension;
+    for (; sites.count > most; sites.count--) {
+        sites.other += sites.items[sites.count - 1].bytes;
+        sites.other_blocks += sites.items[sites.count - 1].count;
+        sites.other_count++;
+    }
+    return sites;
+}
+
+void report_sites(struct report *report, const struct sites *sites, enum dimension by,
+                  const char *key)
+{
     const struct column columns[] = {
         {"site", NULL, true},
         {"bytes", "bytes", false},
@@ -108,46 +123,33 @@ uint64_t report_ranking(struct report *report, const struct ranking *ranking, ui
         {report->format == REPORT_CSV ? "via" : NULL, by < BY_CATEGORY ? "via" : "largest sites",
          true},
     };
-    report_table(report, (struct table){key, is_main, COLUMNS_OF(columns)});
+    report_table(report, (struct table){key, true, COLUMNS_OF(columns)});
+    for (size_t i = 0; i < sites->count; i++)
+        report_site(report, &sites->items[i], sites->total);
 
-    struct ranked rest = {.bytes = ranking->total, .count = ranking->count};
-    size_t shown = (size_t)MIN(row_count, ranking->rows.count);
-    for (size_t i = 0; i < shown; i++) {
-        const struct ranked *row = &ranking->rows.items[i];
-        double share = share_of(row->bytes, ranking->total);
-        char vias[SHOWN_VIAS * (sizeof(struct brief) + 32)];
-        describe_vias(ranking, row, report_is_for_people(report), vias, sizeof(vias));
-
-        report_open_row(report,
-                        (struct cell[]){FRAME_CELL(row->text), BYTES_CELL(row->bytes),
-                                        SHARE_CELL(share), BAR_CELL(share), COUNT_CELL(row->count),
-                                        FRAME_CELL(row->text), TEXT_CELL(vias)});
-        report_vias(report, ranking, row);
-        report_close(report);
-        rest.bytes -= row->bytes;
-        rest.count -= row->count;
-    }
-
-    if (rest.count && report->format != REPORT_JSON) {
+    if (sites->other_count && report->format != REPORT_JSON) {
         char name[64];
-        double share = share_of(rest.bytes, ranking->total);
-        snprintf(name, sizeof(name), "(%zu more)", ranking->rows.count - shown);
-        report_row(report, (struct cell[]){TEXT_CELL(name), BYTES_CELL(rest.bytes),
-                                           SHARE_CELL(share), BAR_CELL(share),
-                                           COUNT_CELL(rest.count), TEXT_CELL(name), NO_CELL});
+        double share = share_of(sites->other, sites->total);
+        snprintf(name, sizeof(name), "(%zu more)", sites->other_count);
+        report_row(report,
+                   (struct cell[]){TEXT_CELL(name), BYTES_CELL(sites->other), SHARE_CELL(share),
+                                   BAR_CELL(share), COUNT_CELL(sites->other_blocks),
+                                   TEXT_CELL(name), NO_CELL});
     }
     report_end_table(report);
-    return rest.bytes;
 }
 
-double share_of(uint64_t part, uint64_t whole)
+struct error *report_ranking(struct report *report, struct ranking *ranking, uint64_t row_count,
+                             const char *key, uint64_t *ret)
 {
-    return whole ? (double)part / (double)whole : 0;
-}
-
-const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
+    struct arena arena = {0};
+    struct sites sites = {0};
+    struct error *err = ranking_to_sites(ranking, (size_t)MIN(row_count, SIZE_MAX), &arena, &sites);
+    if (!err)
+        report_sites(report, &sites, ranking->attribution->dimension, key);
+    *ret = sites.other;
+    arena_deinit(&arena);
+    return err;
 }
 
 struct cell time_cell(const struct replay *replay, int32_t event)

@@ -8,7 +8,7 @@
 struct workspace {
     const struct inquiry *inquiry;
     const struct question *question;
-    struct study study;
+    struct study *study;
     struct attribution attribution;
 };
 
@@ -32,13 +32,21 @@ void begin_report(struct report *report, const struct inquiry *inquiry);
 MUST_CHECK struct error *end_report(struct report *report, const struct inquiry *inquiry,
                                     struct error *err);
 
-/** Writes the first `row_count` rows of a sorted ranking, and returns the bytes of the others. */
-uint64_t report_ranking(struct report *report, const struct ranking *ranking, uint64_t row_count,
-                        const char *key, bool is_main);
+/** The same list, with all but its `most` largest sites counted among the others. */
+struct sites first_sites(struct sites sites, size_t most);
+/** The table is the main one. */
+void report_sites(struct report *report, const struct sites *sites, enum dimension by,
+                  const char *key);
+/** The same for a ranking's largest rows. `ret` is the bytes of the others. */
+MUST_CHECK struct error *report_ranking(struct report *report, struct ranking *ranking,
+                                        uint64_t row_count, const char *key, uint64_t *ret);
 
-double share_of(uint64_t part, uint64_t whole);
-/** "s" unless `count` is 1. */
-const char *plural(uint64_t count);
+/** The rows that -n asks for, or else `usual`. */
+static inline size_t rows_wanted(const struct question *question, size_t usual)
+{
+    return question->row_count ? (size_t)MIN(question->row_count, SIZE_MAX) : usual;
+}
+
 /** The seconds from the first event, or no cell if the log has no times. */
 struct cell time_cell(const struct replay *replay, int32_t event);
 /** "0_1", as in the levels of a flame graph. */

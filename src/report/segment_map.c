@@ -47,11 +47,13 @@ void begin_segment_map(struct report *report)
         {"stream", "stream", false}, {"pool", "pool", false},
         {"size", "size", false},     {"active", NULL, false},
         {NULL, "in use", false},     {"map", "█ live  ▄ partly  ░ pending  · free", true},
+        {"file", NULL, true},
     };
     report_table(report, (struct table){"map", true, COLUMNS_OF(COLUMNS)});
 }
 
-void add_to_segment_map(struct report *report, const struct heap *heap, int32_t device)
+void add_to_segment_map(struct report *report, const struct heap *heap, int32_t device,
+                        const char *path)
 {
     for (size_t i = 0; i < heap->segments.count; i++) {
         const struct segment *segment = &heap->segments.items[i];
@@ -67,6 +69,6 @@ void add_to_segment_map(struct report *report, const struct heap *heap, int32_t 
                                            TEXT_CELL(pool_name(segment->pool).text),
                                            BYTES_CELL(totals.reserved), BYTES_CELL(totals.active),
                                            SHARE_CELL(share_of(totals.active, totals.reserved)),
-                                           TEXT_CELL(map)});
+                                           TEXT_CELL(map), TEXT_CELL(file_name(path))});
     }
 }

@@ -6,4 +6,5 @@
 
 /** Begins the table, which is the main one. The caller adds devices and ends it. */
 void begin_segment_map(struct report *report);
-void add_to_segment_map(struct report *report, const struct heap *heap, int32_t device);
+void add_to_segment_map(struct report *report, const struct heap *heap, int32_t device,
+                        const char *path);

@@ -1,20 +1,11 @@
 /* stats: each device's totals, peaks, free memory, sizes, lifetimes and categories. */
-#include "analyze/categorize.h"
-#include "analyze/usage.h"
-#include "report/parts.h"
+#include "report/sections.h"
 #include "report/segment_map.h"
 
-struct device_stats {
-    const struct replay *replay;
-    struct heap_usage end;
-    struct heap_usage peak; /* At the peak of allocated bytes. */
-    struct log_usage log;
+/* Enough to name what grew, when the JSON serves as a baseline. */
+enum {
+    SAVED_SITES = 40
 };
-
-static const char *history_name(const struct replay *replay)
-{
-    return !replay->event_count ? "none" : replay_is_complete(replay) ? "complete" : "partial";
-}
 
 static double efficiency_of(const struct counters *counters)
 {
@@ -26,9 +17,9 @@ static uint64_t rounding_waste(const struct counters *counters)
     return counters->of[ACTIVE] - MIN(counters->of[ACTIVE], counters->of[REQUESTED]);
 }
 
-static void write_counter_fields(struct report *report, const struct replay *replay)
+static void write_counter_fields(struct report *report, const struct device_digest *device)
 {
-    const struct counters *moments[] = {&replay->start, &replay->end, &replay->peak};
+    const struct counters *moments[] = {&device->start, &device->end, &device->peak};
     static const char *const KEYS[] = {"start", "end", "peak", "peak_event"};
 
     for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
@@ -36,30 +27,29 @@ static void write_counter_fields(struct report *report, const struct replay *rep
         for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
             report_field(report, counter_name(counter),
                          i < COUNT_OF(moments) ? BYTES_CELL(moments[i]->of[counter])
-                                               : INDEX_CELL(replay->peak_event[counter]));
+                                               : INDEX_CELL(device->peak_event[counter]));
         report_close(report);
     }
-    report_field(report, "peak_exact", BOOL_CELL(replay_is_exact(replay)));
-    report_field(report, "peak_allocated_at_most", BYTES_CELL(replay->peak_allocated_at_most));
+    report_field(report, "peak_exact", BOOL_CELL(device->is_exact));
+    report_field(report, "peak_allocated_at_most", BYTES_CELL(device->peak_allocated_at_most));
 }
 
-static void write_counters(struct report *report, const struct device_stats *stats)
+static void write_counters(struct report *report, const struct device_digest *device)
 {
-    const struct replay *replay = stats->replay;
-    bool has_log = replay->event_count > 0;
-    struct number_text name = device_name(replay->device);
+    bool has_log = device->event_count > 0;
+    struct number_text name = device_name(device->device);
     capitalise(name.text);
 
     if (has_log)
         report_heading(report,
                        "%s: %s allocated at the peak and %s at the end, of %s reserved at most",
-                       name.text, size_format(replay->peak.of[ALLOCATED]).text,
-                       size_format(replay->end.of[ALLOCATED]).text,
-                       size_format(replay->peak.of[RESERVED]).text);
+                       name.text, size_format(device->peak.of[ALLOCATED]).text,
+                       size_format(device->end.of[ALLOCATED]).text,
+                       size_format(device->peak.of[RESERVED]).text);
     else
         report_heading(report, "%s: %s allocated at the end, of %s reserved", name.text,
-                       size_format(replay->end.of[ALLOCATED]).text,
-                       size_format(replay->end.of[RESERVED]).text);
+                       size_format(device->end.of[ALLOCATED]).text,
+                       size_format(device->end.of[RESERVED]).text);
 
     const struct column columns[] = {{NULL, "", true},
                                      {NULL, "end", false},
@@ -67,39 +57,38 @@ static void write_counters(struct report *report, const struct device_stats *sta
                                      {NULL, has_log ? "reached at" : NULL, true}};
     report_table(report, (struct table){COLUMNS_OF(columns)});
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        report_row(
-            report,
-            (struct cell[]){TEXT_CELL(counter_name(counter)), BYTES_CELL(replay->end.of[counter]),
-                            BYTES_CELL(replay->peak.of[counter]),
-                            TEXT_CELL(describe_event(replay, replay->peak_event[counter]).text)});
+        report_row(report, (struct cell[]){TEXT_CELL(counter_name(counter)),
+                                           BYTES_CELL(device->end.of[counter]),
+                                           BYTES_CELL(device->peak.of[counter]),
+                                           TEXT_CELL(device->peak_moment[counter].data)});
     report_row(report,
-               (struct cell[]){TEXT_CELL("efficiency"), SHARE_CELL(efficiency_of(&replay->end)),
-                               SHARE_CELL(efficiency_of(&replay->peak)), NO_CELL});
+               (struct cell[]){TEXT_CELL("efficiency"), SHARE_CELL(efficiency_of(&device->end)),
+                               SHARE_CELL(efficiency_of(&device->peak)), NO_CELL});
     report_row(report, (struct cell[]){TEXT_CELL("fragmentation"),
-                                       SHARE_CELL(heap_fragmentation(&stats->end)),
-                                       SHARE_CELL(heap_fragmentation(&stats->peak)), NO_CELL});
+                                       SHARE_CELL(heap_fragmentation(&device->at_end)),
+                                       SHARE_CELL(heap_fragmentation(&device->at_peak)), NO_CELL});
     report_row(report,
                (struct cell[]){
-                   TEXT_CELL("rounding waste"), BYTES_CELL(rounding_waste(&replay->end)),
-                   BYTES_CELL(stats->peak.totals.active - stats->peak.totals.requested), NO_CELL});
+                   TEXT_CELL("rounding waste"), BYTES_CELL(rounding_waste(&device->end)),
+                   BYTES_CELL(device->at_peak.totals.active - device->at_peak.totals.requested),
+                   NO_CELL});
     report_end_table(report);
 
-    write_counter_fields(report, replay);
-    report_field(report, "efficiency", SHARE_CELL(efficiency_of(&replay->end)));
-    report_field(report, "peak_efficiency", SHARE_CELL(efficiency_of(&replay->peak)));
-    report_field(report, "fragmentation", SHARE_CELL(heap_fragmentation(&stats->end)));
-    report_field(report, "peak_fragmentation", SHARE_CELL(heap_fragmentation(&stats->peak)));
-    report_field(report, "rounding_waste", BYTES_CELL(rounding_waste(&replay->end)));
+    write_counter_fields(report, device);
+    report_field(report, "efficiency", SHARE_CELL(efficiency_of(&device->end)));
+    report_field(report, "peak_efficiency", SHARE_CELL(efficiency_of(&device->peak)));
+    report_field(report, "fragmentation", SHARE_CELL(heap_fragmentation(&device->at_end)));
+    report_field(report, "peak_fragmentation", SHARE_CELL(heap_fragmentation(&device->at_peak)));
+    report_field(report, "rounding_waste", BYTES_CELL(rounding_waste(&device->end)));
 }
 
-static void write_categories(struct report *report, const struct device_stats *stats)
+void report_categories(struct report *report, const struct device_digest *device)
 {
-    const struct replay *replay = stats->replay;
-    bool is_inferred = categories_are_inferred(replay);
+    bool is_inferred = device->has_inferred_categories;
     const struct column columns[] = {
         {"category", is_inferred ? "category (inferred)" : "category", true},
         {"end", "end", false},
-        {"peak", replay->event_count ? "at the peak" : NULL, false},
+        {"peak", device->event_count ? "at the peak" : NULL, false},
         {NULL, "", true},
     };
 
@@ -107,14 +96,25 @@ static void write_categories(struct report *report, const struct device_stats *s
     report_table(report, (struct table){"categories", false, COLUMNS_OF(columns)});
     for (size_t i = 1; i <= CATEGORY_COUNT; i++) {
         enum category category = i % CATEGORY_COUNT;
-        uint64_t end = stats->end.categories[category], peak = stats->peak.categories[category];
+        uint64_t end = device->at_end.categories[category],
+                 peak = device->at_peak.categories[category];
         if (end || peak || !report_is_for_people(report))
             report_row(report,
                        (struct cell[]){TEXT_CELL(category_name(category)), BYTES_CELL(end),
                                        BYTES_CELL(peak),
-                                       BAR_CELL(share_of(peak, stats->peak.totals.allocated))});
+                                       BAR_CELL(share_of(peak, device->at_peak.totals.allocated))});
     }
     report_end_table(report);
+}
+
+void say_free_memory(struct report *report, const char *moment, const struct heap_usage *usage)
+{
+    report_say(report,
+               "At %s, %s is free in %s segment%s, of which %s lies beside live blocks and "
+               "cannot go back to the driver. The largest free block is %s.",
+               moment, size_format(usage->totals.reserved - usage->totals.active).text,
+               count_format(usage->segment_count).text, plural(usage->segment_count),
+               size_format(usage->trapped).text, size_format(usage->largest_free).text);
 }
 
 static void write_free_memory(struct report *report, const struct heap_usage *end)
@@ -128,12 +128,7 @@ static void write_free_memory(struct report *report, const struct heap_usage *en
 
     report_field(report, "free", BYTES_CELL(free_bytes));
     report_field(report, "largest_free", BYTES_CELL(end->largest_free));
-    report_say(report,
-               "At the end, %s is free in %s segment%s, of which %s lies beside live blocks and "
-               "cannot go back to the driver. The largest free block is %s.",
-               size_format(free_bytes).text, count_format(end->segment_count).text,
-               plural(end->segment_count), size_format(end->trapped).text,
-               size_format(end->largest_free).text);
+    say_free_memory(report, "the end", end);
 
     report_table(report, (struct table){"free_by_stream", false, COLUMNS_OF(COLUMNS)});
     for (size_t i = 0; i < end->free.count; i++) {
@@ -156,13 +151,12 @@ static uint64_t mean_size(const struct log_usage *log)
     return count ? bytes / count : 0;
 }
 
-static void write_activity(struct report *report, const struct device_stats *stats)
+static void write_activity(struct report *report, const struct device_digest *device)
 {
-    const struct replay *replay = stats->replay;
-    const struct log_usage *log = &stats->log;
-    double seconds = replay->has_times ? replay_seconds(replay, replay->event_count) : 0;
+    const struct log_usage *log = &device->log;
+    double seconds = device->seconds;
 
-    report_field(report, "seconds", replay->has_times ? SECONDS_CELL(seconds) : NO_CELL);
+    report_field(report, "seconds", device->has_times ? SECONDS_CELL(seconds) : NO_CELL);
     report_field(report, "allocations", COUNT_CELL(log->allocation_count));
     report_field(report, "frees", COUNT_CELL(log->free_count));
     report_field(report, "allocations_per_second",
@@ -175,7 +169,7 @@ static void write_activity(struct report *report, const struct device_stats *sta
     report_field(report, "largest_size", BYTES_CELL(log->largest));
     report_field(report, "ooms", COUNT_CELL(log->oom_count));
 
-    if (!replay->event_count) {
+    if (!device->event_count) {
         report_say(
             report,
             "There is no history, so peaks are unknown; torch.cuda.memory._record_memory_history() "
@@ -196,8 +190,8 @@ static void write_activity(struct report *report, const struct device_stats *sta
         snprintf(ooms, sizeof(ooms), " It has %s OOM%s: see memviz oom.",
                  count_format(log->oom_count).text, plural(log->oom_count));
     report_say(report, "The log is %s, with %s event%s: %s allocation%s and %s free%s%s.%s%s",
-               history_name(replay), count_format((uint64_t)replay->event_count).text,
-               plural((uint64_t)replay->event_count), count_format(log->allocation_count).text,
+               history_name(device->history), count_format((uint64_t)device->event_count).text,
+               plural((uint64_t)device->event_count), count_format(log->allocation_count).text,
                plural(log->allocation_count), count_format(log->free_count).text,
                plural(log->free_count), rates, sizes, ooms);
 }
@@ -237,28 +231,39 @@ static void write_histogram(struct report *report, const struct histogram *histo
     report_end_table(report);
 }
 
-static void write_device(struct report *report, const struct device_stats *stats, bool with_map)
+static void write_peak_sites(struct report *report, const struct sites *sites)
 {
-    const struct replay *replay = stats->replay;
-    report_object(report, NULL);
-    report_field(report, "device", INDEX_CELL(replay->device));
-    report_field(report, "events", COUNT_CELL((uint64_t)replay->event_count));
-    report_field(report, "segments", COUNT_CELL(stats->end.segment_count));
-    report_field(report, "history", TEXT_CELL(history_name(replay)));
+    static const struct column COLUMNS[] = {{.key = "site"}, {.key = "bytes"}, {.key = "count"}};
+    report_table(report, (struct table){"peak_sites", false, COLUMNS_OF(COLUMNS)});
+    for (const struct site *site = sites->items; site < sites->items + sites->count; site++)
+        report_row(report, (struct cell[]){FRAME_CELL(site->name), BYTES_CELL(site->bytes),
+                                           COUNT_CELL(site->count)});
+    report_end_table(report);
+}
 
-    write_counters(report, stats);
-    write_categories(report, stats);
-    write_free_memory(report, &stats->end);
-    write_activity(report, stats);
-    write_histogram(report, &stats->log.sizes, "sizes", "size from", CELL_BYTES);
-    report_field(report, "lifetime_unit", TEXT_CELL(replay->has_times ? "seconds" : "events"));
-    write_histogram(report, &stats->log.lifetimes, "lifetimes",
-                    replay->has_times ? "lifetime from" : "lifetime in events from",
-                    replay->has_times ? CELL_SECONDS : CELL_COUNT);
+static void write_device(struct report *report, const struct digest *digest,
+                         const struct device_digest *device, bool with_map)
+{
+    report_object(report, NULL);
+    report_field(report, "device", INDEX_CELL(device->device));
+    report_field(report, "events", COUNT_CELL((uint64_t)device->event_count));
+    report_field(report, "segments", COUNT_CELL(device->at_end.segment_count));
+    report_field(report, "history", TEXT_CELL(history_name(device->history)));
+
+    write_counters(report, device);
+    report_categories(report, device);
+    write_free_memory(report, &device->at_end);
+    write_activity(report, device);
+    write_histogram(report, &device->log.sizes, "sizes", "size from", CELL_BYTES);
+    report_field(report, "lifetime_unit", TEXT_CELL(device->has_times ? "seconds" : "events"));
+    write_histogram(report, &device->log.lifetimes, "lifetimes",
+                    device->has_times ? "lifetime from" : "lifetime in events from",
+                    device->has_times ? CELL_SECONDS : CELL_COUNT);
+    write_peak_sites(report, &device->peak_sites);
 
     if (with_map) {
         begin_segment_map(report);
-        add_to_segment_map(report, &replay->snapshot->heap, replay->device);
+        add_to_segment_map(report, &digest->heap, device->device, digest->file.path);
         report_end_table(report);
     }
     report_close(report);
@@ -272,18 +277,18 @@ static const struct column SUMMARY_COLUMNS[] = {
     {.key = "peak_reserved"},  {.key = "peak_exact"},     {.key = "efficiency"},
     {.key = "fragmentation"},  {.key = "rounding_waste"}, {.key = "largest_free"},
     {.key = "allocations"},    {.key = "frees"},          {.key = "ooms"},
+    {.key = "rank"},           {.key = "step"},
 };
 
-static void write_summary_row(struct report *report, const char *file,
-                              const struct device_stats *stats)
+static void write_summary_row(struct report *report, const struct job_file *file,
+                              const struct device_digest *device)
 {
-    const struct replay *replay = stats->replay;
-    const uint64_t *end = replay->end.of, *peak = replay->peak.of;
-    report_row(report, (struct cell[]){TEXT_CELL(file),
-                                       INDEX_CELL(replay->device),
-                                       TEXT_CELL(history_name(replay)),
-                                       COUNT_CELL((uint64_t)replay->event_count),
-                                       COUNT_CELL(stats->end.segment_count),
+    const uint64_t *end = device->end.of, *peak = device->peak.of;
+    report_row(report, (struct cell[]){TEXT_CELL(file_name(file->path)),
+                                       INDEX_CELL(device->device),
+                                       TEXT_CELL(history_name(device->history)),
+                                       COUNT_CELL((uint64_t)device->event_count),
+                                       COUNT_CELL(device->at_end.segment_count),
                                        BYTES_CELL(end[ALLOCATED]),
                                        BYTES_CELL(end[ACTIVE]),
                                        BYTES_CELL(end[REQUESTED]),
@@ -292,99 +297,132 @@ static void write_summary_row(struct report *report, const char *file,
                                        BYTES_CELL(peak[ACTIVE]),
                                        BYTES_CELL(peak[REQUESTED]),
                                        BYTES_CELL(peak[RESERVED]),
-                                       BOOL_CELL(replay_is_exact(replay)),
-                                       SHARE_CELL(efficiency_of(&replay->end)),
-                                       SHARE_CELL(heap_fragmentation(&stats->end)),
-                                       BYTES_CELL(rounding_waste(&replay->end)),
-                                       BYTES_CELL(stats->end.largest_free),
-                                       COUNT_CELL(stats->log.allocation_count),
-                                       COUNT_CELL(stats->log.free_count),
-                                       COUNT_CELL(stats->log.oom_count)});
+                                       BOOL_CELL(device->is_exact),
+                                       SHARE_CELL(efficiency_of(&device->end)),
+                                       SHARE_CELL(heap_fragmentation(&device->at_end)),
+                                       BYTES_CELL(rounding_waste(&device->end)),
+                                       BYTES_CELL(device->at_end.largest_free),
+                                       COUNT_CELL(device->log.allocation_count),
+                                       COUNT_CELL(device->log.free_count),
+                                       COUNT_CELL(device->log.oom_count),
+                                       number_cell(file->rank),
+                                       number_cell(file->step)});
 }
 
-static struct error *add_device(struct report *report, const struct workspace *workspace,
-                                const struct replay *replay)
+static void write_csv(struct report *report, const struct digests *digests, bool with_map)
 {
-    struct device_stats stats = {.replay = replay, .log = log_usage_of(replay)};
-    struct rewinder rewinder = {.replay = replay};
-    const struct heap *peak;
+    if (with_map)
+        begin_segment_map(report);
+    else
+        report_table(report, (struct table){NULL, true, COLUMNS_OF(SUMMARY_COLUMNS)});
 
-    struct error *err =
-        rewind_to(&rewinder, replay->event_count ? replay->peak_event[ALLOCATED] : 0, &peak);
-    if (!err)
-        err = heap_usage_init(&stats.peak, peak, replay->device);
-    if (!err)
-        err = heap_usage_init(&stats.end, &replay->snapshot->heap, replay->device);
-
-    if (!err && report->format != REPORT_CSV)
-        write_device(report, &stats, workspace->question->map);
-    else if (!err && workspace->question->map)
-        add_to_segment_map(report, &replay->snapshot->heap, replay->device);
-    else if (!err)
-        write_summary_row(report, workspace->inquiry->file, &stats);
-
-    heap_usage_deinit(&stats.peak);
-    heap_usage_deinit(&stats.end);
-    rewinder_deinit(&rewinder);
-    return err;
+    for (size_t i = 0; i < digests->list.count; i++) {
+        const struct digest *digest = &digests->list.items[i];
+        for (size_t j = 0; j < digest->devices.count; j++) {
+            if (with_map)
+                add_to_segment_map(report, &digest->heap, digest->devices.items[j].device,
+                                   digest->file.path);
+            else
+                write_summary_row(report, &digest->file, &digest->devices.items[j]);
+        }
+    }
+    report_end_table(report);
 }
 
-static void write_settings(struct report *report, const struct snapshot *snapshot)
+static void write_settings(struct report *report, const struct digest *digest)
 {
     static const struct column COLUMNS[] = {{NULL, "allocator setting", true},
                                             {NULL, "value", true}};
 
     report_object(report, "settings");
     report_table(report, (struct table){COLUMNS_OF(COLUMNS)});
-    for (size_t i = 0; i < snapshot->settings.all.count; i++) {
-        const struct setting *setting = &snapshot->settings.all.items[i];
-        const char *name = snapshot_string(snapshot, setting->name).data;
-        struct cell value = {setting->is_text ? CELL_TEXT : CELL_LITERAL,
-                             .text = snapshot_string(snapshot, setting->value)};
-        report_field(report, name, value);
-        report_row(report, (struct cell[]){TEXT_CELL(name), value});
+    for (size_t i = 0; i < digest->settings.count; i++) {
+        const struct named_setting *setting = &digest->settings.items[i];
+        struct cell value = {setting->is_text ? CELL_TEXT : CELL_LITERAL, .text = setting->value};
+        report_field(report, setting->name.data, value);
+        report_row(report, (struct cell[]){TEXT_CELL(setting->name.data), value});
     }
     report_end_table(report);
     report_close(report);
 }
 
-static struct error *write_file(struct report *report, const struct workspace *workspace)
+static void write_file(struct report *report, const struct digest *digest, bool with_map)
 {
-    const struct study *study = &workspace->study;
-    report_field(report, "file", TEXT_CELL(workspace->inquiry->file));
-    report_array(report, "devices");
-    if (!study->replays.count)
+    report_object(report, NULL);
+    report_field(report, "file", TEXT_CELL(file_name(digest->file.path)));
+    report_field(report, "rank", number_cell(digest->file.rank));
+    report_field(report, "step", number_cell(digest->file.step));
+    if (!digest->devices.count)
         report_say(report, "This snapshot has no segments and no events: no memory was reserved.");
 
-    /* CSV has one table for all devices. */
-    if (report->format == REPORT_CSV && workspace->question->map)
-        begin_segment_map(report);
-    else if (report->format == REPORT_CSV)
-        report_table(report, (struct table){NULL, true, COLUMNS_OF(SUMMARY_COLUMNS)});
-
-    for (size_t i = 0; i < study->replays.count; i++)
-        TRY(add_device(report, workspace, &study->replays.items[i]));
+    report_array(report, "devices");
+    for (size_t i = 0; i < digest->devices.count; i++)
+        write_device(report, digest, &digest->devices.items[i], with_map);
     report_close(report);
-    write_settings(report, study->snapshot);
-    return NULL;
+    write_settings(report, digest);
+    report_close(report);
 }
 
-static struct error *write_stats(struct workspace *workspace)
+/** People who ask about many files get a row for each, unless they ask for the maps. */
+static void write_files(struct report *report, const struct survey *survey, bool with_map)
 {
-    for (size_t i = 0; i < workspace->study.replays.count; i++)
-        TRY(note_limits_of_log(&workspace->study.replays.items[i], workspace->inquiry->warnings));
+    bool is_of_one = survey_is_of_one(survey);
+    if (!is_of_one && !with_map && report_is_for_people(report))
+        return;
 
-    struct report report;
-    begin_report(&report, workspace->inquiry);
-    report_array(&report, "files");
-    report_object(&report, NULL);
-    struct error *err = write_file(&report, workspace);
-    report_close(&report);
-    report_close(&report);
-    return end_report(&report, workspace->inquiry, err);
+    report_array(report, "files");
+    for (size_t i = 0; i < survey->digests.list.count; i++) {
+        const struct digest *digest = &survey->digests.list.items[i];
+        if (!is_of_one)
+            report_heading(report, "%s", code_of(slice_of(file_name(digest->file.path))).text);
+        write_file(report, digest, with_map);
+    }
+    report_close(report);
+}
+
+static struct error *write_job(struct report *report, const struct survey *survey)
+{
+    VEC(struct member) members = {0};
+    struct spread spread;
+    struct error *err = find_spread(&survey->digests, &spread);
+    for (size_t i = 0; i < survey->digests.list.count; i++) {
+        const struct digest *digest = &survey->digests.list.items[i];
+        for (size_t j = 0; j < MAX(digest->devices.count, (size_t)1) && !err; j++)
+            err = VEC_PUSH(
+                &members,
+                (struct member){digest, digest->devices.count ? &digest->devices.items[j] : NULL});
+    }
+
+    if (!err) {
+        report_members(report, survey, members.items, members.count);
+        report_spread(report, survey, &spread);
+        report_unread(report, survey, SIZE_MAX);
+    }
+    VEC_DEINIT(&members);
+    spread_deinit(&spread);
+    return err;
+}
+
+struct digest_options digest_options_for_stats(const struct question *question)
+{
+    return (struct digest_options){
+        .parts = DIGEST_PEAKS | DIGEST_CATEGORIES | (question->map ? DIGEST_HEAP : 0U),
+        .stacks = question->stacks,
+        .site_count = SAVED_SITES,
+    };
 }
 
 struct error *answer_stats(const struct inquiry *inquiry, const struct question *question)
 {
-    return with_workspace(inquiry, question, true, write_stats);
+    const struct survey *survey = inquiry->survey;
+    struct report report;
+    begin_report(&report, inquiry);
+    if (report.format == REPORT_CSV) {
+        write_csv(&report, &survey->digests, question->map);
+        return end_report(&report, inquiry, NULL);
+    }
+
+    write_files(&report, survey, question->map);
+    return end_report(&report, inquiry,
+                      survey_is_of_one(survey) ? NULL : write_job(&report, survey));
 }

@@ -37,7 +37,7 @@ static struct error *thin(struct workspace *workspace, size_t default_buckets, s
 {
     const struct question *question = workspace->question;
     TRY(choose_stretch(workspace, &ret->stretch));
-    TRY(note_inferred_categories(&workspace->study, workspace->inquiry->warnings));
+    TRY(note_inferred_categories(workspace->study, workspace->inquiry->warnings));
 
     struct thinning_options options = {ret->stretch.from, ret->stretch.to,
                                        question->bucket_count ? (size_t)question->bucket_count

@@ -10,7 +10,6 @@ static struct error *write_top(const struct inquiry *inquiry, const struct quest
                                const char *what)
 {
     struct report report;
-    ranking_sort(ranking);
     begin_report(&report, inquiry);
 
     report_field(&report, "device",
@@ -22,12 +21,13 @@ static struct error *write_top(const struct inquiry *inquiry, const struct quest
                selection->has_device ? ", on " : "",
                selection->has_device ? device_name(selection->device).text : "");
 
-    uint64_t other = report_ranking(
-        &report, ranking, question->row_count ? question->row_count : DEFAULT_ROWS, "rows", true);
+    uint64_t other;
+    struct error *err =
+        report_ranking(&report, ranking, rows_wanted(question, DEFAULT_ROWS), "rows", &other);
     if (!ranking->count && (selection->has_stream || !patterns_are_empty(&question->stacks->focus)))
         report_say(&report, "No block passes the filters; check --stream and --focus.");
     report_field(&report, "other", BYTES_CELL(other));
-    return end_report(&report, inquiry, NULL);
+    return end_report(&report, inquiry, err);
 }
 
 static struct error *rank_churn(struct workspace *workspace, struct ranking *ranking)
@@ -36,8 +36,8 @@ static struct error *rank_churn(struct workspace *workspace, struct ranking *ran
     struct warnings *warnings = workspace->inquiry->warnings;
     bool has_log = false;
 
-    for (size_t i = 0; i < workspace->study.replays.count; i++) {
-        const struct replay *replay = &workspace->study.replays.items[i];
+    for (size_t i = 0; i < workspace->study->replays.count; i++) {
+        const struct replay *replay = &workspace->study->replays.items[i];
         if (!replay->event_count || (has_log && replay->device == HOST_DEVICE))
             continue;
         has_log = true;
@@ -49,7 +49,7 @@ static struct error *rank_churn(struct workspace *workspace, struct ranking *ran
 
     TRY(selection_note_merged_devices(selection, &workspace->inquiry->snapshot->heap,
                                       "pick one with --device N", warnings));
-    TRY(note_inferred_categories(&workspace->study, warnings));
+    TRY(note_inferred_categories(workspace->study, warnings));
     return write_top(workspace->inquiry, workspace->question, ranking, selection,
                      "allocated over the whole log");
 }
@@ -77,15 +77,25 @@ static struct error *rank_scene(const struct inquiry *inquiry, const struct ques
     return write_top(inquiry, question, ranking, &scene->selection, what);
 }
 
+struct scene_options scene_options_of(const struct question *question)
+{
+    return (struct scene_options){question->at, question->selection,
+                                  question->by == BY_CATEGORY ? &question->stacks->rules : NULL};
+}
+
+bool top_needs_history(const struct question *question)
+{
+    struct scene_options options = scene_options_of(question);
+    return question->churn || scene_needs_history(&options);
+}
+
 struct error *answer_top(const struct inquiry *inquiry, const struct question *question)
 {
-    bool needs_categories = question->by == BY_CATEGORY;
     if (question->churn)
-        return with_workspace(inquiry, question, needs_categories, answer_churn);
+        return with_workspace(inquiry, question, question->by == BY_CATEGORY, answer_churn);
 
     struct scene scene;
-    struct scene_options options = {question->at, question->selection,
-                                    needs_categories ? &question->stacks->rules : NULL};
+    struct scene_options options = scene_options_of(question);
     struct attribution attribution = {0};
     struct ranking ranking = {.attribution = &attribution};
 

@@ -9,6 +9,8 @@ void write_folded(struct output *out, const struct profile *profile)
             output_text(out, j ? ";" : "");
             output_add(out, profile_label_text(profile, sample_label(&labels, j)));
         }
+        if (profile->is_differential)
+            output_format(out, " %s", amount_format_plain(sample->before).text);
         output_format(out, " %s%s\n", sample->is_negative ? "-" : "",
                       amount_format_plain(sample->weight).text);
     }

@@ -46,8 +46,8 @@ struct number_text graph_format_weight(const struct graph *graph, struct amount 
 struct number_text graph_format_change(const struct graph *graph, const struct flame_node *node)
 {
     struct number_text size =
-        graph_format_weight(graph, amount_distance(node->total, node->before));
-    struct number_text out = {{amount_compare(node->total, node->before) < 0 ? '-' : '+'}};
+        graph_format_weight(graph, amount_distance(node->after, node->before));
+    struct number_text out = {{amount_compare(node->after, node->before) < 0 ? '-' : '+'}};
     memcpy(out.text + 1, size.text, strlen(size.text));
     return out;
 }
@@ -56,6 +56,8 @@ const char *graph_empty_message(const struct graph *graph)
 {
     if (!amount_is_zero(root_of(graph)->total))
         return NULL;
+    if (graph->empty_message)
+        return graph->empty_message;
     if (!graph->totals)
         return "Nothing to draw: every count is 0.";
     if (!graph->totals->reserved && graph->moment && graph->moment[0])
@@ -72,7 +74,11 @@ size_t graph_figures(const struct graph *graph, struct figure ret[MAX_FIGURES])
 
     if (!totals && graph->tree->profile->is_differential) {
         ret[count++] = (struct figure){root->before, "before"};
-        ret[count++] = (struct figure){root->total, "after"};
+        ret[count++] = (struct figure){root->after, "after"};
+        if (graph->tree->shows_losses)
+            ret[count++] =
+                (struct figure){amount_distance(root->after, root->before),
+                                amount_compare(root->after, root->before) < 0 ? "less" : "more"};
     } else if (!totals) {
         ret[count++] = (struct figure){root->total, "in all"};
     } else {

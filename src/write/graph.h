@@ -67,7 +67,9 @@ struct graph {
     const struct flame_tree *tree;
     const struct graph_style *style;
     const char *default_title;
-    const char *source; /* The file's name, or NULL. */
+    const char *source;        /* The file's name, or NULL. */
+    const char *remark;        /* How to read it, or NULL. */
+    const char *empty_message; /* In place of the usual ones, or NULL. */
     bool has_kinds; /* Whether it shows a snapshot, so that labels have kinds and weigh bytes. */
 
     /* Only when it was made from the snapshot itself. Else NULL. */

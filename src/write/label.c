@@ -161,13 +161,18 @@ struct error *label_forms(const struct flame_tree *tree, size_t node, struct buf
                           struct label_forms *ret)
 {
     const struct flame_node *drawn = &tree->nodes.items[node];
-    struct slice name = flame_tree_name(tree, node);
-    *ret = (struct label_forms){name, name, name, hint_of(name, drawn->kind)};
-
     enum label_kind own_kind = node ? tree->profile->labels.items[drawn->label].kind : KIND_GROUP;
+    return label_forms_of(flame_tree_name(tree, node), own_kind, drawn->kind, scratch, ret);
+}
+
+struct error *label_forms_of(struct slice name, enum label_kind own_kind,
+                             enum label_kind drawn_kind, struct buffer *scratch,
+                             struct label_forms *ret)
+{
+    *ret = (struct label_forms){name, name, name, hint_of(name, drawn_kind)};
 
     /* In an inactive block, "<gaps>" is not rounding but the free memory itself. */
-    if (drawn->kind == KIND_FREE && (own_kind == KIND_GAP || own_kind == KIND_NO_STACK))
+    if (drawn_kind == KIND_FREE && (own_kind == KIND_GAP || own_kind == KIND_NO_STACK))
         *ret = (struct label_forms){name, slice_of("free"), slice_of("free"), ""};
 
     switch (own_kind) {

@@ -16,6 +16,11 @@ struct label_forms {
 MUST_CHECK struct error *label_forms(const struct flame_tree *tree, size_t node,
                                      struct buffer *scratch, struct label_forms *ret);
 
+/** The same for a label on its own. Within free memory, `drawn_kind` is KIND_FREE. */
+MUST_CHECK struct error *label_forms_of(struct slice name, enum label_kind own_kind,
+                                        enum label_kind drawn_kind, struct buffer *scratch,
+                                        struct label_forms *ret);
+
 /** The longest form that fits in `cells`. If `*is_cut`, a cell is left for an ellipsis. */
 struct slice label_fit(const struct label_forms *forms, size_t cells, bool *is_cut);
 

@@ -162,6 +162,7 @@ static struct level plan_children(const struct tree_writer *writer, size_t paren
             level.last_small = child;
             amount_add(&level.small.total, nodes[child].total);
             amount_add(&level.small.before, nodes[child].before);
+            amount_add(&level.small.after, nodes[child].after);
         } else {
             level.rows_left++;
         }

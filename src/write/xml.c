@@ -27,21 +27,37 @@ static const char *substitute(uint32_t code_point)
     }
 }
 
+/** Removes the characters that can stand, and the one after them, whose stand-in goes to `ret`. */
+static struct slice take_plain(struct slice *text, const char **ret)
+{
+    struct slice plain = slice_until(*text, 0);
+    for (*ret = NULL; text->length && !*ret;) {
+        uint32_t code_point;
+        size_t length = utf8_decode(*text, &code_point);
+        *ret = substitute(code_point);
+        plain.length += *ret ? 0 : length;
+        *text = slice_from(*text, length);
+    }
+    *ret = *ret ? *ret : "";
+    return plain;
+}
+
 void xml_add(struct output *out, struct slice text)
 {
-    size_t plain = 0;
-    while (plain < text.length) {
-        uint32_t code_point;
-        size_t length = utf8_decode(slice_from(text, plain), &code_point);
-        const char *replacement = substitute(code_point);
-        if (replacement) {
-            output_add(out, slice_until(text, plain));
-            output_text(out, replacement);
-            text = slice_from(text, plain + length);
-        }
-        plain = replacement ? 0 : plain + length;
+    while (text.length) {
+        const char *replacement;
+        output_add(out, take_plain(&text, &replacement));
+        output_text(out, replacement);
     }
-    output_add(out, text);
+}
+
+void xml_escape(struct buffer *out, struct slice text)
+{
+    while (text.length) {
+        const char *replacement;
+        buffer_add(out, take_plain(&text, &replacement));
+        buffer_add_text(out, replacement);
+    }
 }
 
 void xml_text(struct output *out, const char *text)

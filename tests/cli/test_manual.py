@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
 
-from support import TESTDATA, CliTest
+from support import HANG_SECONDS, MEMVIZ, TESTDATA, CliTest, environment
 
 ROOT = TESTDATA.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,27 +21,92 @@ def blocks(language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-class Manual(CliTest):
+class Example(CliTest):
+    """A directory with the files that the manual speaks of."""
+
     def setUp(self):
         super().setUp()
         (self.dir / "testdata").symlink_to(TESTDATA)
-        shutil.copy(TESTDATA / "training.pickle", self.dir / "snapshot.pickle")
+        (self.dir / "snapshots").mkdir()
+        for name in ("snapshot", "before", "snapshots/rank0", "snapshots/rank1"):
+            shutil.copy(TESTDATA / "training.pickle", self.dir / f"{name}.pickle")
 
+    def shell(self, line: str) -> subprocess.CompletedProcess:
+        path = f"{Path(MEMVIZ).parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(
+            ["sh", "-c", line],
+            cwd=self.dir,
+            env=environment(PATH=path, GITHUB_STEP_SUMMARY="summary.md"),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=HANG_SECONDS,
+        )
+
+
+class Manual(Example):
     def test_commands_succeed(self):
-        lines = re.findall(r"^memviz (.*)", "".join(blocks("sh")), re.MULTILINE)
+        lines = re.findall(r"^memviz .*", "".join(blocks("sh")), re.MULTILINE)
         self.assertTrue(lines)
         for line in lines:
             with self.subTest(line):
-                self.output(*("-o" if word == ">" else word for word in shlex.split(line, True)))
+                done = self.shell(line)
+                self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_transcripts_show_what_the_program_prints(self):
         self.assertTrue(blocks("console"))
         for block in blocks("console"):
             command, _, printed = block.partition("\n")
             with self.subTest(command):
-                self.assertEqual(self.output(*shlex.split(command)[2:]), printed)
+                self.assertEqual(self.memviz(*shlex.split(command)[2:]).out, printed)
 
     def test_rules_files_are_accepted(self):
-        self.assertTrue(blocks("json"))
-        for rules in blocks("json"):
+        rule_files = [text for text in blocks("json") if "max_" not in text]
+        self.assertTrue(rule_files)
+        for rules in rule_files:
             self.output("top", "snapshot.pickle", "--rules", self.write("rules.json", rules))
+
+
+class CiJobs(Example):
+    def setUp(self):
+        super().setUp()
+        (budget,) = (text for text in blocks("json") if "max_" in text)
+        self.write("memory-budget.json", budget)
+        self.output("stats", "snapshots", "-o", "memory-baseline.json")
+        self.github, self.gitlab = blocks("yaml")
+
+    def run_job(self, job: str) -> dict[str, subprocess.CompletedProcess]:
+        """Runs each memviz command, and gives the last result of each kind."""
+        lines = re.findall(r"^\s*(?:- |run: )?(memviz .*)", job, re.MULTILINE)
+        self.assertEqual(len(lines), job.count("memviz "))
+        results = {}
+        for line in lines:
+            results[line.split()[1]] = done = self.shell(line)
+            self.assertIn(done.returncode, (0, 1), done.stderr)
+        self.assertIn("Against the baseline", (self.dir / "memory.html").read_text("utf-8"))
+        return results
+
+    def plant_regression(self):
+        shutil.copy(TESTDATA / "oom.msgpack.gz", self.dir / "snapshots" / "rank1.pickle")
+
+    def failures_in_junit(self) -> list[str]:
+        cases = ElementTree.parse(self.dir / "memory.xml").iter("testcase")
+        return [case.attrib["name"] for case in cases if case.find("failure") is not None]
+
+    def test_github_job(self):
+        check = self.run_job(self.github)["check"]
+        self.assertEqual((check.returncode, check.stdout.count("::error")), (0, 0))
+        self.assertIn("## Findings", (self.dir / "summary.md").read_text("utf-8"))
+
+        self.plant_regression()
+        check = self.run_job(self.github)["check"]
+        self.assertEqual(check.returncode, 1)
+        self.assertRegex(check.stdout, r"(?m)^::error .*max-growth%3A snapshots/rank1")
+
+    def test_gitlab_job(self):
+        self.assertEqual(self.run_job(self.gitlab)["check"].returncode, 0)
+        self.assertEqual(self.failures_in_junit(), [])
+
+        self.plant_regression()
+        self.assertEqual(self.run_job(self.gitlab)["check"].returncode, 1)
+        self.assertIn("no-oom: snapshots/rank1.pickle, device 0", self.failures_in_junit())

@@ -99,4 +99,4 @@ class Refusals(CliTest):
         self.assertIn("--compat takes no value", result.err)
 
     def test_two_snapshots(self):
-        self.refuse("memory", "a", "b", phrase="one file")
+        self.refuse("top", "a", "b", phrase="one file")

@@ -15,8 +15,8 @@ Test(folded, line_endings_and_marks_make_no_difference)
 
 Test(folded, two_counts_on_every_line_make_a_differential)
 {
-    expect_read("m;f 1 2\nm 3 4\n", true, "m;f 2\nm 4\n");
-    expect_read("m;f 1 2\rm 3 4\r", true, "m;f 2\nm 4\n");
+    expect_read("m;f 1 2\nm 3 4\n", true, "m;f 1 2\nm 3 4\n");
+    expect_read("m;f 1 2\rm 3 4\r", true, "m;f 1 2\nm 3 4\n");
 }
 
 Test(folded, otherwise_a_name_may_end_in_a_number)

@@ -133,7 +133,7 @@ static struct error *refuse_object(const struct unpickler *unpickler)
     if (unpickler->names_tensors)
         return error_is_checkpoint();
     return error_advise(
-        error_create(ERROR_INVALID, "this pickle holds a Python object (%s), not a memory snapshot",
+        error_create(ERROR_FOREIGN, "this pickle holds a Python object (%s), not a memory snapshot",
                      unpickler->first_class),
         "write one with torch.cuda.memory._dump_snapshot()");
 }

@@ -2,9 +2,31 @@
 
 #include "base/utf8.h"
 #include "write/bar.h"
+#include "write/json.h"
 #include "write/label.h"
+#include "write/xml.h"
 
 #include <inttypes.h>
+
+/* Control characters, which no brief has. */
+#define CODE_START "\x02"
+#define CODE_END "\x03"
+
+static struct brief cut_brief(struct slice text)
+{
+    /* The end of a long path or name says more than its start. */
+    struct brief brief;
+    size_t room = sizeof(brief.text) - sizeof(CODE_START ELLIPSIS CODE_END);
+    size_t cut = text.length - MIN(text.length, room);
+    while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
+        cut++;
+    snprintf(brief.text, sizeof(brief.text), "%s%.*s", cut ? ELLIPSIS : "",
+             (int)(text.length - cut), text.data + cut);
+
+    for (char *at = brief.text; (at = strpbrk(at, CODE_START CODE_END));)
+        *at = ' ';
+    return brief;
+}
 
 struct brief brief_of(struct slice label)
 {
@@ -17,49 +39,27 @@ struct brief brief_of(struct slice label)
             text = label;
     }
 
-    /* The end of a long path or name says more than its start. */
-    struct brief brief;
-    size_t cut = text.length - MIN(text.length, sizeof(brief.text) - sizeof(ELLIPSIS));
-    while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
-        cut++;
-    snprintf(brief.text, sizeof(brief.text), "%s%.*s", cut ? ELLIPSIS : "",
-             (int)(text.length - cut), text.data + cut);
+    struct brief brief = cut_brief(text);
     buffer_deinit(&buffer);
     return brief;
 }
 
-static void add_json_string(struct buffer *out, struct slice text)
+struct brief code_of(struct slice label)
 {
-    buffer_add_byte(out, '"');
-    while (text.length) {
-        uint32_t code_point;
-        text = slice_from(text, utf8_decode(text, &code_point));
-
-        char escape[8];
-        if (utf8_is_control(code_point)) {
-            snprintf(escape, sizeof(escape), "\\u%04x", code_point & 0xFF);
-            buffer_add_text(out, escape);
-            continue;
-        }
-        if (code_point == '"' || code_point == '\\')
-            buffer_add_byte(out, '\\');
-        utf8_encode(out, code_point);
-    }
-    buffer_add_byte(out, '"');
+    struct brief code;
+    snprintf(code.text, sizeof(code.text), CODE_START "%.*s" CODE_END, (int)sizeof(code.text) - 3,
+             brief_of(label).text);
+    return code;
 }
 
-/** Appends printable text, with `escape` before each of `specials`. */
-static void add_escaped(struct buffer *out, struct slice text, const char *specials, char escape)
+void prose_make_plain(char *prose)
 {
-    size_t start = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        if (text.data[at] && strchr(specials, text.data[at])) {
-            utf8_add_printable(out, slice_from(slice_until(text, at), start));
-            buffer_add_byte(out, escape);
-            start = at;
-        }
+    char *end = prose;
+    for (; *prose; prose++) {
+        if (!strchr(CODE_START CODE_END, *prose))
+            *end++ = *prose;
     }
-    utf8_add_printable(out, slice_from(text, start));
+    *end = '\0';
 }
 
 static void add_csv_string(struct buffer *out, struct slice text)
@@ -70,24 +70,77 @@ static void add_csv_string(struct buffer *out, struct slice text)
     /* A spreadsheet would take these for the start of a formula. */
     buffer_add_text(out, needs_quotes ? "\"" : "");
     buffer_add_text(out, start.length && start.data[0] && strchr("=+-@", start.data[0]) ? "'" : "");
-    add_escaped(out, text, "\"", '"');
+    while (text.length) {
+        bool has_quote = slice_contains(text, "\"");
+        utf8_add_printable(out, slice_split(&text, '"'));
+        buffer_add_text(out, has_quote ? "\"\"" : "");
+    }
     buffer_add_text(out, needs_quotes ? "\"" : "");
+}
+
+/** GitHub also makes links of bare addresses, and a line that starts like a list is one. */
+static bool is_markdown_syntax(struct slice text, size_t at)
+{
+    struct slice before = slice_until(text, at), rest = slice_from(text, at);
+    bool starts_item = at == 0
+                           ? strchr("-+=", rest.data[0]) != NULL
+                           : slice_count_leading_digits(text) == at &&
+                                 (slice_starts_with(rest, ". ") || slice_starts_with(rest, ") "));
+    return strchr("\\`*_[]<>|&~#$@", rest.data[0]) || slice_starts_with(rest, "://") ||
+           (rest.data[0] == '.' && slice_ends_with(before, "www")) || starts_item;
+}
+
+static void add_markdown(struct buffer *out, struct slice text)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        if (text.data[at] && is_markdown_syntax(text, at)) {
+            utf8_add_printable(out, slice_from(slice_until(text, at), start));
+            buffer_add_byte(out, '\\');
+            start = at;
+        }
+    }
+    utf8_add_printable(out, slice_from(text, start));
 }
 
 static void add_text(struct buffer *out, struct slice text, enum report_format format)
 {
     if (format == REPORT_JSON)
-        add_json_string(out, text);
+        json_add_string(out, text);
     else if (format == REPORT_CSV)
         add_csv_string(out, text);
+    else if (format == REPORT_MARKDOWN)
+        add_markdown(out, text);
+    else if (format == REPORT_HTML)
+        xml_escape(out, text);
     else
-        add_escaped(out, text, format == REPORT_MARKDOWN ? "\\`*_[]<>|&~#$@" : "", '\\');
+        utf8_add_printable(out, text);
+}
+
+/** Outside a code span, GitHub shows the ":100:" of "model.py:100:forward" as an emoji. */
+static void add_code(struct buffer *out, struct slice text, enum report_format format)
+{
+    bool is_span = format == REPORT_MARKDOWN && slice_trim(text).length &&
+                   slice_find_last_of(text, "`|\\<[") == SLICE_NOT_FOUND;
+    buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "<code>" : "");
+    add_text(out, text, is_span ? REPORT_TEXT : format);
+    buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "</code>" : "");
+}
+
+static void add_prose(struct buffer *out, struct slice text, enum report_format format)
+{
+    while (text.length) {
+        add_text(out, slice_split(&text, CODE_START[0]), format);
+        if (text.length)
+            add_code(out, slice_split(&text, CODE_END[0]), format);
+    }
 }
 
 static struct number_text exact_number(struct cell cell)
 {
     switch (cell.kind) {
     case CELL_INDEX:
+    case CELL_CHANGE:
         return integer_format((struct integer){(uint64_t)cell.index, cell.index < 0});
     case CELL_BOOL:
         return cell.number ? (struct number_text){"true"} : (struct number_text){"false"};
@@ -107,6 +160,8 @@ static struct number_text readable_number(struct cell cell)
     switch (cell.kind) {
     case CELL_BYTES:
         return size_format(cell.number);
+    case CELL_CHANGE:
+        return change_format(cell.index);
     case CELL_COUNT:
         return count_format(cell.number);
     case CELL_SHARE:
@@ -131,11 +186,16 @@ void cell_format(struct buffer *out, struct cell cell, enum report_format format
     if (cell.kind == CELL_NONE) {
         buffer_add_text(out, format == REPORT_JSON ? "null" : "");
     } else if (cell.kind == CELL_FRAME && !is_exact) {
-        add_text(out, slice_of(brief_of(cell.text).text), format);
+        add_code(out, slice_of(brief_of(cell.text).text), format);
+    } else if (cell.kind == CELL_PROSE && !is_exact) {
+        add_prose(out, cell.text, format);
     } else if (cell.kind >= CELL_TEXT) {
         add_text(out, cell.text, format);
     } else if (cell.kind == CELL_LITERAL) {
         buffer_add(out, cell.text);
+    } else if (cell.kind == CELL_BAR && format == REPORT_HTML) {
+        buffer_format(out, "<span class=\"bar\"><i style=\"width:%s\"></i></span>",
+                      percent_format(MIN(cell.real, 1.0), 1).text);
     } else if (cell.kind == CELL_BAR && !is_exact) {
         add_bar(out, cell.real);
     } else {

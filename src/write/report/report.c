@@ -6,8 +6,7 @@
 #include <stdarg.h>
 
 enum {
-    JSON_SCHEMA = 1,
-    LONGEST_SENTENCE = 2048,
+    JSON_SCHEMA = 1
 };
 
 struct slice report_contents(struct report *report, struct buffer *buffer)
@@ -92,16 +91,34 @@ void report_field(struct report *report, const char *key, struct cell cell)
 
 /* Sentences. */
 
+struct output *report_pause(struct report *report)
+{
+    output_text(report->out, report->is_in_list && report->format == REPORT_HTML ? "</ul>\n" : "");
+    report->is_in_list = false;
+    return report->out;
+}
+
 void report_begin_paragraph(struct report *report)
 {
-    output_text(report->out, report->needs_gap ? "\n" : "");
+    output_text(report_pause(report), report->needs_gap ? "\n" : "");
     report->needs_gap = true;
 }
 
-/** Markdown is left for its renderer to wrap. Later lines are indented as far as `lead` is long. */
-static void write_wrapped(struct report *report, const char *lead, struct cell cell)
+/** What sets off a kind of paragraph in each format for people. */
+struct markup {
+    const char *text, *markdown, *element;
+};
+
+/** Only text is wrapped. Its later lines are indented as far as the first is. */
+static void write_marked_up(struct report *report, struct markup markup, struct cell cell)
 {
     struct slice text = report_spell(report, cell);
+    if (report->format == REPORT_HTML) {
+        output_format(report->out, "<%s>%s</%s>\n", markup.element, text.data, markup.element);
+        return;
+    }
+
+    const char *lead = report->format == REPORT_TEXT ? markup.text : markup.markdown;
     size_t indent = strlen(lead);
     size_t width = report->format == REPORT_TEXT ? report->width - indent : SIZE_MAX;
     for (; text.length; lead = "") {
@@ -112,7 +129,7 @@ static void write_wrapped(struct report *report, const char *lead, struct cell c
 }
 
 __attribute__((format(printf, 3, 0))) static void
-write_paragraph(struct report *report, const char *lead, const char *format, va_list arguments)
+write_paragraph(struct report *report, struct markup markup, const char *format, va_list arguments)
 {
     if (!report_is_for_people(report))
         return;
@@ -120,14 +137,37 @@ write_paragraph(struct report *report, const char *lead, const char *format, va_
     char text[LONGEST_SENTENCE];
     vsnprintf(text, sizeof(text), format, arguments);
     report_begin_paragraph(report);
-    write_wrapped(report, lead, TEXT_CELL(text));
+    write_marked_up(report, markup, PROSE_CELL(text));
+}
+
+static void end_section(struct report *report)
+{
+    if (report->format == REPORT_HTML && report->is_in_section)
+        output_text(report_pause(report), "</section>\n");
+}
+
+void report_section(struct report *report, const char *id, const char *title)
+{
+    end_section(report);
+    report->is_in_section = true;
+    report_begin_paragraph(report);
+    if (report->format == REPORT_HTML)
+        output_format(report->out, "<section id=\"%s\">\n", id);
+    write_marked_up(report, (struct markup){"== ", "## ", "h2"}, TEXT_CELL(title));
+}
+
+void report_title(struct report *report, const char *title)
+{
+    report_begin_paragraph(report);
+    write_marked_up(report, (struct markup){"", "# ", "h1"}, TEXT_CELL(title));
 }
 
 void report_heading(struct report *report, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_paragraph(report, report->format == REPORT_MARKDOWN ? "## " : "== ", format, arguments);
+    write_paragraph(report, (struct markup){"== ", report->is_in_section ? "### " : "## ", "h3"},
+                    format, arguments);
     va_end(arguments);
 }
 
@@ -135,17 +175,45 @@ void report_say(struct report *report, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_paragraph(report, "", format, arguments);
+    write_paragraph(report, (struct markup){"", "", "p"}, format, arguments);
     va_end(arguments);
+}
+
+static void begin_list(struct report *report)
+{
+    report_begin_paragraph(report);
+    output_text(report->out, report->format == REPORT_HTML ? "<ul>\n" : "");
+    report->is_in_list = true;
 }
 
 void report_item(struct report *report, bool is_first, struct cell cell)
 {
     if (!report_is_for_people(report))
         return;
-    if (is_first && report->format == REPORT_MARKDOWN)
-        report_begin_paragraph(report);
-    write_wrapped(report, report->format == REPORT_MARKDOWN ? "- " : "  - ", cell);
+    if (is_first && report->format != REPORT_TEXT)
+        begin_list(report);
+    write_marked_up(report, (struct markup){"  - ", "- ", "li"}, cell);
+}
+
+void report_finding(struct report *report, enum tone tone, const char *lead, const char *format,
+                    ...)
+{
+    static const char *const CLASSES[] = {"plain", "good", "warning", "bad"};
+
+    char text[LONGEST_SENTENCE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    if (!report->is_in_list)
+        begin_list(report);
+    const char *prose = report_spell(report, PROSE_CELL(text)).data;
+    if (report->format == REPORT_HTML)
+        output_format(report->out, "<li class=\"finding %s\"><strong>%s.</strong> %s</li>\n",
+                      CLASSES[tone], lead, prose);
+    else
+        output_format(report->out, "- **%s.** %s\n", lead, prose);
 }
 
 void report_notes(struct report *report, const struct warnings *warnings)
@@ -155,7 +223,7 @@ void report_notes(struct report *report, const struct warnings *warnings)
         char message[ERROR_MESSAGE_SIZE];
         error_describe(warnings->list.items[i], message);
         report_field(report, NULL, TEXT_CELL(message));
-        if (report->format == REPORT_MARKDOWN)
+        if (report->format != REPORT_TEXT)
             report_say(report, "Note: %s.", message);
     }
     report_close(report);
@@ -171,6 +239,7 @@ void report_init(struct report *report, struct output *out, enum report_format f
 struct error *report_finish(struct report *report, struct error *err)
 {
     if (!err) {
+        end_section(report);
         report_close(report);
         output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
     }

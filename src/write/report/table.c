@@ -46,6 +46,30 @@ static void write_waiting_rows(struct report *report)
     buffer_truncate(&report->cells, 0);
 }
 
+static const char *class_of(const struct column *column, struct cell cell)
+{
+    if (cell.kind == CELL_CHANGE && cell.index)
+        return cell.index > 0 ? " class=\"number up\"" : " class=\"number down\"";
+    if (!column->title[0] && (cell.kind == CELL_BAR || !cell.text.length))
+        return " class=\"drawn\"";
+    return column->is_text ? "" : " class=\"number\"";
+}
+
+static void add_html_line(struct report *report, const struct cell *cells, const char *element)
+{
+    output_text(report->out, "<tr>");
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (!shows_column(report, i))
+            continue;
+
+        output_format(report->out, "<%s%s", element, class_of(&report->table.columns[i], cells[i]));
+        if (cells[i].kind == CELL_BYTES)
+            output_format(report->out, " title=\"%s bytes\"", count_format(cells[i].number).text);
+        output_format(report->out, ">%s</%s>", report_spell(report, cells[i]).data, element);
+    }
+    output_text(report->out, "</tr>\n");
+}
+
 static void add_line(struct report *report, const struct cell *cells)
 {
     static const char *const JOINTS[] = {[REPORT_MARKDOWN] = " | ", [REPORT_CSV] = ","};
@@ -96,6 +120,13 @@ static void add_header(struct report *report)
     report->has_header = true;
     if (report_is_for_people(report))
         report_begin_paragraph(report);
+    if (report->format == REPORT_HTML) {
+        output_text(report->out, "<div class=\"table\"><table>\n<thead>");
+        add_html_line(report, cells, "th");
+        output_text(report->out, "</thead>\n<tbody>\n");
+        return;
+    }
+
     add_line(report, cells);
     if (report->format != REPORT_MARKDOWN)
         return;
@@ -127,7 +158,10 @@ void report_open_row(struct report *report, const struct cell *cells)
     if (report->format != REPORT_JSON) {
         if (!report->has_header)
             add_header(report);
-        add_line(report, cells);
+        if (report->format == REPORT_HTML)
+            add_html_line(report, cells, "td");
+        else
+            add_line(report, cells);
         return;
     }
 
@@ -146,9 +180,16 @@ void report_row(struct report *report, const struct cell *cells)
         report_close(report);
 }
 
+void report_resume_table(struct report *report, struct table table)
+{
+    report->table = table;
+}
+
 void report_end_table(struct report *report)
 {
     write_waiting_rows(report);
+    if (report->format == REPORT_HTML && report->has_header)
+        output_text(report->out, "</tbody></table></div>\n");
     if (report->table.key)
         report_close(report);
 }

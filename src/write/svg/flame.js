@@ -24,7 +24,8 @@
    * @property {Frame | null} parent
    * @property {Name} name
    * @property {bigint} start
-   * @property {bigint} total
+   * @property {bigint} total Its width.
+   * @property {bigint} after The same, unless the graph shows losses.
    * @property {bigint | null} before
    * @property {string} paint The class of a pruned frame.
    * @property {Element | null} element Null until a pruned frame is first shown.
@@ -46,6 +47,7 @@
   const frameHeight = Number(setting("frame-height"));
   const minWidth = Number(setting("min-width"));
   const cellWidth = Number(setting("cell-width-thousandths")) / 1000;
+  const showsLosses = setting("losses") === "1";
   const countName = setting("count-name");
   const widthRanges = setting("widths").split(";").map((range) => range.split(",").map(Number));
 
@@ -90,6 +92,7 @@
 
   /** @param {bigint} weight */
   function formatWithShare(weight) {
+    if (showsLosses) return formatExactly(weight);
     const percent = Math.round((Number(weight) / Number(span)) * 10000) / 100;
     return `${formatExactly(weight)}, ${percent.toFixed(2)}%`;
   }
@@ -111,7 +114,7 @@
     const path = [];
 
     const all = setting("frames").split(";").slice(0, -1).map((record, index) => {
-      const [depth, name, start, total, before, paint] = record.split(",");
+      const [depth, name, start, total, before, paint, after] = record.split(",");
       path.length = Number(depth);
       /** @type {Frame} */
       const frame = {
@@ -122,6 +125,7 @@
         name: names[Number(name)],
         start: parseWeight(start),
         total: parseWeight(total),
+        after: parseWeight(after ?? total),
         before: before ? parseWeight(before) : null,
         paint,
         element: paint ? null : (drawn.next().value ?? null),
@@ -184,6 +188,18 @@
     return { kept, left: cells };
   }
 
+  /** @param {Frame} frame */
+  function formatChange(frame) {
+    const change = frame.after - (frame.before ?? 0n);
+    return change < 0n ? "-" + formatWeight(-change) : "+" + formatWeight(change);
+  }
+
+  /** @param {Frame} frame */
+  function figureOf(frame) {
+    if (!showsLosses) return formatWeight(frame.total);
+    return frame.after === frame.before ? "" : formatChange(frame);
+  }
+
   /**
    * The name, and then the weight and the hint if there is room.
    * @param {Frame} frame
@@ -195,8 +211,8 @@
     if (whole === undefined) return cells >= 3 ? [fit(core, cells - 1).kept + "…"] : [];
 
     const parts = [whole];
-    const weight = formatWeight(frame.total);
-    const isNews = frame === zoomed || !frame.parent || weight !== formatWeight(frame.parent.total);
+    const weight = figureOf(frame);
+    const isNews = frame === zoomed || !frame.parent || weight !== figureOf(frame.parent);
     let left = fit(whole, cells).left;
     for (const extra of [isNews ? weight : "", hint]) {
       if (whole && extra && extra.length + 2 <= left) {
@@ -212,11 +228,9 @@
    * @param {Frame} frame
    */
   function factsOf(frame) {
-    const facts = [formatWithShare(frame.total)];
+    const facts = [formatWithShare(frame.after)];
     if (frame.before !== null) {
-      const change = frame.total - frame.before;
-      const size = change < 0n ? "-" + formatWeight(-change) : "+" + formatWeight(change);
-      facts.push(`${size} from ${formatExactly(frame.before)}`);
+      facts.push(`${formatChange(frame)} from ${formatExactly(frame.before)}`);
     }
     return frame.name.hint ? [...facts, frame.name.hint] : facts;
   }
@@ -334,7 +348,8 @@
 
   /** @param {Frame | null | undefined} frame */
   function showStatus(frame) {
-    const words = frame && [factsOf(frame)[0] + " ", setting("name-type"), frame.name.full];
+    const facts = frame && factsOf(frame).slice(0, showsLosses ? 2 : 1).join(", ");
+    const words = frame && [facts + " ", setting("name-type"), frame.name.full];
     status.textContent = words ? words.filter(Boolean).join(" ") : HELP;
   }
 
@@ -363,9 +378,9 @@
   /** @param {Frame} base */
   function matchedWithin(base) {
     for (let frame = base.parent; frame; frame = frame.parent) {
-      if (frame.isMatch) return base.total;
+      if (frame.isMatch) return base.after;
     }
-    return outermostMatches(base).reduce((total, frame) => total + frame.total, 0n);
+    return outermostMatches(base).reduce((total, frame) => total + frame.after, 0n);
   }
 
   function describeMatches() {

@@ -27,8 +27,9 @@ static void write_tooltip(const struct canvas *canvas, const struct flame_node *
     output_text(out, "<title>");
     xml_add(out, forms->name);
     output_text(out, "&#10;");
-    write_exact_weight(out, graph, node->total);
-    output_format(out, ", %s", percent_format(graph_share(graph, node->total), 2).text);
+    write_exact_weight(out, graph, node->after);
+    if (!graph->tree->shows_losses)
+        output_format(out, ", %s", percent_format(graph_share(graph, node->total), 2).text);
 
     if (graph->tree->profile->is_differential) {
         output_format(out, "&#10;%s from ", graph_format_change(graph, node).text);
@@ -37,14 +38,22 @@ static void write_tooltip(const struct canvas *canvas, const struct flame_node *
     output_format(out, "%s%s</title>", forms->hint[0] ? "&#10;" : "", forms->hint);
 }
 
+/** Where a width is neither of the two counts, the change says more. */
+static struct number_text figure_of(const struct graph *graph, const struct flame_node *node)
+{
+    if (!graph->tree->shows_losses)
+        return graph_format_weight(graph, node->total);
+    return amount_compare(node->after, node->before) ? graph_format_change(graph, node)
+                                                     : (struct number_text){""};
+}
+
 /** After the name come the weight, where it is news, and the hint: as much as there is room for. */
 static void write_extras(const struct canvas *canvas, size_t index, const char *hint, size_t cells)
 {
     const struct graph *graph = canvas->graph;
     const struct flame_node *node = &graph->tree->nodes.items[index];
-    struct number_text weight = graph_format_weight(graph, node->total);
-    struct number_text below =
-        graph_format_weight(graph, graph->tree->nodes.items[node->parent].total);
+    struct number_text weight = figure_of(graph, node);
+    struct number_text below = figure_of(graph, &graph->tree->nodes.items[node->parent]);
     bool is_news = index == 0 || strcmp(weight.text, below.text) != 0;
     const char *extras[] = {is_news ? weight.text : "", hint};
     for (size_t i = 0; i < COUNT_OF(extras); i++) {

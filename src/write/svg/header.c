@@ -181,6 +181,7 @@ struct error *draw_header(struct canvas *canvas, struct output *out, double *ret
     draw_warnings(&flow, graph->warnings);
     draw_legend(&flow);
     draw_tower_tip(&flow);
+    draw_paragraph(&flow, "muted", 1, slice_of(graph->remark ? graph->remark : ""));
 
     /* A whole number keeps the frames' edges sharp. */
     *ret = (double)(uint64_t)(flow.baseline + canvas->font_size * 1.25);

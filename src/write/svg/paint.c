@@ -6,6 +6,7 @@
 enum {
     UNCHANGED = KIND_COUNT + CHANGE_STEPS,
     FIRST_HUE = UNCHANGED + CHANGE_STEPS + 1,
+    GONE = PAINT_COUNT - 1,
 };
 
 enum hue {
@@ -46,10 +47,15 @@ static const struct {
     [KIND_GROUP] = {"group", NULL},
 };
 
+const char *kind_class(enum label_kind kind)
+{
+    return KINDS[kind].css_class;
+}
+
 static double change_of(const struct flame_node *node)
 {
-    double size = amount_to_double(amount_distance(node->total, node->before));
-    return amount_compare(node->total, node->before) < 0 ? -size : size;
+    double size = amount_to_double(amount_distance(node->after, node->before));
+    return amount_compare(node->after, node->before) < 0 ? -size : size;
 }
 
 struct painter painter_for(const struct graph *graph)
@@ -127,6 +133,8 @@ static unsigned choose_by_change(const struct painter *painter, const struct fla
     double change = change_of(node);
     if (change == 0)
         return UNCHANGED;
+    if (amount_is_zero(node->after))
+        return GONE;
 
     double strength = MIN(MAX(change, -change) / painter->largest_change, 1.0);
     unsigned step = MIN((unsigned)(strength * CHANGE_STEPS) + 1, (unsigned)CHANGE_STEPS);
@@ -183,7 +191,9 @@ struct paint painter_describe(const struct painter *painter, unsigned number)
     }
 
     snprintf(paint.css_class, sizeof(paint.css_class), "c%u", number - KIND_COUNT);
-    if (number < FIRST_HUE) {
+    if (number == GONE) {
+        paint = (struct paint){"gone", .legend = "gone"};
+    } else if (number < FIRST_HUE) {
         describe_change(painter, number, &paint);
     } else {
         enum hue hue = (number - FIRST_HUE) / SHADE_COUNT;

@@ -7,7 +7,7 @@ enum {
     CHANGE_STEPS = 4, /* On each side of "unchanged". */
     HUE_COUNT = 10,
     SHADE_COUNT = 8,
-    PAINT_COUNT = KIND_COUNT + 2 * CHANGE_STEPS + 1 + HUE_COUNT * SHADE_COUNT,
+    PAINT_COUNT = KIND_COUNT + 2 * CHANGE_STEPS + 1 + HUE_COUNT * SHADE_COUNT + 1,
 };
 
 struct painter {
@@ -22,6 +22,8 @@ struct paint {
     uint32_t color;
     const char *legend; /* NULL if the colour has no meaning. */
 };
+
+const char *kind_class(enum label_kind kind);
 
 struct painter painter_for(const struct graph *graph);
 

@@ -80,6 +80,7 @@ static void write_settings(const struct canvas *canvas)
     xml_attribute(out, "data-cell-width-thousandths", pixels(canvas->cell_width * 1000).text);
     output_format(out, " data-margin=\"%d\" data-inset=\"%d\" data-inverted=\"%d\"", MARGIN,
                   TEXT_INSET, graph->style->inverted);
+    output_text(out, graph->tree->shows_losses ? " data-losses=\"1\"" : "");
     output_format(out, " data-complete=\"%d\"\n data-widths=\"", lists_every_frame(canvas));
 
     for (size_t i = 0; i < UTF8_WIDTH_RANGE_COUNT; i++) {
@@ -123,7 +124,7 @@ static struct error *write_names(struct canvas *canvas, uint32_t *numbers)
     return NULL;
 }
 
-/** "depth,name,start,total,before,class;" in drawing order. A drawn frame's class is left out. */
+/** "depth,name,start,total,before,class[,after];" in drawing order. Drawn frames have no class. */
 static void write_frames(const struct canvas *canvas, const uint32_t *numbers)
 {
     const struct flame_tree *tree = canvas->graph->tree;
@@ -136,11 +137,13 @@ static void write_frames(const struct canvas *canvas, const uint32_t *numbers)
         const struct flame_node *node = &tree->nodes.items[i];
         struct paint paint =
             painter_describe(&canvas->painter, painter_choose(&canvas->painter, i));
-        output_format(canvas->out, "%u,%u,%s,%s,%s,%s;", node->depth,
-                      numbers[name_key(tree, i)] - 1, amount_format_plain(node->start).text,
-                      amount_format_plain(node->total).text,
+        output_format(canvas->out, "%u,%u,%s,%s,%s,%s", node->depth, numbers[name_key(tree, i)] - 1,
+                      amount_format_plain(node->start).text, amount_format_plain(node->total).text,
                       tree->profile->is_differential ? amount_format_plain(node->before).text : "",
                       canvas_shows(canvas, i, canvas->min_share) ? "" : paint.css_class);
+        if (tree->shows_losses)
+            output_format(canvas->out, ",%s", amount_format_plain(node->after).text);
+        output_text(canvas->out, ";");
     }
     output_text(canvas->out, "\"");
 }

@@ -1,6 +1,6 @@
 #include "base/utf8.h"
 #include "write/report/report.h"
-#include "write/timeline/chart.h"
+#include "write/timeline/plot.h"
 #include "write/xml.h"
 
 #define CELL_WIDTH 7.24 /* Of one character. */
@@ -11,34 +11,11 @@ enum {
     LINE = 19,
     PLOT_HEIGHT = 340,
     TICK_SPACING = 110,
+    MOST_GRID_LINES = 8,
     LEGEND_CELLS = 62,
 };
 
 extern const char TIMELINE_CSS[];
-
-struct plot {
-    struct output *out;
-    const struct chart *chart;
-    const struct timeline *timeline;
-    double width; /* Of the plot alone. */
-    double top, bottom;
-    double byte_step, byte_limit;
-};
-
-static double x_of(const struct plot *plot, double bucket)
-{
-    return LEFT + plot->width * bucket / (double)plot->timeline->buckets.count;
-}
-
-static double y_of(const struct plot *plot, double bytes)
-{
-    return plot->bottom - PLOT_HEIGHT * bytes / plot->byte_limit;
-}
-
-static const struct bucket *peak_of(const struct timeline *timeline)
-{
-    return &timeline->buckets.items[timeline->peak_bucket];
-}
 
 static void draw_text(struct output *out, const char *css_class, double x, double y,
                       struct slice text)
@@ -83,23 +60,6 @@ static double draw_header(const struct plot *plot)
     return y;
 }
 
-/** The least of 1, 2 or 5 times a power of ten that is at least `size`. */
-static double decimal_step(double size)
-{
-    double power = 1e-6;
-    while (power * 10 < size * 0.999)
-        power *= 10;
-    return power * (size <= power * 1.001 ? 1 : size <= power * 2 ? 2 : size <= power * 5 ? 5 : 10);
-}
-
-static double binary_step(double size)
-{
-    uint64_t step = 1;
-    while ((double)step < size)
-        step *= 2;
-    return (double)step;
-}
-
 static void draw_axes(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
@@ -111,10 +71,9 @@ static void draw_axes(const struct plot *plot)
     }
 
     double span = timeline->end - timeline->start;
-    double step =
-        decimal_step(MAX(span * TICK_SPACING / plot->width, timeline->is_in_seconds ? 1e-6 : 1));
-    for (uint64_t tick = (uint64_t)(timeline->start / step + 0.999999);
-         (double)tick * step <= timeline->end; tick++) {
+    double step = plot_tick_step(plot, plot->width / TICK_SPACING);
+    for (uint64_t tick = plot_first_tick(plot, step); (double)tick * step <= timeline->end;
+         tick++) {
         double x = LEFT + plot->width * ((double)tick * step - timeline->start) / span;
         draw_line(plot->out, "axis", x, plot->bottom, 0, 4);
         draw_text(plot->out, "muted middle", x, plot->bottom + 18,
@@ -122,52 +81,6 @@ static void draw_axes(const struct plot *plot)
     }
     if (!timeline->is_in_seconds)
         draw_text(plot->out, "muted", MARGIN, plot->bottom + 18, slice_of("event"));
-}
-
-/** The first `count` series together, or with none the reserved bytes. */
-static uint64_t height_of(const struct bucket *bucket, size_t count)
-{
-    uint64_t bytes = count ? 0 : bucket->peak_reserved;
-    for (size_t series = 0; series < count; series++)
-        bytes += bucket->series[series];
-    return bytes;
-}
-
-static void trace_steps(const struct plot *plot, size_t count)
-{
-    const struct timeline *timeline = plot->timeline;
-    struct number_text previous = {""};
-    for (size_t i = 0; i < timeline->buckets.count; i++) {
-        struct number_text y =
-            real_format(y_of(plot, (double)height_of(&timeline->buckets.items[i], count)), 1);
-        if (strcmp(y.text, previous.text) != 0)
-            output_format(plot->out, i ? "H%sV%s" : "M%s %s", pixels(x_of(plot, (double)i)).text,
-                          y.text);
-        previous = y;
-    }
-    output_format(plot->out, "H%s", pixels(LEFT + plot->width).text);
-}
-
-static size_t color_of(const struct timeline *timeline, size_t series)
-{
-    return series == timeline->unknown_series ? MAX_SERIES : series;
-}
-
-/** Each area reaches down to the axis and is painted over the taller ones, so no seams show. */
-static void draw_areas(const struct plot *plot)
-{
-    const struct timeline *timeline = plot->timeline;
-    for (size_t series = timeline->series_count; series-- > 0;) {
-        output_format(plot->out, "<path class=\"s%zu\" d=\"", color_of(timeline, series));
-        trace_steps(plot, series + 1);
-        output_format(plot->out, "V%sH%dZ\"><title>", pixels(plot->bottom).text, LEFT);
-        xml_add(plot->out, timeline->series[series]);
-        output_format(plot->out, "&#10;%s bytes at the peak</title></path>\n",
-                      count_format(peak_of(timeline)->series[series]).text);
-    }
-    output_text(plot->out, "<path class=\"reserved\" d=\"");
-    trace_steps(plot, 0);
-    output_text(plot->out, "\"><title>reserved</title></path>\n");
 }
 
 /** Keeps a label that is centred on `x` inside the plot. */
@@ -203,24 +116,6 @@ static void draw_marks(const struct plot *plot)
         pixels(x).text, pixels(y).text, count_format(peak).text);
     draw_text(plot->out, "strong middle", label_x(plot, x, label), plot->top - LINE - 4,
               slice_of(label));
-}
-
-/** A range that is wide enough ends a little early, to part it from the next. */
-static void trace_band(const struct plot *plot, unsigned bit, double y)
-{
-    const struct bucket *buckets = plot->timeline->buckets.items;
-    size_t count = plot->timeline->buckets.count;
-    for (size_t first = 0, end; first < count; first = end) {
-        end = first + 1;
-        if (!(buckets[first].bands & bit))
-            continue;
-        while (end < count && buckets[end].bands & bit && !(buckets[end].band_starts & bit))
-            end++;
-
-        double left = x_of(plot, (double)first), right = x_of(plot, (double)end);
-        output_format(plot->out, "M%s %sH%s", pixels(left).text, pixels(y).text,
-                      pixels(right - (right - left > 6 ? 2 : 0)).text);
-    }
 }
 
 static double draw_bands(const struct plot *plot, double y)
@@ -282,18 +177,15 @@ static double draw(struct plot *plot)
 
 void write_chart_svg(struct output *out, const struct chart *chart)
 {
-    const struct timeline *timeline = chart->timeline;
-    double highest = (double)MAX(MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated),
-                                 (uint64_t)1024);
     struct output nowhere = output_nowhere();
     struct plot plot = {
         .out = &nowhere,
         .chart = chart,
-        .timeline = timeline,
+        .timeline = chart->timeline,
+        .left = LEFT,
         .width = MAX(chart->width - CHART_MARGIN_PIXELS, 1.0),
-        .byte_step = binary_step(highest / 8),
-        .byte_limit = highest * 1.02,
     };
+    plot_set_scale(&plot, MOST_GRID_LINES);
 
     svg_open(out, chart->width, (double)(uint64_t)draw(&plot), 12, NULL);
     output_format(out,

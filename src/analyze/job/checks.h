@@ -1,0 +1,67 @@
+/* Holds each device of each file of a job to a budget. */
+#pragma once
+
+#include "analyze/job/series.h"
+#include "model/budget.h"
+
+enum {
+    MAX_CULPRITS = 5,
+    MILLION = 1000000
+};
+
+enum outcome {
+    OUTCOME_PASSED,
+    OUTCOME_BREACHED,
+    OUTCOME_UNANSWERED,
+    OUTCOME_COUNT,
+};
+
+/** Why a check has no answer. */
+enum obstacle {
+    OBSTACLE_NO_MEMORY,
+    OBSTACLE_NO_HISTORY,
+    OBSTACLE_TOO_SHORT,
+    OBSTACLE_NOT_IN_BASELINE,
+    OBSTACLE_BASELINE_HAS_NO_HISTORY,
+};
+
+struct culprit {
+    const struct site *site;
+    uint64_t bytes; /* What it holds, pins or has gained, as the check's `blame` says. */
+};
+
+enum blame {
+    BLAME_HOLDING,
+    BLAME_PINNING,
+    BLAME_GROWTH,
+};
+
+/** It borrows from the digests and the baseline. */
+struct check {
+    enum limit_kind kind;
+    struct member member; /* Its device is NULL if the file has none. */
+    enum outcome outcome;
+    enum obstacle obstacle;
+
+    /* Bytes; millionths for fragmentation, as `stats` rounds it so; else OOMs or leaking sites. */
+    uint64_t limit, actual;
+    const struct baseline_peak *baseline; /* For growth, whose limit is the highest peak allowed. */
+    size_t checkpoint_count;              /* If it is of a series that ends with this file. */
+
+    enum blame blame;
+    struct culprit culprits[MAX_CULPRITS];
+    size_t culprit_count;
+};
+
+struct checks {
+    VEC(struct check) list; /* By kind, and then in the order of the files. */
+    size_t counts[OUTCOME_COUNT];
+};
+
+/** What the digests need for a budget. */
+unsigned digest_parts_for(const struct budget *budget);
+
+/** Free `ret->list` even if this fails. */
+MUST_CHECK struct error *run_checks(const struct digests *digests, const struct all_series *series,
+                                    const struct budget *budget, const struct baseline *baseline,
+                                    struct checks *ret);

@@ -1,0 +1,25 @@
+/* Runs numbered tasks on several threads, and hands over their results in order. */
+#pragma once
+
+#include <stddef.h>
+
+enum {
+    MAX_WORKERS = 256
+};
+
+struct tasks {
+    size_t count;
+    size_t workers; /* From 1 to MAX_WORKERS. */
+    void *context;
+
+    /** Runs beside other calls of itself. */
+    void *(*work)(void *context, size_t index);
+    /** Gets each result of work(), one at a time and in order of index. */
+    void (*collect)(void *context, size_t index, void *result);
+};
+
+/**
+ * At most twice as many results as workers exist at once. The caller is one of the workers, so
+ * this cannot fail: a thread that does not start only leaves more for the others.
+ */
+void run_tasks(const struct tasks *tasks);

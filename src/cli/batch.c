@@ -1,0 +1,236 @@
+#include "cli/batch.h"
+
+#include "base/parallel.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/terminal.h"
+#include "read/file_list.h"
+
+#include <unistd.h>
+
+/* Each worker holds a snapshot, and a training host has far more cores than that is worth. */
+enum {
+    MOST_DEFAULT_WORKERS = 8
+};
+
+/** A warning, which stands for those of later files that have the same advice. */
+struct remark {
+    struct error *warning;
+    const char *path;
+    size_t first_file, last_file, more_files;
+};
+
+struct run {
+    const struct batch *batch;
+    struct unread_files *unread;
+    struct error *failure; /* Not of any one file. */
+    VEC(struct remark) remarks;
+    size_t read_count, skipped_count;
+    const char *last_read, *first_skipped;
+};
+
+static void drop_snapshot(struct reading *reading)
+{
+    study_deinit(&reading->study);
+    snapshot_deinit(&reading->snapshot);
+    reading->study = (struct study){0};
+    reading->snapshot = (struct snapshot){0};
+}
+
+void reading_destroy(struct reading *reading)
+{
+    if (!reading)
+        return;
+    drop_snapshot(reading);
+    error_destroy(reading->failure);
+    warnings_deinit(&reading->warnings);
+    baseline_deinit(&reading->saved_stats);
+    digest_deinit(&reading->digest);
+    profile_deinit(&reading->profile);
+    free(reading);
+}
+
+size_t common_directory_length(const struct job_files *files)
+{
+    struct slice common = slice_of(files->list.count ? files->list.items[0].path : "");
+    for (size_t i = 0; i < files->list.count; i++) {
+        size_t same = 0;
+        while (same < common.length && files->list.items[i].path[same] == common.data[same])
+            same++;
+        common.length = same;
+    }
+    return common.length - slice_after_last(common, "/").length;
+}
+
+/** Any "[]" is a list of no segments. */
+static bool is_vacuous(const struct reading *reading)
+{
+    return reading->file.was_found && !is_named_like_pickle(reading->file.path) &&
+           !reading->snapshot.heap.segments.count && !reading->snapshot.log.traces.count &&
+           !reading->saved_stats.peaks.count;
+}
+
+static struct error *read_file(const struct batch *batch, struct reading *reading)
+{
+    struct read_options options =
+        job_read_options(batch->job, batch->depth, batch->files->list.count == 1);
+    options.saved_stats = batch->takes_saved_stats ? &reading->saved_stats : NULL;
+    TRY(input_read_snapshot(reading->file.path, &options, &reading->snapshot, &reading->warnings));
+    if (is_vacuous(reading))
+        return error_create(ERROR_FOREIGN, "there is no memory in it");
+    return batch->work ? batch->work(batch, reading) : NULL;
+}
+
+static void *work(void *context, size_t index)
+{
+    const struct batch *batch = ((const struct run *)context)->batch;
+    struct reading *reading = calloc(1, sizeof(*reading));
+    if (!reading)
+        return NULL;
+
+    reading->file = batch->files->list.items[index];
+    reading->failure = read_file(batch, reading);
+    if (reading->failure || !batch->keeps_snapshots)
+        drop_snapshot(reading);
+    return reading;
+}
+
+/** Takes `*warning` over, unless an earlier file had its like. */
+static struct error *add_remark(struct run *run, size_t file, struct error **warning)
+{
+    for (size_t i = 0; i < run->remarks.count; i++) {
+        struct remark *remark = &run->remarks.items[i];
+        if (remark->first_file != file &&
+            strcmp(remark->warning->advice, (*warning)->advice) == 0) {
+            remark->more_files += remark->last_file != file;
+            remark->last_file = file;
+            return NULL;
+        }
+    }
+
+    TRY(VEC_PUSH(&run->remarks, (struct remark){*warning, run->batch->files->list.items[file].path,
+                                                file, file, 0}));
+    *warning = NULL;
+    return NULL;
+}
+
+static struct error *accept(struct run *run, size_t index, struct reading **reading)
+{
+    if (!*reading)
+        return error_no_memory();
+
+    const struct job_file *file = &run->batch->files->list.items[index];
+    struct error *failure = (*reading)->failure;
+    if (failure && is_bystander(file, failure)) {
+        run->first_skipped = run->skipped_count++ ? run->first_skipped : file->path;
+        return NULL;
+    }
+    if (failure) {
+        TRY(VEC_PUSH(&run->unread->list, (struct unread_file){file->path, failure}));
+        (*reading)->failure = NULL;
+        return NULL;
+    }
+
+    run->read_count++;
+    run->last_read = file->path;
+    for (size_t i = 0; i < (*reading)->warnings.list.count; i++)
+        TRY(add_remark(run, index, &(*reading)->warnings.list.items[i]));
+    return run->batch->gather(run->batch, reading);
+}
+
+static void collect(void *context, size_t index, void *result)
+{
+    struct run *run = context;
+    struct reading *reading = result;
+    size_t count = run->batch->files->list.count;
+    if (!run->failure)
+        run->failure = accept(run, index, &reading);
+    reading_destroy(reading);
+    if (count > 1 && !run->batch->job->request->quiet && isatty(STDERR_FILENO))
+        progress_show_files(index + 1, count);
+}
+
+/** If the job is of one file, its messages begin with that. Otherwise each names its own. */
+static struct error *pass_on_remarks(struct run *run)
+{
+    struct job *job = run->batch->job;
+    bool is_alone =
+        run->batch->files == &job->files && run->read_count + run->unread->list.count == 1;
+    if (is_alone)
+        job->file = file_name(run->last_read);
+
+    for (struct remark *remark = run->remarks.items;
+         remark < run->remarks.items + run->remarks.count; remark++) {
+        char name[ERROR_PART_SIZE * 10];
+        snprintf(name, sizeof(name), remark->more_files ? "%s and %zu more" : "%s",
+                 file_name(remark->path), remark->more_files);
+        struct error *warning =
+            is_alone ? remark->warning : error_copy_with_file(remark->warning, name);
+        remark->warning = is_alone ? NULL : remark->warning;
+        TRY(warnings_add(&job->warnings, warning));
+    }
+    return NULL;
+}
+
+static void note_skipped(const struct run *run)
+{
+    struct error *note = error_create(
+        ERROR_NOTE, "skipped %zu file%s that %s", run->skipped_count, plural(run->skipped_count),
+        run->skipped_count == 1 ? "is no snapshot" : "are no snapshots");
+    print_warning(run->batch->job->request, NULL,
+                  error_advise(note, "to see why, name one, such as %.300s", run->first_skipped));
+    error_destroy(note);
+}
+
+/** If the job cannot go on, the last failure is its error. */
+static struct error *report_unread_files(const struct run *run)
+{
+    struct job *job = run->batch->job;
+    size_t count = run->unread->list.count;
+    bool is_fatal = run->batch->needs_all || !run->read_count;
+
+    for (size_t i = 0; i + is_fatal < count; i++)
+        print_error(file_name(run->unread->list.items[i].path), run->unread->list.items[i].failure);
+    job->status = count ? STATUS_FAILED : job->status;
+    if (!count || !is_fatal)
+        return NULL;
+
+    struct unread_file last = run->unread->list.items[--run->unread->list.count];
+    job->file = file_name(last.path);
+    return last.failure;
+}
+
+static struct error *conclude(struct run *run)
+{
+    TRY(run->failure);
+    if (run->skipped_count)
+        note_skipped(run);
+    TRY(report_unread_files(run));
+    if (run->read_count)
+        return pass_on_remarks(run);
+
+    run->batch->job->file = run->batch->files->directory;
+    return error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
+                        "write one with torch.cuda.memory._dump_snapshot()");
+}
+
+static size_t worker_count(const struct request *request)
+{
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    return request->workers ? (size_t)request->workers
+                            : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
+}
+
+struct error *run_batch(const struct batch *batch, struct unread_files *ret)
+{
+    struct run run = {.batch = batch, .unread = ret};
+    run_tasks(&(struct tasks){batch->files->list.count, worker_count(batch->job->request), &run,
+                              work, collect});
+    progress_end();
+
+    struct error *err = conclude(&run);
+    for (size_t i = 0; i < run.remarks.count; i++)
+        error_destroy(run.remarks.items[i].warning);
+    VEC_DEINIT(&run.remarks);
+    return err;
+}

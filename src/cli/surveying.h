@@ -1,0 +1,31 @@
+/* Reads a job's files, or a baseline's, into digests. */
+#pragma once
+
+#include "cli/batch.h"
+
+/** A zeroed one is empty. */
+struct surveying {
+    struct survey survey;
+
+    /* With `keeps_worst`: the reading of the most telling file, whose digest is in the survey. */
+    struct reading *worst;
+    size_t worst_index;
+};
+
+void surveying_deinit(struct surveying *surveying);
+
+/** Surveys the request's files. */
+MUST_CHECK struct error *survey_job(struct job *job, const struct digest_options *options,
+                                    bool keeps_worst, struct surveying *ret);
+
+struct baseline_request {
+    const char *path;
+    const struct digest_options *options;
+    bool keeps_worst; /* Of the files of this rank, if there are any. */
+    uint64_t rank;
+};
+
+/** Adds to `baseline` the peaks of snapshots and of saved statistics. Only the former are surveyed.
+ */
+MUST_CHECK struct error *survey_baseline(struct job *job, const struct baseline_request *request,
+                                         struct baseline *baseline, struct surveying *ret);

@@ -1,0 +1,131 @@
+#include "model/budget.h"
+
+#include "model/heap.h"
+#include "model/job_file.h"
+
+const char *limit_name(enum limit_kind kind)
+{
+    static const char *const NAMES[] = {LIMITS(AS_TEXT)};
+    return NAMES[kind];
+}
+
+enum limit_kind limit_from_name(const char *name)
+{
+    enum limit_kind kind = 0;
+    for (; kind < LIMIT_COUNT; kind++) {
+        const char *known = limit_name(kind);
+        size_t at = 0;
+        while (known[at] && known[at] == (name[at] == '_' ? '-' : name[at]))
+            at++;
+        if (!known[at] && !name[at])
+            break;
+    }
+    return kind;
+}
+
+static bool parse_percentage(struct slice text, struct amount *ret)
+{
+    struct amount percent;
+    uint64_t billionths;
+    if (!amount_parse(slice_trim(slice_until(text, text.length - 1)), &percent) ||
+        !amount_scale(percent, BILLION / 100, &billionths))
+        return false;
+    *ret = (struct amount){billionths / BILLION, (uint32_t)(billionths % BILLION)};
+    return true;
+}
+
+/** "0.02" is surely not meant as no bytes at all. */
+static bool parse_bytes(const char *text, struct amount *ret)
+{
+    if (amount_parse(slice_of(text), ret))
+        return !ret->billionths;
+    *ret = amount_of(0);
+    return size_parse(text, &ret->whole);
+}
+
+bool limit_parse(enum limit_kind kind, const char *text, struct limit *ret)
+{
+    *ret = (struct limit){.is_set = true};
+    if (!limit_takes_value(kind))
+        return true;
+
+    bool is_percentage = slice_ends_with(slice_of(text), "%");
+    ret->is_share = kind == LIMIT_FRAGMENTATION || (kind == LIMIT_GROWTH && is_percentage);
+    if (!ret->is_share)
+        return parse_bytes(text, &ret->value);
+
+    bool is_number = is_percentage ? parse_percentage(slice_of(text), &ret->value)
+                                   : amount_parse(slice_of(text), &ret->value);
+    return is_number && (kind == LIMIT_GROWTH || amount_compare(ret->value, amount_of(1)) <= 0);
+}
+
+const char *limit_form(enum limit_kind kind)
+{
+    if (kind == LIMIT_FRAGMENTATION)
+        return "a share of at most 100%, such as 25% or 0.25";
+    if (kind == LIMIT_GROWTH)
+        return "a share such as 2%, or a size such as 500MB";
+    return limit_takes_value(kind) ? "a size such as 500MB or 70GiB" : "true or false";
+}
+
+void baseline_deinit(struct baseline *baseline)
+{
+    VEC_DEINIT(&baseline->peaks);
+    arena_deinit(&baseline->arena);
+}
+
+/** Only the names and the figures: that is all that a saved baseline has, too. */
+static struct error *copy_sites(struct arena *arena, struct sites *sites)
+{
+    struct site *copies = arena_allocate(arena, sites->count * sizeof(*copies));
+    if (!copies)
+        return error_no_memory();
+
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site *site = &sites->items[i];
+        copies[i] = (struct site){.path = slice_of(""), .bytes = site->bytes, .count = site->count};
+        TRY(arena_copy_text(arena, site->name, &copies[i].name));
+    }
+    sites->items = copies;
+    return NULL;
+}
+
+static bool is_higher(const struct baseline_peak *a, const struct baseline_peak *b)
+{
+    return a->is_known != b->is_known ? a->is_known : a->bytes > b->bytes;
+}
+
+struct error *baseline_add(struct baseline *baseline, const struct baseline_peak *peak)
+{
+    size_t at = 0;
+    while (at < baseline->peaks.count && (baseline->peaks.items[at].rank != peak->rank ||
+                                          baseline->peaks.items[at].device != peak->device))
+        at++;
+
+    if (at == baseline->peaks.count)
+        TRY(VEC_PUSH(&baseline->peaks, *peak));
+    else if (!is_higher(peak, &baseline->peaks.items[at]))
+        return NULL;
+
+    baseline->peaks.items[at] = *peak;
+    return copy_sites(&baseline->arena, &baseline->peaks.items[at].sites);
+}
+
+const struct baseline_peak *baseline_find(const struct baseline *baseline, uint64_t rank,
+                                          int32_t device)
+{
+    const struct baseline_peak *best = NULL;
+    int best_likeness = -1;
+    for (size_t i = 0; i < baseline->peaks.count; i++) {
+        const struct baseline_peak *peak = &baseline->peaks.items[i];
+        if ((peak->device == HOST_DEVICE) != (device == HOST_DEVICE))
+            continue;
+
+        int likeness = 2 * (peak->rank == rank && rank != UNNUMBERED) + (peak->device == device);
+        if (likeness > best_likeness || (likeness == best_likeness && is_higher(peak, best))) {
+            best = peak;
+            best_likeness = likeness;
+        }
+    }
+    return best;
+}

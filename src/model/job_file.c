@@ -1,0 +1,41 @@
+#include "model/job_file.h"
+
+static int compare_numbers(struct slice a, struct slice b)
+{
+    while (a.length > 1 && a.data[0] == '0')
+        a = slice_from(a, 1);
+    while (b.length > 1 && b.data[0] == '0')
+        b = slice_from(b, 1);
+    return a.length != b.length ? COMPARE(a.length, b.length) : slice_compare(a, b);
+}
+
+static int compare_paths(struct slice a, struct slice b, bool with_numbers)
+{
+    while (a.length && b.length) {
+        size_t a_digits = slice_count_leading_digits(a), b_digits = slice_count_leading_digits(b);
+        bool are_numbers = a_digits && b_digits;
+
+        int order = 0;
+        if (!are_numbers)
+            order = COMPARE((uint8_t)a.data[0], (uint8_t)b.data[0]);
+        else if (with_numbers)
+            order = compare_numbers(slice_until(a, a_digits), slice_until(b, b_digits));
+        if (order)
+            return order;
+
+        a = slice_from(a, are_numbers ? a_digits : 1);
+        b = slice_from(b, are_numbers ? b_digits : 1);
+    }
+    return COMPARE(a.length, b.length);
+}
+
+int compare_naturally(const char *a, const char *b)
+{
+    int order = compare_paths(slice_of(a), slice_of(b), true);
+    return order ? order : strcmp(a, b);
+}
+
+int compare_without_numbers(const char *a, const char *b)
+{
+    return compare_paths(slice_of(a), slice_of(b), false);
+}

@@ -1,0 +1,38 @@
+/* One of the files that a job left, with what its name says about it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+/** A rank or a step that the name does not give. It sorts after all others. */
+#define UNNUMBERED UINT64_MAX
+
+struct job_file {
+    const char *path; /* "-" is standard input. */
+    bool was_found;   /* In a directory, so it need not be a snapshot. */
+    uint64_t rank;
+    uint64_t step;
+};
+
+struct job_files {
+    VEC(struct job_file) list;
+    const char *directory; /* The first that was named, or NULL. */
+    struct arena paths;
+};
+
+static inline void job_files_deinit(struct job_files *files)
+{
+    VEC_DEINIT(&files->list);
+    arena_deinit(&files->paths);
+}
+
+/** How messages and reports name a file. */
+static inline const char *file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+/** Orders as people count: "step9" comes before "step10". */
+int compare_naturally(const char *a, const char *b);
+/** Orders paths with each of their numbers taken as equal to any other. */
+int compare_without_numbers(const char *a, const char *b);

@@ -1,0 +1,20 @@
+/* Turns the files and directories of a command line into a job's files, in order. */
+#pragma once
+
+#include "model/job_file.h"
+
+/**
+ * Directories are searched recursively, without hidden entries and without following links to
+ * other directories. Paths that differ only in their numbers are put in order of step, rank and
+ * number; the others stay as they were given. Call job_files_deinit() even if this fails.
+ */
+MUST_CHECK struct error *list_files(const char *const *paths, size_t count, struct job_files *ret);
+
+/** Reads the rank and the step from the names that training frameworks give their dumps. */
+struct job_file job_file_named(const char *path);
+
+/** Whether the name ends in .pickle or .pkl, perhaps compressed. */
+bool is_named_like_pickle(const char *path);
+
+/** Whether a file that failed with `failure` was only lying about in a directory. */
+bool is_bystander(const struct job_file *file, const struct error *failure);

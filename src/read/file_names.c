@@ -1,0 +1,93 @@
+#include "base/number.h"
+#include "read/file_list.h"
+
+static bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/** Removes the number that `text` begins with, and returns it; or UNNUMBERED. */
+static uint64_t take_number(struct slice *text)
+{
+    struct integer number;
+    struct slice digits = slice_until(*text, slice_count_leading_digits(*text));
+    *text = slice_from(*text, digits.length);
+    return integer_parse(digits, &number) ? number.bits : UNNUMBERED;
+}
+
+/** The number after the last of `words` that has one, as in "rank3" or "step_10". */
+static uint64_t number_after(struct slice path, const char *const *words)
+{
+    for (size_t at = path.length; at-- > 0;) {
+        if (at > 0 && is_letter(path.data[at - 1]))
+            continue;
+
+        for (const char *const *word = words; *word; word++) {
+            struct slice rest = slice_from(path, at);
+            if (!slice_starts_with(rest, *word))
+                continue;
+            rest = slice_from(rest, strlen(*word));
+            rest = slice_from(rest, rest.length && strchr("_-=", rest.data[0]));
+            if (rest.length && is_digit(rest.data[0]))
+                return take_number(&rest);
+        }
+    }
+    return UNNUMBERED;
+}
+
+/** The number in a name that begins with `prefix`, the number and `suffix`. */
+static uint64_t number_between(struct slice name, const char *prefix, const char *suffix)
+{
+    if (!slice_starts_with(name, prefix))
+        return UNNUMBERED;
+    name = slice_from(name, strlen(prefix));
+    uint64_t number = take_number(&name);
+    return slice_starts_with(name, suffix) ? number : UNNUMBERED;
+}
+
+static uint64_t rank_in(struct slice path)
+{
+    static const char *const RANK[] = {"rank", NULL}, *const TENSOR_PARALLEL[] = {"TP", NULL};
+
+    struct slice name = slice_after_last(path, "/");
+    uint64_t candidates[] = {
+        number_after(name, RANK),
+        number_between(name, "", "_step_"),
+        number_after(name, TENSOR_PARALLEL),
+        number_after(path, RANK),
+        number_between(name, "snapshot_", "."),
+    };
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        if (candidates[i] != UNNUMBERED)
+            return candidates[i];
+    }
+    return UNNUMBERED;
+}
+
+struct job_file job_file_named(const char *path)
+{
+    static const char *const STEP[] = {"step", "iteration", "iter", NULL};
+    return (struct job_file){
+        .path = path, .rank = rank_in(slice_of(path)), .step = number_after(slice_of(path), STEP)};
+}
+
+bool is_named_like_pickle(const char *path)
+{
+    static const char *const ENDINGS[] = {".pickle",     ".pkl",     ".pickle.gz", ".pkl.gz",
+                                          ".pickle.zst", ".pkl.zst", NULL};
+    return slice_any(slice_ends_with, slice_of(path), ENDINGS);
+}
+
+bool is_bystander(const struct job_file *file, const struct error *failure)
+{
+    static const char *const DUMP_WORDS[] = {"snapshot", "memory", NULL};
+    if (!file->was_found || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
+        return false;
+
+    /* A rank whose dump failed must not drop out of a job unnoticed. */
+    struct slice name = slice_after_last(slice_of(file->path), "/");
+    bool is_named_like_dump =
+        file->rank != UNNUMBERED && slice_any(slice_contains, name, DUMP_WORDS);
+    return !is_named_like_pickle(file->path) ||
+           (failure->kind == ERROR_FOREIGN && !is_named_like_dump);
+}

@@ -1,0 +1,50 @@
+#include "read/json/small.h"
+
+#include "read/sniff.h"
+#include "read/unpack.h"
+
+enum {
+    MAX_BYTES = 64 << 20
+};
+
+static struct error *syntax_error(struct slice text, const char *stop)
+{
+    uint64_t line = 1;
+    for (const char *at = text.data; at < stop; at++)
+        line += *at == '\n';
+    return error_at(error_create(ERROR_INVALID, "invalid JSON"), "line", line);
+}
+
+struct error *visit_small_json(struct source *in, json_visitor *visit, void *context)
+{
+    if (sniff(source_window(in)) == CONTENT_UTF16)
+        return sniff_refuse(source_window(in));
+    TRY(source_fill(in, MAX_BYTES + 1));
+    if (!in->finished)
+        return error_create(ERROR_LIMIT, "the file is larger than the limit of 64 MiB");
+
+    struct slice text = slice_skip_byte_order_mark(source_window(in));
+    const char *stop = text.data;
+    cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.length, &stop, false);
+
+    struct error *err;
+    if (!root || slice_trim(slice_from(text, (size_t)(stop - text.data))).length)
+        err = syntax_error(text, stop);
+    else if (!cJSON_IsObject(root))
+        err = error_create(ERROR_INVALID, "expected a JSON object");
+    else
+        err = visit(root, context);
+    cJSON_Delete(root);
+    return err;
+}
+
+struct error *visit_small_json_file(int fd, json_visitor *visit, void *context)
+{
+    struct source *in;
+    TRY(source_create(fd, UINT64_MAX, &in));
+    struct error *err = unpack_compressed(&in);
+    if (!err)
+        err = visit_small_json(in, visit, context);
+    source_destroy(in);
+    return err;
+}

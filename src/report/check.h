@@ -1,0 +1,34 @@
+/* check: whether a job is within its budget. */
+#pragma once
+
+#include "analyze/job/checks.h"
+#include "report/reports.h"
+#include "write/ci.h"
+
+/** The checks, and the same in words. It borrows the survey and the baseline. */
+struct ruling {
+    struct all_series series;
+    struct checks checks;
+    struct test_cases cases; /* One for each check, and then one for each unreadable file. */
+    char summary[200];
+    bool is_complete; /* Every file was read, and every check has an answer. */
+    struct arena arena;
+};
+
+struct digest_options digest_options_for_check(const struct question *question,
+                                               const struct budget *budget);
+
+/** Call ruling_deinit() even if this fails. */
+MUST_CHECK struct error *ruling_init(struct ruling *ruling, const struct survey *survey,
+                                     const struct question *question, const struct budget *budget,
+                                     const struct baseline *baseline);
+void ruling_deinit(struct ruling *ruling);
+
+MUST_CHECK struct error *answer_check(const struct inquiry *inquiry, const struct ruling *ruling);
+
+/* For check's own files. */
+
+/** What was found, and if that is a breach, the site that is most to blame. */
+struct sentence describe_check(const struct check *check);
+/** "holds", "pins" or "gained" */
+const char *blame_verb(enum blame blame);

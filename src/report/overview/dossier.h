@@ -1,0 +1,70 @@
+/* All that the page says, worked out before any of it is written. */
+#pragma once
+
+#include "analyze/reels.h"
+#include "report/overview/overview.h"
+#include "report/sections.h"
+#include "write/page/page.h"
+
+enum {
+    MAX_PANELS = 9,
+    SPACED_MOMENTS = 48,
+    MAX_MOMENTS = SPACED_MOMENTS + 3, /* And the peak, the last OOM and the end. */
+};
+
+/** One device of the file in focus. */
+struct panel {
+    const struct device_digest *device;
+    const struct replay *replay;
+    struct timeline timeline; /* Empty without a log. */
+
+    /* Only for HTML. The last moment is the end. */
+    struct page_moment moments[MAX_MOMENTS];
+    size_t peak_moment;
+    struct reel reels[REEL_COUNT];
+};
+
+/** The first panel against the baseline. It must not be moved. */
+struct comparison {
+    bool is_made;
+    bool is_at_peak; /* Otherwise at the end, as one side has no history. */
+    bool has_stacks; /* Otherwise the baseline is saved statistics, and `reels` are empty. */
+    bool has_sites;
+    struct scene scenes[2];
+    struct difference difference;
+    struct reel reels[REEL_COUNT];
+};
+
+/** It must not be moved. */
+struct dossier {
+    const struct survey *survey;
+    const struct overview_subject *subject;
+    struct inquiry inquiry;
+    struct workspace workspace;
+
+    struct panel panels[MAX_PANELS]; /* The most telling first. */
+    size_t panel_count;
+    struct spread spread;
+    struct job_leaks leaks;
+    struct comparison comparison;
+};
+
+/** Call dossier_deinit() even if this fails. */
+MUST_CHECK struct error *dossier_init(struct dossier *dossier, const struct inquiry *inquiry,
+                                      const struct question *question,
+                                      const struct overview_subject *subject);
+void dossier_deinit(struct dossier *dossier);
+
+static inline bool dossier_is_for_page(const struct dossier *dossier)
+{
+    return dossier->inquiry.format == REPORT_HTML;
+}
+
+/* The sections that have files of their own. */
+
+void write_findings(struct report *report, const struct dossier *dossier);
+
+typedef struct error *panel_writer(struct report *report, const struct dossier *dossier,
+                                   const struct panel *panel);
+panel_writer write_timeline_panel, write_flame_panel, write_sites_panel, write_categories_panel,
+    write_layout_panel;

@@ -1,0 +1,238 @@
+/* The top of the page: what a reader should know, the worst first. */
+#include "report/diff.h"
+#include "report/oom_words.h"
+#include "report/overview/dossier.h"
+
+#define NOTABLE_FRAGMENTATION 0.1
+#define NOTABLE_CHANGE 0.02
+#define NOTABLE_EXCESS 0.05
+
+/** " on rank 3", or nothing where there is only one place that it could be. */
+static struct member_name place_of(const struct dossier *dossier)
+{
+    const struct digest *digest = dossier->subject->focus.digest;
+    const struct device_digest *device = dossier->panels[0].device;
+    struct member_name place = {""};
+
+    if (!survey_is_of_one(dossier->survey))
+        snprintf(place.text, sizeof(place.text), " %s %.280s",
+                 digest->file.rank == UNNUMBERED ? "in" : "on",
+                 name_member(dossier->survey, (struct member){digest, device}).text);
+    else if (digest->devices.count > 1)
+        snprintf(place.text, sizeof(place.text), " on %s", device_name(device->device).text);
+    return place;
+}
+
+static void find_oom(struct report *report, const struct dossier *dossier)
+{
+    const struct device_digest *device = dossier->panels[0].device;
+    const struct last_oom *last = &device->last_oom;
+    if (!device->log.oom_count)
+        return;
+
+    struct oom_words words = oom_words_of(&last->oom);
+    report_finding(report, TONE_BAD, "Out of memory",
+                   "A request for %s failed%s%s%s, because memory was %s. %s",
+                   size_format(last->oom.request).text, place_of(dossier).text,
+                   last->site.length ? " at " : "",
+                   last->site.length ? code_of(last->site).text : "", words.verdict,
+                   words.advice_count ? words.advice[0] : "");
+}
+
+static enum category largest_category(const struct heap_usage *usage)
+{
+    enum category largest = CATEGORY_PARAMETERS;
+    for (enum category category = largest; category < CATEGORY_OTHER; category++)
+        largest = usage->categories[category] > usage->categories[largest] ? category : largest;
+    return largest;
+}
+
+/** The markers of memory without a stack are no place to look. */
+static const struct site *largest_real_site(const struct sites *sites)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        if (!slice_is(sites->items[i].name, LABEL_NO_FRAMES) &&
+            !slice_is(sites->items[i].name, LABEL_BEFORE_LOG))
+            return &sites->items[i];
+    }
+    return NULL;
+}
+
+static void find_peak(struct report *report, const struct dossier *dossier)
+{
+    const struct device_digest *device = dossier->panels[0].device;
+    const struct site *site = largest_real_site(&device->peak_sites);
+    enum category category = largest_category(&device->at_peak);
+    uint64_t peak = device->peak.of[ALLOCATED], in_category = device->at_peak.categories[category];
+
+    char by_site[sizeof(struct brief) + 100] = "", by_category[100] = "";
+    if (site)
+        snprintf(by_site, sizeof(by_site), " The largest site is %s, with %.20s (%.20s).",
+                 code_of(site->name).text, size_format(site->bytes).text,
+                 percent_format(share_of(site->bytes, peak), 1).text);
+    if (in_category)
+        snprintf(by_category, sizeof(by_category), " The largest category is %s (%.20s).",
+                 category_name(category), percent_format(share_of(in_category, peak), 1).text);
+
+    if (device->event_count)
+        report_finding(report, TONE_PLAIN, "Peak", "%s was allocated%s at %s.%s%s",
+                       size_format(peak).text, place_of(dossier).text,
+                       device->peak_moment[ALLOCATED].data, by_site, by_category);
+    else
+        report_finding(report, TONE_PLAIN, "At the end", "%s is allocated%s.%s%s",
+                       size_format(peak).text, place_of(dossier).text, by_site, by_category);
+}
+
+static void find_gaps_in_record(struct report *report, const struct dossier *dossier)
+{
+    const struct device_digest *device = dossier->panels[0].device;
+    double stackless =
+        share_of(device->at_peak.categories[CATEGORY_UNKNOWN], device->peak.of[ALLOCATED]);
+
+    if (!device->event_count)
+        report_finding(
+            report, TONE_WARNING, "No history",
+            "The snapshot has only its final state, so its peak and any OOM are unknown. "
+            "Call %s early in the job.",
+            code_of(slice_of("torch.cuda.memory._record_memory_history()")).text);
+    else if (stackless > 0.5)
+        report_finding(
+            report, TONE_WARNING, "Missing stacks",
+            "%s of the peak has no stack. Start recording before the model is built, and "
+            "with C++ stacks for the backward pass.",
+            percent_format(stackless, 1).text);
+}
+
+static void find_fragmentation(struct report *report, const struct dossier *dossier)
+{
+    const struct device_digest *device = dossier->panels[0].device;
+    const struct heap_usage *usage = &device->at_peak;
+    if (heap_fragmentation(usage) >= NOTABLE_FRAGMENTATION)
+        report_finding(
+            report, TONE_WARNING, "Fragmentation",
+            "At the %s, %s of reserved memory (%s) was free but lay beside live blocks, so "
+            "it could not go back to the driver.",
+            device->event_count ? "peak" : "end", percent_format(heap_fragmentation(usage), 1).text,
+            size_format(usage->trapped).text);
+}
+
+static void find_leak(struct report *report, const struct dossier *dossier)
+{
+    const struct growing_site *site = dossier->leaks.sites.items;
+    if (!dossier->leaks.sites.count)
+        return;
+
+    bool is_sure = !site->series || series_is_conclusive(site->series);
+    report_finding(report, is_sure ? TONE_BAD : TONE_WARNING, is_sure ? "Leak" : "Growth", "%s",
+                   describe_growing_site(dossier->survey, site).text);
+}
+
+/** " The largest change is at SITE: +1 GiB.", for the largest in the direction of the whole. */
+static struct sentence name_cause(const struct changes *changes)
+{
+    struct sentence out = {""};
+    for (size_t i = 0; i < changes->list.count && !out.text[0]; i++) {
+        const struct change *change = &changes->list.items[i];
+        if ((change->delta > 0) == (changes->after >= changes->before))
+            snprintf(out.text, sizeof(out.text), " The largest %s is at %s: %s.",
+                     change->delta > 0 ? "gain" : "saving", code_of(change->name).text,
+                     change_format(change->delta).text);
+    }
+    return out;
+}
+
+static void find_outlier(struct report *report, const struct dossier *dossier)
+{
+    const struct spread *spread = &dossier->spread;
+    if (spread->members.count < 2)
+        return;
+
+    const char *noun = spread->is_by_rank ? "rank" : "file";
+    uint64_t median = member_peak(spread_median(spread));
+    uint64_t excess = member_peak(spread->members.items) - median;
+    if ((double)excess > NOTABLE_EXCESS * (double)median)
+        report_finding(report, TONE_WARNING, spread->is_by_rank ? "Uneven ranks" : "Uneven files",
+                       "Of %zu %ss, %s peaks %s above the median of %s.%s", spread->members.count,
+                       noun, name_member(dossier->survey, spread->members.items[0]).text,
+                       size_format(excess).text, size_format(median).text,
+                       name_cause(&spread->excess).text);
+    else
+        report_finding(report, TONE_GOOD, "No outlier",
+                       "None of %zu %ss peaks more than %s above the median of %s.",
+                       spread->members.count, noun, size_format(excess).text,
+                       size_format(median).text);
+}
+
+static void find_change(struct report *report, const struct dossier *dossier)
+{
+    const struct comparison *comparison = &dossier->comparison;
+    const struct changes *changes = &comparison->difference.changes;
+    if (!comparison->is_made)
+        return;
+
+    bool has_grown = (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
+    report_finding(report, has_grown ? TONE_BAD : TONE_GOOD, "Against the baseline",
+                   "Memory at the %s %s.%s", comparison->is_at_peak ? "peak" : "end",
+                   describe_change(changes->before, changes->after).text,
+                   comparison->has_sites ? name_cause(changes).text : "");
+}
+
+static void find_all_clear(struct report *report, const struct dossier *dossier)
+{
+    const struct device_digest *device = dossier->panels[0].device;
+    bool has_no_oom = device->event_count && !device->log.oom_count;
+    bool has_no_leak = dossier->leaks.is_conclusive && !dossier->leaks.sites.count;
+
+    if (has_no_oom && has_no_leak)
+        report_finding(report, TONE_GOOD, "No OOM and no leak",
+                       "No request failed, and no site keeps growing.");
+    else if (has_no_leak)
+        report_finding(report, TONE_GOOD, "No leak", "No site keeps growing.");
+    else if (has_no_oom)
+        report_finding(report, TONE_GOOD, "No OOM", "No request in the log failed.");
+}
+
+static void write_tiles(struct report *report, const struct device_digest *device)
+{
+    bool has_log = device->event_count;
+    struct tile tiles[] = {
+        {"Peak allocated", size_format(device->peak.of[ALLOCATED]),
+         device->peak_moment[ALLOCATED].data, false},
+        {"Allocated", size_format(device->end.of[ALLOCATED]), "at the end", false},
+        {"Reserved", size_format(device->peak.of[RESERVED]), has_log ? "at most" : "at the end",
+         false},
+        {"Fragmentation", percent_format(heap_fragmentation(&device->at_peak), 1),
+         has_log ? "at the peak" : "at the end", false},
+        {"Events", count_format((uint64_t)device->event_count),
+         device->history == HISTORY_COMPLETE ? "from the start" : "the log starts late", false},
+        {"OOMs", count_format(device->log.oom_count), "in the log", device->log.oom_count > 0},
+    };
+    page_tiles(report_pause(report), tiles + !has_log, has_log ? COUNT_OF(tiles) : 3);
+}
+
+void write_findings(struct report *report, const struct dossier *dossier)
+{
+    size_t unread = dossier->survey->unread.list.count;
+    if (unread)
+        report_finding(
+            report, TONE_BAD, "Incomplete", "%zu file%s could not be read, such as %s.", unread,
+            plural(unread),
+            code_of(survey_short_name(dossier->survey, dossier->survey->unread.list.items[0].path))
+                .text);
+    if (!dossier->panel_count) {
+        report_finding(report, TONE_WARNING, "Empty",
+                       "There are no segments and no events: no memory was reserved.");
+        return;
+    }
+
+    find_oom(report, dossier);
+    find_leak(report, dossier);
+    find_change(report, dossier);
+    find_peak(report, dossier);
+    find_outlier(report, dossier);
+    find_fragmentation(report, dossier);
+    find_gaps_in_record(report, dossier);
+    find_all_clear(report, dossier);
+    if (dossier_is_for_page(dossier))
+        write_tiles(report, dossier->panels[0].device);
+}

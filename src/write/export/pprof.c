@@ -1,0 +1,176 @@
+/* pprof's profile.proto. Each of the profile's texts is a location, whose id is one higher. */
+#include "base/utf8.h"
+#include "write/compress.h"
+#include "write/export/export.h"
+#include "write/export/protobuf.h"
+
+/* Field numbers. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_COMMENT = 13,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+    TYPE_NAME = 1,
+    TYPE_UNIT = 2,
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES = 2,
+    ID = 1,
+    MAPPING_FILE = 5,
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_FILENAMES = 8,
+    MAPPING_HAS_LINE_NUMBERS = 9,
+    LOCATION_MAPPING = 2,
+    LOCATION_LINE = 4,
+    LINE_FUNCTION = 1,
+    LINE_NUMBER = 2,
+    FUNCTION_NAME = 2,
+    FUNCTION_FILE = 4,
+};
+
+enum {
+    ONLY_MAPPING = 1
+};
+
+struct encoder {
+    const struct profile *profile;
+    struct intern_table strings;
+    struct intern_table functions; /* (name, file), whose id is one lower than pprof's. */
+    struct buffer root, message, inner, scratch;
+};
+
+static struct error *find_string(struct encoder *encoder, struct slice text, uint32_t *ret)
+{
+    buffer_truncate(&encoder->scratch, 0);
+    utf8_add_printable(&encoder->scratch, text);
+    TRY(buffer_finish(&encoder->scratch, &text));
+    return intern(&encoder->strings, text, ret);
+}
+
+static struct error *add_string(struct encoder *encoder, struct buffer *message, unsigned field,
+                                const char *text)
+{
+    uint32_t id;
+    TRY(find_string(encoder, slice_of(text), &id));
+    proto_add_number(message, field, id);
+    return NULL;
+}
+
+static struct error *add_sample_type(struct encoder *encoder, const char *name, const char *unit)
+{
+    TRY(add_string(encoder, &encoder->message, TYPE_NAME, name));
+    TRY(add_string(encoder, &encoder->message, TYPE_UNIT, unit));
+    proto_move_in(&encoder->root, PROFILE_SAMPLE_TYPE, &encoder->message);
+    return NULL;
+}
+
+/** Without one that says it has names, pprof goes looking for a program to take them from. */
+static struct error *add_mapping(struct encoder *encoder)
+{
+    proto_add_number(&encoder->message, ID, ONLY_MAPPING);
+    TRY(add_string(encoder, &encoder->message, MAPPING_FILE, "[memviz]"));
+    proto_add_number(&encoder->message, MAPPING_HAS_FUNCTIONS, true);
+    proto_add_number(&encoder->message, MAPPING_HAS_FILENAMES, true);
+    proto_add_number(&encoder->message, MAPPING_HAS_LINE_NUMBERS, true);
+    proto_move_in(&encoder->root, PROFILE_MAPPING, &encoder->message);
+    return NULL;
+}
+
+/** It gets no system name, or pprof would "demangle" `<module>` to nothing. */
+static struct error *find_function(struct encoder *encoder, const struct frame *frame,
+                                   uint32_t *ret)
+{
+    uint32_t key[2];
+    size_t known = intern_count(&encoder->functions);
+    TRY(find_string(encoder, frame->name, &key[0]));
+    TRY(find_string(encoder, frame->filename, &key[1]));
+    TRY(intern(&encoder->functions, KEY_OF(key), ret));
+    if ((*ret)++ < known)
+        return NULL;
+
+    proto_add_number(&encoder->message, ID, *ret);
+    proto_add_number(&encoder->message, FUNCTION_NAME, key[0]);
+    proto_add_number(&encoder->message, FUNCTION_FILE, key[1]);
+    proto_move_in(&encoder->root, PROFILE_FUNCTION, &encoder->message);
+    return NULL;
+}
+
+static struct error *add_location(struct encoder *encoder, uint32_t text)
+{
+    struct frame frame = exported_frame(encoder->profile, text);
+    uint32_t function;
+    TRY(find_function(encoder, &frame, &function));
+    proto_add_number(&encoder->inner, LINE_FUNCTION, function);
+    proto_add_number(&encoder->inner, LINE_NUMBER, frame.line.bits);
+
+    proto_add_number(&encoder->message, ID, text + 1);
+    proto_add_number(&encoder->message, LOCATION_MAPPING, ONLY_MAPPING);
+    proto_move_in(&encoder->message, LOCATION_LINE, &encoder->inner);
+    proto_move_in(&encoder->root, PROFILE_LOCATION, &encoder->message);
+    return NULL;
+}
+
+static void add_sample(struct encoder *encoder, const struct sample *sample)
+{
+    const struct profile *profile = encoder->profile;
+    struct sample_labels labels = profile_sample_labels(profile, sample);
+    for (size_t i = labels.count; i-- > 0;)
+        proto_add_varint(&encoder->inner, profile->labels.items[sample_label(&labels, i)].text + 1);
+    proto_move_in(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
+
+    proto_add_varint(&encoder->inner, sample->count);
+    proto_add_varint(&encoder->inner, sample->weight.whole);
+    proto_move_in(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+    proto_move_in(&encoder->root, PROFILE_SAMPLE, &encoder->message);
+}
+
+static struct error *encode(struct encoder *encoder, const char *title, struct slice *ret)
+{
+    const struct profile *profile = encoder->profile;
+    uint32_t empty;
+    TRY(intern(&encoder->strings, slice_of(""), &empty));
+    TRY(add_sample_type(encoder, "inuse_objects", "count"));
+    TRY(add_sample_type(encoder, "inuse_space", "bytes"));
+    TRY(add_string(encoder, &encoder->root, PROFILE_DEFAULT_SAMPLE_TYPE, "inuse_space"));
+    TRY(add_string(encoder, &encoder->root, PROFILE_COMMENT, title));
+    TRY(add_mapping(encoder));
+
+    for (uint32_t text = 0; text < intern_count(&profile->texts); text++)
+        TRY(add_location(encoder, text));
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        if (is_exported(&profile->samples.items[i]))
+            add_sample(encoder, &profile->samples.items[i]);
+    }
+    for (uint32_t id = 0; id < intern_count(&encoder->strings); id++)
+        proto_add_bytes(&encoder->root, PROFILE_STRING, intern_key(&encoder->strings, id));
+    return buffer_finish(&encoder->root, ret);
+}
+
+static struct error *write_gzipped(struct output *out, struct slice bytes)
+{
+    struct compressor *compressor;
+    TRY(compressor_create(COMPRESSION_GZIP, out, &compressor));
+    struct error *err = compressor_add(compressor, bytes, true);
+    compressor_destroy(compressor);
+    return err;
+}
+
+struct error *write_pprof(struct output *out, const struct profile *profile, const char *title)
+{
+    struct encoder encoder = {.profile = profile};
+    struct slice bytes = {0};
+    struct error *err = encode(&encoder, title, &bytes);
+    if (!err)
+        err = write_gzipped(out, bytes);
+
+    intern_deinit(&encoder.strings);
+    intern_deinit(&encoder.functions);
+    buffer_deinit(&encoder.root);
+    buffer_deinit(&encoder.message);
+    buffer_deinit(&encoder.inner);
+    buffer_deinit(&encoder.scratch);
+    return err;
+}

@@ -1,0 +1,102 @@
+/* speedscope's file format: shared frames, and a sampled profile for each kind of weight. */
+#include "write/export/export.h"
+#include "write/json.h"
+
+#include <inttypes.h>
+
+/* speedscope knows its own files by this. Nothing is fetched. */
+#define SCHEMA "https://www.speedscope.app/file-format-schema.json"
+
+struct exporter {
+    struct output *out;
+    const struct profile *profile;
+    struct buffer scratch;
+};
+
+static struct error *write_string(struct exporter *exporter, const char *lead, struct slice text)
+{
+    buffer_truncate(&exporter->scratch, 0);
+    json_add_string(&exporter->scratch, text);
+    TRY(buffer_finish(&exporter->scratch, &text));
+    output_text(exporter->out, lead);
+    output_add(exporter->out, text);
+    return NULL;
+}
+
+static struct error *write_frames(struct exporter *exporter)
+{
+    for (uint32_t text = 0; text < intern_count(&exporter->profile->texts); text++) {
+        struct frame frame = exported_frame(exporter->profile, text);
+        TRY(write_string(exporter, text ? ",\n{\"name\":" : "\n{\"name\":", frame.name));
+        if (frame.filename.length)
+            TRY(write_string(exporter, ",\"file\":", frame.filename));
+        if (frame.line.bits)
+            output_format(exporter->out, ",\"line\":%" PRIu64, frame.line.bits);
+        output_text(exporter->out, "}");
+    }
+    return NULL;
+}
+
+static uint64_t weight_of(const struct sample *sample, bool counts_blocks)
+{
+    return !is_exported(sample) ? 0 : counts_blocks ? sample->count : sample->weight.whole;
+}
+
+static void write_stacks(const struct exporter *exporter, bool counts_blocks)
+{
+    const struct profile *profile = exporter->profile;
+    const char *joint = "";
+    for (size_t i = 0; i < profile->samples.count; i++) {
+        if (!weight_of(&profile->samples.items[i], counts_blocks))
+            continue;
+
+        struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
+        output_format(exporter->out, "%s\n[", joint);
+        for (size_t j = 0; j < labels.count; j++)
+            output_format(exporter->out, j ? ",%u" : "%u",
+                          profile->labels.items[sample_label(&labels, j)].text);
+        output_text(exporter->out, "]");
+        joint = ",";
+    }
+}
+
+static void write_profile(const struct exporter *exporter, bool counts_blocks)
+{
+    struct output *out = exporter->out;
+    output_format(out, "\n{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"samples\":[",
+                  counts_blocks ? "blocks" : "bytes", counts_blocks ? "none" : "bytes");
+    write_stacks(exporter, counts_blocks);
+
+    uint64_t total = 0;
+    output_text(out, "],\n\"weights\":[");
+    for (size_t i = 0; i < exporter->profile->samples.count; i++) {
+        uint64_t weight = weight_of(&exporter->profile->samples.items[i], counts_blocks);
+        if (weight)
+            output_format(out, "%s%" PRIu64, total ? "," : "", weight);
+        total += weight;
+    }
+    output_format(out, "],\n\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
+}
+
+static struct error *write_document(struct exporter *exporter, const char *title)
+{
+    TRY(write_string(exporter, "{\"$schema\":\"" SCHEMA "\",\"exporter\":\"memviz\",\"name\":",
+                     slice_of(title)));
+    output_text(exporter->out, ",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[");
+    TRY(write_frames(exporter));
+
+    output_text(exporter->out, "]},\n\"profiles\":[");
+    write_profile(exporter, false);
+    output_text(exporter->out, ",");
+    write_profile(exporter, true);
+    output_text(exporter->out, "]}\n");
+    return NULL;
+}
+
+struct error *write_speedscope(struct output *out, const struct profile *profile, const char *title)
+{
+    struct exporter exporter = {.out = out, .profile = profile};
+    struct error *err = write_document(&exporter, title);
+    buffer_deinit(&exporter.scratch);
+    return err;
+}

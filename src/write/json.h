@@ -1,0 +1,10 @@
+/* Text inside JSON. */
+#pragma once
+
+#include "base/buffer.h"
+
+/** Appends any bytes as a quoted string. */
+void json_add_string(struct buffer *out, struct slice text);
+/** The same for JSON inside a page, where "</script>" or "<!--" would end or swallow the element.
+ */
+void json_add_string_for_page(struct buffer *out, struct slice text);

@@ -1,0 +1,87 @@
+#include "base/intern.h"
+#include "write/ci.h"
+#include "write/xml.h"
+
+struct junit {
+    struct output *out;
+    struct intern_table names; /* As they are written, since escaping can make two the same. */
+    struct buffer name;
+};
+
+static struct error *choose_name(struct junit *junit, const char *wanted, struct slice *ret)
+{
+    size_t taken = intern_count(&junit->names);
+    for (size_t number = 1; intern_count(&junit->names) == taken; number++) {
+        buffer_truncate(&junit->name, 0);
+        xml_escape(&junit->name, slice_of(wanted));
+        if (number > 1)
+            buffer_format(&junit->name, " #%zu", number);
+
+        uint32_t id;
+        TRY(buffer_finish(&junit->name, ret));
+        TRY(intern(&junit->names, *ret, &id));
+    }
+    return NULL;
+}
+
+/** GitLab shows only the element's text, so the message is there too. */
+static void write_problem(struct output *out, const struct test_case *test)
+{
+    const char *element = test->result == TEST_FAILED ? "failure" : "error";
+    output_format(out, "      <%s", element);
+    xml_attribute(out, "type", test->kind);
+    xml_attribute(out, "message", test->message);
+    output_text(out, ">");
+    xml_text(out, test->message);
+    for (struct slice rest = slice_of(test->details); rest.length;) {
+        output_text(out, "\n");
+        xml_add(out, slice_split(&rest, '\n'));
+    }
+    output_format(out, "</%s>\n", element);
+}
+
+static struct error *write_case(struct junit *junit, const struct test_case *test)
+{
+    struct output *out = junit->out;
+    struct slice name = slice_of("");
+    TRY(choose_name(junit, test->name, &name));
+    output_format(out, "    <testcase classname=\"memviz.%s\" name=\"%s\" time=\"0\">\n",
+                  test->kind, name.data);
+
+    if (test->result == TEST_PASSED) {
+        output_text(out, "      <system-out>");
+        xml_text(out, test->message);
+        output_text(out, "</system-out>\n");
+    } else {
+        write_problem(out, test);
+    }
+    output_text(out, "    </testcase>\n");
+    return NULL;
+}
+
+static void open_suite(struct output *out, const char *start, const struct test_cases *cases)
+{
+    size_t counts[TEST_ERROR + 1] = {0};
+    for (size_t i = 0; i < cases->list.count; i++)
+        counts[cases->list.items[i].result]++;
+    output_format(out,
+                  "%s name=\"memviz\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\">\n",
+                  start, cases->list.count, counts[TEST_FAILED], counts[TEST_ERROR]);
+}
+
+struct error *write_junit(struct output *out, const struct test_cases *cases)
+{
+    output_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    open_suite(out, "<testsuites", cases);
+    open_suite(out, "  <testsuite", cases);
+
+    struct junit junit = {.out = out};
+    struct error *err = NULL;
+    for (size_t i = 0; i < cases->list.count && !err; i++)
+        err = write_case(&junit, &cases->list.items[i]);
+    intern_deinit(&junit.names);
+    buffer_deinit(&junit.name);
+
+    output_text(out, err ? "" : "  </testsuite>\n</testsuites>\n");
+    return err;
+}
