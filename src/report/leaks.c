@@ -18,7 +18,7 @@ static struct logs count_logs(const struct digest *digest)
     for (size_t i = 0; i < digest->devices.count; i++) {
         const struct device_digest *device = &digest->devices.items[i];
         logs.count += device->event_count > 0;
-        logs.judged += device->step_count > 0;
+        logs.judged += device->step_count && digest_counts_device(digest, device);
         logs.has_times = logs.has_times || device->has_times;
     }
     return logs;

@@ -27,7 +27,7 @@ static void describe_full(struct oom_words *words, const struct oom *oom)
     if (oom->totals.active - oom->totals.allocated >= oom->request)
         advise(words, "Enough memory was freed but still in use on another stream, after "
                       "record_stream(). Synchronise that stream sooner.");
-    advise(words, "Hold less at once: shrink the largest sites above, with a smaller batch, "
+    advise(words, "Hold less at once: shrink the largest sites, with a smaller batch, "
                   "activation checkpointing, lower precision or sharding.");
     advise(words, "If the job ran for a while first, run memviz leaks.");
     advise(words, "If reserved and free memory add up to much less than the device has, another "
@@ -117,7 +117,7 @@ struct oom_words oom_words_of(const struct oom *oom)
         oom->verdict != VERDICT_FULL && oom->verdict != VERDICT_EXTERNAL_LIMIT;
     if (is_about_free_memory && oom_is_nearly_full(oom))
         advise(&words, "Over 97% of reserved memory was in use, so the device was nearly full too. "
-                       "Shrinking the largest sites above will gain the most.");
+                       "Shrinking the largest sites will gain the most.");
     DESCRIBE[oom->verdict](&words, oom);
     return words;
 }

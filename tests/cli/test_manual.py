@@ -101,7 +101,7 @@ class CiJobs(Example):
         self.plant_regression()
         check = self.run_job(self.github)["check"]
         self.assertEqual(check.returncode, 1)
-        self.assertRegex(check.stdout, r"(?m)^::error .*max-growth%3A snapshots/rank1")
+        self.assertRegex(check.stdout, r"(?m)^::error .*no-oom%3A snapshots/rank1")
 
     def test_gitlab_job(self):
         self.assertEqual(self.run_job(self.gitlab)["check"].returncode, 0)

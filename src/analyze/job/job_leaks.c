@@ -49,15 +49,16 @@ static struct error *add_sighting(struct job_leaks *leaks, struct seen *seen,
 static struct error *add_series(struct job_leaks *leaks, struct seen *seen,
                                 const struct series *series)
 {
-    leaks->is_conclusive = leaks->is_conclusive || series_is_conclusive(series);
+    struct member last = VEC_LAST(&series->points);
+    leaks->is_conclusive |=
+        series_is_conclusive(series) && digest_counts_device(last.digest, last.device);
     for (size_t i = 0; i < series->growers.count; i++) {
         const struct grower *grower = &series->growers.items[i];
         double growth = (double)grower_growth(grower);
-        TRY(add_sighting(leaks, seen,
-                         (struct growing_site){grower->site, VEC_LAST(&series->points), series,
-                                               NULL, growth / (double)series->steps,
-                                               series->seconds > 0 ? growth / series->seconds : 0,
-                                               0}));
+        TRY(add_sighting(
+            leaks, seen,
+            (struct growing_site){grower->site, last, series, NULL, growth / (double)series->steps,
+                                  series->seconds > 0 ? growth / series->seconds : 0, 0}));
     }
     return NULL;
 }
@@ -65,8 +66,10 @@ static struct error *add_series(struct job_leaks *leaks, struct seen *seen,
 static struct error *add_logs(struct job_leaks *leaks, struct seen *seen,
                               const struct digest *digest)
 {
-    for (size_t i = 0; i < digest->devices.count; i++)
-        leaks->is_conclusive = leaks->is_conclusive || digest->devices.items[i].step_count;
+    for (size_t i = 0; i < digest->devices.count; i++) {
+        const struct device_digest *device = &digest->devices.items[i];
+        leaks->is_conclusive |= device->step_count && digest_counts_device(digest, device);
+    }
 
     for (size_t i = 0; i < digest->leaks.count; i++) {
         const struct leak *leak = &digest->leaks.items[i];

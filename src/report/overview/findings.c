@@ -127,16 +127,24 @@ static void find_leak(struct report *report, const struct dossier *dossier)
                    describe_growing_site(dossier->survey, site).text);
 }
 
-/** " The largest change is at SITE: +1 GiB.", for the largest in the direction of the whole. */
+static struct brief name_site(struct slice site)
+{
+    if (slice_is(site, LABEL_NO_FRAMES))
+        return (struct brief){"memory without a stack"};
+    return slice_is(site, LABEL_BEFORE_LOG) ? (struct brief){"memory older than the log"}
+                                            : code_of(site);
+}
+
+/** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
 static struct sentence name_cause(const struct changes *changes)
 {
     struct sentence out = {""};
     for (size_t i = 0; i < changes->list.count && !out.text[0]; i++) {
         const struct change *change = &changes->list.items[i];
         if ((change->delta > 0) == (changes->after >= changes->before))
-            snprintf(out.text, sizeof(out.text), " The largest %s is at %s: %s.",
-                     change->delta > 0 ? "gain" : "saving", code_of(change->name).text,
-                     change_format(change->delta).text);
+            snprintf(out.text, sizeof(out.text), " The largest %s, of %s, is in %s.",
+                     change->delta > 0 ? "gain" : "saving",
+                     size_format(magnitude_of(change->delta)).text, name_site(change->name).text);
     }
     return out;
 }
@@ -201,8 +209,8 @@ static void write_tiles(struct report *report, const struct device_digest *devic
         {"Allocated", size_format(device->end.of[ALLOCATED]), "at the end", false},
         {"Reserved", size_format(device->peak.of[RESERVED]), has_log ? "at most" : "at the end",
          false},
-        {"Fragmentation", percent_format(heap_fragmentation(&device->at_peak), 1),
-         has_log ? "at the peak" : "at the end", false},
+        {"Fragmentation", percent_format(heap_fragmentation(&device->at_end), 1), "at the end",
+         false},
         {"Events", count_format((uint64_t)device->event_count),
          device->history == HISTORY_COMPLETE ? "from the start" : "the log starts late", false},
         {"OOMs", count_format(device->log.oom_count), "in the log", device->log.oom_count > 0},

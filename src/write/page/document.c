@@ -53,7 +53,8 @@ void page_device_switch(struct output *out, const int32_t *devices, size_t count
     output_text(out, "<div class=\"switch devices\" role=\"group\" aria-label=\"Device\">");
     for (size_t i = 0; i < count; i++)
         output_format(out, "<button data-device=\"%d\" aria-pressed=\"%s\">%s</button>",
-                      (int)devices[i], i ? "false" : "true", device_name(devices[i]).text);
+                      (int)devices[i], i ? "false" : "true",
+                      devices[i] == HOST_DEVICE ? "host" : device_name(devices[i]).text);
     output_text(out, "</div>\n");
 }
 

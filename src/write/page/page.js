@@ -5,6 +5,7 @@
   const ROW_HEIGHT = 19;
   const THINNEST_SHARE = 0.0008;
   const CHANGE_STEPS = 4;
+  const NOISE = 0.005; // As in paint.c.
 
   /**
    * @typedef {object} PackedReel
@@ -22,12 +23,13 @@
    * @property {string} kind
    * @property {Frame | null} parent
    * @property {Frame[]} children
-   * @property {number[] | null} weights Of the stack that ends here, by moment.
+   * @property {number[]} weights Of the stack that ends here, by moment.
    * @property {number} before These three include its descendants.
    * @property {number} after
    * @property {number} width
    */
 
+  const WEIGHTLESS = { before: 0, after: 0, width: 0 };
   const state = { frames: 0, search: "" };
 
   /**
@@ -91,7 +93,7 @@
     /** @type {(parent: Frame | null, name: string, kind: string) => Frame} */
     const add = (parent, name, kind) => {
       /** @type {Frame} */
-      const frame = { name, kind, parent, children: [], weights: null, before: 0, after: 0, width: 0 };
+      const frame = { name, kind, parent, children: [], weights: [], ...WEIGHTLESS };
       parent?.children.push(frame);
       frames.push(frame);
       return frame;
@@ -103,7 +105,7 @@
     }
     for (const line of reel.lines) {
       const leaf = frames[line[0]];
-      leaf.weights = weightsOf(line).map((weight, i) => weight + (leaf.weights?.[i] ?? 0));
+      leaf.weights = weightsOf(line).map((weight, i) => weight + (leaf.weights[i] ?? 0));
     }
     add(root, "(smaller stacks)", "unknown").weights = weightsOf(reel.rest);
     return frames;
@@ -117,8 +119,8 @@
    */
   function weigh(frames, before, after) {
     for (const frame of frames) {
-      frame.before = frame.weights?.[before] ?? 0;
-      frame.after = frame.weights?.[after] ?? 0;
+      frame.before = frame.weights[before] ?? 0;
+      frame.after = frame.weights[after] ?? 0;
       frame.width = Math.max(frame.before, frame.after);
     }
     for (const frame of frames.slice().reverse()) {
@@ -159,6 +161,7 @@
       /** @type {Map<Element, Frame>} */
       this.drawn = new Map();
       this.largestChange = 0;
+      this.pixels = 0;
       this.onMove = () => {};
 
       const caption = append(figure, "figcaption");
@@ -194,17 +197,17 @@
     /** @param {Frame} frame */
     factsOf(frame) {
       const exact = `${formatSize(frame.after)} (${frame.after.toLocaleString("en-US")} bytes)`;
-      if (this.isDifference) {
-        return `${exact}, ${formatChange(frame.after - frame.before)} from ${formatSize(frame.before)}`;
-      }
+      const change = formatChange(frame.after - frame.before);
+      if (this.isDifference) return `${exact}, ${change} from ${formatSize(frame.before)}`;
       return `${exact}, ${((100 * frame.after) / this.frames[0].after).toFixed(1)}%`;
     }
 
     /** @param {Frame | null} frame */
     describe(frame) {
-      const help = this.isDifference
-        ? "Red grew, blue shrank, hatched is gone. Click a frame to zoom in."
-        : "Each frame is as wide as the memory that it and its callees hold. Click one to zoom in.";
+      const key = this.isDifference
+        ? "Red grew, blue shrank, and hatched is gone."
+        : "Width is memory. Orange is your code, blue is library Python, and violet is C++.";
+      const help = key + " Click a frame to zoom in.";
       this.status.textContent = frame ? `${frame.name}: ${this.factsOf(frame)}` : help;
     }
 
@@ -212,7 +215,8 @@
     classOf(frame) {
       const change = frame.after - frame.before;
       if (!this.isDifference || !frame.parent) return frame.kind;
-      if (!change || !frame.after) return change ? "gone" : "same";
+      if (!frame.after) return "gone";
+      if (Math.abs(change) <= NOISE * Math.min(frame.width, this.largestChange)) return "same";
       const step = Math.ceil((CHANGE_STEPS * Math.abs(change)) / this.largestChange);
       return (change > 0 ? "grew" : "shrank") + step;
     }
@@ -230,13 +234,15 @@
     drawFrame(frame, { depth, left, width }) {
       const element = append(this.canvas, "div", "frame " + this.classOf(frame));
       const figure = this.figureOf(frame);
-      if (width > 0.015) append(element, "span", "", frame.name);
-      if (width > 0.12 && (!frame.parent || figure !== this.figureOf(frame.parent))) {
+      if (width * this.pixels > 24) append(element, "span", "", frame.name);
+      if (width * this.pixels > 120 && (!frame.parent || figure !== this.figureOf(frame.parent))) {
         append(element, "small", "", figure);
       }
 
       element.title = `${frame.name}\n${this.factsOf(frame)}`;
-      element.style.cssText = `top:${depth * ROW_HEIGHT}px;left:${100 * left}%;width:${100 * width}%`;
+      element.style.top = `${depth * ROW_HEIGHT}px`;
+      element.style.left = `${100 * left}%`;
+      element.style.width = `${100 * width}%`;
       element.classList.toggle("faded", !!state.search && !isMatch(frame));
       this.drawn.set(element, frame);
       return element;
@@ -289,10 +295,12 @@
     show(moment, zoomed) {
       const { frames } = this;
       weigh(frames, this.isDifference ? 0 : moment, moment);
-      this.largestChange = frames.reduce((most, f) => Math.max(most, Math.abs(f.after - f.before)), 0);
+      const changes = frames.map(({ before, after }) => Math.abs(after - before));
+      this.largestChange = changes.reduce((a, b) => Math.max(a, b));
       this.moment = moment;
       this.zoomed = zoomed?.width && frames.includes(zoomed) ? zoomed : null;
 
+      this.pixels = this.figure.clientWidth;
       this.drawn.clear();
       this.canvas.replaceChildren();
       this.canvas.style.height = `${this.drawFrames(this.zoomed ?? frames[0]) * ROW_HEIGHT}px`;
@@ -397,5 +405,6 @@
     });
   }
 
+  window.addEventListener("resize", redraw);
   redraw();
 })();

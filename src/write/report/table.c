@@ -62,7 +62,10 @@ static void add_html_line(struct report *report, const struct cell *cells, const
         if (!shows_column(report, i))
             continue;
 
-        output_format(report->out, "<%s%s", element, class_of(&report->table.columns[i], cells[i]));
+        /* The style sheet picks by title the columns that a narrow screen does without. */
+        const struct column *column = &report->table.columns[i];
+        output_format(report->out, "<%s%s data-of=\"%s\"", element, class_of(column, cells[i]),
+                      column->title);
         if (cells[i].kind == CELL_BYTES)
             output_format(report->out, " title=\"%s bytes\"", count_format(cells[i].number).text);
         output_format(report->out, ">%s</%s>", report_spell(report, cells[i]).data, element);

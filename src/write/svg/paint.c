@@ -3,6 +3,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* Equal runs differ by this much of a frame, as blocks are rounded up by chance. */
+#define NOISE 0.005
+
 enum {
     UNCHANGED = KIND_COUNT + CHANGE_STEPS,
     FIRST_HUE = UNCHANGED + CHANGE_STEPS + 1,
@@ -131,7 +134,8 @@ static const char *hue_legend(enum palette palette, enum hue hue)
 static unsigned choose_by_change(const struct painter *painter, const struct flame_node *node)
 {
     double change = change_of(node);
-    if (change == 0)
+    double scale = MIN(amount_to_double(node->total), painter->largest_change);
+    if (MAX(change, -change) <= (painter->graph->tree->shows_losses ? NOISE * scale : 0))
         return UNCHANGED;
     if (amount_is_zero(node->after))
         return GONE;
@@ -178,7 +182,8 @@ static void describe_change(const struct painter *painter, unsigned number, stru
     unsigned step = grew ? number - UNCHANGED : UNCHANGED - number;
     paint->color = blend(NEUTRAL, grew != painter->graph->style->negate ? RED : BLUE,
                          step ? step + 1 : 0, CHANGE_STEPS + 1);
-    paint->legend = !step ? "unchanged" : grew ? "grew" : "shrank";
+    const char *same = painter->graph->tree->shows_losses ? "about the same" : "unchanged";
+    paint->legend = !step ? same : grew ? "grew" : "shrank";
 }
 
 struct paint painter_describe(const struct painter *painter, unsigned number)
