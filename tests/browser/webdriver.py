@@ -16,6 +16,8 @@ ENTER = "\ue007"
 CONTROL = "\ue009"
 ALT = "\ue00a"
 ESCAPE = "\ue00c"
+ARROW_LEFT = "\ue012"
+ARROW_RIGHT = "\ue014"
 
 FLAGS = [
     "--headless",
