@@ -28,6 +28,12 @@ void output_format(struct output *out, const char *format, ...)
     va_end(arguments);
 }
 
+void output_begin_line(struct output *out, struct slice text)
+{
+    output_text(out, slice_starts_with(slice_trim(text), "::") ? "\\" : "");
+    output_add(out, text);
+}
+
 void output_repeat(struct output *out, const char *text, size_t times)
 {
     /* Tables are padded with long runs, for which one write each would be slow. */

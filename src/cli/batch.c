@@ -13,7 +13,7 @@ enum {
     MOST_DEFAULT_WORKERS = 8
 };
 
-/** A warning, which stands for those of later files that have the same advice. */
+/** A warning, which stands for those of later files that differ from it only in figures. */
 struct remark {
     struct error *warning;
     const char *path;
@@ -25,6 +25,7 @@ struct run {
     struct unread_files *unread;
     struct error *failure; /* Not of any one file. */
     VEC(struct remark) remarks;
+    bool *has_snapshots; /* By the number of a directory. */
     size_t read_count, skipped_count;
     const char *last_read, *first_skipped;
 };
@@ -65,7 +66,7 @@ size_t common_directory_length(const struct job_files *files)
 /** Any "[]" is a list of no segments. */
 static bool is_vacuous(const struct reading *reading)
 {
-    return reading->file.was_found && !is_named_like_pickle(reading->file.path) &&
+    return reading->file.found_in && !is_named_like_pickle(reading->file.path) &&
            !reading->snapshot.heap.segments.count && !reading->snapshot.log.traces.count &&
            !reading->saved_stats.peaks.count;
 }
@@ -101,7 +102,7 @@ static struct error *add_remark(struct run *run, size_t file, struct error **war
     for (size_t i = 0; i < run->remarks.count; i++) {
         struct remark *remark = &run->remarks.items[i];
         if (remark->first_file != file &&
-            strcmp(remark->warning->advice, (*warning)->advice) == 0) {
+            compare_without_numbers(remark->warning->cause, (*warning)->cause) == 0) {
             remark->more_files += remark->last_file != file;
             remark->last_file = file;
             return NULL;
@@ -125,6 +126,7 @@ static struct error *accept(struct run *run, size_t index, struct reading **read
         run->first_skipped = run->skipped_count++ ? run->first_skipped : file->path;
         return NULL;
     }
+    run->has_snapshots[file->found_in] = true;
     if (failure) {
         TRY(VEC_PUSH(&run->unread->list, (struct unread_file){file->path, failure}));
         (*reading)->failure = NULL;
@@ -162,7 +164,7 @@ static struct error *pass_on_remarks(struct run *run)
     for (struct remark *remark = run->remarks.items;
          remark < run->remarks.items + run->remarks.count; remark++) {
         char name[ERROR_PART_SIZE * 10];
-        snprintf(name, sizeof(name), remark->more_files ? "%s and %zu more" : "%s",
+        snprintf(name, sizeof(name), remark->more_files ? "%s, and %zu more like it" : "%s",
                  file_name(remark->path), remark->more_files);
         struct error *warning =
             is_alone ? remark->warning : error_copy_with_file(remark->warning, name);
@@ -187,7 +189,7 @@ static struct error *report_unread_files(const struct run *run)
 {
     struct job *job = run->batch->job;
     size_t count = run->unread->list.count;
-    bool is_fatal = run->batch->needs_all || !run->read_count;
+    bool is_fatal = run->batch->needs_all || (!run->read_count && !run->batch->needs_none);
 
     for (size_t i = 0; i + is_fatal < count; i++)
         print_error(file_name(run->unread->list.items[i].path), run->unread->list.items[i].failure);
@@ -200,18 +202,29 @@ static struct error *report_unread_files(const struct run *run)
     return last.failure;
 }
 
+/** A node whose directory is empty must not drop out of a job unnoticed. */
+static struct error *list_empty_directories(struct run *run)
+{
+    const struct job_files *files = run->batch->files;
+    TRY(VEC_RESERVE(&run->unread->list, files->directories.count));
+    for (size_t i = 0; i < files->directories.count; i++) {
+        if (!run->has_snapshots[i + 1])
+            run->unread->list.items[run->unread->list.count++] = (struct unread_file){
+                files->directories.items[i],
+                error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
+                             "write one with torch.cuda.memory._dump_snapshot()")};
+    }
+    return NULL;
+}
+
 static struct error *conclude(struct run *run)
 {
     TRY(run->failure);
     if (run->skipped_count)
         note_skipped(run);
+    TRY(list_empty_directories(run));
     TRY(report_unread_files(run));
-    if (run->read_count)
-        return pass_on_remarks(run);
-
-    run->batch->job->file = run->batch->files->directory;
-    return error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
-                        "write one with torch.cuda.memory._dump_snapshot()");
+    return run->read_count ? pass_on_remarks(run) : NULL;
 }
 
 static size_t worker_count(const struct request *request)
@@ -223,7 +236,11 @@ static size_t worker_count(const struct request *request)
 
 struct error *run_batch(const struct batch *batch, struct unread_files *ret)
 {
-    struct run run = {.batch = batch, .unread = ret};
+    struct run run = {batch, ret,
+                      .has_snapshots = calloc(batch->files->directories.count + 1, sizeof(bool))};
+    if (!run.has_snapshots)
+        return error_no_memory();
+
     run_tasks(&(struct tasks){batch->files->list.count, worker_count(batch->job->request), &run,
                               work, collect});
     progress_end();
@@ -232,5 +249,6 @@ struct error *run_batch(const struct batch *batch, struct unread_files *ret)
     for (size_t i = 0; i < run.remarks.count; i++)
         error_destroy(run.remarks.items[i].warning);
     VEC_DEINIT(&run.remarks);
+    free(run.has_snapshots);
     return err;
 }

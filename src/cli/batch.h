@@ -30,6 +30,7 @@ struct batch {
     bool takes_saved_stats;
     bool keeps_snapshots; /* Otherwise a snapshot and its study end with work(). */
     bool needs_all;       /* Otherwise an unreadable file only spoils the exit status. */
+    bool needs_none;      /* There is something to write even if no file can be read. */
     void *context;
 
     /** Runs beside other calls of itself. May be NULL. */

@@ -111,7 +111,7 @@ static struct error *show_views(struct job *job, struct stack_of_views *views,
 static struct error *show_files(struct job *job)
 {
     TRY(list_files(job->request->files.items, job->request->files.count, &job->files));
-    if (job->files.list.count == 1 && !job->files.directory)
+    if (job->files.list.count == 1 && !job->files.directories.count)
         return show_one(job);
 
     struct stack_of_views views = {0};

@@ -85,10 +85,12 @@ static struct error *run_survey(struct job *job, const struct job_files *files,
         .takes_saved_stats = surveyor.baseline,
         .keeps_snapshots = keeps_worst,
         .needs_all = surveyor.baseline,
+        .needs_none = job->request->format == FORMAT_JUNIT || job->request->format == FORMAT_GITHUB,
         .context = &surveyor,
         .work = make_digest,
         .gather = add_digest,
     };
+    surveyor.result->survey.files = files;
     surveyor.result->survey.directory_length = common_directory_length(files);
     return run_batch(&batch, &surveyor.result->survey.unread);
 }

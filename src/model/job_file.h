@@ -9,20 +9,21 @@
 
 struct job_file {
     const char *path; /* "-" is standard input. */
-    bool was_found;   /* In a directory, so it need not be a snapshot. */
+    size_t found_in;  /* 0 if it was named; else its directory's number, counting from 1. */
     uint64_t rank;
     uint64_t step;
 };
 
 struct job_files {
     VEC(struct job_file) list;
-    const char *directory; /* The first that was named, or NULL. */
+    VEC(const char *) directories; /* Those that were named. */
     struct arena paths;
 };
 
 static inline void job_files_deinit(struct job_files *files)
 {
     VEC_DEINIT(&files->list);
+    VEC_DEINIT(&files->directories);
     arena_deinit(&files->paths);
 }
 

@@ -8,7 +8,7 @@
 static struct error *add_file(struct job_files *files, const char *path, bool was_found)
 {
     struct job_file file = job_file_named(path);
-    file.was_found = was_found;
+    file.found_in = was_found ? files->directories.count : 0;
     return VEC_PUSH(&files->list, file);
 }
 
@@ -48,7 +48,7 @@ static struct error *add_directory(struct job_files *files, const char *path)
     struct dirent **entries;
     int count = scandir(path, &entries, is_visible, compare_entries);
     if (count < 0)
-        return errno == ENOMEM ? error_no_memory() : add_file(files, path, false);
+        return errno == ENOMEM ? error_no_memory() : add_file(files, path, true);
 
     struct error *err = NULL;
     for (int i = 0; i < count; i++) {
@@ -111,8 +111,8 @@ struct error *list_files(const char *const *paths, size_t count, struct job_file
         TRY(arena_copy_text(&ret->paths, slice_of(paths[i]), &path));
         bool is_directory =
             !slice_is(path, "-") && stat(path.data, &status) == 0 && S_ISDIR(status.st_mode);
-        if (is_directory && !ret->directory)
-            ret->directory = path.data;
+        if (is_directory)
+            TRY(VEC_PUSH(&ret->directories, path.data));
         TRY(is_directory ? add_directory(ret, path.data) : add_file(ret, path.data, false));
     }
     return put_in_order(ret);

@@ -54,8 +54,8 @@ static uint64_t rank_in(struct slice path)
         number_after(name, RANK),
         number_between(name, "", "_step_"),
         number_after(name, TENSOR_PARALLEL),
-        number_after(path, RANK),
         number_between(name, "snapshot_", "."),
+        number_after(path, RANK),
     };
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (candidates[i] != UNNUMBERED)
@@ -81,7 +81,7 @@ bool is_named_like_pickle(const char *path)
 bool is_bystander(const struct job_file *file, const struct error *failure)
 {
     static const char *const DUMP_WORDS[] = {"snapshot", "memory", NULL};
-    if (!file->was_found || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
+    if (!file->found_in || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
         return false;
 
     /* A rank whose dump failed must not drop out of a job unnoticed. */

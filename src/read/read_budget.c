@@ -13,7 +13,7 @@ static struct error *set_limit(struct limit *limit, enum limit_kind kind, const 
         is_valid = cJSON_IsBool(value);
         limit->is_set = cJSON_IsTrue(value);
     } else if (cJSON_IsNumber(value)) {
-        is_valid = value->valuedouble >= 0 &&
+        is_valid = value->valuedouble >= 0 && value->valuedouble <= 0x1p53 &&
                    limit_parse(kind, real_format(value->valuedouble, 9).text, limit);
     } else {
         is_valid = cJSON_IsString(value) && limit_parse(kind, value->valuestring, limit);
@@ -54,9 +54,12 @@ static struct error *add_member(struct budget_reader *reader, const cJSON *membe
 static struct error *add_members(const cJSON *object, void *reader)
 {
     for (const cJSON *member = object->child; member; member = member->next) {
-        bool is_version = strcmp(member->string, "schema") == 0 && member->valueint == 1;
-        if (!is_version)
+        if (strcmp(member->string, "schema") != 0)
             TRY(add_member(reader, member));
+        else if (member->valueint != 1)
+            return error_advise(
+                error_create(ERROR_INVALID, "this memviz knows only budgets of schema 1"),
+                "upgrade memviz");
     }
     return NULL;
 }

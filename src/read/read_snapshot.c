@@ -29,9 +29,16 @@ static struct error *decode(struct source *in, const struct read_options *option
         return read_document(in, &MSGPACK_SYNTAX, schema);
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
-    if (options->saved_stats && is_saved_stats(source_window(in)))
+    bool is_stats = is_saved_stats(source_window(in));
+    if (is_stats && options->saved_stats)
         return read_saved_stats(in, options->saved_stats);
-    return read_document(in, &JSON_SYNTAX, schema);
+
+    struct error *err = read_document(in, &JSON_SYNTAX, schema);
+    if (!err || err->kind != ERROR_FOREIGN || !is_stats)
+        return err;
+    error_destroy(err);
+    return error_advise(error_create(ERROR_FOREIGN, "these are saved statistics, not a snapshot"),
+                        "they can serve as the --baseline of check or report");
 }
 
 static struct error *fill_snapshot(struct source *in, const struct read_options *options,

@@ -146,6 +146,14 @@ static struct error *refusal(enum error_kind kind, const char *cause, const char
     return error_advise(error_create(kind, "%s", cause), "%s", advice);
 }
 
+static bool is_all_zeros(struct slice start)
+{
+    size_t zeros = 0;
+    while (zeros < start.length && !start.data[zeros])
+        zeros++;
+    return zeros == start.length;
+}
+
 static struct error *refuse_unknown(struct slice start)
 {
     enum {
@@ -194,6 +202,9 @@ struct error *sniff_refuse(struct slice start)
         return refusal(ERROR_FOREIGN, "this is folded text, not a snapshot",
                        "draw it with memviz render");
     default:
-        return refuse_unknown(start);
+        return is_all_zeros(start)
+                   ? refusal(ERROR_EMPTY, "the file begins with nothing but zeros",
+                             "if it is a dump, it never reached the disk, so dump it again")
+                   : refuse_unknown(start);
     }
 }

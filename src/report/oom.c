@@ -177,10 +177,11 @@ static void write_no_failure(struct inquest *inquest)
         event_count += (uint64_t)study->replays.items[i].event_count;
 
     if (event_count)
-        report_say(inquest->report,
-                   "No OOM: none of the log's %s event%s is one. To see what held the most memory, "
-                   "run memviz top --at peak.",
-                   count_format(event_count).text, plural(event_count));
+        report_say(inquest->report, "No OOM: no request failed in the log's %s event%s.%s",
+                   count_format(event_count).text, plural(event_count),
+                   inquest->report->is_in_section
+                       ? ""
+                       : " To see what held the most memory, run memviz top --at peak.");
     else
         report_say(inquest->report,
                    "No OOM is recorded, as the snapshot has no history. To record one, call "

@@ -17,7 +17,12 @@ void survey_deinit(struct survey *survey)
 
 struct slice survey_short_name(const struct survey *survey, const char *path)
 {
-    return slice_of(file_name(path + survey->directory_length));
+    /* An empty directory is not among the files that have the rest in common. */
+    const struct job_files *files = survey->files;
+    size_t length = survey->directory_length;
+    bool is_inside =
+        length && strlen(path) > length && !strncmp(path, files->list.items[0].path, length);
+    return slice_of(file_name(is_inside ? path + length : path));
 }
 
 static bool has_several_steps(const struct survey *survey)

@@ -19,6 +19,7 @@ void unread_files_deinit(struct unread_files *files);
 struct survey {
     struct digests digests;
     struct unread_files unread;
+    const struct job_files *files;
     size_t directory_length; /* Of what all the paths begin with. */
 };
 

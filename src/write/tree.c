@@ -42,7 +42,7 @@ static struct error *end_line(struct tree_writer *writer)
     struct slice line;
     buffer_add_byte(&writer->line, '\n');
     TRY(buffer_finish(&writer->line, &line));
-    output_add(writer->out, line);
+    output_begin_line(writer->out, line);
     buffer_truncate(&writer->line, 0);
     return NULL;
 }

@@ -22,6 +22,7 @@ SIMULATOR = ROOT / "scripts" / "simulate"
 WORK = ROOT / "build" / "bench"
 SIMULATOR_OPTIONS = ("--stacks", "all", "--layers", "24", "--dump-at", "forward")
 MB = 1_000_000
+RANKS = 8
 
 # Leaves without tearing down, and keeps the result alive so that freeing it is not timed.
 PICKLE_LOAD = """
@@ -40,7 +41,7 @@ class BenchError(Exception):
 
 @dataclass(frozen=True)
 class Program:
-    """In `command`, MEMVIZ, FILE and OUT stand for the binary, the snapshot and the output."""
+    """In `command`, MEMVIZ, FILE, JOB and OUT stand for the binary, the inputs and the output."""
 
     label: str
     command: tuple[str, ...]
@@ -85,9 +86,20 @@ PEAK_SVG = Program(
     is_flame_graph,
 )
 
+
+def stats_of_job(workers: int) -> Program:
+    return Program(
+        f"memviz stats, {RANKS} ranks, -j {workers}",
+        ("MEMVIZ", "stats", "JOB", "-j", str(workers), "-o", "OUT"),
+        "job.txt",
+        lambda content: f"All {RANKS} ranks".encode() in content,
+    )
+
+
 COMPARISONS = [
     Comparison(MEMORY_SVG, PYTHON_LOAD, min_speedup=100, max_bytes=32 * MB),
     Comparison(PEAK_SVG, PYTHON_LOAD, min_speedup=10, min_memory_ratio=8),
+    Comparison(stats_of_job(2), stats_of_job(1), min_speedup=1.6, min_memory_ratio=0.4),
 ]
 
 
@@ -113,9 +125,19 @@ def ensure_snapshot(events: int) -> Path:
     return snapshot
 
 
+def ensure_job(snapshot: Path) -> Path:
+    job = WORK / "job"
+    shutil.rmtree(job, ignore_errors=True)
+    job.mkdir()
+    for rank in range(RANKS):
+        (job / f"rank{rank}.pickle").symlink_to(snapshot)
+    return job
+
+
 class Bench:
     def __init__(self, memviz: Path, snapshot: Path, gnu_time: str) -> None:
         self._placeholders = {"MEMVIZ": str(memviz), "FILE": str(snapshot)}
+        self._placeholders["JOB"] = str(ensure_job(snapshot))
         self._gnu_time = gnu_time
 
     def measure(self, programs: Sequence[Program], runs: int) -> dict[Program, Result]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from support import CliTest, block, frame, in_parallel, json_of
+from support import CliTest, block, frame, in_parallel, json_of, run
 
 SNAPSHOT = json_of(block(512, frame("a.py", 1, "f")))
-COMMANDS = ["memory", "segments", "folded", "render"]
+COMMANDS = re.findall(r"^  ([a-z]+)  +[A-Z]", run("--help").out, re.MULTILINE)
 OPTION_LINE = re.compile(r"^  (?:-\w, )?(--[\w-]+)( \S+)?", re.MULTILINE)
 
 
@@ -29,10 +29,10 @@ class Help(CliTest):
         others = (
             path for path in Path(__file__).parent.glob("test_*.py") if path != Path(__file__)
         )
-        used = set(re.findall(r'"(--[\w-]+)"', "".join(path.read_text("utf-8") for path in others)))
+        used = set(re.findall(r'[" ](--[\w-]+)[" =]', "".join(path.read_text("utf-8") for path in others)))
         helps = "".join(self.output(command, "--help") for command in COMMANDS)
         listed = {option for option, _ in OPTION_LINE.findall(helps)}
-        self.assertEqual(listed - used, {"--help"})
+        self.assertEqual(listed - used - {"--help"}, set())
 
 
 class Parsing(CliTest):

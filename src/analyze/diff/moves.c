@@ -12,13 +12,15 @@
 
 /* What each piece of evidence is worth. Of rival pairings, the one with the highest sum wins. */
 #define SAME_LINE 3.0
+#define NEAR_LINE 2.0
 #define SAME_SHIFT 2.0
-#define SAME_BYTES 4.0
+#define SAME_BYTES 5.0
 #define SIMILAR_BYTES 2.0
 #define SAME_CALLEES 4.0
 #define SAME_FUNCTION 0.1
 
 enum {
+    NEAR_LINES = 3,
     MAX_CELLS = 1 << 22
 };
 
@@ -83,12 +85,18 @@ static double likeness_of_callees(uint64_t a, uint64_t b)
     return SAME_CALLEES * __builtin_popcountll(a & b) / __builtin_popcountll(a | b);
 }
 
+static double likeness_of_work(const struct line *before, const struct line *after)
+{
+    return likeness_of_bytes(before->landmark->bytes, after->landmark->bytes) +
+           likeness_of_callees(before->landmark->callees, after->landmark->callees);
+}
+
 static double likeness(const struct line *before, const struct line *after, int64_t last_shift)
 {
     int64_t shift = after->number - before->number;
-    return SAME_FUNCTION + (shift == 0 ? SAME_LINE : 0) + (shift == last_shift ? SAME_SHIFT : 0) +
-           likeness_of_bytes(before->landmark->bytes, after->landmark->bytes) +
-           likeness_of_callees(before->landmark->callees, after->landmark->callees);
+    double nearness = shift == 0 ? SAME_LINE : magnitude_of(shift) <= NEAR_LINES ? NEAR_LINE : 0;
+    return SAME_FUNCTION + nearness + (shift == last_shift ? SAME_SHIFT : 0) +
+           likeness_of_work(before, after);
 }
 
 static struct cell best_cell(const struct cell *above, const struct cell *left,
@@ -140,7 +148,7 @@ static void pair_leftovers(struct run before, struct run after)
     for (size_t i = 0; i < before.count; i++) {
         for (size_t j = 0; j < after.count && before.lines[i].partner == NO_PARTNER; j++) {
             if (after.lines[j].partner == NO_PARTNER &&
-                likeness(&before.lines[i], &after.lines[j], INT64_MAX) >= SAME_BYTES)
+                likeness_of_work(&before.lines[i], &after.lines[j]) >= SAME_CALLEES)
                 pair_up(before, i, after, j);
         }
     }
@@ -181,18 +189,19 @@ static struct error *record_moves(struct matcher *matcher, struct run before, st
     return NULL;
 }
 
-static bool has_same_numbers(struct run before, struct run after)
+static bool looks_unchanged(struct run before, struct run after)
 {
     size_t same = 0;
     while (same < MIN(before.count, after.count) &&
-           before.lines[same].number == after.lines[same].number)
+           before.lines[same].number == after.lines[same].number &&
+           likeness_of_work(&before.lines[same], &after.lines[same]) >= 0)
         same++;
     return same == MAX(before.count, after.count);
 }
 
 static struct error *match_function(struct matcher *matcher, struct run before, struct run after)
 {
-    if (!before.count || !after.count || has_same_numbers(before, after) ||
+    if (!before.count || !after.count || looks_unchanged(before, after) ||
         before.count > MAX_CELLS / after.count)
         return NULL;
 

@@ -127,7 +127,7 @@ static struct error *add_parts(struct digester *digester, struct device_digest *
         return NULL;
 
     TRY(list_sites(digester, ranking_add_pins, end, site_count, &device->pinning_sites));
-    TRY(visit(digester, replay->peak_event[RESERVED], &heap, &device->reserved_sites));
+    TRY(visit(digester, replay->fullest_event, &heap, &device->reserved_sites));
     return device->log.oom_count ? add_last_oom(digester, &device->last_oom) : NULL;
 }
 

@@ -59,7 +59,7 @@ struct device_digest {
     struct heap_usage at_end, at_peak;
     struct log_usage log;
     struct sites end_sites, peak_sites;
-    struct sites reserved_sites; /* At the peak of reserved bytes. */
+    struct sites reserved_sites; /* When the peak of reserved bytes was fullest. */
     struct sites pinning_sites;  /* By the trapped bytes that they keep at the end. */
     struct last_oom last_oom;    /* If the log has any. */
 

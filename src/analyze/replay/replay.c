@@ -178,6 +178,13 @@ static void count_final_state(struct replay *replay)
 static void raise_peaks(struct replay *replay, const struct counters *counters, uint64_t slack,
                         int32_t event)
 {
+    int order = COMPARE(counters->of[RESERVED], replay->peak.of[RESERVED]);
+    if (event == LOG_START || order > 0 ||
+        (order == 0 && counters->of[ALLOCATED] > replay->fullest_allocated)) {
+        replay->fullest_event = event;
+        replay->fullest_allocated = counters->of[ALLOCATED];
+    }
+
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         if (counters->of[counter] > replay->peak.of[counter] || event == LOG_START) {
             replay->peak.of[counter] = counters->of[counter];

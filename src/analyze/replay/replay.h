@@ -74,7 +74,9 @@ struct replay {
 
     struct counters start, end, peak;
     int32_t peak_event[COUNTER_COUNT]; /* The first at which each is reached. */
-    uint64_t peak_allocated_at_most;   /* Allowing for the allocations' slack. */
+    int32_t fullest_event; /* With the most allocated, of those with the most reserved. */
+    uint64_t fullest_allocated;
+    uint64_t peak_allocated_at_most; /* Allowing for the allocations' slack. */
 
     uint64_t contradiction_count;
     int32_t first_contradiction;

@@ -21,6 +21,8 @@ void dossier_deinit(struct dossier *dossier)
     difference_deinit(&comparison->difference);
     scene_deinit(&comparison->scenes[0]);
     scene_deinit(&comparison->scenes[1]);
+    moves_deinit(&dossier->regression.moves);
+    VEC_DEINIT(&dossier->regression.changes.list);
     job_leaks_deinit(&dossier->leaks);
     spread_deinit(&dossier->spread);
     attribution_deinit(&dossier->workspace.attribution);
@@ -200,12 +202,51 @@ static struct error *compare_with_saved(struct dossier *dossier, const struct ba
                         &comparison->difference.changes);
 }
 
+/** 0 unless both sides have a history. */
+static int64_t growth_of(const struct baseline *baseline, struct member member)
+{
+    const struct baseline_peak *peak =
+        baseline_find(baseline, member.digest->file.rank, member.device->device);
+    bool is_known = peak && peak->is_known && digest_knows_past(member.digest, member.device);
+    return is_known ? change_between(peak->bytes, member_peak(&member)) : 0;
+}
+
+static struct error *find_regression(struct dossier *dossier, const struct baseline *baseline)
+{
+    struct regression *regression = &dossier->regression;
+    struct member focus = {dossier->subject->focus.digest, dossier->panels[0].device};
+    int64_t most = MAX(growth_of(baseline, focus), 0);
+
+    for (size_t i = 0; i < dossier->survey->digests.list.count; i++) {
+        const struct digest *digest = &dossier->survey->digests.list.items[i];
+        for (size_t j = 0; j < digest->devices.count; j++) {
+            struct member member = {digest, &digest->devices.items[j]};
+            if (digest_counts_device(digest, member.device) && growth_of(baseline, member) > most) {
+                regression->member = member;
+                most = growth_of(baseline, member);
+            }
+        }
+    }
+    if (!regression->member.device)
+        return NULL;
+
+    const struct device_digest *device = regression->member.device;
+    const struct baseline_peak *peak =
+        baseline_find(baseline, regression->member.digest->file.rank, device->device);
+    regression->has_sites = peak->has_sites;
+    TRY(find_moved_sites(&peak->sites, &device->peak_sites, &regression->moves));
+    return find_changes(&peak->sites, &device->peak_sites, &regression->moves,
+                        &regression->changes);
+}
+
 static struct error *compare(struct dossier *dossier)
 {
     const struct overview_subject *subject = dossier->subject;
-    if (dossier->panel_count)
+    if (dossier->panel_count) {
         TRY(subject->baseline_file.study ? compare_with_file(dossier, &subject->baseline_file)
                                          : compare_with_saved(dossier, subject->baseline));
+        TRY(find_regression(dossier, subject->baseline));
+    }
     if (dossier->comparison.is_made)
         return NULL;
 

@@ -35,6 +35,14 @@ struct comparison {
     struct reel reels[REEL_COUNT];
 };
 
+/** The device whose peak grew most against the baseline, if that is not the first panel's. */
+struct regression {
+    struct member member; /* Zeroed if there is none. */
+    bool has_sites;
+    struct moves moves;
+    struct changes changes;
+};
+
 /** It must not be moved. */
 struct dossier {
     const struct survey *survey;
@@ -47,6 +55,7 @@ struct dossier {
     struct spread spread;
     struct job_leaks leaks;
     struct comparison comparison;
+    struct regression regression;
 };
 
 /** Call dossier_deinit() even if this fails. */

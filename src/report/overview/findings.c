@@ -41,8 +41,8 @@ static void find_oom(struct report *report, const struct dossier *dossier)
 
 static enum category largest_category(const struct heap_usage *usage)
 {
-    enum category largest = CATEGORY_PARAMETERS;
-    for (enum category category = largest; category < CATEGORY_OTHER; category++)
+    enum category largest = CATEGORY_UNKNOWN;
+    for (enum category category = largest; category < CATEGORY_COUNT; category++)
         largest = usage->categories[category] > usage->categories[largest] ? category : largest;
     return largest;
 }
@@ -67,10 +67,11 @@ static void find_peak(struct report *report, const struct dossier *dossier)
 
     char by_site[sizeof(struct brief) + 100] = "", by_category[100] = "";
     if (site)
-        snprintf(by_site, sizeof(by_site), " The largest site is %s, with %.20s (%.20s).",
-                 code_of(site->name).text, size_format(site->bytes).text,
+        snprintf(by_site, sizeof(by_site), " The largest %ssite is %s, with %.20s (%.20s).",
+                 site == device->peak_sites.items ? "" : "known ", code_of(site->name).text,
+                 size_format(site->bytes).text,
                  percent_format(share_of(site->bytes, peak), 1).text);
-    if (in_category)
+    if (category != CATEGORY_UNKNOWN && category != CATEGORY_OTHER)
         snprintf(by_category, sizeof(by_category), " The largest category is %s (%.20s).",
                  category_name(category), percent_format(share_of(in_category, peak), 1).text);
 
@@ -95,7 +96,11 @@ static void find_gaps_in_record(struct report *report, const struct dossier *dos
             "The snapshot has only its final state, so its peak and any OOM are unknown. "
             "Call %s early in the job.",
             code_of(slice_of("torch.cuda.memory._record_memory_history()")).text);
-    else if (stackless > 0.5)
+    if (device->history == HISTORY_PARTIAL)
+        report_finding(report, TONE_WARNING, "Partial history",
+                       "The log begins with %s already allocated, so it can miss an earlier peak.",
+                       size_format(device->start.of[ALLOCATED]).text);
+    if (device->event_count && stackless > 0.5)
         report_finding(
             report, TONE_WARNING, "Missing stacks",
             "%s of the peak has no stack. Start recording before the model is built, and "
@@ -136,14 +141,14 @@ static struct brief name_site(struct slice site)
 }
 
 /** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
-static struct sentence name_cause(const struct changes *changes)
+static struct sentence name_cause(const struct changes *changes, const char *gain)
 {
     struct sentence out = {""};
     for (size_t i = 0; i < changes->list.count && !out.text[0]; i++) {
         const struct change *change = &changes->list.items[i];
         if ((change->delta > 0) == (changes->after >= changes->before))
             snprintf(out.text, sizeof(out.text), " The largest %s, of %s, is in %s.",
-                     change->delta > 0 ? "gain" : "saving",
+                     change->delta > 0 ? gain : "saving",
                      size_format(magnitude_of(change->delta)).text, name_site(change->name).text);
     }
     return out;
@@ -163,7 +168,7 @@ static void find_outlier(struct report *report, const struct dossier *dossier)
                        "Of %zu %ss, %s peaks %s above the median of %s.%s", spread->members.count,
                        noun, name_member(dossier->survey, spread->members.items[0]).text,
                        size_format(excess).text, size_format(median).text,
-                       name_cause(&spread->excess).text);
+                       name_cause(&spread->excess, "excess").text);
     else
         report_finding(report, TONE_GOOD, "No outlier",
                        "None of %zu %ss peaks more than %s above the median of %s.",
@@ -171,18 +176,32 @@ static void find_outlier(struct report *report, const struct dossier *dossier)
                        size_format(median).text);
 }
 
+static bool has_grown(const struct changes *changes)
+{
+    return (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
+}
+
 static void find_change(struct report *report, const struct dossier *dossier)
 {
     const struct comparison *comparison = &dossier->comparison;
+    const struct regression *regression = &dossier->regression;
     const struct changes *changes = &comparison->difference.changes;
-    if (!comparison->is_made)
-        return;
 
-    bool has_grown = (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
-    report_finding(report, has_grown ? TONE_BAD : TONE_GOOD, "Against the baseline",
-                   "Memory at the %s %s.%s", comparison->is_at_peak ? "peak" : "end",
-                   describe_change(changes->before, changes->after).text,
-                   comparison->has_sites ? name_cause(changes).text : "");
+    if (regression->member.device)
+        report_finding(report, has_grown(&regression->changes) ? TONE_BAD : TONE_PLAIN,
+                       "Most growth against the baseline", "The peak of %s %s.%s",
+                       name_member(dossier->survey, regression->member).text,
+                       describe_change(regression->changes.before, regression->changes.after).text,
+                       regression->has_sites ? name_cause(&regression->changes, "gain").text : "");
+    if (comparison->is_made)
+        report_finding(report,
+                       has_grown(changes)          ? TONE_BAD
+                       : regression->member.device ? TONE_PLAIN
+                                                   : TONE_GOOD,
+                       "Against the baseline", "Memory at the %s%s %s.%s",
+                       comparison->is_at_peak ? "peak" : "end", place_of(dossier).text,
+                       describe_change(changes->before, changes->after).text,
+                       comparison->has_sites ? name_cause(changes, "gain").text : "");
 }
 
 static void find_all_clear(struct report *report, const struct dossier *dossier)

@@ -142,12 +142,26 @@ static struct error *write_ranks(struct report *report, struct dossier *dossier)
     return NULL;
 }
 
+static void write_regression(struct report *report, const struct dossier *dossier)
+{
+    const struct regression *regression = &dossier->regression;
+    const struct changes *changes = &regression->changes;
+    report_heading(report, "The most growth: %s",
+                   name_member(dossier->survey, regression->member).text);
+    report_say(report, "Its peak %s.", describe_change(changes->before, changes->after).text);
+    if (regression->has_sites)
+        report_changes(report, changes, BY_SITE, SHOWN_CHANGES);
+    report_heading(report, "The highest peak");
+}
+
 static struct error *write_comparison(struct report *report, struct dossier *dossier)
 {
     static const struct page_moment MOMENTS[] = {{0, ""}, {0, "Change by stack"}};
     const struct comparison *comparison = &dossier->comparison;
     const struct changes *changes = &comparison->difference.changes;
 
+    if (dossier->regression.member.device)
+        write_regression(report, dossier);
     report_say(report, "Against %s, the memory allocated at the %s on %s %s.",
                code_of(slice_of(dossier->subject->baseline_name)).text,
                comparison->is_at_peak ? "peak" : "end",

@@ -327,9 +327,8 @@
    */
   function placeCursor(cursor, [position, name]) {
     cursor.style.left = `${100 * position}%`;
-    cursor.classList.toggle("flipped", position > 0.5);
     cursor.replaceChildren();
-    append(cursor, "b", "", name);
+    append(cursor, "b", "", name).style.transform = `translateX(${-100 * position}%)`;
   }
 
   /**

@@ -25,6 +25,7 @@ struct ranked_path {
 
 struct packer {
     const struct reel *reel;
+    size_t budget;
     VEC(struct ranked_path) paths;
     struct intern_table labels, edges;
     struct buffer names, nodes, lines, scratch;
@@ -70,11 +71,18 @@ static struct error *find_name(struct packer *packer, uint32_t label, uint32_t *
     return NULL;
 }
 
+static bool is_full(const struct packer *packer)
+{
+    return packer->names.bytes.count + packer->nodes.bytes.count + packer->lines.bytes.count >
+           packer->budget;
+}
+
+/** A stack that is too deep, or that fills the budget, ends early. */
 static struct error *find_leaf(struct packer *packer, uint32_t path, uint32_t *ret)
 {
     struct id_list labels = intern_key_ids(&packer->reel->profile.paths, path);
     *ret = 0;
-    for (size_t i = 0; i < MIN(labels.count, (size_t)DEEPEST_STACK); i++) {
+    for (size_t i = 0; i < MIN(labels.count, (size_t)DEEPEST_STACK) && !is_full(packer); i++) {
         uint32_t edge[] = {*ret, 0};
         size_t known = intern_count(&packer->edges);
         TRY(find_name(packer, labels.ids[i], &edge[1]));
@@ -96,7 +104,7 @@ static void add_line(struct buffer *out, uint32_t node, const uint64_t *weights,
     buffer_add_byte(out, ']');
 }
 
-static struct error *pack(struct packer *packer, size_t budget)
+static struct error *pack(struct packer *packer)
 {
     const struct reel *reel = packer->reel;
     TRY(rank_paths(packer));
@@ -105,8 +113,7 @@ static struct error *pack(struct packer *packer, size_t budget)
 
     for (size_t i = 0; i < packer->paths.count; i++) {
         uint32_t path = packer->paths.items[i].path, leaf;
-        if (packer->names.bytes.count + packer->nodes.bytes.count + packer->lines.bytes.count >
-            budget) {
+        if (is_full(packer)) {
             for (size_t moment = 0; moment < reel->moment_count; moment++)
                 packer->rest.items[moment] += reel_weights(reel, path)[moment];
             continue;
@@ -130,9 +137,9 @@ static struct error *write_part(struct output *out, const char *lead, struct buf
     return NULL;
 }
 
-static struct error *write_packed(struct output *out, struct packer *packer, size_t budget)
+static struct error *write_packed(struct output *out, struct packer *packer)
 {
-    TRY(pack(packer, budget));
+    TRY(pack(packer));
     TRY(write_part(out, "\n{\"names\":[", &packer->names));
     TRY(write_part(out, "],\n\"nodes\":[", &packer->nodes));
     TRY(write_part(out, "],\n\"lines\":[", &packer->lines));
@@ -143,8 +150,8 @@ static struct error *write_packed(struct output *out, struct packer *packer, siz
 
 static struct error *write_reel(struct output *out, const struct reel *reel, size_t budget)
 {
-    struct packer packer = {.reel = reel};
-    struct error *err = write_packed(out, &packer, budget);
+    struct packer packer = {.reel = reel, .budget = budget};
+    struct error *err = write_packed(out, &packer);
     VEC_DEINIT(&packer.paths);
     VEC_DEINIT(&packer.rest);
     intern_deinit(&packer.labels);

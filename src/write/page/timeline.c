@@ -34,8 +34,9 @@ static void write_axes(const struct plot *plot)
     for (uint64_t tick = plot_first_tick(plot, step); (double)tick * step <= timeline->end;
          tick++) {
         double share = ((double)tick * step - timeline->start) / (timeline->end - timeline->start);
-        output_format(plot->out, "<span class=\"tick%s\" style=\"left:%s\">%s%s</span>\n",
-                      tick % 2 ? " minor" : "", percent_format(MAX(share, 0.0), 2).text,
+        output_format(plot->out, "<span class=\"tick%s%s\" style=\"left:%s\">%s%s</span>\n",
+                      tick % 2 ? " minor" : "", share > 0.92 ? " last" : "",
+                      percent_format(MAX(share, 0.0), 2).text,
                       timeline->is_in_seconds || tick ? "" : "event ",
                       axis_format(timeline, (double)tick * step).text);
     }
@@ -72,7 +73,8 @@ static void write_legend(const struct plot *plot)
     const struct timeline *timeline = plot->timeline;
     const struct bucket *peak = peak_of(timeline);
     output_format(plot->out,
-                  "<figcaption>At the peak<ul class=\"legend wide\">\n"
+                  "<figcaption>The sites that were ever largest, and what each held at the "
+                  "peak:<ul class=\"legend wide\">\n"
                   "<li><i class=\"line\"></i><b>%s</b><span>reserved</span></li>\n",
                   size_format(peak->peak_reserved).text);
     for (size_t series = timeline->series_count; series-- > 0;) {

@@ -33,7 +33,8 @@ struct brief brief_of(struct slice label)
     struct buffer buffer = {0};
     struct label_parts parts;
     struct slice text = label;
-    if (label_split(label, &parts) && slice_contains(parts.function, "::")) {
+    if (label_split(label, &parts) && !slice_ends_with(parts.file, ".py") &&
+        slice_contains(parts.function, "::")) {
         shorten_cpp_name(&buffer, parts.function);
         if (buffer_finish(&buffer, &text))
             text = label;
@@ -95,9 +96,11 @@ static void add_markdown(struct buffer *out, struct slice text)
     size_t start = 0;
     for (size_t at = 0; at < text.length; at++) {
         if (text.data[at] && is_markdown_syntax(text, at)) {
+            /* No escape keeps an email address from becoming a link. */
+            bool is_at_sign = text.data[at] == '@';
             utf8_add_printable(out, slice_from(slice_until(text, at), start));
-            buffer_add_byte(out, '\\');
-            start = at;
+            buffer_add_text(out, is_at_sign ? "`@`" : "\\");
+            start = at + is_at_sign;
         }
     }
     utf8_add_printable(out, slice_from(text, start));
@@ -117,11 +120,21 @@ static void add_text(struct buffer *out, struct slice text, enum report_format f
         utf8_add_printable(out, text);
 }
 
+/** Whether it reads the same in a code span, in a table too, and to a careless renderer. */
+static bool fits_code_span(struct slice text)
+{
+    static const char *const USUAL[] = {"<module>",      "<lambda>",       "<listcomp>",
+                                        LABEL_NO_FRAMES, LABEL_BEFORE_LOG, NULL};
+    bool has_text = slice_trim(text).length;
+    if (slice_any(slice_ends_with, text, USUAL))
+        text.length = slice_find_last_of(text, "<");
+    return has_text && slice_find_last_of(text, "`|\\<[") == SLICE_NOT_FOUND;
+}
+
 /** Outside a code span, GitHub shows the ":100:" of "model.py:100:forward" as an emoji. */
 static void add_code(struct buffer *out, struct slice text, enum report_format format)
 {
-    bool is_span = format == REPORT_MARKDOWN && slice_trim(text).length &&
-                   slice_find_last_of(text, "`|\\<[") == SLICE_NOT_FOUND;
+    bool is_span = format == REPORT_MARKDOWN && fits_code_span(text);
     buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "<code>" : "");
     add_text(out, text, is_span ? REPORT_TEXT : format);
     buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "</code>" : "");

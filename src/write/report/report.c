@@ -123,7 +123,7 @@ static void write_marked_up(struct report *report, struct markup markup, struct 
     size_t width = report->format == REPORT_TEXT ? report->width - indent : SIZE_MAX;
     for (; text.length; lead = "") {
         output_format(report->out, "%*s", (int)indent, lead);
-        output_add(report->out, utf8_take_line(&text, width));
+        output_begin_line(report->out, utf8_take_line(&text, width));
         output_text(report->out, "\n");
     }
 }

@@ -18,6 +18,7 @@ static bool shows_column(const struct report *report, size_t index)
 static void write_waiting_row(struct report *report, struct slice *cells)
 {
     size_t spaces = 0;
+    bool is_first = true;
     for (size_t i = 0; i < report->table.column_count; i++) {
         if (!shows_column(report, i))
             continue;
@@ -30,7 +31,8 @@ static void write_waiting_row(struct report *report, struct slice *cells)
         spaces += report->table.columns[i].is_text ? 0 : padding;
         if (text.length) {
             output_repeat(report->out, " ", spaces);
-            output_add(report->out, text);
+            (is_first ? output_begin_line : output_add)(report->out, text);
+            is_first = false;
             spaces = 0;
         }
         spaces += (report->table.columns[i].is_text ? padding : 0) + COLUMN_GAP;

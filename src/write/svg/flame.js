@@ -375,18 +375,22 @@
     }
   }
 
-  /** @param {Frame} base */
-  function matchedWithin(base) {
+  /**
+   * @param {Frame} base
+   * @param {"before" | "after"} side
+   */
+  function matchedWithin(base, side = "after") {
     for (let frame = base.parent; frame; frame = frame.parent) {
-      if (frame.isMatch) return base.after;
+      if (frame.isMatch) return base[side] ?? 0n;
     }
-    return outermostMatches(base).reduce((total, frame) => total + frame.after, 0n);
+    return outermostMatches(base).reduce((total, frame) => total + (frame[side] ?? 0n), 0n);
   }
 
   function describeMatches() {
     const verb = setting("complete") === "1" ? "Matched" : "Matched at least";
     const inView = zoomed === root ? "" : `; ${formatWeight(matchedWithin(zoomed))} in view`;
-    return `${verb} ${formatWithShare(matchedWithin(root))}${inView}`;
+    const before = showsLosses ? `, from ${formatWeight(matchedWithin(root, "before"))}` : "";
+    return `${verb} ${formatWithShare(matchedWithin(root))}${before}${inView}`;
   }
 
   /** The shown frames that stand in for matches too thin to draw. */
