@@ -51,11 +51,12 @@ static struct error *write_overview(struct job *job, struct surveying *run,
 
     const char *path = job->request->baseline;
     struct overview_subject subject = {worst_of(run), path ? file_name(path) : NULL, baseline, {0}};
-    options.parts = DIGEST_PEAKS;
-    if (path)
-        TRY(survey_baseline(
-            job, &(struct baseline_request){path, &options, true, subject.focus.digest->file.rank},
-            baseline, earlier));
+    if (path) {
+        const struct digest *worst = &run->survey.digests.list.items[run->worst_index];
+        options.parts = DIGEST_PEAKS;
+        TRY(survey_baseline(job, &(struct baseline_request){path, &options, true, worst->file.rank},
+                            baseline, earlier));
+    }
     subject.baseline_file = worst_of(earlier);
 
     struct inquiry inquiry = job_inquiry(job);

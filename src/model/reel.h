@@ -23,7 +23,7 @@ static inline void reel_deinit(struct reel *reel)
 
 static inline size_t reel_path_count(const struct reel *reel)
 {
-    return reel->weights.count / reel->moment_count;
+    return reel->moment_count ? reel->weights.count / reel->moment_count : 0;
 }
 
 static inline const uint64_t *reel_weights(const struct reel *reel, size_t path)

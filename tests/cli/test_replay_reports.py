@@ -241,6 +241,20 @@ class Timeline(ReportTest):
                 with self.subTest(device=device.number, buckets=count):
                     self.check(device, range(len(device.events)), count)
 
+    def test_by_event_gives_each_bucket_equally_many(self):
+        device = device_of(COMPLETE)
+
+        def spread(*args: str) -> int:
+            buckets = self.report(device.run.data, "timeline", "--buckets", 40, *args)["buckets"]
+            counts = [
+                0 if bucket["first_event"] is None else bucket["last_event"] - bucket["first_event"]
+                for bucket in buckets
+            ]
+            return max(counts) - min(counts)
+
+        self.assertLessEqual(spread("--by-event"), 1)
+        self.assertGreater(spread(), 1)
+
     def test_a_range_of_events(self):
         self.check(device_of(COMPLETE), range(100, 301), 9, "--from=event:100", "--to=event:300")
 

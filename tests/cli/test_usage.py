@@ -29,7 +29,9 @@ class Help(CliTest):
         others = (
             path for path in Path(__file__).parent.glob("test_*.py") if path != Path(__file__)
         )
-        used = set(re.findall(r'[" ](--[\w-]+)[" =]', "".join(path.read_text("utf-8") for path in others)))
+        used = set(
+            re.findall(r'[" ](--[\w-]+)[" =]', "".join(path.read_text("utf-8") for path in others))
+        )
         helps = "".join(self.output(command, "--help") for command in COMMANDS)
         listed = {option for option, _ in OPTION_LINE.findall(helps)}
         self.assertEqual(listed - used - {"--help"}, set())
