@@ -73,7 +73,7 @@ static struct error *walk_annotations(struct marker *marker, struct bands *bands
 
     for (size_t i = 0; i < log->annotations.count; i++) {
         const struct annotation *annotation = &log->annotations.items[i];
-        if (annotation->device != replay->device)
+        if (!annotation_applies(annotation, replay->device))
             continue;
 
         uint32_t id;

@@ -4,8 +4,8 @@
 
 const char *verdict_name(enum verdict verdict)
 {
-    static const char *const NAMES[] = {"full", "fragmented", "stranded", "private_pool",
-                                        "external_limit"};
+    static const char *const NAMES[] = {"full",         "fragmented",     "stranded",
+                                        "private_pool", "external_limit", "unknown"};
     return NAMES[verdict];
 }
 
@@ -92,6 +92,6 @@ struct oom oom_explain(const struct replay *replay, int32_t event, const struct 
     }
 
     oom.needed = segment_size_for(oom.request, oom.is_expandable);
-    oom.verdict = judge(&oom);
+    oom.verdict = replay->has_layout ? judge(&oom) : VERDICT_UNKNOWN;
     return oom;
 }

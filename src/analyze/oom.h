@@ -9,6 +9,7 @@ enum verdict {
     VERDICT_STRANDED,
     VERDICT_PRIVATE_POOL,
     VERDICT_EXTERNAL_LIMIT,
+    VERDICT_UNKNOWN, /* Without a layout, only `request` and `totals` are known. */
 };
 
 struct free_blocks {

@@ -21,6 +21,9 @@ static bool is_python(const struct frame *frame)
                                          ".h", ".hpp", ".tcc", ".inc", ".ipp", ".S",
                                          ".s", ".so",  "??",   NULL};
 
+    if (frame->role != ROLE_CODE)
+        return frame->role < ROLE_ANNOTATION;
+
     struct slice path = path_of(frame);
     if (slice_any(slice_ends_with, path, PYTHON) || slice_starts_with(path, "<"))
         return true;
@@ -88,10 +91,46 @@ static bool is_standard_directory(struct slice name, struct slice parent)
             slice_is(take_last_component(&parent), "envs"));
 }
 
+/*
+ * A profiler's trace cuts off whatever is in sys.path, and with it the sign that a file is
+ * installed. These are the modules and packages that training jobs commonly pass through.
+ */
+
+static bool has_top_level(struct slice path, const char *names)
+{
+    struct slice top = slice_split(&path, '/');
+    top.length -= slice_ends_with(top, ".py") ? strlen(".py") : 0;
+    for (struct slice rest = slice_of(names); rest.length;) {
+        if (!slice_compare(slice_split(&rest, ' '), top))
+            return true;
+    }
+    return false;
+}
+
+static bool is_bare_standard_library(struct slice path)
+{
+    return has_top_level(
+        path, "_collections_abc _weakrefset abc asyncio collections concurrent contextlib copy "
+              "dataclasses enum functools importlib inspect json logging multiprocessing "
+              "os pathlib queue re runpy selectors socket threading traceback typing "
+              "unittest warnings weakref");
+}
+
+static bool is_bare_package(struct slice path)
+{
+    return slice_contains(path, "/") &&
+           has_top_level(
+               path, "IPython PIL _pytest accelerate apex bitsandbytes deepspeed diffusers einops "
+                     "flash_attn hydra ipykernel lightning numpy peft pluggy pytorch_lightning "
+                     "ray timm torchaudio torchmetrics torchvision tqdm transformer_engine "
+                     "transformers triton trl xformers");
+}
+
 static bool is_standard_library(struct slice path)
 {
-    return slice_starts_with(path, "<frozen ") || (has_directory(path, is_standard_directory) &&
-                                                   !has_directory(path, is_package_directory));
+    return slice_starts_with(path, "<frozen ") || is_bare_standard_library(path) ||
+           (has_directory(path, is_standard_directory) &&
+            !has_directory(path, is_package_directory));
 }
 
 /** A launcher that a package installs, such as bin/torchrun. */
@@ -110,7 +149,8 @@ static bool is_users(struct slice path)
         return slice_any(slice_starts_with, path, TYPED_IN);
 
     return !has_directory(path, is_package_directory) && !has_directory(path, is_torch_directory) &&
-           !has_directory(path, is_standard_directory) && !is_console_script(path);
+           !has_directory(path, is_standard_directory) && !is_console_script(path) &&
+           !is_bare_standard_library(path) && !is_bare_package(path);
 }
 
 /** What a demangled function is called, up to its parameters. */
@@ -122,7 +162,9 @@ static struct slice without_parameters(struct slice name)
 static bool is_autograd_node(struct slice name)
 {
     struct slice function = without_parameters(name);
-    return slice_starts_with(function, "torch::autograd::") && slice_ends_with(function, "::apply");
+    return slice_starts_with(function, "autograd::engine::evaluate_function: ") ||
+           (slice_starts_with(function, "torch::autograd::") &&
+            slice_ends_with(function, "::apply"));
 }
 
 static bool is_operator(struct slice name)
@@ -134,6 +176,12 @@ static bool is_operator(struct slice name)
 
 enum label_kind frame_origin(const struct frame *frame)
 {
+    static const enum label_kind KINDS[] = {
+        [ROLE_MODULE] = KIND_LIBRARY,   [ROLE_BUILTIN] = KIND_LIBRARY,
+        [ROLE_ANNOTATION] = KIND_GROUP, [ROLE_OPERATOR] = KIND_TRACED_OPERATOR,
+        [ROLE_RUNTIME] = KIND_NATIVE,   [ROLE_KERNEL] = KIND_KERNEL};
+    if (frame->role >= ROLE_MODULE)
+        return KINDS[frame->role];
     if (is_python(frame))
         return is_users(path_of(frame)) ? KIND_USER : KIND_LIBRARY;
     return is_autograd_node(frame->name) || is_operator(frame->name) ? KIND_OPERATOR : KIND_NATIVE;
@@ -143,6 +191,8 @@ enum frame_merit frame_merit(const struct frame *frame)
 {
     static const char *const ALLOCATOR[] = {"Allocator::", "empty_", "_empty", "StorageImpl", NULL};
 
+    if (frame->role == ROLE_BUILTIN || frame->role == ROLE_ANNOTATION)
+        return frame->role == ROLE_BUILTIN ? MERIT_NATIVE : MERIT_STANDARD_LIBRARY;
     if (is_python(frame)) {
         if (is_standard_library(path_of(frame)))
             return MERIT_STANDARD_LIBRARY;
@@ -151,7 +201,7 @@ enum frame_merit frame_merit(const struct frame *frame)
     }
     if (is_autograd_node(frame->name))
         return MERIT_AUTOGRAD_NODE;
-    if (is_operator(frame->name))
+    if (is_operator(frame->name) || frame->role == ROLE_OPERATOR)
         return MERIT_OPERATOR;
     return slice_any(slice_contains, without_parameters(frame->name), ALLOCATOR) ? MERIT_ALLOCATOR
                                                                                  : MERIT_NATIVE;
@@ -179,6 +229,9 @@ bool frame_is_noise(const struct frame *frame, bool compat)
         NULL,
     };
 
+    if (frame->role != ROLE_CODE)
+        return false;
+
     /* The rule is meant for the C entry point, not for a hook such as on_train_start. */
     bool is_start = !compat && slice_ends_with(frame->filename, ".py")
                         ? slice_is(frame->name, "_start")
@@ -192,7 +245,8 @@ static enum label_kind guess_frame_kind(struct slice text)
     struct label_parts parts;
     struct frame frame = {.name = text};
     if (label_split(text, &parts)) {
-        frame = (struct frame){parts.file, parts.function, {!slice_is(parts.line, "0"), false}};
+        frame = (struct frame){
+            parts.file, parts.function, {!slice_is(parts.line, "0"), false}, ROLE_CODE};
     } else {
         frame.filename = slice_split(&frame.name, ':');
     }

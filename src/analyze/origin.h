@@ -4,7 +4,7 @@
 #include "model/profile.h"
 #include "model/stack_table.h"
 
-/** KIND_USER, KIND_LIBRARY, KIND_NATIVE or KIND_OPERATOR. */
+/** Any Python is KIND_USER or KIND_LIBRARY. */
 enum label_kind frame_origin(const struct frame *frame);
 
 /**

@@ -44,8 +44,10 @@ static const struct cue NATIVE_CUES[] = {
     {PURPOSE_BACKWARD, NULL, "autograd::Engine::"},
     {PURPOSE_OPTIMIZER, NULL, "torch::optim::"},
     {PURPOSE_FORWARD, NULL, "Impl::forward"},
-    /* Snapshots made from a profile have no other frames. */
+    /* A profiler's operators and annotations. */
     {PURPOSE_BACKWARD, NULL, "autograd::engine::"},
+    {PURPOSE_OPTIMIZER, NULL, "Optimizer.step"},
+    {PURPOSE_INPUT, NULL, "DataLoader"},
 };
 
 struct frame_purpose {

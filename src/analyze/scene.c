@@ -30,7 +30,10 @@ static struct error *go_back(struct scene *scene, const struct moment *moment,
 struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
                          const struct scene_options *options, struct warnings *warnings)
 {
-    *scene = (struct scene){.heap = &snapshot->heap, .selection = options->selection};
+    *scene = (struct scene){
+        .heap = &snapshot->heap, .selection = options->selection, .producer = snapshot->producer};
+    if (options->selection.has_stream)
+        TRY(require_layout(snapshot, "--stream"));
     if (scene_needs_history(options))
         TRY(study_init(&scene->study, snapshot, &options->selection));
 

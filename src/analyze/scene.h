@@ -7,6 +7,7 @@
 
 struct scene {
     const struct heap *heap;
+    enum producer producer;
     struct selection selection; /* With the default device settled. */
     struct totals totals;       /* Of those devices, before any other filter. */
     struct moment_text moment;  /* Empty for the end. */

@@ -66,6 +66,11 @@ static struct error *format_frame(struct stack_filter *filter, const struct fram
     const char *separators = filter->options->compat ? "/" : "/\\";
     struct slice file = full_path ? frame->filename : slice_after_last(frame->filename, separators);
 
+    if (frame->role >= ROLE_MODULE) {
+        *ret = frame->name;
+        return NULL;
+    }
+
     buffer_truncate(&filter->raw, 0);
     buffer_add(&filter->raw,
                granularity == GRANULARITY_FILE && !file.length ? slice_of("??") : file);
@@ -73,7 +78,7 @@ static struct error *format_frame(struct stack_filter *filter, const struct fram
         buffer_add_byte(&filter->raw, ':');
         buffer_add_text(&filter->raw, integer_format(frame->line).text);
     }
-    if (granularity != GRANULARITY_FILE) {
+    if (granularity != GRANULARITY_FILE && frame->role == ROLE_CODE) {
         buffer_add_byte(&filter->raw, ':');
         buffer_add(&filter->raw, frame->name);
     }
@@ -96,7 +101,7 @@ static struct error *match_frame(struct stack_filter *filter, const struct patte
 static enum label_kind kind_of(const struct stack_options *options, const struct frame *frame)
 {
     enum label_kind origin = frame_origin(frame);
-    if (patterns_are_empty(&options->user_code))
+    if (patterns_are_empty(&options->user_code) || frame->role >= ROLE_MODULE)
         return origin;
     if (patterns_match(&options->user_code, frame->filename.data))
         return KIND_USER;
@@ -123,7 +128,7 @@ static struct error *set_place(struct stack_filter *filter, struct frame frame, 
 {
     if (filter->options->granularity != GRANULARITY_LINE)
         frame.line = (struct integer){0};
-    if (filter->options->granularity == GRANULARITY_FILE)
+    if (filter->options->granularity == GRANULARITY_FILE || frame.role == ROLE_LINE)
         frame.name = profile_label_text(filter->profile, label);
     return profile_set_place(filter->profile, label, &frame);
 }

@@ -63,7 +63,7 @@ static struct error *mark_annotations(const struct replay *replay, const char *p
     for (size_t i = 0; i < log->annotations.count; i++) {
         const struct annotation *annotation = &log->annotations.items[i];
         struct slice name = snapshot_string(replay->snapshot, annotation->name);
-        if (annotation->device != replay->device || annotation->is_start ||
+        if (!annotation_applies(annotation, replay->device) || annotation->is_start ||
             !slice_starts_with(name, prefix) || replay_seconds_to(replay, annotation->time_us) < 0)
             continue;
 

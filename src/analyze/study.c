@@ -71,6 +71,9 @@ struct error *study_init(struct study *study, struct snapshot *snapshot,
                          const struct selection *selection)
 {
     *study = (struct study){.snapshot = snapshot};
+    if (selection->has_stream)
+        TRY(require_layout(snapshot, "--stream"));
+
     struct devices devices = {0};
     struct error *err = replay_devices(study, selection, &devices);
     VEC_DEINIT(&devices.list);
@@ -105,12 +108,13 @@ struct error *note_inferred_categories(const struct study *study, struct warning
     return NULL;
 }
 
-struct error *error_no_history(void)
+struct error *error_no_history(enum producer producer)
 {
-    return error_advise(
-        error_create(ERROR_INVALID, "the snapshot has no history, only its final state"),
-        "call torch.cuda.memory._record_memory_history() early in the job, and dump before "
-        "recording is turned off");
+    return error_advise(error_create(ERROR_INVALID, "%s has no history, only its final state",
+                                     producer_name(producer)),
+                        "%s%s", history_advice(producer, false),
+                        producer == PRODUCER_ALLOCATOR ? ", and dump before recording is turned off"
+                                                       : "");
 }
 
 bool is_more_telling(const struct replay *a, const struct replay *b)
@@ -137,7 +141,7 @@ struct error *study_choose(const struct study *study, struct warnings *warnings,
             *ret = replay;
     }
     if (!*ret)
-        return error_no_history();
+        return error_no_history(study->snapshot->producer);
     if (rivals < 2)
         return NULL;
 
@@ -188,5 +192,7 @@ struct error *note_limits_of_log(const struct replay *replay, struct warnings *w
                      device_name(replay->device).text,
                      replay->event_count == 1 ? "has only one event" : "starts late", bound);
     return warnings_add(warnings,
-                        error_advise(note, "start recording sooner, or raise max_entries"));
+                        error_advise(note, "%s",
+                                     replay->has_layout ? history_advice(PRODUCER_ALLOCATOR, true)
+                                                        : "start the profiler sooner"));
 }

@@ -42,4 +42,4 @@ MUST_CHECK struct error *warn_of_contradictions(const struct replay *replay,
 MUST_CHECK struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings);
 
 /** The error for a question that needs a log where there is none. */
-struct error *error_no_history(void);
+struct error *error_no_history(enum producer producer);

@@ -42,6 +42,13 @@ bool view_groups_by(const struct view_options *options, enum group group)
     return false;
 }
 
+struct error *view_check(const struct view_options *options, const struct snapshot *snapshot)
+{
+    if (options->kind == VIEW_SEGMENTS)
+        return require_layout(snapshot, "the segments view");
+    return view_groups_by(options, GROUP_POOL) ? require_layout(snapshot, "--group-by pool") : NULL;
+}
+
 const char *view_title(enum view_kind kind)
 {
     return kind == VIEW_SEGMENTS ? "Memory by segment" : "Memory by call stack";
@@ -211,6 +218,14 @@ static struct error *note_missing_stacks(const struct view_builder *builder,
         return NULL;
 
     double share = (double)builder->live_bytes_without_stack / (double)builder->live_bytes;
+    if (builder->scene->producer != PRODUCER_ALLOCATOR)
+        return warnings_add(
+            warnings,
+            error_advise(error_create(ERROR_NOTE, "%d%% of live memory (%s) has no stack",
+                                      (int)(100 * share),
+                                      size_format(builder->live_bytes_without_stack).text),
+                         "start the profiler before that is allocated"));
+
     struct error *note = error_create(
         ERROR_NOTE,
         "%d%% of live memory (%s) has no stack: it was allocated while recording was off, or in "

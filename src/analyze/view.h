@@ -26,6 +26,9 @@ struct view_options {
 };
 
 bool view_groups_by(const struct view_options *options, enum group group);
+/** Refuses a view that needs what the snapshot lacks. */
+MUST_CHECK struct error *view_check(const struct view_options *options,
+                                    const struct snapshot *snapshot);
 const char *view_title(enum view_kind kind);
 
 /** Adds a sample to `profile` for each line of the view, in the order of the scene's heap. */

@@ -114,6 +114,7 @@ static struct error *view_init(struct view *view, const struct memviz_snapshot *
     *view = (struct view){.scene = {.heap = heap,
                                     .selection = snapshot->selection,
                                     .totals = selection_totals(&snapshot->selection, heap)}};
+    TRY(view_check(&options, &snapshot->model));
     return view_build(&snapshot->model.stacks, &view->scene, &options, &view->profile,
                       &view->notes);
 }

@@ -47,6 +47,7 @@ static struct error *set_scene(struct job *job, struct pair *pair, size_t side,
                                const struct scene_options *options)
 {
     job->file = pair->names[side];
+    TRY(view_check(&job->request->view, &pair->readings[side]->snapshot));
     TRY(scene_init(&pair->scenes[side], &pair->readings[side]->snapshot, options,
                    &pair->warnings[side]));
     job->file = NULL;
@@ -183,5 +184,6 @@ static struct error *compare(struct job *job)
 
 enum status run_compare(struct request *request)
 {
+    request->view.kind = VIEW_SEGMENTS;
     return run_job(request, compare);
 }

@@ -24,6 +24,7 @@ static struct error *build(const struct request *request, struct snapshot *snaps
 {
     struct scene_options options = request_scene(request);
     TRY(scene_init(scene, snapshot, &options, warnings));
+    TRY(view_check(&request->view, snapshot));
     return view_build(&snapshot->stacks, scene, &request->view, profile, warnings);
 }
 

@@ -49,6 +49,9 @@ struct request {
     struct merge_options merge;
     struct graph_style style;
 
+    enum weight weight;
+    bool has_weight;
+
     struct limit limits[LIMIT_COUNT];
     const char *budget_file;
     const char *baseline;

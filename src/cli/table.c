@@ -9,10 +9,11 @@
 
 enum {
     DIFF = BIT(COMMAND_DIFF),
+    PROFILE = BIT(COMMAND_PROFILE),
     PAIR_COMMANDS = DIFF | BIT(COMMAND_COMPARE),
     OWN_VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
     VIEW_COMMANDS = OWN_VIEW_COMMANDS | PAIR_COMMANDS,
-    GRAPH_COMMANDS = (VIEW_COMMANDS & ~BIT(COMMAND_FOLDED)) | BIT(COMMAND_RENDER),
+    GRAPH_COMMANDS = (VIEW_COMMANDS & ~BIT(COMMAND_FOLDED)) | BIT(COMMAND_RENDER) | PROFILE,
     FILTERED_COMMANDS =
         BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | BIT(COMMAND_TRACE) | BIT(COMMAND_LEAKS),
     JOB_COMMANDS =
@@ -71,6 +72,9 @@ const struct command COMMANDS[COMMAND_COUNT] = {
                        "snapshot.pickle --max-peak 70GiB --no-oom", TAKES_MANY,
                        (ALL_TABLES & ~BIT(FORMAT_CSV)) | BIT(FORMAT_JUNIT) | BIT(FORMAT_GITHUB),
                        run_check, NULL},
+    [COMMAND_PROFILE] = {"profile", "Draw where a torch.profiler trace spent time, memory or FLOPs",
+                         "trace.json.gz --weight gpu-time -o profile.svg", TAKES_ONE, STACKED,
+                         run_profile, NULL},
 };
 
 #define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
@@ -119,6 +123,9 @@ const struct option OPTIONS[] = {
     {"--by", NULL, "site|file|function|category|stream", "what to add up by (default: site)",
      QUESTION(BIT(COMMAND_TOP) | BIT(COMMAND_TIMELINE) | DIFF), .diff_formats = ALL_TABLES,
      INTO(store_choice, question.by)},
+    {"--weight", NULL, "cpu-time|gpu-time|gpu-memory|flops|calls",
+     "what a frame's width is (default: gpu-time; without a GPU, cpu-time)",
+     QUESTION(PROFILE), .store = store_weight},
     {"--churn", NULL, NULL, "rank by the bytes allocated over the whole log",
      QUESTION(BIT(COMMAND_TOP)), INTO(store_flag, question.churn), .excludes = "--at"},
     {"--rows", "-n", "N", "show this many sites (default: 20; in oom, 8; in diff, 25)",
@@ -152,8 +159,8 @@ const struct option OPTIONS[] = {
     {"--budget", NULL, "FILE", "JSON with these limits; the options override it",
      .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_text, budget_file)},
 
-    {"--device", NULL, "N", "only this device; -1 is pinned host memory",
-     BLOCKS(SITE_COMMANDS), INTO(store_device, question.selection)},
+    {"--device", NULL, "N", "only this device; -1 is host memory",
+     BLOCKS(SITE_COMMANDS | PROFILE), INTO(store_device, question.selection)},
     {"--stream", NULL, "N", "only this stream",
      BLOCKS(BIT(COMMAND_TOP) | STRETCH_COMMANDS), INTO(store_stream, question.selection)},
     {"--state", NULL, "active_allocated|active_pending_free|inactive",
@@ -162,24 +169,24 @@ const struct option OPTIONS[] = {
 
     {"--frames", NULL, "default|all|python|user",
      "which frames to keep; user is your own Python code",
-     STACKS(0), .formats = STACKED, INTO(store_choice, view.stacks.frames)},
+     STACKS(PROFILE), .formats = STACKED, INTO(store_choice, view.stacks.frames)},
     {"--user-code", NULL, "REGEX", "your code is just the files whose path matches",
-     STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.user_code)},
+     STACKS(SITE_COMMANDS | PROFILE), INTO(store_pattern, view.stacks.user_code)},
     {"--focus", NULL, "REGEX", "keep only stacks with a frame that matches",
-     STACKS(FILTERED_COMMANDS), INTO(store_pattern, view.stacks.focus)},
+     STACKS(FILTERED_COMMANDS | PROFILE), INTO(store_pattern, view.stacks.focus)},
     {"--ignore", NULL, "REGEX", "drop stacks with a frame that matches",
-     STACKS(FILTERED_COMMANDS), INTO(store_pattern, view.stacks.ignore)},
+     STACKS(FILTERED_COMMANDS | PROFILE), INTO(store_pattern, view.stacks.ignore)},
     {"--hide", NULL, "REGEX", "drop frames that match, and keep their bytes",
-     STACKS(SITE_COMMANDS), INTO(store_pattern, view.stacks.hide)},
+     STACKS(SITE_COMMANDS | PROFILE), INTO(store_pattern, view.stacks.hide)},
     {"--granularity", NULL, "line|function|file", "what counts as one frame (default: line)",
-     STACKS(0), .formats = STACKED, INTO(store_choice, view.stacks.granularity)},
+     STACKS(PROFILE), .formats = STACKED, INTO(store_choice, view.stacks.granularity)},
     {"--full-paths", NULL, NULL, "keep the directories of file names",
-     STACKS(SITE_COMMANDS), INTO(store_flag, view.stacks.full_paths)},
+     STACKS(SITE_COMMANDS | PROFILE), INTO(store_flag, view.stacks.full_paths)},
     {"--group-by", NULL, "device|pool|category",
      "an extra level at the root; join several with commas",
      STACKS(0), .formats = STACKED, INTO(store_groups, view)},
     {"--rules", NULL, "FILE", "JSON with more omit_functions, omit_filenames and categories",
-     STACKS(SITE_COMMANDS), .store = store_rule_file},
+     STACKS(SITE_COMMANDS | PROFILE), .store = store_rule_file},
 
     {"--buckets", NULL, "N", "divide the log in this many (default: by the width; else 200)",
      CHART, .formats = BIT(FORMAT_SVG) | BIT(FORMAT_JSON) | BIT(FORMAT_CSV),
@@ -204,7 +211,7 @@ const struct option OPTIONS[] = {
     {"--reverse", NULL, NULL, "merge stacks from their innermost frame",
      PICTURE, INTO(store_flag, merge.reverse)},
     {"--flamechart", NULL, NULL, "keep the order of the input, and merge only neighbours",
-     .section = "Picture", .commands = GRAPH_COMMANDS & ~DIFF, .formats = DRAWN,
+     .section = "Picture", .commands = GRAPH_COMMANDS & ~(DIFF | PROFILE), .formats = DRAWN,
      INTO(store_flag, merge.keeps_order)},
 
     {"--inverted", NULL, NULL, "put the root at the top",

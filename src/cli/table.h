@@ -27,6 +27,7 @@ enum command_id {
     COMMAND_LEAKS,
     COMMAND_REPORT,
     COMMAND_CHECK,
+    COMMAND_PROFILE,
     COMMAND_COUNT,
 };
 
@@ -89,3 +90,4 @@ enum status run_stats(struct request *request);
 enum status run_leaks(struct request *request);
 enum status run_overview(struct request *request);
 enum status run_check(struct request *request);
+enum status run_profile(struct request *request);

@@ -223,6 +223,13 @@ struct error *store_limit(const struct option *option, const char *value, void *
     return limit_parse(kind, value, field) ? NULL : refuse(option, value, limit_form(kind));
 }
 
+struct error *store_weight(const struct option *option, const char *value, void *field)
+{
+    struct request *request = field;
+    request->has_weight = true;
+    return store_choice(option, value, &request->weight);
+}
+
 struct error *store_rule_file(const struct option *option, const char *value, void *field)
 {
     (void)option;

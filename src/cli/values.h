@@ -24,6 +24,7 @@ STORE_FUNCTION(store_stream);     /* struct selection */
 STORE_FUNCTION(store_states);     /* struct selection */
 STORE_FUNCTION(store_groups);     /* struct view_options */
 STORE_FUNCTION(store_limit);      /* struct limit, of the kind that the option is named for */
+STORE_FUNCTION(store_weight);     /* struct request */
 STORE_FUNCTION(store_rule_file);  /* struct request */
 
 /** "a, b or c", for choices that are joined by '|'. */

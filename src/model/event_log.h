@@ -5,6 +5,9 @@
 #include "base/number.h"
 
 #define NO_TIME INT64_MIN
+/** From here up, an address only tells blocks apart: the file has none for them. */
+#define INVENTED_ADDRESSES (UINT64_MAX - UINT32_MAX)
+#define EVERY_DEVICE INT32_MIN
 /** No size in an event reaches this, so rounding one up cannot overflow. */
 #define MAX_EVENT_SIZE ((uint64_t)1 << 62)
 
@@ -53,13 +56,14 @@ struct trace {
     int32_t device;
     uint32_t first;
     uint32_t count;
+    uint64_t start_reserved; /* Only in a snapshot without a layout, where nothing else tells. */
 };
 
 /** One end of a `record_function` range. */
 struct annotation {
     int64_t time_us;
-    uint32_t name; /* A string id. */
-    int32_t device;
+    uint32_t name;  /* A string id. */
+    int32_t device; /* Or EVERY_DEVICE. */
     bool is_start;
 };
 
@@ -72,6 +76,11 @@ struct event_log {
 
 void event_log_deinit(struct event_log *log);
 const char *action_name(enum action action);
+
+static inline bool annotation_applies(const struct annotation *annotation, int32_t device)
+{
+    return annotation->device == device || annotation->device == EVERY_DEVICE;
+}
 
 static inline const struct lane *event_lane(const struct event_log *log, const struct event *event)
 {

@@ -9,6 +9,28 @@ void heap_deinit(struct heap *heap)
     VEC_DEINIT(&heap->history);
 }
 
+struct error *heap_open_stand_in(struct heap *heap, int32_t device)
+{
+    return VEC_PUSH(&heap->segments,
+                    (struct segment){.first_block = heap->blocks.count, .device = device});
+}
+
+struct error *heap_add_to_stand_in(struct heap *heap, struct block block)
+{
+    block.requested_size = block.size;
+    block.has_requested_size = true;
+    block.state_name = NO_STATE_NAME;
+    VEC_LAST(&heap->segments).block_count++;
+    return VEC_PUSH(&heap->blocks, block);
+}
+
+struct error *heap_close_stand_in(struct heap *heap, uint64_t free_bytes)
+{
+    return free_bytes ? heap_add_to_stand_in(
+                            heap, (struct block){.size = free_bytes, .state = BLOCK_INACTIVE})
+                      : NULL;
+}
+
 uint64_t heap_requested_size(const struct heap *heap, const struct block *block)
 {
     bool is_in_history = !block->has_requested_size && block->entry_count;
@@ -19,7 +41,7 @@ uint64_t heap_requested_size(const struct heap *heap, const struct block *block)
 
 struct number_text device_name(int32_t device)
 {
-    struct number_text name = {"pinned host memory"};
+    struct number_text name = {"host memory"};
     if (device != HOST_DEVICE)
         snprintf(name.text, sizeof(name.text), "device %d", (int)device);
     return name;

@@ -80,6 +80,12 @@ struct totals {
 
 void heap_deinit(struct heap *heap);
 
+/* These three make a stand-in segment: open it, add its live blocks, and close it. */
+MUST_CHECK struct error *heap_open_stand_in(struct heap *heap, int32_t device);
+/** `block` needs only its address, size, stack and what a replay knows. */
+MUST_CHECK struct error *heap_add_to_stand_in(struct heap *heap, struct block block);
+MUST_CHECK struct error *heap_close_stand_in(struct heap *heap, uint64_t free_bytes);
+
 static inline const struct block *heap_block(const struct heap *heap, const struct segment *segment,
                                              size_t index)
 {
@@ -89,7 +95,7 @@ static inline const struct block *heap_block(const struct heap *heap, const stru
 /** What the owner of a live block asked for, in any generation. */
 uint64_t heap_requested_size(const struct heap *heap, const struct block *block);
 
-/** "device 1" or "pinned host memory". */
+/** "device 1" or "host memory". */
 struct number_text device_name(int32_t device);
 /** False if `number` is neither a device's nor HOST_DEVICE. */
 bool device_from_integer(struct integer number, int32_t *ret);

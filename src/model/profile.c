@@ -11,6 +11,7 @@ void profile_deinit(struct profile *profile)
     VEC_DEINIT(&profile->samples);
     intern_deinit(&profile->place_names);
     VEC_DEINIT(&profile->places);
+    VEC_DEINIT(&profile->measures.values);
 }
 
 struct error *profile_add_label(struct profile *profile, struct slice text, enum label_kind kind,
@@ -48,7 +49,8 @@ bool profile_place(const struct profile *profile, uint32_t text, struct frame *r
     const struct place *place = &profile->places.items[text];
     *ret = (struct frame){intern_key(&profile->place_names, place->file),
                           intern_key(&profile->place_names, place->function),
-                          {.bits = place->line}};
+                          {.bits = place->line},
+                          ROLE_CODE};
     return true;
 }
 

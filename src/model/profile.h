@@ -22,6 +22,8 @@ enum label_kind {
     KIND_PYTHON,   /* Python of unknown origin: folded text has lost the directory. */
     KIND_NATIVE,   /* C or C++. */
     KIND_OPERATOR, /* C++ that names an operator or an autograd node, and so says the most. */
+    KIND_TRACED_OPERATOR, /* The same in a trace, where its name is no C++. */
+    KIND_KERNEL,
     KIND_NO_STACK,
     KIND_GAP,   /* Rounding: the part of a live block that nobody asked for. */
     KIND_FREE,  /* An inactive block. */
@@ -52,6 +54,20 @@ struct sample {
     bool is_negative;     /* Only PyTorch's own output has such weights. They are never drawn. */
 };
 
+/** A kind of weight, in the words of pprof. */
+struct measure {
+    const char *name, *unit;
+};
+
+/** For exports: several weights for each sample, and what the levels of its prefix stand for. */
+struct measures {
+    const struct measure *list; /* NULL for a profile of memory, which has bytes and counts. */
+    size_t count;
+    size_t main;                    /* The one that is also the sample's `weight`. */
+    const char *const *prefix_keys; /* One for each label of every prefix. */
+    VEC(uint64_t) values;           /* By sample, and within that by measure. */
+};
+
 struct profile {
     struct intern_table texts;
     struct intern_table label_keys;
@@ -59,6 +75,7 @@ struct profile {
     struct intern_table paths; /* Arrays of label ids, outermost first. */
     VEC(struct sample) samples;
     bool is_differential;
+    struct measures measures;
 
     struct intern_table place_names;
     VEC(struct place) places; /* By text, up to the last one that is a frame. */

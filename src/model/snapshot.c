@@ -9,6 +9,7 @@ struct error *snapshot_init(struct snapshot *snapshot)
 void snapshot_deinit(struct snapshot *snapshot)
 {
     stack_table_deinit(&snapshot->stacks);
+    VEC_DEINIT(&snapshot->activity.costs);
     heap_deinit(&snapshot->heap);
     event_log_deinit(&snapshot->log);
     VEC_DEINIT(&snapshot->settings.all);
@@ -24,4 +25,32 @@ bool snapshot_only_device(const struct snapshot *snapshot, int32_t *ret)
         *ret = MAX(*ret, device);
     }
     return *ret != HOST_DEVICE;
+}
+
+const char *producer_name(enum producer producer)
+{
+    static const char *const NAMES[] = {"the snapshot", "a profiler trace",
+                                        "a tracemalloc snapshot"};
+    return NAMES[producer];
+}
+
+const char *history_advice(enum producer producer, bool has_some)
+{
+    if (producer == PRODUCER_TRACEMALLOC)
+        return "take several, and give them to memviz diff or memviz leaks";
+    if (producer == PRODUCER_PROFILER)
+        return "profile more steps";
+    return has_some ? "start recording sooner, or raise max_entries"
+                    : "call torch.cuda.memory._record_memory_history() early in the job";
+}
+
+struct error *require_layout(const struct snapshot *snapshot, const char *what)
+{
+    if (snapshot_has_layout(snapshot))
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE,
+                                     "%s needs the allocator's segments, with their addresses, "
+                                     "streams and pools, which %s lacks",
+                                     what, producer_name(snapshot->producer)),
+                        "use a snapshot from torch.cuda.memory._dump_snapshot()");
 }

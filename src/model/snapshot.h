@@ -1,6 +1,7 @@
 /* A snapshot, whatever the file's encoding or generation. */
 #pragma once
 
+#include "model/activity.h"
 #include "model/event_log.h"
 #include "model/heap.h"
 
@@ -23,18 +24,41 @@ struct settings {
     VEC(struct setting) all;
 };
 
+/** What wrote the file. Only the allocator gives a layout; for the others, each device has one
+ * stand-in segment, with its blocks side by side and all its free memory in one piece. */
+enum producer {
+    PRODUCER_ALLOCATOR,
+    PRODUCER_PROFILER,
+    PRODUCER_TRACEMALLOC,
+};
+
 struct snapshot {
+    enum producer producer;
     struct stack_table stacks;
     struct heap heap; /* At the moment of the dump, in file order. */
 
     /* These two are empty unless the reader was asked for the history. */
     struct event_log log;
     struct settings settings;
+
+    struct activity activity; /* Only if the reader was asked for that, and then nothing else. */
 };
 
 /** Call snapshot_deinit() even if this fails. */
 MUST_CHECK struct error *snapshot_init(struct snapshot *snapshot);
 void snapshot_deinit(struct snapshot *snapshot);
+
+static inline bool snapshot_has_layout(const struct snapshot *snapshot)
+{
+    return snapshot->producer == PRODUCER_ALLOCATOR;
+}
+
+/** "a profiler trace" */
+const char *producer_name(enum producer producer);
+/** How to get a history, or a longer one, as the advice of a message. */
+const char *history_advice(enum producer producer, bool has_some);
+/** Refuses `what`, such as "--map", unless the snapshot has real segments. */
+MUST_CHECK struct error *require_layout(const struct snapshot *snapshot, const char *what);
 
 /** Whether all its segments, the host's aside, are on one device. */
 bool snapshot_only_device(const struct snapshot *snapshot, int32_t *ret);

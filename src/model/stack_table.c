@@ -6,7 +6,8 @@ struct frame_key {
     uint32_t filename;
     uint32_t name;
     uint64_t line;
-    uint64_t line_is_negative;
+    uint32_t line_is_negative;
+    uint32_t role;
 };
 
 struct error *stack_table_init(struct stack_table *table)
@@ -26,7 +27,19 @@ void stack_table_deinit(struct stack_table *table)
 struct error *stack_table_add_frame(struct stack_table *table, uint32_t filename, uint32_t name,
                                     struct integer line, uint32_t *ret)
 {
-    struct frame_key key = {filename, name, line.bits, line.negative};
+    struct frame_key key = {filename, name, line.bits, line.negative, ROLE_CODE};
+    return intern(&table->frames, KEY_OF(key), ret);
+}
+
+struct error *stack_table_copy_frame(struct stack_table *table, const struct frame *frame,
+                                     uint32_t *ret)
+{
+    if (frame->filename.length > MAX_NAME_BYTES || frame->name.length > MAX_NAME_BYTES)
+        return error_name_too_long();
+
+    struct frame_key key = {0, 0, frame->line.bits, frame->line.negative, frame->role};
+    TRY(intern(&table->strings, frame->filename, &key.filename));
+    TRY(intern(&table->strings, frame->name, &key.name));
     return intern(&table->frames, KEY_OF(key), ret);
 }
 
@@ -37,6 +50,7 @@ struct frame stack_table_frame(const struct stack_table *table, uint32_t id)
         .filename = intern_key(&table->strings, key->filename),
         .name = intern_key(&table->strings, key->name),
         .line = {key->line, key->line_is_negative},
+        .role = key->role,
     };
 }
 

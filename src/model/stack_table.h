@@ -8,11 +8,24 @@ enum {
     EMPTY_STACK = 0
 };
 
+/** What a frame is. From ROLE_MODULE on, it comes from a profiler's trace and has only a name. */
+enum frame_role {
+    ROLE_CODE,
+    ROLE_LINE, /* Python without a function, as tracemalloc has it. */
+    ROLE_MODULE,
+    ROLE_BUILTIN,
+    ROLE_ANNOTATION,
+    ROLE_OPERATOR,
+    ROLE_RUNTIME, /* A call of CUDA or the like. */
+    ROLE_KERNEL,  /* Or a copy or a memset. */
+};
+
 /** A frame as the file has it. Its slices belong to the table. */
 struct frame {
     struct slice filename;
     struct slice name;
     struct integer line;
+    enum frame_role role;
 };
 
 struct stack_table {
@@ -28,6 +41,9 @@ void stack_table_deinit(struct stack_table *table);
 /** `filename` and `name` are ids in `strings`. */
 MUST_CHECK struct error *stack_table_add_frame(struct stack_table *table, uint32_t filename,
                                                uint32_t name, struct integer line, uint32_t *ret);
+/** The same for a frame with any role, whose texts are copied. */
+MUST_CHECK struct error *stack_table_copy_frame(struct stack_table *table,
+                                                const struct frame *frame, uint32_t *ret);
 struct frame stack_table_frame(const struct stack_table *table, uint32_t id);
 
 /** A stack is frame ids, innermost first. */

@@ -1,6 +1,7 @@
 #include "read/document.h"
 
 #include "base/bounds.h"
+#include "read/trace/trace.h"
 
 static struct error *read_record(struct document *document);
 
@@ -206,6 +207,34 @@ static struct error *walk_history(struct document *document, enum key key)
     return schema_add_history(document->schema, key, &value);
 }
 
+static struct error *walk_trace_events(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_LIST)
+        return advise_damaged(error_create(ERROR_INVALID, "expected a list of events"));
+
+    struct container list;
+    struct error *err;
+    TRY(enter(document, shape, &list));
+    while (advance(document, &list, &err)) {
+        struct slice event;
+        TRY(document->syntax->take(document, &event));
+        TRY(error_in_item(trace_add_event(document->trace, document, event),
+                          (size_t)list.visited - 1));
+    }
+    return err;
+}
+
+static struct error *read_base_time(struct document *document)
+{
+    TRY(read_whole(document));
+    struct value time = pop(document);
+    document->trace->base_time =
+        time.kind == VALUE_INTEGER && time.bits <= INT64_MAX ? (int64_t)time.bits : 0;
+    return NULL;
+}
+
 static struct error *walk_root_member(struct document *document, bool seen[KEY_COUNT + 1])
 {
     enum key key;
@@ -213,6 +242,11 @@ static struct error *walk_root_member(struct document *document, bool seen[KEY_C
 
     bool is_repeat = seen[key];
     seen[key] = true;
+    if (key == KEY_TRACE_EVENTS && document->syntax == &JSON_SYNTAX && !seen[KEY_SEGMENTS])
+        return error_in_key(walk_trace_events(document), key_name(key));
+    if (key == KEY_BASE_TIME)
+        return read_base_time(document);
+
     bool is_history = schema_wants_history(document->schema, key);
     if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS && !is_history)
         return document->syntax->take(document, NULL);
@@ -239,16 +273,24 @@ static struct error *walk_root(struct document *document)
     while (advance(document, &map, &err))
         TRY(walk_root_member(document, seen));
     TRY(err);
-    return seen[KEY_SEGMENTS] ? NULL : schema_no_segments(seen[KEY_TRACE_EVENTS]);
+    if (seen[KEY_SEGMENTS])
+        return NULL;
+    if (!seen[KEY_TRACE_EVENTS] || document->syntax != &JSON_SYNTAX)
+        return schema_no_segments(seen[KEY_TRACE_EVENTS]);
+
+    document->trace->input_bytes = source_offset(document->in);
+    return trace_finish(document->trace, document->schema->warnings);
 }
 
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
-    struct document document = {.syntax = syntax, .in = in, .schema = schema};
+    struct trace_records trace = {schema->snapshot, .wants_activity = schema->wants_activity};
+    struct document document = {.syntax = syntax, .in = in, .schema = schema, .trace = &trace};
     struct error *err = walk_root(&document);
     if (!err)
         err = syntax->finish(&document);
 
+    trace_records_deinit(&trace);
     VEC_DEINIT(&document.stack.values);
     stack_cache_deinit(&document.cache);
     buffer_deinit(&document.members);

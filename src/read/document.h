@@ -25,8 +25,9 @@ struct document {
     const struct syntax *syntax;
     struct source *in;
     struct schema *schema;
-    unsigned depth;           /* How many containers the walk is inside. */
-    struct value_stack stack; /* Decoded values, until their container is complete. */
+    struct trace_records *trace; /* In case it turns out to be a profiler's trace. */
+    unsigned depth;              /* How many containers the walk is inside. */
+    struct value_stack stack;    /* Decoded values, until their container is complete. */
     struct stack_cache cache;
     struct buffer members; /* The raw members of the records being read, innermost last. */
     struct buffer scratch; /* For the syntax. */

@@ -13,6 +13,7 @@ enum read_depth {
     READ_SEGMENTS, /* The host's may be left out, unless there are no others. */
     READ_HOST,
     READ_HISTORY,
+    READ_ACTIVITY, /* Unlike the others: only that, and only of a profiler's trace. */
 };
 
 struct read_options {

@@ -24,7 +24,7 @@ static struct error *decode(struct source *in, const struct read_options *option
 
     TRY(source_check_size(in));
     if (content == CONTENT_PICKLE)
-        return read_pickle(in, options->depth, schema);
+        return read_pickle(in, schema->wants_activity ? READ_SEGMENTS : options->depth, schema);
     if (content == CONTENT_MSGPACK)
         return read_document(in, &MSGPACK_SYNTAX, schema);
 
@@ -50,6 +50,7 @@ static struct error *fill_snapshot(struct source *in, const struct read_options 
     struct schema schema;
     struct error *err =
         schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
+    schema.wants_activity = options->depth == READ_ACTIVITY;
     if (!err)
         err = decode(in, options, &schema);
     if (!err)

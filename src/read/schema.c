@@ -225,7 +225,7 @@ struct error *schema_add_section(struct schema *schema, enum section section,
 struct error *schema_no_segments(bool has_trace_events)
 {
     const char *cause = has_trace_events
-                            ? "this is a torch.profiler trace, not a memory snapshot"
+                            ? "this is a torch.profiler trace, but not in JSON"
                             : "this is not a memory snapshot: it has no 'segments' key";
     return error_advise(error_create(ERROR_FOREIGN, "%s", cause),
                         "write one with torch.cuda.memory._dump_snapshot()");

@@ -14,6 +14,7 @@ struct schema {
     struct snapshot *snapshot;   /* Borrowed, as are the next two. */
     const struct source *source; /* Its offset bounds the number of records. */
     struct warnings *warnings;
+    bool wants_activity;
 
     uint64_t record_count;
     uint64_t reserved;

@@ -27,7 +27,7 @@ static struct error *add_trace(struct schema *schema, int32_t device, const stru
     struct event_log *log = &schema->snapshot->log;
     if (list->kind == VALUE_TRACE) {
         TRY(schema_count_records(schema, list->count));
-        return VEC_PUSH(&log->traces, (struct trace){device, list->id, list->count});
+        return VEC_PUSH(&log->traces, (struct trace){device, list->id, list->count, 0});
     }
     if (list->kind != VALUE_LIST)
         return error_mistyped("a list of events", list);

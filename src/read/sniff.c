@@ -138,7 +138,8 @@ bool has_snapshot_keys(struct slice start)
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(KEYS) && count < 2; i++)
         count += slice_contains(start, KEYS[i]);
-    return count == 2;
+    return count == 2 || slice_contains(start, "\"traceEvents\"") ||
+           slice_contains(start, "_Traces");
 }
 
 static struct error *refusal(enum error_kind kind, const char *cause, const char *advice)

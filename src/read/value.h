@@ -15,6 +15,7 @@
     X(KEY_SEGMENTS, "segments")                                                                    \
     X(KEY_HOST_SEGMENTS, "host_segments")                                                          \
     X(KEY_TRACE_EVENTS, "traceEvents")                                                             \
+    X(KEY_BASE_TIME, "baseTimeNanoseconds")                                                        \
     X(KEY_DEVICE, "device")                                                                        \
     X(KEY_ADDRESS, "address")                                                                      \
     X(KEY_STREAM, "stream")                                                                        \

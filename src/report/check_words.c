@@ -13,8 +13,8 @@ static const char *describe_obstacle(enum obstacle obstacle)
     static const char *const WORDS[] = {
         [OBSTACLE_NO_MEMORY] = "the snapshot has no segments and no events; dump it while the job "
                                "holds its memory",
-        [OBSTACLE_NO_HISTORY] = "the snapshot has no history; call "
-                                "torch.cuda.memory._record_memory_history() early in the job",
+        [OBSTACLE_NO_LAYOUT] = "the file lacks the allocator's segments; use a snapshot from "
+                               "torch.cuda.memory._dump_snapshot()",
         [OBSTACLE_TOO_SHORT] = "the log is too short; record three steps, or give three "
                                "checkpoints of the rank",
         [OBSTACLE_NOT_IN_BASELINE] =
@@ -97,6 +97,12 @@ static void describe_finding(const struct check *check, char *out, size_t size)
 struct sentence describe_check(const struct check *check)
 {
     struct sentence out;
+    enum producer producer = check->member.digest->producer;
+    if (check->outcome == OUTCOME_UNANSWERED && check->obstacle == OBSTACLE_NO_HISTORY) {
+        snprintf(out.text, sizeof(out.text), "There is no telling: %s has no history; %s.",
+                 producer_name(producer), history_advice(producer, false));
+        return out;
+    }
     if (check->outcome == OUTCOME_UNANSWERED) {
         snprintf(out.text, sizeof(out.text), "There is no telling: %s.",
                  describe_obstacle(check->obstacle));

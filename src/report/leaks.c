@@ -43,15 +43,13 @@ static void write_answer(struct report *report, const struct digest *digest,
                    size_format((uint64_t)digest->leaks.items[0].bytes_per_step).text,
                    count > 1 ? ". The other sites below grow too" : "");
     else if (!logs.count)
-        report_say(report, "There is no telling, as the snapshot has no history. To record one, "
-                           "call torch.cuda.memory._record_memory_history() early in the job.");
+        report_say(report, "There is no telling, as %s has no history. To see leaks, %s.",
+                   producer_name(digest->producer), history_advice(digest->producer, false));
     else if (logs.judged)
         report_say(report, "No leak: no site's live memory keeps growing from step to step.");
     else
-        report_say(report,
-                   "The log is too short to tell: it takes %d steps to see a leak. Record for "
-                   "longer, or give _record_memory_history() a larger max_entries.",
-                   FEWEST_STEPS);
+        report_say(report, "The log is too short to tell. It takes %d steps to see a leak, so %s.",
+                   FEWEST_STEPS, history_advice(digest->producer, true));
 }
 
 static void write_devices(struct report *report, const struct digest *digest, bool is_by_age)
@@ -154,7 +152,8 @@ static struct error *note_inconclusive(const struct inquiry *inquiry)
 {
     const struct survey *survey = inquiry->survey;
     if (survey_is_of_one(survey) && !count_logs(survey->digests.list.items).count)
-        return warnings_add(inquiry->warnings, error_no_history());
+        return warnings_add(inquiry->warnings,
+                            error_no_history(survey->digests.list.items[0].producer));
 
     struct error *note =
         error_create(ERROR_NOTE, "%s too short to tell whether anything leaks",

@@ -49,6 +49,11 @@ static struct error *find_failures(struct inquest *inquest)
     return NULL;
 }
 
+static struct cell layout_cell(const struct oom *oom, uint64_t bytes)
+{
+    return oom->verdict == VERDICT_UNKNOWN ? NO_CELL : BYTES_CELL(bytes);
+}
+
 static void write_fields(struct report *report, const struct replay *replay, int32_t event,
                          const struct oom *oom)
 {
@@ -57,15 +62,15 @@ static void write_fields(struct report *report, const struct replay *replay, int
     report_field(report, "time", time_cell(replay, event));
     report_field(report, "request", BYTES_CELL(oom->request));
     report_field(report, "stream", HANDLE_CELL(oom->lane.stream));
-    report_field(report, "segment_needed", BYTES_CELL(oom->needed));
-    report_field(report, "device_free", BYTES_CELL(oom->device_free));
+    report_field(report, "segment_needed", layout_cell(oom, oom->needed));
+    report_field(report, "device_free", layout_cell(oom, oom->device_free));
     report_field(report, "allocated", BYTES_CELL(oom->totals.allocated));
     report_field(report, "active", BYTES_CELL(oom->totals.active));
     report_field(report, "reserved", BYTES_CELL(oom->totals.reserved));
-    report_field(report, "largest_usable_free", BYTES_CELL(oom->largest_usable_free));
-    report_field(report, "free_own_stream", BYTES_CELL(oom->own.bytes));
-    report_field(report, "free_other_streams", BYTES_CELL(oom->other_streams.bytes));
-    report_field(report, "free_other_pools", BYTES_CELL(oom->other_pools.bytes));
+    report_field(report, "largest_usable_free", layout_cell(oom, oom->largest_usable_free));
+    report_field(report, "free_own_stream", layout_cell(oom, oom->own.bytes));
+    report_field(report, "free_other_streams", layout_cell(oom, oom->other_streams.bytes));
+    report_field(report, "free_other_pools", layout_cell(oom, oom->other_pools.bytes));
     report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
 }
 
@@ -89,7 +94,7 @@ static void write_figures(struct report *report, const struct oom *oom)
     };
 
     report_table(report, (struct table){COLUMNS_OF(COLUMNS)});
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
+    for (size_t i = 0; i < (oom->verdict == VERDICT_UNKNOWN ? 2 : COUNT_OF(figures)); i++) {
         if (figures[i].bytes || figures[i].is_always_shown)
             report_row(report,
                        (struct cell[]){BYTES_CELL(figures[i].bytes), TEXT_CELL(figures[i].name)});
@@ -183,9 +188,12 @@ static void write_no_failure(struct inquest *inquest)
                        ? ""
                        : " To see what held the most memory, run memviz top --at peak.");
     else
-        report_say(inquest->report,
-                   "No OOM is recorded, as the snapshot has no history. To record one, call "
-                   "torch.cuda.memory._record_memory_history() early in the job.");
+        report_say(inquest->report, "No OOM is recorded, as %s has no history.%s",
+                   producer_name(study->snapshot->producer),
+                   snapshot_has_layout(study->snapshot)
+                       ? " To record one, call torch.cuda.memory._record_memory_history() early in "
+                         "the job."
+                       : "");
 }
 
 static struct error *write_failures(struct inquest *inquest, size_t most)

@@ -102,6 +102,18 @@ static void describe_external_limit(struct oom_words *words, const struct oom *o
                   "process's share of the GPU. The snapshot records neither.");
 }
 
+static void describe_unknown(struct oom_words *words, const struct oom *oom)
+{
+    uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
+    words->verdict = free_bytes < oom->request ? "too little" : "free, but not to this request";
+    snprintf(
+        words->reason, sizeof(words->reason),
+        "The allocator had %s free. A trace does not say in which pieces, or what the driver had.",
+        size_format(free_bytes).text);
+    advise(words, "Shrink the largest sites, or for a verdict, record a snapshot with "
+                  "torch.cuda.memory._record_memory_history().");
+}
+
 struct oom_words oom_words_of(const struct oom *oom)
 {
     static void (*const DESCRIBE[])(struct oom_words *, const struct oom *) = {
@@ -110,11 +122,12 @@ struct oom_words oom_words_of(const struct oom *oom)
         [VERDICT_STRANDED] = describe_stranded,
         [VERDICT_PRIVATE_POOL] = describe_private_pool,
         [VERDICT_EXTERNAL_LIMIT] = describe_external_limit,
+        [VERDICT_UNKNOWN] = describe_unknown,
     };
     struct oom_words words = {0};
 
     bool is_about_free_memory =
-        oom->verdict != VERDICT_FULL && oom->verdict != VERDICT_EXTERNAL_LIMIT;
+        oom->verdict != VERDICT_FULL && oom->verdict < VERDICT_EXTERNAL_LIMIT;
     if (is_about_free_memory && oom_is_nearly_full(oom))
         advise(&words, "Over 97% of reserved memory was in use, so the device was nearly full too. "
                        "Shrinking the largest sites will gain the most.");

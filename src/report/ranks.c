@@ -21,7 +21,7 @@ static void write_member(struct report *report, const struct survey *survey, str
                            BAR_CELL(share_of(peak, highest)),
                            BYTES_CELL(device->end.of[ALLOCATED]),
                            BYTES_CELL(device->peak.of[RESERVED]),
-                           SHARE_CELL(heap_fragmentation(&device->at_end)),
+                           fragmentation_cell(device, &device->at_end),
                            device->log.oom_count ? COUNT_CELL(device->log.oom_count) : NO_CELL,
                            FRAME_CELL(survey_short_name(survey, file->path)),
                        });

@@ -9,6 +9,8 @@
 MUST_CHECK struct error *report_ooms(struct report *report, struct workspace *workspace,
                                      size_t most);
 
+/** No cell if the file has no segments to tell it from. */
+struct cell fragmentation_cell(const struct device_digest *device, const struct heap_usage *usage);
 void report_categories(struct report *report, const struct device_digest *device);
 /** One sentence on the free memory. */
 void say_free_memory(struct report *report, const char *moment, const struct heap_usage *usage);

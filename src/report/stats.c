@@ -17,6 +17,11 @@ static uint64_t rounding_waste(const struct counters *counters)
     return counters->of[ACTIVE] - MIN(counters->of[ACTIVE], counters->of[REQUESTED]);
 }
 
+struct cell fragmentation_cell(const struct device_digest *device, const struct heap_usage *usage)
+{
+    return device->has_layout ? SHARE_CELL(heap_fragmentation(usage)) : NO_CELL;
+}
+
 static void write_counter_fields(struct report *report, const struct device_digest *device)
 {
     const struct counters *moments[] = {&device->start, &device->end, &device->peak};
@@ -32,6 +37,18 @@ static void write_counter_fields(struct report *report, const struct device_dige
     }
     report_field(report, "peak_exact", BOOL_CELL(device->is_exact));
     report_field(report, "peak_allocated_at_most", BYTES_CELL(device->peak_allocated_at_most));
+}
+
+static void write_waste(struct report *report, const struct device_digest *device)
+{
+    report_row(report, (struct cell[]){TEXT_CELL("fragmentation"),
+                                       fragmentation_cell(device, &device->at_end),
+                                       fragmentation_cell(device, &device->at_peak), NO_CELL});
+    report_row(report,
+               (struct cell[]){
+                   TEXT_CELL("rounding waste"), BYTES_CELL(rounding_waste(&device->end)),
+                   BYTES_CELL(device->at_peak.totals.active - device->at_peak.totals.requested),
+                   NO_CELL});
 }
 
 static void write_counters(struct report *report, const struct device_digest *device)
@@ -64,21 +81,15 @@ static void write_counters(struct report *report, const struct device_digest *de
     report_row(report,
                (struct cell[]){TEXT_CELL("efficiency"), SHARE_CELL(efficiency_of(&device->end)),
                                SHARE_CELL(efficiency_of(&device->peak)), NO_CELL});
-    report_row(report, (struct cell[]){TEXT_CELL("fragmentation"),
-                                       SHARE_CELL(heap_fragmentation(&device->at_end)),
-                                       SHARE_CELL(heap_fragmentation(&device->at_peak)), NO_CELL});
-    report_row(report,
-               (struct cell[]){
-                   TEXT_CELL("rounding waste"), BYTES_CELL(rounding_waste(&device->end)),
-                   BYTES_CELL(device->at_peak.totals.active - device->at_peak.totals.requested),
-                   NO_CELL});
+    if (device->has_layout)
+        write_waste(report, device);
     report_end_table(report);
 
     write_counter_fields(report, device);
     report_field(report, "efficiency", SHARE_CELL(efficiency_of(&device->end)));
     report_field(report, "peak_efficiency", SHARE_CELL(efficiency_of(&device->peak)));
-    report_field(report, "fragmentation", SHARE_CELL(heap_fragmentation(&device->at_end)));
-    report_field(report, "peak_fragmentation", SHARE_CELL(heap_fragmentation(&device->at_peak)));
+    report_field(report, "fragmentation", fragmentation_cell(device, &device->at_end));
+    report_field(report, "peak_fragmentation", fragmentation_cell(device, &device->at_peak));
     report_field(report, "rounding_waste", BYTES_CELL(rounding_waste(&device->end)));
 }
 
@@ -124,9 +135,7 @@ static void write_free_memory(struct report *report, const struct heap_usage *en
                                             {"bytes", "free", false},
                                             {"blocks", "blocks", false},
                                             {"largest", "largest", false}};
-    uint64_t free_bytes = end->totals.reserved - end->totals.active;
 
-    report_field(report, "free", BYTES_CELL(free_bytes));
     report_field(report, "largest_free", BYTES_CELL(end->largest_free));
     say_free_memory(report, "the end", end);
 
@@ -151,7 +160,8 @@ static uint64_t mean_size(const struct log_usage *log)
     return count ? bytes / count : 0;
 }
 
-static void write_activity(struct report *report, const struct device_digest *device)
+static void write_activity(struct report *report, const struct device_digest *device,
+                           enum producer producer)
 {
     const struct log_usage *log = &device->log;
     double seconds = device->seconds;
@@ -170,11 +180,11 @@ static void write_activity(struct report *report, const struct device_digest *de
     report_field(report, "ooms", COUNT_CELL(log->oom_count));
 
     if (!device->event_count) {
-        report_say(
-            report,
-            "There is no history, so peaks are unknown; torch.cuda.memory._record_memory_history() "
-            "records one. The mean live block is %s, and the largest %s.",
-            size_format(mean_size(log)).text, size_format(log->largest).text);
+        report_say(report,
+                   "There is no history, so peaks are unknown; %s. The mean live block is %s, and "
+                   "the largest %s.",
+                   history_advice(producer, false), size_format(mean_size(log)).text,
+                   size_format(log->largest).text);
         return;
     }
 
@@ -247,13 +257,19 @@ static void write_device(struct report *report, const struct digest *digest,
     report_object(report, NULL);
     report_field(report, "device", INDEX_CELL(device->device));
     report_field(report, "events", COUNT_CELL((uint64_t)device->event_count));
-    report_field(report, "segments", COUNT_CELL(device->at_end.segment_count));
+    report_field(report, "segments",
+                 COUNT_CELL(device->has_layout ? device->at_end.segment_count : 0));
     report_field(report, "history", TEXT_CELL(history_name(device->history)));
 
     write_counters(report, device);
     report_categories(report, device);
-    write_free_memory(report, &device->at_end);
-    write_activity(report, device);
+    if (device->has_layout)
+        write_free_memory(report, &device->at_end);
+    else
+        report_say(report, "Fragmentation is unknown, as %s has no segments.",
+                   producer_name(digest->producer));
+    report_field(report, "free", BYTES_CELL(device->end.of[RESERVED] - device->end.of[ACTIVE]));
+    write_activity(report, device, digest->producer);
     write_histogram(report, &device->log.sizes, "sizes", "size from", CELL_BYTES);
     report_field(report, "lifetime_unit", TEXT_CELL(device->has_times ? "seconds" : "events"));
     write_histogram(report, &device->log.lifetimes, "lifetimes",
@@ -284,29 +300,30 @@ static void write_summary_row(struct report *report, const struct job_file *file
                               const struct device_digest *device)
 {
     const uint64_t *end = device->end.of, *peak = device->peak.of;
-    report_row(report, (struct cell[]){TEXT_CELL(file_name(file->path)),
-                                       INDEX_CELL(device->device),
-                                       TEXT_CELL(history_name(device->history)),
-                                       COUNT_CELL((uint64_t)device->event_count),
-                                       COUNT_CELL(device->at_end.segment_count),
-                                       BYTES_CELL(end[ALLOCATED]),
-                                       BYTES_CELL(end[ACTIVE]),
-                                       BYTES_CELL(end[REQUESTED]),
-                                       BYTES_CELL(end[RESERVED]),
-                                       BYTES_CELL(peak[ALLOCATED]),
-                                       BYTES_CELL(peak[ACTIVE]),
-                                       BYTES_CELL(peak[REQUESTED]),
-                                       BYTES_CELL(peak[RESERVED]),
-                                       BOOL_CELL(device->is_exact),
-                                       SHARE_CELL(efficiency_of(&device->end)),
-                                       SHARE_CELL(heap_fragmentation(&device->at_end)),
-                                       BYTES_CELL(rounding_waste(&device->end)),
-                                       BYTES_CELL(device->at_end.largest_free),
-                                       COUNT_CELL(device->log.allocation_count),
-                                       COUNT_CELL(device->log.free_count),
-                                       COUNT_CELL(device->log.oom_count),
-                                       number_cell(file->rank),
-                                       number_cell(file->step)});
+    report_row(report, (struct cell[]){
+                           TEXT_CELL(file_name(file->path)),
+                           INDEX_CELL(device->device),
+                           TEXT_CELL(history_name(device->history)),
+                           COUNT_CELL((uint64_t)device->event_count),
+                           COUNT_CELL(device->has_layout ? device->at_end.segment_count : 0),
+                           BYTES_CELL(end[ALLOCATED]),
+                           BYTES_CELL(end[ACTIVE]),
+                           BYTES_CELL(end[REQUESTED]),
+                           BYTES_CELL(end[RESERVED]),
+                           BYTES_CELL(peak[ALLOCATED]),
+                           BYTES_CELL(peak[ACTIVE]),
+                           BYTES_CELL(peak[REQUESTED]),
+                           BYTES_CELL(peak[RESERVED]),
+                           BOOL_CELL(device->is_exact),
+                           SHARE_CELL(efficiency_of(&device->end)),
+                           fragmentation_cell(device, &device->at_end),
+                           BYTES_CELL(rounding_waste(&device->end)),
+                           device->has_layout ? BYTES_CELL(device->at_end.largest_free) : NO_CELL,
+                           COUNT_CELL(device->log.allocation_count),
+                           COUNT_CELL(device->log.free_count),
+                           COUNT_CELL(device->log.oom_count),
+                           number_cell(file->rank),
+                           number_cell(file->step)});
 }
 
 static void write_csv(struct report *report, const struct digests *digests, bool with_map)
@@ -348,8 +365,10 @@ static void write_settings(struct report *report, const struct digest *digest)
 
 static void write_file(struct report *report, const struct digest *digest, bool with_map)
 {
+    static const char *const PRODUCERS[] = {"allocator", "profiler", "tracemalloc"};
     report_object(report, NULL);
     report_field(report, "file", TEXT_CELL(file_name(digest->file.path)));
+    report_field(report, "producer", TEXT_CELL(PRODUCERS[digest->producer]));
     report_field(report, "rank", number_cell(digest->file.rank));
     report_field(report, "step", number_cell(digest->file.step));
     if (!digest->devices.count)

@@ -45,7 +45,7 @@ static struct error *rank_churn(struct workspace *workspace, struct ranking *ran
         TRY(ranking_add_churn(ranking, replay, selection));
     }
     if (!has_log)
-        return error_no_history();
+        return error_no_history(workspace->inquiry->snapshot->producer);
 
     TRY(selection_note_merged_devices(selection, &workspace->inquiry->snapshot->heap,
                                       "pick one with --device N", warnings));
@@ -91,6 +91,8 @@ bool top_needs_history(const struct question *question)
 
 struct error *answer_top(const struct inquiry *inquiry, const struct question *question)
 {
+    if (question->by == BY_STREAM)
+        TRY(require_layout(inquiry->snapshot, "--by stream"));
     if (question->churn)
         return with_workspace(inquiry, question, question->by == BY_CATEGORY, answer_churn);
 

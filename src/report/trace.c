@@ -35,7 +35,8 @@ static struct error *write_event(struct report *report, struct workspace *worksp
         (struct cell[]){INDEX_CELL(cursor->event), time_cell(replay, cursor->event),
                         TEXT_CELL(action_name(event->action)), BYTES_CELL(size),
                         subject == NO_INDEX ? NO_CELL : BYTES_CELL(event->size),
-                        event->action == ACTION_OOM || event->action == ACTION_SNAPSHOT
+                        event->action == ACTION_OOM || event->action == ACTION_SNAPSHOT ||
+                                event->address >= INVENTED_ADDRESSES
                             ? NO_CELL
                             : HANDLE_CELL(event->address),
                         HANDLE_CELL(owner.stream), BYTES_CELL(counters[ALLOCATED]),

@@ -11,12 +11,44 @@ const char *graph_count_name(const struct graph *graph)
 {
     if (graph->style->count_name)
         return graph->style->count_name;
+    if (graph->count_name)
+        return graph->count_name;
     return graph->has_kinds ? "bytes" : "samples";
 }
 
-bool graph_is_in_bytes(const struct graph *graph)
+enum {
+    UNITS_PER_SCALE = 7
+};
+
+struct scale {
+    const char *count_name;
+    unsigned step;
+    const char *units[UNITS_PER_SCALE];
+};
+
+/* flame.js has the same. */
+static const struct scale *scale_of(const struct graph *graph)
 {
-    return strcmp(graph_count_name(graph), "bytes") == 0;
+    static const struct scale SCALES[] = {
+        {"bytes", 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}},
+        {"nanoseconds", 1000, {"ns", "us", "ms", "s"}},
+        {"FLOPs", 1000, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP", "EFLOP"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
+        if (strcmp(graph_count_name(graph), SCALES[i].count_name) == 0)
+            return &SCALES[i];
+    }
+    return NULL;
+}
+
+bool graph_has_units(const struct graph *graph)
+{
+    return scale_of(graph);
+}
+
+bool graph_rounds(const struct graph *graph, struct amount weight)
+{
+    return scale_of(graph) && weight.whole >= scale_of(graph)->step;
 }
 
 struct amount graph_span(const struct graph *graph)
@@ -33,13 +65,25 @@ double graph_share(const struct graph *graph, struct amount weight)
 
 struct number_text graph_format_weight(const struct graph *graph, struct amount weight)
 {
-    if (!graph_is_in_bytes(graph))
+    const struct scale *scale = scale_of(graph);
+    if (!scale)
         return amount_format(weight);
-    if (weight.whole >= 1024)
-        return size_format(weight.whole);
 
-    struct number_text out = amount_format_plain(weight);
-    memcpy(out.text + strlen(out.text), " B", sizeof(" B"));
+    struct number_text out;
+    if (!graph_rounds(graph, weight)) {
+        snprintf(out.text, sizeof(out.text), "%.30s %s", amount_format_plain(weight).text,
+                 scale->units[0]);
+        return out;
+    }
+
+    double value = (double)weight.whole / scale->step;
+    size_t unit = 1;
+    for (; value >= scale->step - 0.05 && unit + 1 < UNITS_PER_SCALE && scale->units[unit + 1];
+         unit++)
+        value /= scale->step;
+    unsigned long long tenths = (unsigned long long)(value * 20 + 1) / 2;
+    snprintf(out.text, sizeof(out.text), "%llu.%llu %s", tenths / 10, tenths % 10,
+             scale->units[unit]);
     return out;
 }
 

@@ -68,6 +68,7 @@ struct graph {
     const struct graph_style *style;
     const char *default_title;
     const char *source;        /* The file's name, or NULL. */
+    const char *count_name;    /* The unit, unless the style has one; NULL for bytes or samples. */
     const char *remark;        /* How to read it, or NULL. */
     const char *empty_message; /* In place of the usual ones, or NULL. */
     bool has_kinds; /* Whether it shows a snapshot, so that labels have kinds and weigh bytes. */
@@ -86,12 +87,15 @@ MUST_CHECK struct error *write_tree(struct output *out, const struct graph *grap
 /* For the two writers. */
 
 const char *graph_count_name(const struct graph *graph);
-bool graph_is_in_bytes(const struct graph *graph);
+/** Bytes, nanoseconds and FLOPs are shown in larger units, which then say what they are. */
+bool graph_has_units(const struct graph *graph);
+/** Whether graph_format_weight() rounds it. */
+bool graph_rounds(const struct graph *graph, struct amount weight);
 /** The weight that stands for 100%. */
 struct amount graph_span(const struct graph *graph);
 double graph_share(const struct graph *graph, struct amount weight);
 
-/** "1.5 GiB" for bytes, else "1,234". */
+/** "1.5 GiB" or "2.5 ms"; without units, "1,234". */
 struct number_text graph_format_weight(const struct graph *graph, struct amount weight);
 /** The same for a differential node's change, with its sign. */
 struct number_text graph_format_change(const struct graph *graph, const struct flame_node *node);

@@ -179,6 +179,11 @@ struct error *label_forms_of(struct slice name, enum label_kind own_kind,
     case KIND_NATIVE:
     case KIND_OPERATOR:
         return shorten_native(ret, scratch);
+    case KIND_TRACED_OPERATOR:
+        ret->core = slice_trim(slice_after_last(name, ":"));
+        return NULL;
+    case KIND_KERNEL:
+        return slice_starts_with(name, "Mem") ? NULL : shorten_native(ret, scratch);
     case KIND_USER:
     case KIND_LIBRARY:
         ret->core = without_directory(name);

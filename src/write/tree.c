@@ -71,7 +71,7 @@ static struct error *write_summary(struct tree_writer *writer, struct buffer *su
         buffer_add_text(summary, i ? ", " : "");
         buffer_add_text(summary, graph_format_weight(graph, figures[i].weight).text);
         buffer_add_byte(summary, ' ');
-        if (!graph_is_in_bytes(graph)) {
+        if (!graph_has_units(graph)) {
             buffer_add_text(summary, graph_count_name(graph));
             buffer_add_byte(summary, ' ');
         }
@@ -243,8 +243,9 @@ static struct error *write_rows(struct tree_writer *writer)
 /** The most cells that a weight, a change or a sum of them can take. */
 static size_t widest_weight(const struct graph *graph)
 {
-    if (graph_is_in_bytes(graph) && graph_span(graph).whole >= 1024)
-        return strlen("1023.9 MiB");
+    if (graph_rounds(graph, graph_span(graph)))
+        return MAX(strlen("1023.9 MiB"),
+                   strlen(graph_format_weight(graph, amount_of(999900)).text));
 
     size_t fraction_cells = 0;
     for (size_t i = 0; i < graph->tree->nodes.count; i++) {

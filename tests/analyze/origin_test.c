@@ -5,7 +5,7 @@
 static void expect_origin(const char *filename, uint64_t line, const char *name,
                           enum label_kind kind)
 {
-    struct frame frame = {slice_of(filename), slice_of(name), {line, false}};
+    struct frame frame = {slice_of(filename), slice_of(name), {line, false}, ROLE_CODE};
     cr_expect_eq(frame_origin(&frame), kind, "%s:%s", filename, name);
 }
 
@@ -66,9 +66,9 @@ Test(origin, a_profile_keeps_the_path_in_the_name)
 
 Test(origin, only_compat_takes_a_hook_for_the_entry_point)
 {
-    struct frame hook = {slice_of("a.py"), slice_of("on_fit_start"), {1, false}};
-    struct frame entry = {slice_of("a.py"), slice_of("_start"), {1, false}};
-    struct frame native = {slice_of("??"), slice_of("thread_start"), {0, false}};
+    struct frame hook = {slice_of("a.py"), slice_of("on_fit_start"), {1, false}, ROLE_CODE};
+    struct frame entry = {slice_of("a.py"), slice_of("_start"), {1, false}, ROLE_CODE};
+    struct frame native = {slice_of("??"), slice_of("thread_start"), {0, false}, ROLE_CODE};
     cr_expect(frame_is_noise(&hook, true));
     cr_expect_not(frame_is_noise(&hook, false));
     cr_expect(frame_is_noise(&entry, false));

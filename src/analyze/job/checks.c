@@ -180,6 +180,8 @@ static struct error *check_member(const struct judge *judge, enum limit_kind kin
 
     if (!member.device)
         give_up(&check, OBSTACLE_NO_MEMORY);
+    else if (kind == LIMIT_FRAGMENTATION && !member.device->has_layout)
+        give_up(&check, OBSTACLE_NO_LAYOUT);
     else if (needs_history(kind) && !digest_knows_past(member.digest, member.device))
         give_up(&check, OBSTACLE_NO_HISTORY);
     else

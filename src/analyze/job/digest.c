@@ -139,6 +139,7 @@ static struct device_digest figures_of(const struct replay *replay)
         .history = !replay->event_count         ? HISTORY_NONE
                    : replay_is_complete(replay) ? HISTORY_COMPLETE
                                                 : HISTORY_PARTIAL,
+        .has_layout = replay->has_layout,
         .is_exact = replay_is_exact(replay),
         .has_inferred_categories = categories_are_inferred(replay),
         .has_times = replay->has_times,
@@ -216,6 +217,9 @@ static struct error *fill(struct digester *digester)
     struct digest *digest = digester->digest;
     struct study *study = digester->study;
 
+    digest->producer = study->snapshot->producer;
+    if (options->parts & DIGEST_HEAP)
+        TRY(require_layout(study->snapshot, "--map"));
     TRY(attribution_init(&digester->attribution, &study->snapshot->stacks, options->stacks,
                          BY_SITE));
     if (options->parts & DIGEST_CATEGORIES)

@@ -46,6 +46,7 @@ struct device_digest {
     int32_t event_count;
     enum history history;
     bool is_exact;
+    bool has_layout; /* Otherwise nothing is known of its segments and free blocks. */
     bool has_inferred_categories;
     bool has_times;
     double seconds;
@@ -86,6 +87,7 @@ struct named_setting {
 /** A zeroed digest is empty. It may be moved. */
 struct digest {
     struct job_file file;
+    enum producer producer;
     VEC(struct device_digest) devices;
     bool has_history; /* On any device but the host, which is recorded apart. */
     VEC(struct named_setting) settings;

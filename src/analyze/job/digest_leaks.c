@@ -87,7 +87,7 @@ static struct error *run_audit(struct audit *audit)
             TRY(audit_device(audit, &audit->study->replays.items[i], &digest->devices.items[i]));
     }
     if (!has_log && audit->options->has_older_than)
-        return error_no_history();
+        return error_no_history(digest->producer);
 
     suspects_sort(&audit->suspects);
     TRY(stack_filter_init(&audit->filter, &audit->study->snapshot->stacks, &audit->stack_options,

@@ -1,5 +1,7 @@
 #include "analyze/replay/replay.h"
 
+#include "analyze/replay/segments.h"
+
 void replay_deinit(struct replay *replay)
 {
     VEC_DEINIT(&replay->allocations);
@@ -26,6 +28,10 @@ void replay_contradict(struct replay *replay, int32_t event, const char *what)
 
 bool replay_is_complete(const struct replay *replay)
 {
+    /* A trace's first total of reserved bytes is from after its first event. */
+    if (!replay->has_layout)
+        return replay->event_count && !replay->start.of[ALLOCATED];
+
     /* Workspaces count as constant, so they are there from the start of any log. */
     uint64_t workspaces = 0;
     for (int32_t i = 0; i < replay->first_real_event; i += 3)
@@ -69,12 +75,20 @@ static inline void apply(struct replay_cursor *cursor, uint32_t index)
     }
 }
 
+static inline void count_reserved(struct replay_cursor *cursor)
+{
+    uint64_t *counters = cursor->counters.of;
+    counters[RESERVED] =
+        cursor->replay->has_layout ? cursor->ranges : MAX(cursor->ranges, counters[ACTIVE]);
+}
+
 struct replay_cursor replay_begin(const struct replay *replay)
 {
     struct replay_cursor cursor = {.replay = replay, .event = LOG_START};
-    cursor.counters.of[RESERVED] = replay->start_ranges.bytes;
+    cursor.ranges = replay->start_ranges.bytes;
     for (uint32_t i = 0; i < replay->allocations.count; i++)
         apply(&cursor, i);
+    count_reserved(&cursor);
     return cursor;
 }
 
@@ -92,7 +106,8 @@ bool replay_advance(struct replay_cursor *cursor)
         apply(cursor, replay->subjects[event]);
     while (cursor->next_change < replay->changes.count &&
            replay->changes.items[cursor->next_change].event == event)
-        cursor->counters.of[RESERVED] = replay->changes.items[cursor->next_change++].reserved;
+        cursor->ranges = replay->changes.items[cursor->next_change++].reserved;
+    count_reserved(cursor);
     return true;
 }
 
@@ -103,6 +118,7 @@ static void find_trace(struct replay *replay)
         if (log->traces.items[i].device == replay->device) {
             replay->events = log->events.items + log->traces.items[i].first;
             replay->event_count = (int32_t)log->traces.items[i].count;
+            replay->start_ranges.bytes = log->traces.items[i].start_reserved;
         }
     }
 
@@ -132,6 +148,25 @@ static bool is_from_profile(const struct replay *replay)
             return true;
     }
     return false;
+}
+
+/** In place of find_extents(): sizes are as the events say, and segments only change a total. */
+static struct error *take_sizes_as_given(struct replay *replay)
+{
+    for (size_t i = 0; i < replay->allocations.count; i++)
+        replay->allocations.items[i].size = replay->allocations.items[i].requested;
+    if (!replay->event_count)
+        replay->start_ranges.bytes = replay->end.of[RESERVED];
+
+    uint64_t reserved = replay->start_ranges.bytes;
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        const struct event *event = &replay->events[i];
+        if (!is_segment_event(event->action))
+            continue;
+        reserved += is_reserving(event->action) ? event->size : 0 - event->size;
+        TRY(VEC_PUSH(&replay->changes, (struct range_change){.event = i, .reserved = reserved}));
+    }
+    return NULL;
 }
 
 static int compare_corrections(const void *left, const void *right)
@@ -226,7 +261,8 @@ static void find_peaks(struct replay *replay)
 
 struct error *replay_init(struct replay *replay, const struct snapshot *snapshot, int32_t device)
 {
-    *replay = (struct replay){.snapshot = snapshot, .device = device};
+    *replay = (struct replay){
+        .snapshot = snapshot, .device = device, .has_layout = snapshot_has_layout(snapshot)};
     find_trace(replay);
     replay->is_from_profile = is_from_profile(replay);
     count_final_state(replay);
@@ -234,7 +270,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
     struct intern_table addresses = {0};
     struct error *err = find_lifetimes(replay, &addresses);
     if (!err)
-        err = find_extents(replay, &addresses);
+        err = replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay);
     intern_deinit(&addresses);
     TRY(err);
 

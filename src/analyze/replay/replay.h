@@ -64,6 +64,8 @@ struct replay {
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
     bool has_times;
+    bool has_layout; /* Otherwise it has no ranges, and its changes are only of the reserved total.
+                      */
     bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
@@ -104,6 +106,8 @@ struct replay_cursor {
     int32_t event;
     struct counters counters;
     uint64_t slack; /* Of the allocated blocks. */
+    uint64_t
+        ranges; /* Their bytes. Where a trace gives no such total, the active bytes are more. */
     size_t next_correction, next_change;
 
     /** If not NULL, is told of each allocation that joins or leaves the allocated bytes. */

@@ -27,9 +27,10 @@ static struct error *advance_ranges(struct rewinder *rewinder)
         const struct range_change *change = &replay->changes.items[rewinder->next_change];
         if (change->event > rewinder->event)
             break;
-        TRY(change->is_added
-                ? range_set_add(&rewinder->ranges, change->range)
-                : range_set_remove(&rewinder->ranges, change->range.start, change->range.end));
+        if (replay->has_layout)
+            TRY(change->is_added
+                    ? range_set_add(&rewinder->ranges, change->range)
+                    : range_set_remove(&rewinder->ranges, change->range.start, change->range.end));
     }
     return NULL;
 }
@@ -124,6 +125,25 @@ static struct error *add_segment(struct rewinder *rewinder, const struct range *
     return add_block(heap, FREE, &cursor, range->end);
 }
 
+static struct error *add_stand_in(struct rewinder *rewinder)
+{
+    const struct replay *replay = rewinder->replay;
+    uint64_t free_bytes = replay->start_ranges.bytes;
+    if (rewinder->next_change)
+        free_bytes = replay->changes.items[rewinder->next_change - 1].reserved;
+
+    TRY(heap_open_stand_in(&rewinder->heap, replay->device));
+    for (size_t i = 0; i < rewinder->active.count; i++) {
+        const struct allocation *allocation = rewinder->active.items[i];
+        struct block block = block_of(allocation, rewinder->event);
+        block.address = allocation->address;
+        block.size = allocation->size;
+        free_bytes -= MIN(free_bytes, block.size);
+        TRY(heap_add_to_stand_in(&rewinder->heap, block));
+    }
+    return heap_close_stand_in(&rewinder->heap, free_bytes);
+}
+
 struct error *rewind_to(struct rewinder *rewinder, int32_t event, const struct heap **ret)
 {
     *ret = &rewinder->replay->snapshot->heap;
@@ -138,6 +158,9 @@ struct error *rewind_to(struct rewinder *rewinder, int32_t event, const struct h
 
     *ret = &rewinder->heap;
     rewinder->heap.segments.count = rewinder->heap.blocks.count = 0;
+    if (!rewinder->replay->has_layout)
+        return add_stand_in(rewinder);
+
     size_t next = 0;
     for (size_t i = 0; i < rewinder->ranges.ranges.count; i++)
         TRY(add_segment(rewinder, &rewinder->ranges.ranges.items[i], &next));

@@ -3,6 +3,7 @@
  * leave an inert one, so that an object under an unknown key does not spoil a snapshot.
  */
 #include "read/pickle/opcodes.h"
+#include "read/tracemalloc.h"
 
 #include <stdio.h>
 
@@ -70,6 +71,17 @@ static struct error *duplicate_top(struct machine *machine)
     return machine_push(machine, machine->stack.items[top]);
 }
 
+/** Lets an object's state stand for the object. */
+static struct error *keep_state(struct machine *machine)
+{
+    size_t base;
+    TRY(machine_select(machine, 2, &base));
+    TRY(machine_settle(machine, base + 1));
+    struct value state = VEC_LAST(&machine->stack);
+    TRY(machine_discard(machine, base));
+    return machine_push(machine, state);
+}
+
 /** Consumes the operands and values from which Python would make an object. */
 static struct error *drop_ingredients(struct unpickler *unpickler)
 {
@@ -114,6 +126,9 @@ static struct error *drop_ingredients(struct unpickler *unpickler)
 struct error *unpickler_step_object(struct unpickler *unpickler)
 {
     struct machine *machine = &unpickler->machine;
+    if (unpickler->opcode == OP_BUILD && strcmp(unpickler->first_class, TRACEMALLOC_CLASS) == 0)
+        return keep_state(machine);
+
     switch (unpickler->opcode) {
     case OP_POP:
         return drop_top(machine, 1);

@@ -2,6 +2,7 @@
 
 #include "read/pickle/opcodes.h"
 #include "read/sniff.h"
+#include "read/tracemalloc.h"
 
 /* Python adds items to a list in batches of this many, so a smaller batch is the last. */
 enum {
@@ -147,6 +148,10 @@ static struct error *add_root(struct pickle_reader *reader)
     TRY(machine_settle(&unpickler->machine, top));
 
     const struct value *root = &unpickler->machine.stack.items[top];
+    if (strcmp(unpickler->first_class, TRACEMALLOC_CLASS) == 0 &&
+        is_tracemalloc_state(reader->schema, root))
+        return schema_add_tracemalloc(reader->schema, root);
+
     struct error *err = schema_add_root(reader->schema, root);
     bool is_something_else =
         unpickler->names_tensors || (root->kind == VALUE_OBJECT && unpickler->first_class[0]);

@@ -141,6 +141,7 @@ static struct error *add_panels(struct dossier *dossier)
 static struct error *set_scene(struct scene *scene, const struct replay *replay, bool is_at_peak)
 {
     *scene = (struct scene){.selection = {.has_device = true, .device = replay->device},
+                            .producer = replay->snapshot->producer,
                             .rewinder.replay = replay};
     return rewind_to(&scene->rewinder,
                      is_at_peak ? replay->peak_event[ALLOCATED] : replay->event_count,

@@ -93,14 +93,13 @@ static void find_gaps_in_record(struct report *report, const struct dossier *dos
     if (!device->event_count)
         report_finding(
             report, TONE_WARNING, "No history",
-            "The snapshot has only its final state, so its peak and any OOM are unknown. "
-            "Call %s early in the job.",
-            code_of(slice_of("torch.cuda.memory._record_memory_history()")).text);
+            "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
+            history_advice(dossier->subject->focus.digest->producer, false));
     if (device->history == HISTORY_PARTIAL)
         report_finding(report, TONE_WARNING, "Partial history",
                        "The log begins with %s already allocated, so it can miss an earlier peak.",
                        size_format(device->start.of[ALLOCATED]).text);
-    if (device->event_count && stackless > 0.5)
+    if (device->event_count && device->has_layout && stackless > 0.5)
         report_finding(
             report, TONE_WARNING, "Missing stacks",
             "%s of the peak has no stack. Start recording before the model is built, and "
@@ -112,7 +111,7 @@ static void find_fragmentation(struct report *report, const struct dossier *doss
 {
     const struct device_digest *device = dossier->panels[0].device;
     const struct heap_usage *usage = &device->at_peak;
-    if (heap_fragmentation(usage) >= NOTABLE_FRAGMENTATION)
+    if (device->has_layout && heap_fragmentation(usage) >= NOTABLE_FRAGMENTATION)
         report_finding(
             report, TONE_WARNING, "Fragmentation",
             "At the %s, %s of reserved memory (%s) was free but lay beside live blocks, so "
@@ -228,8 +227,10 @@ static void write_tiles(struct report *report, const struct device_digest *devic
         {"Allocated", size_format(device->end.of[ALLOCATED]), "at the end", false},
         {"Reserved", size_format(device->peak.of[RESERVED]), has_log ? "at most" : "at the end",
          false},
-        {"Fragmentation", percent_format(heap_fragmentation(&device->at_end), 1), "at the end",
-         false},
+        {"Fragmentation",
+         device->has_layout ? percent_format(heap_fragmentation(&device->at_end), 1)
+                            : (struct number_text){"unknown"},
+         device->has_layout ? "at the end" : "without segments", false},
         {"Events", count_format((uint64_t)device->event_count),
          device->history == HISTORY_COMPLETE ? "from the start" : "the log starts late", false},
         {"OOMs", count_format(device->log.oom_count), "in the log", device->log.oom_count > 0},

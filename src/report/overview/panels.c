@@ -151,6 +151,12 @@ static struct error *write_layout(struct report *report, const struct dossier *d
 struct error *write_layout_panel(struct report *report, const struct dossier *dossier,
                                  const struct panel *panel)
 {
+    if (!panel->device->has_layout) {
+        report_say(report, "There is no layout to show, as %s has no segments.",
+                   producer_name(panel->replay->snapshot->producer));
+        return NULL;
+    }
+
     struct rewinder rewinder = {.replay = panel->replay};
     struct heap_usage usage = {0};
     struct error *err = write_layout(report, dossier, &rewinder, &usage);

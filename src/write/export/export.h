@@ -1,4 +1,4 @@
-/* A profile for other viewers: bytes and blocks, with each frame's file, line and function apart.
+/* A profile for other viewers: all its measures, with each frame's file, line and function apart.
  */
 #pragma once
 
@@ -21,7 +21,17 @@ static inline struct frame exported_frame(const struct profile *profile, uint32_
     return frame;
 }
 
-static inline bool is_exported(const struct sample *sample)
+static inline struct measures exported_measures(const struct profile *profile)
 {
-    return !sample->is_negative && sample->weight.whole;
+    static const struct measure MEMORY[] = {{"inuse_objects", "count"}, {"inuse_space", "bytes"}};
+    return profile->measures.list ? profile->measures
+                                  : (struct measures){MEMORY, COUNT_OF(MEMORY), .main = 1};
+}
+
+static inline uint64_t exported_value(const struct profile *profile, size_t index, size_t measure)
+{
+    const struct sample *sample = &profile->samples.items[index];
+    if (profile->measures.list)
+        return profile->measures.values.items[index * profile->measures.count + measure];
+    return sample->is_negative ? 0 : measure ? sample->weight.whole : sample->count;
 }

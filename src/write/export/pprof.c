@@ -18,6 +18,9 @@ enum {
     TYPE_UNIT = 2,
     SAMPLE_LOCATIONS = 1,
     SAMPLE_VALUES = 2,
+    SAMPLE_LABEL = 3,
+    LABEL_KEY = 1,
+    LABEL_TEXT = 2,
     ID = 1,
     MAPPING_FILE = 5,
     MAPPING_HAS_FUNCTIONS = 7,
@@ -113,18 +116,42 @@ static struct error *add_location(struct encoder *encoder, uint32_t text)
     return NULL;
 }
 
-static void add_sample(struct encoder *encoder, const struct sample *sample)
+/** Levels that have a key are labels, and no part of the stack. */
+static struct error *add_labels(struct encoder *encoder, struct id_list levels)
 {
     const struct profile *profile = encoder->profile;
-    struct sample_labels labels = profile_sample_labels(profile, sample);
-    for (size_t i = labels.count; i-- > 0;)
+    for (size_t i = 0; i < levels.count; i++) {
+        TRY(add_string(encoder, &encoder->inner, LABEL_KEY, profile->measures.prefix_keys[i]));
+        TRY(add_string(encoder, &encoder->inner, LABEL_TEXT,
+                       profile_label_text(profile, levels.ids[i]).data));
+        proto_move_in(&encoder->message, SAMPLE_LABEL, &encoder->inner);
+    }
+    return NULL;
+}
+
+static struct error *add_sample(struct encoder *encoder, size_t index)
+{
+    const struct profile *profile = encoder->profile;
+    uint64_t any = 0;
+    for (size_t measure = 0; measure < exported_measures(profile).count; measure++) {
+        any |= exported_value(profile, index, measure);
+        proto_add_varint(&encoder->inner, exported_value(profile, index, measure));
+    }
+    if (!any) {
+        buffer_truncate(&encoder->inner, 0);
+        return NULL;
+    }
+    proto_move_in(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+
+    struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[index]);
+    size_t keyed = profile->measures.prefix_keys ? labels.prefix.count : 0;
+    for (size_t i = labels.count; i-- > keyed;)
         proto_add_varint(&encoder->inner, profile->labels.items[sample_label(&labels, i)].text + 1);
     proto_move_in(&encoder->message, SAMPLE_LOCATIONS, &encoder->inner);
 
-    proto_add_varint(&encoder->inner, sample->count);
-    proto_add_varint(&encoder->inner, sample->weight.whole);
-    proto_move_in(&encoder->message, SAMPLE_VALUES, &encoder->inner);
+    TRY(add_labels(encoder, (struct id_list){labels.prefix.ids, keyed}));
     proto_move_in(&encoder->root, PROFILE_SAMPLE, &encoder->message);
+    return NULL;
 }
 
 static struct error *encode(struct encoder *encoder, const char *title, struct slice *ret)
@@ -132,18 +159,18 @@ static struct error *encode(struct encoder *encoder, const char *title, struct s
     const struct profile *profile = encoder->profile;
     uint32_t empty;
     TRY(intern(&encoder->strings, slice_of(""), &empty));
-    TRY(add_sample_type(encoder, "inuse_objects", "count"));
-    TRY(add_sample_type(encoder, "inuse_space", "bytes"));
-    TRY(add_string(encoder, &encoder->root, PROFILE_DEFAULT_SAMPLE_TYPE, "inuse_space"));
+    struct measures measures = exported_measures(profile);
+    for (size_t i = 0; i < measures.count; i++)
+        TRY(add_sample_type(encoder, measures.list[i].name, measures.list[i].unit));
+    TRY(add_string(encoder, &encoder->root, PROFILE_DEFAULT_SAMPLE_TYPE,
+                   measures.list[measures.main].name));
     TRY(add_string(encoder, &encoder->root, PROFILE_COMMENT, title));
     TRY(add_mapping(encoder));
 
     for (uint32_t text = 0; text < intern_count(&profile->texts); text++)
         TRY(add_location(encoder, text));
-    for (size_t i = 0; i < profile->samples.count; i++) {
-        if (is_exported(&profile->samples.items[i]))
-            add_sample(encoder, &profile->samples.items[i]);
-    }
+    for (size_t i = 0; i < profile->samples.count; i++)
+        TRY(add_sample(encoder, i));
     for (uint32_t id = 0; id < intern_count(&encoder->strings); id++)
         proto_add_bytes(&encoder->root, PROFILE_STRING, intern_key(&encoder->strings, id));
     return buffer_finish(&encoder->root, ret);

@@ -37,17 +37,12 @@ static struct error *write_frames(struct exporter *exporter)
     return NULL;
 }
 
-static uint64_t weight_of(const struct sample *sample, bool counts_blocks)
-{
-    return !is_exported(sample) ? 0 : counts_blocks ? sample->count : sample->weight.whole;
-}
-
-static void write_stacks(const struct exporter *exporter, bool counts_blocks)
+static void write_stacks(const struct exporter *exporter, size_t measure)
 {
     const struct profile *profile = exporter->profile;
     const char *joint = "";
     for (size_t i = 0; i < profile->samples.count; i++) {
-        if (!weight_of(&profile->samples.items[i], counts_blocks))
+        if (!exported_value(profile, i, measure))
             continue;
 
         struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
@@ -60,17 +55,19 @@ static void write_stacks(const struct exporter *exporter, bool counts_blocks)
     }
 }
 
-static void write_profile(const struct exporter *exporter, bool counts_blocks)
+static void write_profile(const struct exporter *exporter, size_t measure)
 {
     struct output *out = exporter->out;
+    struct measure about = exported_measures(exporter->profile).list[measure];
+    const char *name = exporter->profile->measures.list ? about.name : measure ? "bytes" : "blocks";
     output_format(out, "\n{\"type\":\"sampled\",\"name\":\"%s\",\"unit\":\"%s\",\"samples\":[",
-                  counts_blocks ? "blocks" : "bytes", counts_blocks ? "none" : "bytes");
-    write_stacks(exporter, counts_blocks);
+                  name, strcmp(about.unit, "count") == 0 ? "none" : about.unit);
+    write_stacks(exporter, measure);
 
     uint64_t total = 0;
     output_text(out, "],\n\"weights\":[");
     for (size_t i = 0; i < exporter->profile->samples.count; i++) {
-        uint64_t weight = weight_of(&exporter->profile->samples.items[i], counts_blocks);
+        uint64_t weight = exported_value(exporter->profile, i, measure);
         if (weight)
             output_format(out, "%s%" PRIu64, total ? "," : "", weight);
         total += weight;
@@ -86,9 +83,11 @@ static struct error *write_document(struct exporter *exporter, const char *title
     TRY(write_frames(exporter));
 
     output_text(exporter->out, "]},\n\"profiles\":[");
-    write_profile(exporter, false);
-    output_text(exporter->out, ",");
-    write_profile(exporter, true);
+    struct measures measures = exported_measures(exporter->profile);
+    for (size_t i = 0; i < measures.count; i++) {
+        output_text(exporter->out, i ? "," : "");
+        write_profile(exporter, (measures.main + i) % measures.count);
+    }
     output_text(exporter->out, "]}\n");
     return NULL;
 }

@@ -65,6 +65,14 @@
   }
 
   const span = parseWeight(setting("span"));
+  const scale = new Map([
+    ["bytes", { step: 1024, units: ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] }],
+    ["nanoseconds", { step: 1000, units: ["ns", "us", "ms", "s"] }],
+    ["FLOPs", { step: 1000, units: ["", ..."kMGTPE"].map((prefix) => prefix + "FLOP") }],
+  ]).get(countName);
+
+  /** @param {bigint} weight */
+  const isRounded = (weight) => !!scale && weight >= BigInt(scale.step) * ONE;
 
   /** @param {bigint} weight */
   function formatCount(weight) {
@@ -74,20 +82,20 @@
 
   /** @param {bigint} weight */
   function formatWeight(weight) {
-    if (countName !== "bytes") return formatCount(weight);
-    if (weight < 1024n * ONE) return formatCount(weight).replace(",", "") + " B";
+    if (!scale) return formatCount(weight);
+    const { step, units } = scale;
+    if (!isRounded(weight)) return `${formatCount(weight).replace(",", "")} ${units[0]}`;
 
-    let value = Number(weight / ONE) / 1024;
-    let unit = 0;
-    for (; value >= 1023.95 && unit < 5; unit++) value /= 1024;
-    return `${(Math.round(value * 10) / 10).toFixed(1)} ${"KMGTPE"[unit]}iB`;
+    let value = Number(weight / ONE) / step;
+    let unit = 1;
+    for (; value >= step - 0.05 && unit + 1 < units.length; unit++) value /= step;
+    return `${(Math.round(value * 10) / 10).toFixed(1)} ${units[unit]}`;
   }
 
   /** @param {bigint} weight */
   function formatExactly(weight) {
     const exact = `${formatCount(weight)} ${countName}`;
-    const isRounded = countName === "bytes" && weight >= 1024n * ONE;
-    return isRounded ? `${formatWeight(weight)} (${exact})` : exact;
+    return isRounded(weight) ? `${formatWeight(weight)} (${exact})` : exact;
   }
 
   /** @param {bigint} weight */
@@ -338,10 +346,10 @@
   function placeBar() {
     const bounds = svg.getBoundingClientRect();
     const { clientWidth, clientHeight } = document.documentElement; // Less the scroll bars.
-    const scale = bounds.width / pageWidth || 1;
-    const left = Math.max(-bounds.left, 0) / scale;
-    const right = Math.min(bounds.width, clientWidth - bounds.left) / scale;
-    const bottom = Math.min(bounds.height, clientHeight - bounds.top) / scale;
+    const zoom = bounds.width / pageWidth || 1;
+    const left = Math.max(-bounds.left, 0) / zoom;
+    const right = Math.min(bounds.width, clientWidth - bounds.left) / zoom;
+    const bottom = Math.min(bounds.height, clientHeight - bounds.top) / zoom;
     const width = Math.max(right - left, 0);
     update(barHolder, { x: left, y: Math.max(bottom - barHeight, 0), width });
   }

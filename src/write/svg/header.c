@@ -73,7 +73,7 @@ static struct error *draw_source(struct flow *flow)
 
 void write_exact_weight(struct output *out, const struct graph *graph, struct amount weight)
 {
-    bool is_rounded = graph_is_in_bytes(graph) && weight.whole >= 1024;
+    bool is_rounded = graph_rounds(graph, weight);
     if (is_rounded)
         output_format(out, "%s (", graph_format_weight(graph, weight).text);
     output_format(out, "%s ", amount_format(weight).text);
@@ -85,7 +85,7 @@ static void draw_figure(struct flow *flow, const struct figure *figure)
 {
     const struct graph *graph = flow->canvas->graph;
     struct number_text weight = graph_format_weight(graph, figure->weight);
-    const char *unit = graph_is_in_bytes(graph) ? "" : graph_count_name(graph);
+    const char *unit = graph_has_units(graph) ? "" : graph_count_name(graph);
     const char *space = unit[0] ? " " : "";
 
     size_t cells =

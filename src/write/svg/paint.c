@@ -44,6 +44,8 @@ static const struct {
     [KIND_PYTHON] = {"library", "Python"},
     [KIND_NATIVE] = {"native", "C++"},
     [KIND_OPERATOR] = {"native operator", "C++"},
+    [KIND_TRACED_OPERATOR] = {"native operator", "C++"},
+    [KIND_KERNEL] = {"kernel", "GPU work"},
     [KIND_NO_STACK] = {"unknown", "no stack"},
     [KIND_GAP] = {"gap", "rounding gaps"},
     [KIND_FREE] = {"free", "free memory"},

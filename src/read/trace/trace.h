@@ -1,0 +1,16 @@
+/* Reads the events of a torch.profiler trace, for the walk of its JSON document. */
+#pragma once
+
+#include "base/warnings.h"
+#include "read/document.h"
+#include "read/trace/records.h"
+
+/** Start the records with their snapshot and `wants_activity`. */
+void trace_records_deinit(struct trace_records *records);
+
+/** `event` is one item of "traceEvents", as it stands in the file. */
+MUST_CHECK struct error *trace_add_event(struct trace_records *records, struct document *document,
+                                         struct slice event);
+
+/** Fills the snapshot: its activity if that is wanted, and else its heap and its log. */
+MUST_CHECK struct error *trace_finish(struct trace_records *records, struct warnings *warnings);

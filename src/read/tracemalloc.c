@@ -1,0 +1,100 @@
+#include "read/tracemalloc.h"
+
+struct reader {
+    struct schema *schema;
+    struct stack_table *table;
+    struct intern_table tracebacks; /* By address, as a pickle shares them. */
+    VEC(uint32_t) stacks;
+    VEC(uint32_t) frames;
+};
+
+static const struct value *member_of(const struct schema *schema, const struct value *map,
+                                     const char *key)
+{
+    for (size_t i = 0; map && map->kind == VALUE_MAP && i < map->count; i += 2) {
+        if (map->items[i].kind == VALUE_TEXT &&
+            slice_is(snapshot_string(schema->snapshot, map->items[i].id), key))
+            return &map->items[i + 1];
+    }
+    return NULL;
+}
+
+bool is_tracemalloc_state(const struct schema *schema, const struct value *root)
+{
+    return member_of(schema, root, "traceback_limit") && !member_of(schema, root, "segments");
+}
+
+static struct error *add_frame(struct reader *reader, const struct value *pair)
+{
+    if (pair->kind != VALUE_LIST || pair->count != 2 || pair->items[0].kind != VALUE_TEXT ||
+        pair->items[1].kind != VALUE_INTEGER)
+        return error_mistyped("a file name and a line", pair);
+
+    struct frame frame = {intern_key(&reader->table->strings, pair->items[0].id),
+                          slice_of(""),
+                          {pair->items[1].bits, pair->items[1].negative},
+                          ROLE_LINE};
+    TRY(VEC_PUSH(&reader->frames, 0));
+    return stack_table_copy_frame(reader->table, &frame, &VEC_LAST(&reader->frames));
+}
+
+/** Here the innermost frame comes first, though a Traceback object shows it last. */
+static struct error *find_stack(struct reader *reader, const struct value *traceback, uint32_t *ret)
+{
+    uintptr_t address = (uintptr_t)traceback->items;
+    uint32_t id;
+    TRY(intern(&reader->tracebacks, KEY_OF(address), &id));
+    if (id >= reader->stacks.count) {
+        reader->frames.count = 0;
+        for (size_t i = 0; i < traceback->count; i++)
+            TRY(error_in_item(add_frame(reader, &traceback->items[i]), i));
+        TRY(stack_table_add_stack(
+            reader->table, (struct id_list){reader->frames.items, reader->frames.count}, ret));
+        TRY(VEC_PUSH(&reader->stacks, *ret));
+    }
+    *ret = reader->stacks.items[id];
+    return NULL;
+}
+
+/** (domain, size, traceback), and from Python 3.9 on the number of frames before any were cut. */
+static struct error *add_trace(struct reader *reader, const struct value *trace)
+{
+    struct schema *schema = reader->schema;
+    if (trace->kind != VALUE_LIST || trace->count < 3 || trace->items[1].kind != VALUE_INTEGER ||
+        trace->items[1].negative || trace->items[2].kind != VALUE_LIST)
+        return error_mistyped("a domain, a size and a traceback", trace);
+
+    struct block block = {.address = INVENTED_ADDRESSES + schema->snapshot->heap.blocks.count,
+                          .size = trace->items[1].bits};
+    if (block.size > INT64_MAX - schema->reserved)
+        return advise_damaged(error_create(ERROR_INVALID, "the sizes add up to 2^63 or more"));
+    schema->reserved += block.size;
+
+    TRY(error_in_item(find_stack(reader, &trace->items[2], &block.stack), 2));
+    return heap_add_to_stand_in(&schema->snapshot->heap, block);
+}
+
+static struct error *add_traces(struct reader *reader, const struct value *root)
+{
+    const struct value *traces =
+        member_of(reader->schema, member_of(reader->schema, root, "traces"), "_traces");
+    if (!traces || traces->kind != VALUE_LIST)
+        return advise_damaged(
+            error_create(ERROR_INVALID, "this tracemalloc snapshot has no list of traces"));
+
+    TRY(heap_open_stand_in(&reader->schema->snapshot->heap, HOST_DEVICE));
+    for (size_t i = 0; i < traces->count; i++)
+        TRY(error_in_key(error_in_item(add_trace(reader, &traces->items[i]), i), "traces"));
+    return NULL;
+}
+
+struct error *schema_add_tracemalloc(struct schema *schema, const struct value *root)
+{
+    struct reader reader = {.schema = schema, .table = &schema->snapshot->stacks};
+    schema->snapshot->producer = PRODUCER_TRACEMALLOC;
+    struct error *err = add_traces(&reader, root);
+    intern_deinit(&reader.tracebacks);
+    VEC_DEINIT(&reader.stacks);
+    VEC_DEINIT(&reader.frames);
+    return err;
+}
