@@ -47,7 +47,7 @@ embed_text(libmemviz PAGE_CSS src/write/page/page.css)
 embed_text(libmemviz PAGE_JS src/write/page/page.js)
 embed_text(libmemviz TIMELINE_CSS src/write/timeline/timeline.css)
 
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
 add_executable(memviz ${program_sources})
 target_link_libraries(memviz PRIVATE libmemviz)
 target_compile_definitions(memviz PRIVATE MEMVIZ_VERSION="${PROJECT_VERSION}")

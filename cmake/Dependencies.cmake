@@ -15,7 +15,7 @@ if(ZSTD_FOUND)
 else()
   set(zstd_default OFF)
 endif()
-option(MEMVIZ_ZSTD "Read zstd-compressed files" ${zstd_default})
+option(MEMVIZ_ZSTD "Read and write zstd-compressed files" ${zstd_default})
 
 if(MEMVIZ_ZSTD AND NOT ZSTD_FOUND)
   message(FATAL_ERROR "libzstd was not found: install it, or pass -DMEMVIZ_ZSTD=OFF")

@@ -9,7 +9,7 @@ const struct width_range UTF8_WIDTH_RANGES[] = {
 };
 const size_t UTF8_WIDTH_RANGE_COUNT = COUNT_OF(UTF8_WIDTH_RANGES);
 
-size_t utf8_decode(struct slice text, uint32_t *ret)
+size_t utf8_decode_exactly(struct slice text, uint32_t *ret)
 {
     static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text.data;
@@ -18,7 +18,7 @@ size_t utf8_decode(struct slice text, uint32_t *ret)
     if (bytes[0] < 0x80)
         return 1;
 
-    *ret = REPLACEMENT_CHARACTER;
+    *ret = 0xDC00U + bytes[0];
     size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
     if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > text.length)
         return 1;
@@ -32,9 +32,24 @@ size_t utf8_decode(struct slice text, uint32_t *ret)
     if (code_point < SMALLEST[length] || code_point > 0x10FFFF)
         return 1;
 
-    if (code_point < 0xD800 || code_point > 0xDFFF)
-        *ret = code_point;
+    *ret = code_point;
     return length;
+}
+
+size_t utf8_decode(struct slice text, uint32_t *ret)
+{
+    size_t length = utf8_decode_exactly(text, ret);
+    if (utf8_is_surrogate(*ret))
+        *ret = REPLACEMENT_CHARACTER;
+    return length;
+}
+
+bool utf8_is_valid(struct slice text)
+{
+    uint32_t code_point = 0;
+    while (text.length && !utf8_is_surrogate(code_point))
+        text = slice_from(text, utf8_decode_exactly(text, &code_point));
+    return !utf8_is_surrogate(code_point);
 }
 
 void utf8_encode(struct buffer *out, uint32_t code_point)

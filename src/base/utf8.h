@@ -13,10 +13,18 @@ enum {
  * stores one invalid byte of a file name.
  */
 size_t utf8_decode(struct slice text, uint32_t *ret);
+/** The same, but a surrogate is itself, and an invalid byte is Python's surrogate for it. */
+size_t utf8_decode_exactly(struct slice text, uint32_t *ret);
+bool utf8_is_valid(struct slice text);
 /** Appends a code point up to U+10FFFF. A surrogate is encoded like any other, as Python does. */
 void utf8_encode(struct buffer *out, uint32_t code_point);
 /** Reads the first `digits` bytes of `text` as the hexadecimal part of an escape like \u00e9. */
 bool utf8_parse_escape(struct slice text, size_t digits, uint32_t *ret);
+
+static inline bool utf8_is_surrogate(uint32_t code_point)
+{
+    return code_point >= 0xD800 && code_point <= 0xDFFF;
+}
 
 bool utf8_is_control(uint32_t code_point);
 /** Appends `text` with a space for each control character and U+FFFD for each invalid byte. */

@@ -21,7 +21,24 @@ static const char *plain_format_of(const struct command *command)
         return "text";
     if (command->formats & BIT(FORMAT_MARKDOWN))
         return "markdown";
+    if (command->formats & BIT(FORMAT_JSON))
+        return "json";
     return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
+}
+
+static bool has_extension(struct slice path, const char *extension)
+{
+    size_t length = strlen(extension);
+    return path.length >= length &&
+           strncasecmp(path.data + path.length - length, extension, length) == 0;
+}
+
+enum compression compression_for_path(const char *path)
+{
+    struct slice name = slice_of(path ? path : "");
+    if (has_extension(name, ".zst") || has_extension(name, ".zstd"))
+        return COMPRESSION_ZSTD;
+    return has_extension(name, ".gz") ? COMPRESSION_GZIP : COMPRESSION_NONE;
 }
 
 /** The format that a file's name asks for, which no command may be able to write. Or NULL. */
@@ -31,18 +48,20 @@ static const char *format_for_path(const struct command *command, const char *pa
         {".svg", "svg"},         {".folded", "folded"}, {".speedscope.json", "speedscope"},
         {".json", "json"},       {".csv", "csv"},       {".md", "markdown"},
         {".html", "html"},       {".xml", "junit"},     {".pb.gz", "pprof"},
-        {".msgpack", "msgpack"}, {".txt", NULL},
+        {".msgpack", "msgpack"}, {".jsonl", "json"},    {".txt", NULL},
     };
 
-    size_t length = strlen(path);
+    struct slice name = slice_of(path);
+    if (command == &COMMANDS[COMMAND_CONVERT]) {
+        if (compression_for_path(path) != COMPRESSION_NONE)
+            name.length = slice_find_last_of(name, ".");
+        if (has_extension(name, ".pickle") || has_extension(name, ".pkl"))
+            return "a pickle";
+    }
+
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
-        size_t extension_length = strlen(EXTENSIONS[i][0]);
-        if (length < extension_length ||
-            strcasecmp(path + length - extension_length, EXTENSIONS[i][0]) != 0)
-            continue;
-        if (EXTENSIONS[i][1])
-            return EXTENSIONS[i][1];
-        return plain_format_of(command);
+        if (has_extension(name, EXTENSIONS[i][0]))
+            return EXTENSIONS[i][1] ? EXTENSIONS[i][1] : plain_format_of(command);
     }
     return NULL;
 }
@@ -88,7 +107,8 @@ struct error *choose_format(struct request *request)
     for (unsigned format = 0; format < FORMAT_COUNT; format++) {
         if (command->formats & BIT(format) && strcmp(name, FORMAT_NAMES[format]) == 0) {
             request->format = format;
-            return is_for_terminal && format == FORMAT_PPROF ? refuse_terminal(name) : NULL;
+            bool is_binary = format == FORMAT_PPROF || format == FORMAT_MSGPACK;
+            return is_for_terminal && is_binary ? refuse_terminal(name) : NULL;
         }
     }
     return refuse_format(request, name);

@@ -15,6 +15,7 @@ void write_overview(struct output *out)
 
     output_text(
         out, "\nFILE is a pickle, JSON, MessagePack or a trace_plot page, plain or compressed.\n"
+             "A torch.profiler trace or a tracemalloc dump will do as well.\n"
              "Where several may be given, so may a directory. Without FILE, or with -, memviz\n"
              "reads standard input. To record a snapshot:\n\n"
              "  torch.cuda.memory._record_memory_history()   # before the model is built\n"
@@ -41,8 +42,10 @@ static void write_option(struct output *out, const struct command *command,
 
 void write_command_help(struct output *out, const struct command *command)
 {
-    static const char *const OPERANDS[] = {
-        [TAKES_ONE] = "[FILE]", [TAKES_TWO] = "BEFORE AFTER", [TAKES_MANY] = "[FILE...]"};
+    static const char *const OPERANDS[] = {[TAKES_ONE] = "[FILE]",
+                                           [TAKES_TWO] = "BEFORE AFTER",
+                                           [TAKES_MANY] = "[FILE...]",
+                                           [TAKES_PROCESS] = "PID | -- COMMAND..."};
     output_format(out, "%s.\n\nUsage: memviz %s [OPTIONS] %s\n", command->summary, command->name,
                   OPERANDS[command->operands]);
 

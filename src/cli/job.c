@@ -38,14 +38,19 @@ struct read_options job_read_options(const struct job *job, enum read_depth dept
     return options;
 }
 
-struct error *job_load(struct job *job, enum read_depth depth)
+struct error *job_load_with(struct job *job, const struct read_options *options)
 {
     const char *path = job->request->files.items[0];
-    struct read_options options = job_read_options(job, depth, true);
     job->file = file_name(path);
-    struct error *err = input_read_snapshot(path, &options, &job->snapshot, &job->warnings);
+    struct error *err = input_read_snapshot(path, options, &job->snapshot, &job->warnings);
     progress_end();
     return err;
+}
+
+struct error *job_load(struct job *job, enum read_depth depth)
+{
+    struct read_options options = job_read_options(job, depth, true);
+    return job_load_with(job, &options);
 }
 
 struct error *job_name_warnings(struct job *job)

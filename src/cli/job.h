@@ -28,6 +28,7 @@ enum status run_job(struct request *request, job_body *body);
 struct read_options job_read_options(const struct job *job, enum read_depth depth, bool is_alone);
 /** Reads the request's only file into `snapshot`. */
 MUST_CHECK struct error *job_load(struct job *job, enum read_depth depth);
+MUST_CHECK struct error *job_load_with(struct job *job, const struct read_options *options);
 
 /** Puts `file` into each of the warnings, and clears it. */
 MUST_CHECK struct error *job_name_warnings(struct job *job);

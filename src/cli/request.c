@@ -35,14 +35,16 @@ static struct error *unknown_option(const struct command *command, struct slice 
                            : error_advise(err, "see memviz %s --help", command->name);
 }
 
-static const struct option *find_option(struct slice name)
+/** Of two with this name, the one for the command. */
+static const struct option *find_option(const struct command *command, struct slice name)
 {
-    for (size_t i = 0; i < OPTION_COUNT; i++) {
-        if (slice_is(name, OPTIONS[i].name) ||
-            (OPTIONS[i].alias && slice_is(name, OPTIONS[i].alias)))
-            return &OPTIONS[i];
+    const struct option *found = NULL;
+    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if ((slice_is(name, option->name) || (option->alias && slice_is(name, option->alias))) &&
+            (!found || option_applies(option, command)))
+            found = option;
     }
-    return NULL;
+    return found;
 }
 
 /** Splits "--name=value" and "-ovalue". `ret` is NULL if the argument has no value. */
@@ -62,7 +64,7 @@ static struct error *parse_option(struct request *request, char *const **cursor)
 {
     const char *value;
     struct slice name = split_argument(*(*cursor)++, &value);
-    const struct option *option = find_option(name);
+    const struct option *option = find_option(request->command, name);
     if (!option)
         return unknown_option(request->command, name);
 
@@ -83,18 +85,37 @@ static struct error *parse_option(struct request *request, char *const **cursor)
     return option->store(option, value, (char *)request + option->offset);
 }
 
+static struct error *refuse_process(void)
+{
+    return error_advise(error_create(ERROR_USAGE, "watch takes one pid, or -- and a command"),
+                        "for example: memviz watch 4242, or memviz watch -- python train.py");
+}
+
+static struct error *parse_operand(struct request *request, const char *operand)
+{
+    if (request->command->operands != TAKES_PROCESS)
+        return VEC_PUSH(&request->files, operand);
+
+    struct integer pid;
+    if (request->watched_pid || !integer_parse(slice_of(operand), &pid) || !pid.bits ||
+        pid.bits > INT32_MAX)
+        return refuse_process();
+    request->watched_pid = (pid_t)pid.bits;
+    return NULL;
+}
+
 static struct error *parse_arguments(struct request *request, char *const *cursor)
 {
     bool has_more_options = true;
-    while (*cursor && !request->wants_help) {
+    while (*cursor && !request->wants_help && !request->watched_command) {
         if (has_more_options && strcmp(*cursor, "--") == 0) {
             has_more_options = false;
-            cursor++;
+            if (*++cursor && request->command->operands == TAKES_PROCESS)
+                request->watched_command = cursor;
         } else if (has_more_options && (*cursor)[0] == '-' && (*cursor)[1]) {
             TRY(parse_option(request, &cursor));
         } else {
-            TRY(VEC_PUSH(&request->files, *cursor));
-            cursor++;
+            TRY(parse_operand(request, *cursor++));
         }
     }
     return NULL;
@@ -109,7 +130,8 @@ static struct error *check_option(const struct request *request, const struct op
                          option->name),
             "leave out one of them");
 
-    if (option->excludes && request->given[find_option(slice_of(option->excludes)) - OPTIONS])
+    if (option->excludes &&
+        request->given[find_option(request->command, slice_of(option->excludes)) - OPTIONS])
         return error_advise(
             error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
             "leave out one of them");
@@ -151,6 +173,8 @@ static struct error *check_files(struct request *request)
 {
     const struct command *command = request->command;
     size_t count = request->files.count;
+    if (command->operands == TAKES_PROCESS)
+        return !request->watched_pid == !request->watched_command ? refuse_process() : NULL;
     if (command->operands == TAKES_ONE && count > 1)
         return error_advise(
             error_create(ERROR_USAGE, "%s takes one file, but got %zu", command->name, count),
@@ -168,7 +192,9 @@ static struct error *check_files(struct request *request)
 struct error *request_parse(struct request *request, const struct command *command,
                             char *const *arguments)
 {
-    *request = (struct request){.command = command, .read.max_input = DEFAULT_MAX_INPUT};
+    *request = (struct request){.command = command,
+                                .read.max_input = DEFAULT_MAX_INPUT,
+                                .watch = {.interval = 1, .growth = DEFAULT_GROWTH}};
     TRY(parse_arguments(request, arguments));
     if (request->wants_help)
         return NULL;

@@ -5,6 +5,7 @@
 #include "analyze/view.h"
 #include "read/read.h"
 #include "report/reports.h"
+#include "watch/watcher.h"
 #include "write/graph.h"
 
 #define FORMATS(X)                                                                                 \
@@ -19,7 +20,8 @@
     X(FORMAT_HTML, "html")                                                                         \
     X(FORMAT_MARKDOWN, "markdown")                                                                 \
     X(FORMAT_JUNIT, "junit")                                                                       \
-    X(FORMAT_GITHUB, "github")
+    X(FORMAT_GITHUB, "github")                                                                     \
+    X(FORMAT_MSGPACK, "msgpack")
 
 enum format {
     FORMATS(AS_ENUMERATOR) FORMAT_COUNT,
@@ -55,6 +57,10 @@ struct request {
     struct limit limits[LIMIT_COUNT];
     const char *budget_file;
     const char *baseline;
+
+    struct watch_options watch;
+    pid_t watched_pid;
+    char *const *watched_command; /* Or NULL. */
 };
 
 /** Reads the arguments that follow the command's name. Call request_deinit() even if this fails. */

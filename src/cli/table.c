@@ -10,6 +10,7 @@
 enum {
     DIFF = BIT(COMMAND_DIFF),
     PROFILE = BIT(COMMAND_PROFILE),
+    WATCH = BIT(COMMAND_WATCH),
     PAIR_COMMANDS = DIFF | BIT(COMMAND_COMPARE),
     OWN_VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
     VIEW_COMMANDS = OWN_VIEW_COMMANDS | PAIR_COMMANDS,
@@ -75,6 +76,12 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_PROFILE] = {"profile", "Draw where a torch.profiler trace spent time, memory or FLOPs",
                          "trace.json.gz --weight gpu-time -o profile.svg", TAKES_ONE, STACKED,
                          run_profile, NULL},
+    [COMMAND_CONVERT] = {"convert", "Write a snapshot as JSON or MessagePack, with nothing lost",
+                         "snapshot.pickle -o snapshot.json.zst", TAKES_ONE,
+                         BIT(FORMAT_JSON) | BIT(FORMAT_MSGPACK), run_convert, NULL},
+    [COMMAND_WATCH] = {"watch", "Follow the host memory of a running job",
+                       "--signal USR1 --plot host.svg -- python train.py", TAKES_PROCESS,
+                       BIT(FORMAT_TEXT) | BIT(FORMAT_JSON), run_watch, NULL},
 };
 
 #define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
@@ -92,12 +99,15 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_limit, limits[kind])
 #define SVG_ONLY .section = "SVG", .commands = GRAPH_COMMANDS, .formats = BIT(FORMAT_SVG)
 #define PALETTE .section = "SVG", .commands = GRAPH_COMMANDS & ~DIFF, .formats = BIT(FORMAT_SVG)
+#define WATCHING .section = "Watching", .commands = WATCH
 #define GENERAL .section = "General", .commands = ALL_COMMANDS
 
 /* clang-format off */
 const struct option OPTIONS[] = {
     {"--output", "-o", "FILE", "write here, all or nothing; the extension picks the format",
-     GENERAL, INTO(store_text, output)},
+     .section = "General", .commands = ALL_COMMANDS & ~WATCH, INTO(store_text, output)},
+    {"--output", "-o", "FILE", "write the lines here as they come; .json picks JSON lines",
+     .section = "General", .commands = WATCH, INTO(store_text, output)},
     {"--format", NULL, "FORMAT", "what to write",
      GENERAL, INTO(store_text, format_name)},
     {"--view", NULL, "memory|segments", "which view to write (default: memory)",
@@ -108,7 +118,7 @@ const struct option OPTIONS[] = {
      .section = "General", .commands = VIEW_COMMANDS | JOB_COMMANDS,
      INTO(store_count, workers), .lowest = 1, .highest = MAX_WORKERS},
     {"--max-input", NULL, "SIZE", "refuse more than this after decompression (default: 64GiB)",
-     GENERAL, INTO(store_size, read.max_input)},
+     .section = "General", .commands = ALL_COMMANDS & ~WATCH, INTO(store_size, read.max_input)},
     {"--quiet", "-q", NULL, "print no warnings or hints",
      GENERAL, INTO(store_flag, quiet)},
     {"--help", "-h", NULL, "show the command's options",
@@ -158,6 +168,19 @@ const struct option OPTIONS[] = {
     {"--no-leaks", NULL, NULL, "no site keeps growing", LIMIT(LIMIT_LEAKS)},
     {"--budget", NULL, "FILE", "JSON with these limits; the options override it",
      .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_text, budget_file)},
+
+    {"--interval", NULL, "TIME", "the time between two ticks (default: 1s)",
+     WATCHING, INTO(store_interval, watch.interval)},
+    {"--no-children", NULL, NULL, "leave out the process's descendants",
+     WATCHING, INTO(store_flag, watch.is_alone)},
+    {"--label", NULL, "TEXT", "put this on every line: a rank, say",
+     WATCHING, INTO(store_text, watch.label)},
+    {"--growth", NULL, "SIZE", "flag this much growth since the last tick (default: 50MiB)",
+     WATCHING, INTO(store_size, watch.growth)},
+    {"--signal", NULL, "SIGNAL", "then send the process this signal, such as USR1",
+     WATCHING, INTO(store_signal, watch.signal)},
+    {"--plot", NULL, "FILE", "at the end, draw a timeline as SVG",
+     WATCHING, INTO(store_text, watch.plot)},
 
     {"--device", NULL, "N", "only this device; -1 is host memory",
      BLOCKS(SITE_COMMANDS | PROFILE), INTO(store_device, question.selection)},

@@ -28,6 +28,8 @@ enum command_id {
     COMMAND_REPORT,
     COMMAND_CHECK,
     COMMAND_PROFILE,
+    COMMAND_CONVERT,
+    COMMAND_WATCH,
     COMMAND_COUNT,
 };
 
@@ -35,6 +37,7 @@ enum operands {
     TAKES_ONE,
     TAKES_TWO,
     TAKES_MANY,
+    TAKES_PROCESS,
 };
 
 struct command {
@@ -91,3 +94,5 @@ enum status run_leaks(struct request *request);
 enum status run_overview(struct request *request);
 enum status run_check(struct request *request);
 enum status run_profile(struct request *request);
+enum status run_convert(struct request *request);
+enum status run_watch(struct request *request);

@@ -1,6 +1,7 @@
 #include "cli/values.h"
 
 #include "base/utf8.h"
+#include "watch/signals.h"
 
 struct choice_list list_choices(const char *choices)
 {
@@ -104,6 +105,20 @@ struct error *store_older_than(const struct option *option, const char *value, v
     return duration_parse(value, &question->older_than)
                ? NULL
                : refuse(option, value, "a time such as 30s, 5m or 250ms");
+}
+
+struct error *store_interval(const struct option *option, const char *value, void *field)
+{
+    double *seconds = field;
+    return duration_parse(value, seconds) && *seconds >= 0.001
+               ? NULL
+               : refuse(option, value, "a time of at least 1ms, such as 5s or 250ms");
+}
+
+struct error *store_signal(const struct option *option, const char *value, void *field)
+{
+    return signal_parse(value, field) ? NULL
+                                      : refuse(option, value, "a name such as USR1, or a number");
 }
 
 struct error *store_size(const struct option *option, const char *value, void *field)

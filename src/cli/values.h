@@ -14,6 +14,8 @@ STORE_FUNCTION(store_count);      /* uint64_t, within the option's range */
 STORE_FUNCTION(store_moment);     /* struct moment */
 STORE_FUNCTION(store_from);       /* struct question */
 STORE_FUNCTION(store_older_than); /* struct question */
+STORE_FUNCTION(store_interval);   /* double */
+STORE_FUNCTION(store_signal);     /* int */
 STORE_FUNCTION(store_size);       /* uint64_t */
 STORE_FUNCTION(store_total);      /* struct amount */
 STORE_FUNCTION(store_min_width);  /* struct min_width */

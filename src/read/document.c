@@ -1,6 +1,7 @@
 #include "read/document.h"
 
 #include "base/bounds.h"
+#include "read/literal.h"
 #include "read/trace/trace.h"
 
 static struct error *read_record(struct document *document);
@@ -12,7 +13,7 @@ enum key document_find_key(const struct document *document, struct slice text)
     return is_known && id < KEY_COUNT ? (enum key)id : KEY_COUNT;
 }
 
-static struct error *enter(struct document *document, enum shape shape, struct container *ret)
+struct error *document_enter(struct document *document, enum shape shape, struct container *ret)
 {
     if (++document->depth > MAX_NESTING)
         return source_blame(document->in, source_offset(document->in), error_too_deep());
@@ -20,8 +21,7 @@ static struct error *enter(struct document *document, enum shape shape, struct c
     return document->syntax->enter(document, ret);
 }
 
-/** Returns false at the container's end, and on failure, when it sets `*err`. */
-static bool advance(struct document *document, struct container *container, struct error **err)
+bool document_advance(struct document *document, struct container *container, struct error **err)
 {
     bool has_more = false;
     *err = document->syntax->next(document, container, &has_more);
@@ -44,7 +44,7 @@ static struct value pop(struct document *document)
 
 /* Each read_ function consumes one value and pushes it. */
 
-static struct error *read_whole(struct document *document)
+struct error *document_read_whole(struct document *document)
 {
     struct slice raw;
     TRY(document->syntax->take(document, &raw));
@@ -78,13 +78,13 @@ static struct error *read_list(struct document *document,
     enum shape shape;
     TRY(document->syntax->peek(document, &shape));
     if (shape != SHAPE_LIST)
-        return read_whole(document);
+        return document_read_whole(document);
 
     size_t base = document->stack.values.count;
     struct container list;
     struct error *err;
-    TRY(enter(document, shape, &list));
-    while (advance(document, &list, &err))
+    TRY(document_enter(document, shape, &list));
+    while (document_advance(document, &list, &err))
         TRY(error_in_item(read_item(document), (size_t)list.visited - 1));
     return err ? err
                : value_stack_close(&document->stack, &document->schema->store, VALUE_LIST, base);
@@ -155,14 +155,14 @@ static struct error *read_record(struct document *document)
     enum shape shape;
     TRY(document->syntax->peek(document, &shape));
     if (shape != SHAPE_MAP)
-        return read_whole(document);
+        return document_read_whole(document);
 
     size_t base = document->stack.values.count;
     struct plain_members plain = {.start = document->members.bytes.count};
     struct container map;
     struct error *err;
-    TRY(enter(document, shape, &map));
-    while (advance(document, &map, &err))
+    TRY(document_enter(document, shape, &map));
+    while (document_advance(document, &map, &err))
         TRY(read_member(document, &plain));
     TRY(err);
 
@@ -177,15 +177,15 @@ static struct error *walk_section(struct document *document, enum section sectio
     enum shape shape;
     TRY(document->syntax->peek(document, &shape));
     if (shape != SHAPE_LIST) {
-        TRY(error_in_section(read_whole(document), section));
+        TRY(error_in_section(document_read_whole(document), section));
         struct value other = pop(document);
         return schema_add_section(document->schema, section, &other);
     }
 
     struct container list;
     struct error *err;
-    TRY(enter(document, shape, &list));
-    while (advance(document, &list, &err)) {
+    TRY(document_enter(document, shape, &list));
+    while (document_advance(document, &list, &err)) {
         size_t index = (size_t)list.visited - 1;
         TRY(error_in_section(error_in_item(read_record(document), index), section));
 
@@ -199,7 +199,7 @@ static struct error *walk_section(struct document *document, enum section sectio
 static struct error *walk_history(struct document *document, enum key key)
 {
     struct error *err = key == KEY_DEVICE_TRACES ? read_list(document, read_records)
-                        : key == KEY_SETTINGS    ? read_whole(document)
+                        : key == KEY_SETTINGS    ? document_read_whole(document)
                                                  : read_records(document);
     TRY(error_in_key(err, key_name(key)));
 
@@ -216,8 +216,8 @@ static struct error *walk_trace_events(struct document *document)
 
     struct container list;
     struct error *err;
-    TRY(enter(document, shape, &list));
-    while (advance(document, &list, &err)) {
+    TRY(document_enter(document, shape, &list));
+    while (document_advance(document, &list, &err)) {
         struct slice event;
         TRY(document->syntax->take(document, &event));
         TRY(error_in_item(trace_add_event(document->trace, document, event),
@@ -228,7 +228,7 @@ static struct error *walk_trace_events(struct document *document)
 
 static struct error *read_base_time(struct document *document)
 {
-    TRY(read_whole(document));
+    TRY(document_read_whole(document));
     struct value time = pop(document);
     document->trace->base_time =
         time.kind == VALUE_INTEGER && time.bits <= INT64_MAX ? (int64_t)time.bits : 0;
@@ -269,8 +269,8 @@ static struct error *walk_root(struct document *document)
     bool seen[KEY_COUNT + 1] = {false};
     struct container map;
     struct error *err;
-    TRY(enter(document, shape, &map));
-    while (advance(document, &map, &err))
+    TRY(document_enter(document, shape, &map));
+    while (document_advance(document, &map, &err))
         TRY(walk_root_member(document, seen));
     TRY(err);
     if (seen[KEY_SEGMENTS])
@@ -282,11 +282,17 @@ static struct error *walk_root(struct document *document)
     return trace_finish(document->trace, document->schema->warnings);
 }
 
+static struct error *read_literal_root(struct document *document)
+{
+    TRY(literal_read_value(document));
+    return literal_finish(document->schema, &VEC_LAST(&document->stack.values));
+}
+
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
     struct trace_records trace = {schema->snapshot, .wants_activity = schema->wants_activity};
     struct document document = {.syntax = syntax, .in = in, .schema = schema, .trace = &trace};
-    struct error *err = walk_root(&document);
+    struct error *err = schema->store.literal ? read_literal_root(&document) : walk_root(&document);
     if (!err)
         err = syntax->finish(&document);
 

@@ -40,7 +40,8 @@ struct syntax {
     struct error *(*enter)(struct document *document, struct container *container);
     /** Moves to the next item or member. After the last, it consumes the container's end. */
     struct error *(*next)(struct document *document, const struct container *container, bool *ret);
-    /** Consumes a member's key. Sets `ret` to KEY_COUNT if it means nothing to the schema. */
+    /** Consumes a member's key. Sets `ret` to KEY_COUNT if it means nothing to the schema. If `ret`
+     * is NULL, it pushes the key instead. */
     struct error *(*key)(struct document *document, enum key *ret);
     /** Consumes a value. `ret` borrows its bytes; if `ret` is NULL they are never all in memory. */
     struct error *(*take)(struct document *document, struct slice *ret);
@@ -60,3 +61,13 @@ MUST_CHECK struct error *read_document(struct source *in, const struct syntax *s
 
 /** For a syntax: the schema's key with this text, or KEY_COUNT. */
 enum key document_find_key(const struct document *document, struct slice text);
+
+/* The steps of a walk. */
+
+/** Enters the container that peek() saw. */
+MUST_CHECK struct error *document_enter(struct document *document, enum shape shape,
+                                        struct container *ret);
+/** Returns false at the container's end, and on failure, when it sets `*err`. */
+bool document_advance(struct document *document, struct container *container, struct error **err);
+/** Consumes a value, has the library decode it, and pushes it. */
+MUST_CHECK struct error *document_read_whole(struct document *document);

@@ -3,6 +3,7 @@
 
 #include "base/warnings.h"
 #include "model/budget.h"
+#include "model/plain_data.h"
 #include "model/profile.h"
 #include "model/rules.h"
 #include "model/snapshot.h"
@@ -23,6 +24,8 @@ struct read_options {
     void (*progress)(uint64_t done, uint64_t size);
     /** If not NULL, the file may also be the JSON of `stats`, which is added to this instead. */
     struct baseline *saved_stats;
+    /** If not NULL, all of a snapshot file goes into this, as it is. Needs READ_HOST. */
+    struct plain_data *literal;
 };
 
 /**

@@ -1,4 +1,5 @@
 #include "read/document.h"
+#include "read/literal.h"
 #include "read/pickle/pickle.h"
 #include "read/read.h"
 #include "read/saved_stats.h"
@@ -51,6 +52,8 @@ static struct error *fill_snapshot(struct source *in, const struct read_options 
     struct error *err =
         schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
     schema.wants_activity = options->depth == READ_ACTIVITY;
+    if (!err && options->literal)
+        err = literal_begin(&schema.store, options->literal);
     if (!err)
         err = decode(in, options, &schema);
     if (!err)

@@ -38,7 +38,7 @@ static struct error *add_trace(struct schema *schema, int32_t device, const stru
         size_t index = log->events.count - first;
         TRY(error_in_item(copy_events(schema, &list->items[i]), index));
     }
-    struct trace trace = {device, (uint32_t)first, (uint32_t)(log->events.count - first)};
+    struct trace trace = {device, (uint32_t)first, .count = (uint32_t)(log->events.count - first)};
     return trace.count ? VEC_PUSH(&log->traces, trace) : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "read/event.h"
+#include "read/literal.h"
 
 static const char *const KEY_NAMES[KEY_COUNT] = {SCHEMA_KEYS(AS_TEXT)};
 
@@ -26,28 +27,34 @@ void value_store_deinit(struct value_store *store)
     arena_deinit(&store->items);
     intern_deinit(&store->pairs);
     VEC_DEINIT(&store->frame_ids);
+    VEC_DEINIT(&store->literal_key);
 }
 
-struct value value_of_double(double number)
+struct value value_of_double(const struct value_store *store, double number)
 {
     const double exact_below = 0x1p53;
+    struct value real = {.kind = VALUE_REAL, .real = number};
+    if (store->literal)
+        return real;
     if (number == 0x1p64)
         return value_of_kind(VALUE_HUGE_INTEGER);
     if (!(number > -exact_below && number < exact_below) || (double)(int64_t)number != number)
-        return (struct value){.kind = VALUE_REAL, .real = number};
+        return real;
     return value_of_integer((struct integer){(uint64_t)(int64_t)number, number < 0});
 }
 
-struct value value_of_digits(struct slice digits)
+struct error *value_make_integer(struct value_store *store, struct slice digits, struct value *ret)
 {
     struct integer number;
-    return integer_parse(digits, &number) ? value_of_integer(number)
-                                          : value_of_kind(VALUE_HUGE_INTEGER);
+    *ret = integer_parse(digits, &number)
+               ? value_of_integer(number)
+               : value_of_kind(store->literal ? VALUE_DIGITS : VALUE_HUGE_INTEGER);
+    return ret->kind == VALUE_DIGITS ? intern(&store->stacks->strings, digits, &ret->id) : NULL;
 }
 
 struct error *value_make_text(struct value_store *store, struct slice text, struct value *ret)
 {
-    bool is_huge = text.length > MAX_NAME_BYTES;
+    bool is_huge = text.length > MAX_NAME_BYTES && !store->literal;
     *ret = value_of_kind(is_huge ? VALUE_HUGE_TEXT : VALUE_TEXT);
     return is_huge ? NULL : intern_repeated(&store->stacks->strings, text, &ret->id);
 }
@@ -120,6 +127,8 @@ static bool make_trace(const struct value *items, size_t count, struct value *re
 struct error *value_make_list(struct value_store *store, const struct value *items, size_t count,
                               struct value *ret)
 {
+    if (store->literal)
+        return literal_make_container(store, VALUE_LIST, items, count, ret);
     if (are_all(items, count, VALUE_FRAME))
         return make_stack(store, items, count, ret);
     if (count == 2 && are_all(items, count, VALUE_INTEGER))
@@ -187,6 +196,9 @@ static struct error *make_event(struct value_store *store, const struct fields *
 struct error *value_make_map(struct value_store *store, const struct value *items, size_t count,
                              struct value *ret)
 {
+    if (store->literal)
+        return literal_make_container(store, VALUE_MAP, items, count, ret);
+
     struct fields fields;
     fields_gather(&fields, items, count);
 
@@ -214,6 +226,7 @@ const char *value_describe(const struct value *value)
         [VALUE_REAL] = "a floating-point number",
         [VALUE_TEXT] = "text",
         [VALUE_HUGE_TEXT] = "text",
+        [VALUE_DIGITS] = "an integer of more than 64 bits",
         [VALUE_LIST] = "a list",
         [VALUE_MAP] = "a dict",
         [VALUE_FRAME] = "a frame",

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "model/event_log.h"
+#include "model/plain_data.h"
 #include "model/stack_table.h"
 
 /** The keys that mean something. Each has its enumerator as its string id. */
@@ -59,6 +60,7 @@ enum value_kind {
     VALUE_REAL,         /* Not a whole number, or too large to be an exact one. */
     VALUE_TEXT,
     VALUE_HUGE_TEXT, /* Longer than a name may be. */
+    VALUE_DIGITS,    /* A huge integer in a literal store. */
     VALUE_LIST,
     VALUE_MAP,
     VALUE_FRAME,
@@ -91,6 +93,9 @@ struct value_store {
     struct intern_table pairs;
     struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
     VEC(uint32_t) frame_ids;
+
+    struct plain_data *literal; /* Borrowed; NULL except for a conversion. See read/literal.h. */
+    VEC(char) literal_key;
 };
 
 /** The members of a map, by key. One that is absent or null is NULL. */
@@ -140,10 +145,10 @@ static inline bool value_is_key(const struct value *value, enum key key)
 }
 
 /** A whole number becomes an integer: tools that edit JSON often write 512 as 512.0. */
-struct value value_of_double(double number);
+struct value value_of_double(const struct value_store *store, double number);
 /** An optional '-' and digits. */
-struct value value_of_digits(struct slice digits);
-
+MUST_CHECK struct error *value_make_integer(struct value_store *store, struct slice digits,
+                                            struct value *ret);
 MUST_CHECK struct error *value_make_text(struct value_store *store, struct slice text,
                                          struct value *ret);
 /** Both copy `items`, so `ret` may be one of them. */

@@ -51,36 +51,52 @@ static void write_waste(struct report *report, const struct device_digest *devic
                    NO_CELL});
 }
 
-static void write_counters(struct report *report, const struct device_digest *device)
+/** Where nothing is cached, or the file does not say, reserved bytes just repeat allocated ones. */
+static bool has_reserve(const struct device_digest *device)
 {
-    bool has_log = device->event_count > 0;
+    return device->has_layout || device->peak.of[RESERVED] != device->peak.of[ALLOCATED] ||
+           device->end.of[RESERVED] != device->end.of[ALLOCATED];
+}
+
+static void write_heading(struct report *report, const struct device_digest *device)
+{
     struct number_text name = device_name(device->device);
     capitalise(name.text);
 
-    if (has_log)
-        report_heading(report,
-                       "%s: %s allocated at the peak and %s at the end, of %s reserved at most",
-                       name.text, size_format(device->peak.of[ALLOCATED]).text,
-                       size_format(device->end.of[ALLOCATED]).text,
-                       size_format(device->peak.of[RESERVED]).text);
-    else
-        report_heading(report, "%s: %s allocated at the end, of %s reserved", name.text,
-                       size_format(device->end.of[ALLOCATED]).text,
-                       size_format(device->end.of[RESERVED]).text);
+    char peak[100] = "", reserved[100] = "";
+    if (device->event_count)
+        snprintf(peak, sizeof(peak), "%s allocated at the peak and ",
+                 size_format(device->peak.of[ALLOCATED]).text);
+    if (has_reserve(device))
+        snprintf(reserved, sizeof(reserved), ", of %s reserved%s",
+                 size_format(device->peak.of[RESERVED]).text, peak[0] ? " at most" : "");
+    report_heading(report, "%s: %s%s %sat the end%s", name.text, peak,
+                   size_format(device->end.of[ALLOCATED]).text, peak[0] ? "" : "allocated ",
+                   reserved);
+}
+
+static void write_counters(struct report *report, const struct device_digest *device)
+{
+    bool has_log = device->event_count > 0;
+    write_heading(report, device);
 
     const struct column columns[] = {{NULL, "", true},
                                      {NULL, "end", false},
                                      {NULL, has_log ? "peak" : NULL, false},
                                      {NULL, has_log ? "reached at" : NULL, true}};
     report_table(report, (struct table){COLUMNS_OF(columns)});
-    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
-        report_row(report, (struct cell[]){TEXT_CELL(counter_name(counter)),
-                                           BYTES_CELL(device->end.of[counter]),
-                                           BYTES_CELL(device->peak.of[counter]),
-                                           TEXT_CELL(device->peak_moment[counter].data)});
-    report_row(report,
-               (struct cell[]){TEXT_CELL("efficiency"), SHARE_CELL(efficiency_of(&device->end)),
-                               SHARE_CELL(efficiency_of(&device->peak)), NO_CELL});
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counter == ALLOCATED ||
+            (counter == RESERVED ? has_reserve(device) : device->has_layout))
+            report_row(report, (struct cell[]){TEXT_CELL(counter_name(counter)),
+                                               BYTES_CELL(device->end.of[counter]),
+                                               BYTES_CELL(device->peak.of[counter]),
+                                               TEXT_CELL(device->peak_moment[counter].data)});
+    }
+    if (has_reserve(device))
+        report_row(report,
+                   (struct cell[]){TEXT_CELL("efficiency"), SHARE_CELL(efficiency_of(&device->end)),
+                                   SHARE_CELL(efficiency_of(&device->peak)), NO_CELL});
     if (device->has_layout)
         write_waste(report, device);
     report_end_table(report);

@@ -206,10 +206,10 @@ static struct error *write_picture(struct workspace *workspace)
         snprintf(source, sizeof(source), "%s, %s", workspace->inquiry->file,
                  device_name(thinned.stretch.replay->device).text);
         snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(question->by));
-        write_chart_svg(workspace->inquiry->out,
-                        &(struct chart){&thinned.timeline,
-                                        question->title ? question->title : title, source,
-                                        thinned.summary, workspace->inquiry->warnings, width});
+        write_chart_svg(
+            workspace->inquiry->out,
+            &(struct chart){&thinned.timeline, question->title ? question->title : title, source,
+                            thinned.summary, workspace->inquiry->warnings, .width = width});
     }
     timeline_deinit(&thinned.timeline);
     return err;

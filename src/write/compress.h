@@ -4,12 +4,14 @@
 #include "base/output.h"
 
 enum compression {
+    COMPRESSION_NONE,
     COMPRESSION_GZIP,
+    COMPRESSION_ZSTD,
 };
 
 struct compressor;
 
-/** `out` is borrowed. */
+/** `out` is borrowed. Destroy `*ret` even if this fails. */
 MUST_CHECK struct error *compressor_create(enum compression compression, struct output *out,
                                            struct compressor **ret);
 void compressor_destroy(struct compressor *compressor);

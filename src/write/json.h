@@ -8,3 +8,6 @@ void json_add_string(struct buffer *out, struct slice text);
 /** The same for JSON inside a page, where "</script>" or "<!--" would end or swallow the element.
  */
 void json_add_string_for_page(struct buffer *out, struct slice text);
+/** The same without loss: a surrogate or an invalid byte becomes the escape that Python gives it.
+ */
+void json_add_exact_string(struct buffer *out, struct slice text);

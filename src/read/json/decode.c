@@ -1,7 +1,7 @@
 /*
  * cJSON rounds integers above 2^53, ends a string at \u0000, and rejects the lone surrogates and
  * the NaN that Python writes. So these are disguised before cJSON sees them, with bytes that valid
- * UTF-8 never holds, and restored afterwards.
+ * UTF-8 never holds, and restored afterwards. For a conversion, so is whatever is no integer.
  */
 #include "read/json/decode.h"
 
@@ -10,7 +10,7 @@
 #include <cJSON.h>
 #include <errno.h>
 
-#define INTEGER_MARK '\xFF' /* Begins a string that stands for a long integer. */
+#define NUMBER_MARK '\xFF' /* Begins a string that stands for a number. */
 #define NUL_MARK '\xFE'
 
 enum {
@@ -49,7 +49,7 @@ static size_t disguise_escape(struct buffer *out, struct slice text)
 
 static bool is_plain_in_string(char c)
 {
-    return c != '"' && c != '\\' && c != INTEGER_MARK && c != NUL_MARK && c != '\0';
+    return c != '"' && c != '\\' && c != NUMBER_MARK && c != NUL_MARK && c != '\0';
 }
 
 static size_t disguise_string(struct buffer *out, struct slice text)
@@ -82,7 +82,7 @@ static bool is_in_word(char c)
     return is_digit(c) || c == '-' || c == '+' || c == '.' || (unsigned)((c | 0x20) - 'a') < 26;
 }
 
-static size_t disguise_word(struct buffer *out, struct slice text)
+static size_t disguise_word(struct buffer *out, struct slice text, bool keeps_reals)
 {
     struct slice word = slice_until(text, 0);
     while (word.length < text.length && is_in_word(text.data[word.length]))
@@ -90,12 +90,13 @@ static size_t disguise_word(struct buffer *out, struct slice text)
 
     struct slice magnitude = slice_from(word, word.data[0] == '-');
     size_t digits = slice_count_leading_digits(magnitude);
-    if (digits == magnitude.length && digits > SAFE_DIGITS) {
+    bool is_named = !digits && (slice_is(magnitude, "NaN") || slice_is(magnitude, "Infinity"));
+    if (digits == magnitude.length ? digits > SAFE_DIGITS : keeps_reals && (digits || is_named)) {
         buffer_add_byte(out, '"');
-        buffer_add_byte(out, INTEGER_MARK);
+        buffer_add_byte(out, NUMBER_MARK);
         buffer_add(out, word);
         buffer_add_byte(out, '"');
-    } else if (!digits && (slice_is(magnitude, "NaN") || slice_is(magnitude, "Infinity"))) {
+    } else if (is_named) {
         buffer_add_text(out, "1e999");
     } else {
         buffer_add(out, word);
@@ -112,21 +113,37 @@ static size_t disguise_punctuation(struct buffer *out, struct slice text)
     return length;
 }
 
-static void disguise(struct buffer *out, struct slice text)
+static void disguise(struct buffer *out, struct slice text, bool keeps_reals)
 {
     while (text.length) {
         size_t length = text.data[0] == '"'        ? disguise_string(out, text)
-                        : is_in_word(text.data[0]) ? disguise_word(out, text)
+                        : is_in_word(text.data[0]) ? disguise_word(out, text, keeps_reals)
                                                    : disguise_punctuation(out, text);
         text = slice_from(text, length);
     }
 }
 
+static struct error *push_number(struct document *document, const char *text)
+{
+    struct value_store *store = &document->schema->store;
+    const char *magnitude = text + (text[0] == '-');
+    struct value value;
+    char *end = NULL;
+    if (magnitude[strspn(magnitude, "0123456789")])
+        value = value_of_double(store, strtod(text, &end));
+    else
+        TRY(value_make_integer(store, slice_of(text), &value));
+
+    if (end && *end)
+        return advise_damaged(error_create(ERROR_INVALID, "invalid JSON near '%.24s'", text));
+    return VEC_PUSH(&document->stack.values, value);
+}
+
 static struct error *push_string(struct document *document, char *string)
 {
     struct slice text = slice_of(string);
-    if (string[0] == INTEGER_MARK)
-        return VEC_PUSH(&document->stack.values, value_of_digits(slice_from(text, 1)));
+    if (string[0] == NUMBER_MARK)
+        return push_number(document, string + 1);
 
     for (char *mark = string; (mark = strchr(mark, NUL_MARK)); mark++)
         *mark = '\0';
@@ -136,6 +153,15 @@ static struct error *push_string(struct document *document, char *string)
     return VEC_PUSH(&document->stack.values, value);
 }
 
+/** In a conversion, only integers come undisguised. */
+static struct value value_of_number(const struct document *document, double number)
+{
+    const struct value_store *store = &document->schema->store;
+    return store->literal && number > -1e15 && number < 1e15
+               ? value_of_integer((struct integer){(uint64_t)(int64_t)number, number < 0})
+               : value_of_double(store, number);
+}
+
 static struct error *push_children(struct document *document, const cJSON *parent);
 
 static struct error *push_item(struct document *document, const cJSON *item)
@@ -143,7 +169,7 @@ static struct error *push_item(struct document *document, const cJSON *item)
     if (cJSON_IsString(item))
         return push_string(document, item->valuestring);
     if (cJSON_IsNumber(item))
-        return VEC_PUSH(&document->stack.values, value_of_double(item->valuedouble));
+        return VEC_PUSH(&document->stack.values, value_of_number(document, item->valuedouble));
     if (!cJSON_IsArray(item) && !cJSON_IsObject(item))
         return VEC_PUSH(&document->stack.values, cJSON_IsBool(item)
                                                      ? value_of_bool(cJSON_IsTrue(item))
@@ -181,7 +207,8 @@ struct error *json_decode(struct document *document, struct slice values)
     struct buffer *scratch = &document->scratch;
     buffer_truncate(scratch, 0);
     buffer_add_byte(scratch, '[');
-    disguise(scratch, slice_until(values, values.length - slice_ends_with(values, ",")));
+    disguise(scratch, slice_until(values, values.length - slice_ends_with(values, ",")),
+             document->schema->store.literal);
     buffer_add_byte(scratch, ']');
 
     struct slice text;

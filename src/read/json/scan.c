@@ -167,7 +167,9 @@ static struct error *key(struct document *document, enum key *ret)
 
     struct slice quoted = slice_of("");
     TRY(take(document, &quoted));
-    if (memchr(quoted.data, '\\', quoted.length)) {
+    if (!ret) {
+        TRY(json_decode(document, quoted));
+    } else if (memchr(quoted.data, '\\', quoted.length)) {
         TRY(json_decode(document, quoted));
         struct value text = document->stack.values.items[--document->stack.values.count];
         *ret = text.kind == VALUE_TEXT && text.id < KEY_COUNT ? (enum key)text.id : KEY_COUNT;

@@ -38,7 +38,7 @@ static struct error *make_scalar(struct value_store *store, const msgpack_object
         return NULL;
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64:
-        *ret = value_of_double(via->f64);
+        *ret = value_of_double(store, via->f64);
         return NULL;
     case MSGPACK_OBJECT_BOOLEAN:
         *ret = value_of_bool(via->boolean);

@@ -148,6 +148,9 @@ static struct error *next(struct document *document, const struct container *con
 
 static struct error *key(struct document *document, enum key *ret)
 {
+    if (!ret)
+        return document_read_whole(document);
+
     struct header header;
     struct slice raw = slice_of("");
     TRY(read_header(document->in, 0, &header));

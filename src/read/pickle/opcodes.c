@@ -72,12 +72,12 @@ static struct value value_of_signed_bytes(const uint8_t *bytes, size_t count)
                 : value_of_kind(VALUE_HUGE_INTEGER);
 }
 
-static struct value value_of_big_endian_double(uint64_t operand)
+static struct value value_of_big_endian_double(const struct value_store *store, uint64_t operand)
 {
     uint64_t bits = __builtin_bswap64(operand);
     double number;
     memcpy(&number, &bits, sizeof(number));
-    return value_of_double(number);
+    return value_of_double(store, number);
 }
 
 /** Passes over an operand whose contents cannot matter, without holding it in memory. */
@@ -87,6 +87,33 @@ static struct error *skip_as(struct unpickler *unpickler, uint64_t length, enum 
     return machine_push(&unpickler->machine, value_of_kind(kind));
 }
 
+/** Two's complement of up to 255 bytes, by long division. */
+static struct error *make_digits(struct value_store *store, struct slice bytes, struct value *ret)
+{
+    uint8_t magnitude[UINT8_MAX];
+    bool negative = bytes.data[bytes.length - 1] & 0x80;
+    for (size_t i = 0, carry = negative; i < bytes.length; i++, carry >>= 8) {
+        carry += (uint8_t)(negative ? ~bytes.data[i] : bytes.data[i]);
+        magnitude[i] = (uint8_t)carry;
+    }
+
+    char digits[3 * UINT8_MAX];
+    size_t start = sizeof(digits);
+    for (size_t length = bytes.length; length;) {
+        unsigned rest = 0;
+        for (size_t i = length; i-- > 0; rest %= 10) {
+            rest = rest << 8 | magnitude[i];
+            magnitude[i] = (uint8_t)(rest / 10);
+        }
+        digits[--start] = (char)('0' + rest);
+        while (length && !magnitude[length - 1])
+            length--;
+    }
+    if (negative)
+        digits[--start] = '-';
+    return value_make_integer(store, (struct slice){digits + start, sizeof(digits) - start}, ret);
+}
+
 static struct error *read_long(struct unpickler *unpickler, uint64_t length)
 {
     if (length > UINT8_MAX)
@@ -94,8 +121,10 @@ static struct error *read_long(struct unpickler *unpickler, uint64_t length)
 
     struct slice bytes;
     TRY(source_take(unpickler->in, (size_t)length, &bytes));
-    return machine_push(&unpickler->machine,
-                        value_of_signed_bytes((const uint8_t *)bytes.data, bytes.length));
+    struct value value = value_of_signed_bytes((const uint8_t *)bytes.data, bytes.length);
+    if (value.kind == VALUE_HUGE_INTEGER && unpickler->machine.store->literal)
+        TRY(make_digits(unpickler->machine.store, bytes, &value));
+    return machine_push(&unpickler->machine, value);
 }
 
 struct error *unpickler_push_text(struct unpickler *unpickler, struct slice text)
@@ -107,7 +136,7 @@ struct error *unpickler_push_text(struct unpickler *unpickler, struct slice text
 
 static struct error *read_text(struct unpickler *unpickler, uint64_t length)
 {
-    if (length > MAX_NAME_BYTES)
+    if (length > MAX_NAME_BYTES && !unpickler->machine.store->literal)
         return skip_as(unpickler, length, VALUE_HUGE_TEXT);
 
     struct slice text;
@@ -240,7 +269,7 @@ static struct error *execute(struct unpickler *unpickler, enum opcode opcode, ui
     case OP_LONG4:
         return read_long(unpickler, operand);
     case OP_BINFLOAT:
-        return machine_push(machine, value_of_big_endian_double(operand));
+        return machine_push(machine, value_of_big_endian_double(machine->store, operand));
     case OP_SHORT_BINUNICODE:
     case OP_BINUNICODE:
     case OP_BINUNICODE8:

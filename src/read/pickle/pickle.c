@@ -1,5 +1,6 @@
 #include "read/pickle/pickle.h"
 
+#include "read/literal.h"
 #include "read/pickle/opcodes.h"
 #include "read/sniff.h"
 #include "read/tracemalloc.h"
@@ -148,11 +149,15 @@ static struct error *add_root(struct pickle_reader *reader)
     TRY(machine_settle(&unpickler->machine, top));
 
     const struct value *root = &unpickler->machine.stack.items[top];
-    if (strcmp(unpickler->first_class, TRACEMALLOC_CLASS) == 0 &&
-        is_tracemalloc_state(reader->schema, root))
+    bool is_literal = reader->schema->store.literal;
+    bool is_tracemalloc = strcmp(unpickler->first_class, TRACEMALLOC_CLASS) == 0;
+    if (is_tracemalloc && is_literal)
+        return refuse_object(unpickler);
+    if (is_tracemalloc && is_tracemalloc_state(reader->schema, root))
         return schema_add_tracemalloc(reader->schema, root);
 
-    struct error *err = schema_add_root(reader->schema, root);
+    struct error *err =
+        is_literal ? literal_finish(reader->schema, root) : schema_add_root(reader->schema, root);
     bool is_something_else =
         unpickler->names_tensors || (root->kind == VALUE_OBJECT && unpickler->first_class[0]);
     if (err && is_something_else && !has_segments(reader)) {

@@ -28,7 +28,10 @@ static struct error *read_integer(struct machine *machine, struct slice line)
     struct slice digits = slice_from(line, slice_starts_with(line, "-"));
     if (!digits.length || slice_count_leading_digits(digits) < digits.length)
         return bad_operand();
-    return machine_push(machine, value_of_digits(line));
+
+    struct value value;
+    TRY(value_make_integer(machine->store, line, &value));
+    return machine_push(machine, value);
 }
 
 static struct error *read_float(struct unpickler *unpickler, struct slice line)
@@ -40,7 +43,7 @@ static struct error *read_float(struct unpickler *unpickler, struct slice line)
     double number = strtod(line.data, &end);
     if (end == line.data || *end)
         return bad_operand();
-    return machine_push(&unpickler->machine, value_of_double(number));
+    return machine_push(&unpickler->machine, value_of_double(unpickler->machine.store, number));
 }
 
 /** Python's "raw-unicode-escape": Latin-1, with \uXXXX and \UXXXXXXXX for the rest. */

@@ -179,8 +179,9 @@ static struct error *encode(struct encoder *encoder, const char *title, struct s
 static struct error *write_gzipped(struct output *out, struct slice bytes)
 {
     struct compressor *compressor;
-    TRY(compressor_create(COMPRESSION_GZIP, out, &compressor));
-    struct error *err = compressor_add(compressor, bytes, true);
+    struct error *err = compressor_create(COMPRESSION_GZIP, out, &compressor);
+    if (!err)
+        err = compressor_add(compressor, bytes, true);
     compressor_destroy(compressor);
     return err;
 }

@@ -13,6 +13,8 @@ struct chart {
     const char *summary;
     const struct warnings *warnings;
     double width; /* Pixels; in text, the timeline has a bucket for each column of the plot. */
+    /* For a timeline that is not an allocator's. NULL stands for "reserved" and "OOM". */
+    const char *line_name, *mark_name;
 };
 
 /* What the axes take of the width. */

@@ -85,7 +85,7 @@ void draw_areas(const struct plot *plot)
     }
     output_text(plot->out, "<path class=\"reserved\" d=\"");
     trace_steps(plot, 0);
-    output_text(plot->out, "\"><title>reserved</title></path>\n");
+    output_format(plot->out, "\"><title>%s</title></path>\n", line_name(plot));
 }
 
 /* A range that is wide enough ends a little early, to part it from the next. */

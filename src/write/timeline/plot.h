@@ -34,6 +34,11 @@ static inline const struct bucket *peak_of(const struct timeline *timeline)
     return &timeline->buckets.items[timeline->peak_bucket];
 }
 
+static inline const char *line_name(const struct plot *plot)
+{
+    return plot->chart && plot->chart->line_name ? plot->chart->line_name : "reserved";
+}
+
 /** The number in a series' class, "s0" to "s9". */
 size_t color_of(const struct timeline *timeline, size_t series);
 

@@ -93,6 +93,7 @@ static double label_x(const struct plot *plot, double x, const char *label)
 static void draw_marks(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
+    const char *mark = plot->chart->mark_name ? plot->chart->mark_name : "OOM";
     double labelled_until = 0;
     for (size_t i = 0; i < timeline->buckets.count; i++) {
         double x = x_of(plot, (double)i + 0.5);
@@ -100,8 +101,8 @@ static void draw_marks(const struct plot *plot)
             continue;
         draw_line(plot->out, "oom", x, plot->top - 2, 0, PLOT_HEIGHT + 2);
         if (x > labelled_until) {
-            draw_text(plot->out, "oom-label middle", x, plot->top - 6, slice_of("OOM"));
-            labelled_until = x + 4 * CELL_WIDTH;
+            draw_text(plot->out, "oom-label middle", x, plot->top - 6, slice_of(mark));
+            labelled_until = x + (double)(strlen(mark) + 1) * CELL_WIDTH;
         }
     }
 
@@ -153,7 +154,7 @@ static double draw_legend(const struct plot *plot, double y)
         else
             draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
 
-        struct brief name = brief_of(is_series ? timeline->series[i] : slice_of("reserved"));
+        struct brief name = brief_of(is_series ? timeline->series[i] : slice_of(line_name(plot)));
         uint64_t bytes =
             is_series ? peak_of(timeline)->series[i] : peak_of(timeline)->peak_reserved;
         draw_text(plot->out, "strong end", x + 13 * CELL_WIDTH, baseline,

@@ -1,0 +1,196 @@
+#include "read/literal.h"
+
+#include "base/bounds.h"
+
+/* A real pickle stands for 5 to 50 times its size in JSON. */
+enum {
+    MAX_EXPANSION = 10000,
+    ALWAYS_ALLOWED_SIZE = 1 << 26,
+};
+
+struct error *literal_begin(struct value_store *store, struct plain_data *data)
+{
+    /* The pickle reader's shortcut takes id 0 for the empty list. */
+    struct value empty;
+    store->literal = data;
+    return literal_make_container(store, VALUE_LIST, NULL, 0, &empty);
+}
+
+static struct datum datum_of(const struct value *value)
+{
+    switch (value->kind) {
+    case VALUE_NULL:
+        return (struct datum){DATUM_NULL, 0};
+    case VALUE_BOOL:
+        return (struct datum){DATUM_BOOL, value->bits};
+    case VALUE_INTEGER:
+        return (struct datum){value->negative ? DATUM_NEGATIVE : DATUM_NATURAL, value->bits};
+    case VALUE_REAL:
+        return (struct datum){DATUM_REAL, value->bits};
+    case VALUE_DIGITS:
+        return (struct datum){DATUM_DIGITS, value->id};
+    case VALUE_TEXT:
+        return (struct datum){DATUM_TEXT, value->id};
+    case VALUE_LIST:
+        return (struct datum){DATUM_LIST, value->id};
+    case VALUE_MAP:
+        return (struct datum){DATUM_MAP, value->id};
+    default:
+        return (struct datum){DATUM_OTHER, 0};
+    }
+}
+
+static struct error *add_facts(struct value_store *store, const struct value *items, size_t count)
+{
+    struct container_facts facts = {.size = 1, .depth = 1};
+    for (const struct value *item = items; item < items + count; item++) {
+        uint64_t size = 1;
+        if (item->kind == VALUE_TEXT || item->kind == VALUE_DIGITS)
+            size += intern_key(&store->stacks->strings, item->id).length;
+        if (item->kind == VALUE_LIST || item->kind == VALUE_MAP) {
+            const struct container_facts *inner = &store->literal->facts.items[item->id];
+            size = inner->size;
+            facts.depth = MAX(facts.depth, (uint8_t)(inner->depth + 1));
+        }
+        facts.size += MIN(size, UINT64_MAX - facts.size);
+    }
+    return facts.depth > MAX_NESTING ? error_too_deep() : VEC_PUSH(&store->literal->facts, facts);
+}
+
+struct error *literal_make_container(struct value_store *store, enum value_kind kind,
+                                     const struct value *items, size_t count, struct value *ret)
+{
+    struct plain_data *data = store->literal;
+    size_t length = 1 + count * sizeof(struct datum);
+    TRY(VEC_RESERVE(&store->literal_key, length));
+
+    char *key = store->literal_key.items;
+    key[0] = kind == VALUE_MAP ? DATUM_MAP : DATUM_LIST;
+    for (size_t i = 0; i < count; i++)
+        ((struct datum *)(key + 1))[i] = datum_of(&items[i]);
+
+    uint32_t id;
+    TRY(intern(&data->containers, (struct slice){key, length}, &id));
+    if (id == data->facts.count)
+        TRY(add_facts(store, items, count));
+    *ret = value_with_id(kind, id);
+    return NULL;
+}
+
+/** The stack cache serves as well for the ids of containers. */
+static struct error *read_repeated_list(struct document *document)
+{
+    uint32_t id;
+    size_t guessed = stack_cache_guess(&document->cache, source_window(document->in), &id);
+    document->in->at += guessed;
+
+    struct slice raw = slice_of("");
+    if (!guessed)
+        TRY(document->syntax->take(document, &raw));
+    if (guessed || stack_cache_find(&document->cache, raw, &id))
+        return VEC_PUSH(&document->stack.values, value_with_id(VALUE_LIST, id));
+
+    TRY(document->syntax->decode(document, raw));
+    return stack_cache_add(&document->cache, raw, VEC_LAST(&document->stack.values).id);
+}
+
+static struct error *read_member(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->key(document, NULL));
+    TRY(document->syntax->peek(document, &shape));
+    return shape == SHAPE_LIST && value_is_key(&VEC_LAST(&document->stack.values), KEY_FRAMES)
+               ? read_repeated_list(document)
+               : literal_read_value(document);
+}
+
+struct error *literal_read_value(struct document *document)
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape == SHAPE_SCALAR)
+        return document_read_whole(document);
+
+    size_t base = document->stack.values.count;
+    struct container container;
+    struct error *err;
+    TRY(document_enter(document, shape, &container));
+    while (document_advance(document, &container, &err))
+        TRY(shape == SHAPE_MAP ? read_member(document) : literal_read_value(document));
+    TRY(err);
+    return value_stack_close(&document->stack, &document->schema->store,
+                             shape == SHAPE_MAP ? VALUE_MAP : VALUE_LIST, base);
+}
+
+/** It looks no deeper, so that a snapshot which memviz refuses can still be converted and read. */
+static struct error *check_root(const struct plain_data *data)
+{
+    struct datum segments = data->root;
+    if (segments.kind == DATUM_MAP)
+        segments = plain_data_member(data, segments, key_name(KEY_SEGMENTS));
+
+    if (segments.kind == DATUM_LIST) {
+        struct data_items items = plain_data_items(data, segments);
+        if (data->root.kind == DATUM_MAP || !items.count ||
+            (items.of[0].kind == DATUM_MAP &&
+             plain_data_member(data, items.of[0], key_name(KEY_BLOCKS)).kind == DATUM_LIST))
+            return NULL;
+    }
+    if (data->root.kind == DATUM_MAP &&
+        plain_data_member(data, data->root, key_name(KEY_TRACE_EVENTS)).kind == DATUM_LIST)
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this is a torch.profiler trace, not a memory snapshot"),
+            "it is JSON already, and gzip or zstd will make it smaller");
+    return schema_no_segments(false);
+}
+
+static struct error *check_size(const struct plain_data *data, const struct source *in)
+{
+    uint64_t size = data->facts.items[data->root.bits].size;
+    if (size > ALWAYS_ALLOWED_SIZE && size / MAX_EXPANSION > source_offset(in))
+        return error_advise(
+            error_create(
+                ERROR_LIMIT,
+                "written out, its shared objects would pass the limit of %s times its size",
+                count_format(MAX_EXPANSION).text),
+            "use a snapshot as PyTorch wrote it");
+    if (size > in->limit)
+        return error_advise(error_create(ERROR_LIMIT,
+                                         "written out, it would pass the input limit of %s",
+                                         size_format(in->limit).text),
+                            "raise it with --max-input");
+    return NULL;
+}
+
+static struct error *find_shared(struct plain_data *data)
+{
+    bool *is_used = calloc(data->facts.count, sizeof(*is_used));
+    if (!is_used)
+        return error_no_memory();
+
+    /* What is in a shared container is written more than once too. */
+    for (uint32_t id = (uint32_t)data->facts.count; id-- > 0;) {
+        struct data_items items = plain_data_items(data, plain_data_container(data, id));
+        for (const struct datum *item = items.of; item < items.of + items.count; item++) {
+            if (!datum_is_container(*item))
+                continue;
+            data->facts.items[item->bits].is_shared =
+                is_used[item->bits] || data->facts.items[id].is_shared;
+            is_used[item->bits] = true;
+        }
+    }
+    free(is_used);
+    return NULL;
+}
+
+struct error *literal_finish(struct schema *schema, const struct value *root)
+{
+    struct plain_data *data = schema->store.literal;
+    data->root = datum_of(root);
+    data->strings = schema->store.stacks->strings;
+    schema->store.stacks->strings = (struct intern_table){0};
+
+    TRY(check_root(data));
+    TRY(check_size(data, schema->source));
+    return find_shared(data);
+}

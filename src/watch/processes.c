@@ -1,0 +1,191 @@
+#include "watch/processes.h"
+
+#include "base/number.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Fields of /proc/PID/stat, counted from the one after the name. */
+enum {
+    STAT_PARENT = 1,
+    STAT_START_TIME = 19,
+    STAT_RESIDENT_PAGES = 21,
+};
+
+struct proc_file {
+    char text[8192];
+};
+
+void process_tree_deinit(struct process_tree *tree)
+{
+    VEC_DEINIT(&tree->members);
+}
+
+/** A process may end at any moment, so a failure only means that it is not there. */
+static bool read_proc_file(pid_t pid, const char *name, struct proc_file *ret)
+{
+    snprintf(ret->text, sizeof(ret->text), "/proc/%ld/%s", (long)pid, name);
+    int fd = open(ret->text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+
+    ssize_t length = read(fd, ret->text, sizeof(ret->text) - 1);
+    close(fd);
+    ret->text[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+/** `heading` has the newline before it and the colon after it. */
+static uint64_t number_after(const struct proc_file *file, const char *heading, int base)
+{
+    const char *line = strstr(file->text, heading);
+    return line ? strtoull(line + strlen(heading), NULL, base) : 0;
+}
+
+static bool read_stat(pid_t pid, struct process *ret)
+{
+    struct proc_file file;
+    if (!read_proc_file(pid, "stat", &file))
+        return false;
+
+    /* The name may hold brackets and spaces of its own. */
+    const char *name = strchr(file.text, '('), *end = strrchr(file.text, ')');
+    if (!name || !end || end < name)
+        return false;
+
+    uint64_t fields[STAT_RESIDENT_PAGES + 1];
+    struct slice rest = slice_trim(slice_of(end + 1));
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(slice_split(&rest, ' ').data, NULL, 10);
+
+    uint64_t rss = fields[STAT_RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
+    *ret = (struct process){pid, (pid_t)fields[STAT_PARENT], fields[STAT_START_TIME],
+                            .now = {rss, rss, rss}};
+    snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(end - name - 1), name + 1);
+    return true;
+}
+
+static void read_shares(struct process *process)
+{
+    struct proc_file file;
+    errno = 0;
+    process->has_pss = read_proc_file(process->pid, "smaps_rollup", &file);
+    if (process->has_pss)
+        process->now = (struct residency){
+            number_after(&file, "\nRss:", 10) << 10,
+            number_after(&file, "\nPss:", 10) << 10,
+            (number_after(&file, "\nPrivate_Clean:", 10) +
+             number_after(&file, "\nPrivate_Dirty:", 10))
+                << 10,
+        };
+    else if (errno == ESRCH || !read_stat(process->pid, &(struct process){0}))
+        process->now = (struct residency){0};
+}
+
+static int compare_pids(const void *left, const void *right)
+{
+    return COMPARE(((const struct process *)left)->pid, ((const struct process *)right)->pid);
+}
+
+static const struct process *find_process(const struct process_tree *tree, pid_t pid)
+{
+    if (!tree->members.count)
+        return NULL;
+    return bsearch(&(struct process){.pid = pid}, tree->members.items, tree->members.count,
+                   sizeof(struct process), compare_pids);
+}
+
+static struct error *add_process(struct process_tree *all, pid_t pid)
+{
+    struct process process;
+    return read_stat(pid, &process) ? VEC_PUSH(&all->members, process) : NULL;
+}
+
+static struct error *list_processes(struct process_tree *all)
+{
+    DIR *directory = opendir("/proc");
+    if (!directory)
+        return error_advise(error_from_errno("open /proc", errno), "watch needs Linux");
+
+    struct error *err = add_process(all, all->root);
+    for (const struct dirent *entry; !err && !all->is_alone && (entry = readdir(directory));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid && pid != all->root && pid != getpid())
+            err = add_process(all, pid);
+    }
+    closedir(directory);
+    VEC_SORT(&all->members, compare_pids);
+    return err;
+}
+
+static void recognise(const struct process_tree *earlier, struct process *process)
+{
+    const struct process *known = find_process(earlier, process->pid);
+    process->is_new = !known || known->start_time != process->start_time;
+    process->is_member =
+        !process->is_new || (process->pid == earlier->root && !earlier->members.count);
+    if (!process->is_new) {
+        process->before = known->now;
+        process->first = known->first;
+    }
+}
+
+/** Pids wrap around, so a child can come before its parent. */
+static void add_descendants(struct process_tree *all)
+{
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (size_t i = 0; i < all->members.count; i++) {
+            struct process *process = &all->members.items[i];
+            const struct process *parent = find_process(all, process->parent);
+            if (!process->is_member && parent && parent->is_member)
+                has_grown = process->is_member = true;
+        }
+    }
+}
+
+/** One that has ended, but is not yet reaped, has no memory. */
+static void keep_living_members(struct process_tree *all)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < all->members.count; i++) {
+        struct process process = all->members.items[i];
+        if (!process.is_member)
+            continue;
+
+        read_shares(&process);
+        if (process.is_new)
+            process.first = process.now;
+        if (process.now.rss)
+            all->members.items[count++] = process;
+    }
+    all->members.count = count;
+}
+
+struct error *process_tree_update(struct process_tree *tree, const struct process **ret)
+{
+    struct process_tree all = {tree->root, .is_alone = tree->is_alone};
+    struct error *err = list_processes(&all);
+    for (size_t i = 0; i < all.members.count; i++)
+        recognise(tree, &all.members.items[i]);
+    add_descendants(&all);
+    keep_living_members(&all);
+
+    process_tree_deinit(tree);
+    *tree = all;
+    *ret = find_process(tree, tree->root);
+    return err;
+}
+
+bool process_expects_signal(pid_t pid, int number)
+{
+    struct proc_file file;
+    if (!read_proc_file(pid, "status", &file))
+        return false;
+    return (number_after(&file, "\nSigCgt:", 16) | number_after(&file, "\nSigBlk:", 16)) >>
+               (number - 1) &
+           1;
+}

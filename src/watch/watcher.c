@@ -1,0 +1,155 @@
+#include "watch/watcher.h"
+
+#include "watch/signals.h"
+
+enum {
+    MOST_BUCKETS = 1024
+};
+
+void watcher_deinit(struct watcher *watcher)
+{
+    process_tree_deinit(&watcher->tree);
+    timeline_deinit(&watcher->timeline);
+}
+
+static uint64_t rise(uint64_t before, uint64_t after)
+{
+    return after - MIN(before, after);
+}
+
+static void consider(struct grower *grower, const struct process *process, uint64_t bytes)
+{
+    if (bytes <= grower->bytes)
+        return;
+    *grower = (struct grower){process->pid, .bytes = bytes};
+    memcpy(grower->name, process->name, sizeof(grower->name));
+}
+
+/*
+ * The sum of RSS would flag every fork, and PSS alone misses a process that grows while another
+ * ends. A worker that writes to the pages it inherited gains no RSS at all, only pages of its own.
+ */
+static void look_for_growth(struct watcher *watcher)
+{
+    struct grower by_rss = {0}, by_own = {0};
+    for (size_t i = 0; i < watcher->tree.members.count; i++) {
+        const struct process *process = &watcher->tree.members.items[i];
+        consider(&by_rss, process,
+                 process->is_new ? 0 : rise(process->before.rss, process->now.rss));
+        consider(&by_own, process, rise(process->before.own, process->now.own));
+    }
+
+    struct tick *tick = &watcher->tick;
+    uint64_t least = MAX(watcher->options->growth, (uint64_t)1);
+    uint64_t of_tree = rise(tick->before.tree_pss, tick->now.tree_pss);
+    if (by_rss.bytes >= least || of_tree >= least) {
+        tick->grower = by_rss.bytes >= MIN(least, by_own.bytes) ? by_rss : by_own;
+        tick->growth = tick->grower.pid ? MAX(by_rss.bytes, of_tree) : 0;
+    }
+}
+
+/** The watched process's own pages also rise when its children end, so they are no guide for it. */
+static void note_worst(struct watcher *watcher)
+{
+    for (size_t i = 0; i < watcher->tree.members.count; i++) {
+        const struct process *process = &watcher->tree.members.items[i];
+        consider(&watcher->worst, process, rise(process->first.rss, process->now.rss));
+        if (process->pid != watcher->tree.root)
+            consider(&watcher->worst, process, rise(process->first.own, process->now.own));
+    }
+}
+
+static void add_to_summary(struct watcher *watcher)
+{
+    const struct tick *tick = &watcher->tick;
+    struct figures *peak = &watcher->peak;
+    if (tick->now.tree_pss > peak->tree_pss)
+        watcher->peak_seconds = tick->seconds;
+    *peak = (struct figures){MAX(peak->rss, tick->now.rss), MAX(peak->pss, tick->now.pss),
+                             MAX(peak->tree_rss, tick->now.tree_rss),
+                             MAX(peak->tree_pss, tick->now.tree_pss)};
+
+    watcher->tick_count++;
+    watcher->flagged_count += tick->growth > 0;
+    note_worst(watcher);
+
+    double later = tick->seconds - watcher->mean_seconds, bytes = (double)tick->now.tree_pss;
+    watcher->mean_seconds += later / (double)watcher->tick_count;
+    watcher->mean_bytes += (bytes - watcher->mean_bytes) / (double)watcher->tick_count;
+    watcher->covariance += later * (bytes - watcher->mean_bytes);
+    watcher->variance += later * (tick->seconds - watcher->mean_seconds);
+}
+
+static struct bucket join_buckets(const struct bucket *a, const struct bucket *b)
+{
+    struct bucket joined = a->peak_allocated >= b->peak_allocated ? *a : *b;
+    joined.peak_reserved = MAX(a->peak_reserved, b->peak_reserved);
+    joined.oom_count = a->oom_count || b->oom_count;
+    return joined;
+}
+
+static void halve_timeline(struct watcher *watcher)
+{
+    struct bucket *buckets = watcher->timeline.buckets.items;
+    size_t count = watcher->timeline.buckets.count;
+    for (size_t i = 0; i < count; i += 2)
+        buckets[i / 2] = join_buckets(&buckets[i], &buckets[MIN(i + 1, count - 1)]);
+    watcher->timeline.buckets.count = (count + 1) / 2;
+    watcher->bucket_seconds *= 2;
+}
+
+static struct error *add_to_timeline(struct watcher *watcher)
+{
+    const struct tick *tick = &watcher->tick;
+    struct timeline *timeline = &watcher->timeline;
+    if (!timeline->buckets.count)
+        watcher->bucket_seconds = watcher->options->interval;
+    while (tick->seconds / watcher->bucket_seconds >= MOST_BUCKETS)
+        halve_timeline(watcher);
+
+    struct bucket bucket = {
+        .peak_allocated = tick->now.tree_pss,
+        .series = {tick->now.pss, tick->now.tree_pss - tick->now.pss},
+        .peak_reserved = tick->now.tree_rss,
+    };
+    /* It also stands for the ticks that were missed. */
+    while ((double)timeline->buckets.count * watcher->bucket_seconds <= tick->seconds)
+        TRY(VEC_PUSH(&timeline->buckets, bucket));
+    bucket.oom_count = tick->growth > 0;
+    VEC_LAST(&timeline->buckets) = join_buckets(&VEC_LAST(&timeline->buckets), &bucket);
+    return NULL;
+}
+
+static enum signal_outcome send_signal(pid_t pid, int number)
+{
+    if (!signal_means_to_stop(number) && !process_expects_signal(pid, number))
+        return SIGNAL_UNEXPECTED;
+    return kill(pid, number) == 0 ? SIGNAL_SENT : SIGNAL_FAILED;
+}
+
+struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
+{
+    const struct process *root;
+    *ret = false;
+    TRY(process_tree_update(&watcher->tree, &root));
+    if (!root)
+        return NULL;
+
+    struct figures now = {root->now.rss, .pss = root->now.pss};
+    for (size_t i = 0; i < watcher->tree.members.count; i++) {
+        now.tree_rss += watcher->tree.members.items[i].now.rss;
+        now.tree_pss += watcher->tree.members.items[i].now.pss;
+    }
+    memcpy(watcher->name, root->name, sizeof(watcher->name));
+    watcher->tick = (struct tick){seconds, now, watcher->tick_count ? watcher->tick.now : now,
+                                  watcher->tree.members.count, .has_pss = root->has_pss};
+
+    if (watcher->tick_count)
+        look_for_growth(watcher);
+    if (watcher->tick.growth && watcher->options->signal)
+        watcher->tick.signal = send_signal(root->pid, watcher->options->signal);
+
+    *ret = true;
+    add_to_summary(watcher);
+    return add_to_timeline(watcher);
+}
