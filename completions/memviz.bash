@@ -564,6 +564,95 @@ _memviz_command_check() {
     esac
 }
 
+_memviz_command_profile() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded tree speedscope pprof
+        ;;
+    --max-input) ;;
+    --weight)
+        _memviz_words cpu-time gpu-time gpu-memory flops calls
+        ;;
+    --device) ;;
+    --frames)
+        _memviz_words default all python user
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --weight --device --frames \
+                --user-code --focus --ignore --hide --granularity --full-paths --rules --title \
+                --subtitle --width --minwidth --total --reverse --inverted --height --fonttype \
+                --fontsize --nametype --colors --bgcolors --hash --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_convert() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words json msgpack
+        ;;
+    --max-input) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_watch() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json
+        ;;
+    --interval) ;;
+    --label) ;;
+    --growth) ;;
+    --signal) ;;
+    --plot) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --quiet --help --interval --no-children --label \
+                --growth --signal --plot
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz() {
     local current=$2 previous=$3
     COMPREPLY=()
@@ -573,7 +662,7 @@ _memviz() {
 
     if ((COMP_CWORD == 1)); then
         _memviz_words memory segments folded render diff compare stats top timeline trace oom \
-            leaks report check --help --version
+            leaks report check profile convert watch --help --version
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"
     fi

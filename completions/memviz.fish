@@ -40,78 +40,84 @@ complete -c memviz -n __memviz_using -f -a report \
     -d 'Put all of the above on one page'
 complete -c memviz -n __memviz_using -f -a check \
     -d 'Hold a job to a memory budget, and exit with 1 if it is over'
+complete -c memviz -n __memviz_using -f -a profile \
+    -d 'Draw where a torch.profiler trace spent time, memory or FLOPs'
+complete -c memviz -n __memviz_using -f -a convert \
+    -d 'Write a snapshot as JSON or MessagePack, with nothing lost'
+complete -c memviz -n __memviz_using -f -a watch \
+    -d 'Follow the host memory of a running job'
 
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s o -l output -r -F \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert' -s o -l output -r -F \
     -d 'write here, all or nothing; the extension picks the format'
-complete -c memviz -n '__memviz_using memory segments compare' -l format -x -a 'svg folded tree speedscope pprof' \
+complete -c memviz -n '__memviz_using memory segments compare profile' -l format -x -a 'svg folded tree speedscope pprof' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using memory segments folded' -l compat \
     -d 'make PyTorch\'s own stacks byte for byte, faults included'
 complete -c memviz -n '__memviz_using memory segments folded diff compare stats leaks report check' -s j -l jobs -x \
     -d 'read this many files at once (default: one a core, at most 8)'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -l max-input -x \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s q -l quiet \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert watch' -s q -l quiet \
     -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check' -s h -l help \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert watch' -s h -l help \
     -d 'show the command\'s options'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l at -x -a 'end peak peak-reserved oom start event: time:' \
     -d 'the moment (default: end); events count from 0'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l device -x \
-    -d 'only this device; -1 is pinned host memory'
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l device -x \
+    -d 'only this device; -1 is host memory'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace' -l stream -x \
     -d 'only this stream'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l state -x -a 'active_allocated active_pending_free inactive' \
     -d 'only blocks in this state; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded diff compare' -l frames -x -a 'default all python user' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l frames -x -a 'default all python user' \
     -d 'which frames to keep; user is your own Python code'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l user-code -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l user-code -x \
     -d 'your code is just the files whose path matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks' -l focus -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks profile' -l focus -x \
     -d 'keep only stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks' -l ignore -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks profile' -l ignore -x \
     -d 'drop stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l hide -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l hide -x \
     -d 'drop frames that match, and keep their bytes'
-complete -c memviz -n '__memviz_using memory segments folded diff compare' -l granularity -x -a 'line function file' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l granularity -x -a 'line function file' \
     -d 'what counts as one frame (default: line)'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l full-paths \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l full-paths \
     -d 'keep the directories of file names'
 complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'device pool category' \
     -d 'an extra level at the root; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check' -l rules -r -F \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l rules -r -F \
     -d 'JSON with more omit_functions, omit_filenames and categories'
-complete -c memviz -n '__memviz_using memory segments render diff compare timeline report' -l title -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare timeline report profile' -l title -x \
     -d 'the heading'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l subtitle -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l subtitle -x \
     -d 'a second heading'
-complete -c memviz -n '__memviz_using memory segments render diff compare timeline' -l width -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare timeline profile' -l width -x \
     -d 'pixels (default: 1200), or columns of text (default: the terminal\'s)'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l minwidth -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l minwidth -x \
     -d 'prune thinner frames (default: 0.5 pixels; in a tree, 0.5%)'
-complete -c memviz -n '__memviz_using memory segments render compare' -l total -x \
+complete -c memviz -n '__memviz_using memory segments render compare profile' -l total -x \
     -d 'the count or size that stands for 100%'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l reverse \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l reverse \
     -d 'merge stacks from their innermost frame'
 complete -c memviz -n '__memviz_using memory segments render compare' -l flamechart \
     -d 'keep the order of the input, and merge only neighbours'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l inverted \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l inverted \
     -d 'put the root at the top'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l height -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l height -x \
     -d 'the height of a frame in pixels (default: 1.5 times the font size)'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l fonttype -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l fonttype -x \
     -d 'the font (default: a monospaced one)'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l fontsize -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l fontsize -x \
     -d 'the font size (default: 12)'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l nametype -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l nametype -x \
     -d 'what to put before a name in the status bar'
-complete -c memviz -n '__memviz_using memory segments render compare' -l colors -x -a 'auto hot mem io wakeup chain java js perl red green blue aqua yellow purple orange' \
+complete -c memviz -n '__memviz_using memory segments render compare profile' -l colors -x -a 'auto hot mem io wakeup chain java js perl red green blue aqua yellow purple orange' \
     -d 'the palette; auto shows the kind of code, or the change'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l bgcolors -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l bgcolors -x \
     -d 'yellow, blue, green, grey or #rrggbb, in dark mode too'
-complete -c memviz -n '__memviz_using memory segments render compare' -l hash \
+complete -c memviz -n '__memviz_using memory segments render compare profile' -l hash \
     -d 'colour frames by their name'
-complete -c memviz -n '__memviz_using memory segments render diff compare' -l notes -x \
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l notes -x \
     -d 'text to keep in the file, unseen'
 complete -c memviz -n '__memviz_using folded' -l format -x -a 'folded' \
     -d 'what to write'
@@ -181,3 +187,23 @@ complete -c memviz -n '__memviz_using check' -l no-leaks \
     -d 'no site keeps growing'
 complete -c memviz -n '__memviz_using check' -l budget -r -F \
     -d 'JSON with these limits; the options override it'
+complete -c memviz -n '__memviz_using profile' -l weight -x -a 'cpu-time gpu-time gpu-memory flops calls' \
+    -d 'what a frame\'s width is (default: gpu-time; without a GPU, cpu-time)'
+complete -c memviz -n '__memviz_using convert' -l format -x -a 'json msgpack' \
+    -d 'what to write'
+complete -c memviz -n '__memviz_using watch' -s o -l output -r -F \
+    -d 'write the lines here as they come; .json picks JSON lines'
+complete -c memviz -n '__memviz_using watch' -l format -x -a 'text json' \
+    -d 'what to write'
+complete -c memviz -n '__memviz_using watch' -l interval -x \
+    -d 'the time between two ticks (default: 1s)'
+complete -c memviz -n '__memviz_using watch' -l no-children \
+    -d 'leave out the process\'s descendants'
+complete -c memviz -n '__memviz_using watch' -l label -x \
+    -d 'put this on every line: a rank, say'
+complete -c memviz -n '__memviz_using watch' -l growth -x \
+    -d 'flag this much growth since the last tick (default: 50MiB)'
+complete -c memviz -n '__memviz_using watch' -l signal -x \
+    -d 'then send the process this signal, such as USR1'
+complete -c memviz -n '__memviz_using watch' -l plot -r -F \
+    -d 'at the end, draw a timeline as SVG'

@@ -41,7 +41,7 @@ uint64_t heap_requested_size(const struct heap *heap, const struct block *block)
 
 struct number_text device_name(int32_t device)
 {
-    struct number_text name = {"host memory"};
+    struct number_text name = {"the host"};
     if (device != HOST_DEVICE)
         snprintf(name.text, sizeof(name.text), "device %d", (int)device);
     return name;

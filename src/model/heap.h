@@ -95,7 +95,7 @@ static inline const struct block *heap_block(const struct heap *heap, const stru
 /** What the owner of a live block asked for, in any generation. */
 uint64_t heap_requested_size(const struct heap *heap, const struct block *block);
 
-/** "device 1" or "host memory". */
+/** "device 1" or "the host". */
 struct number_text device_name(int32_t device);
 /** False if `number` is neither a device's nor HOST_DEVICE. */
 bool device_from_integer(struct integer number, int32_t *ret);

@@ -50,7 +50,7 @@ static void add_figures(struct buffer *out, const char *prefix, const char *suff
     }
 }
 
-static void add_grower(struct buffer *out, const char *key, const struct grower *grower)
+static void add_grower(struct buffer *out, const char *key, const struct process_growth *grower)
 {
     if (!grower->pid) {
         add_integer(out, key, false, 0);

@@ -17,11 +17,11 @@ static uint64_t rise(uint64_t before, uint64_t after)
     return after - MIN(before, after);
 }
 
-static void consider(struct grower *grower, const struct process *process, uint64_t bytes)
+static void consider(struct process_growth *grower, const struct process *process, uint64_t bytes)
 {
     if (bytes <= grower->bytes)
         return;
-    *grower = (struct grower){process->pid, .bytes = bytes};
+    *grower = (struct process_growth){process->pid, .bytes = bytes};
     memcpy(grower->name, process->name, sizeof(grower->name));
 }
 
@@ -31,7 +31,7 @@ static void consider(struct grower *grower, const struct process *process, uint6
  */
 static void look_for_growth(struct watcher *watcher)
 {
-    struct grower by_rss = {0}, by_own = {0};
+    struct process_growth by_rss = {0}, by_own = {0};
     for (size_t i = 0; i < watcher->tree.members.count; i++) {
         const struct process *process = &watcher->tree.members.items[i];
         consider(&by_rss, process,

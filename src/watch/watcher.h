@@ -15,7 +15,7 @@ struct watch_options {
     const char *plot;
 };
 
-struct grower {
+struct process_growth {
     pid_t pid; /* 0 if there is none. */
     char name[PROCESS_NAME_SIZE];
     uint64_t bytes;
@@ -39,8 +39,8 @@ struct tick {
     size_t process_count;
     bool has_pss;
 
-    struct grower grower; /* Set if the tick is flagged. */
-    uint64_t growth;      /* What flagged it, which may be spread over several processes. */
+    struct process_growth grower; /* Set if the tick is flagged. */
+    uint64_t growth;              /* What flagged it, which may be spread over several processes. */
     enum signal_outcome signal;
 };
 
@@ -53,8 +53,8 @@ struct watcher {
     struct tick tick; /* The latest. */
     uint64_t tick_count, flagged_count;
     struct figures peak;
-    double peak_seconds; /* Of the tree's PSS. */
-    struct grower worst; /* The most that a process has grown since it was first seen. */
+    double peak_seconds;         /* Of the tree's PSS. */
+    struct process_growth worst; /* The most that a process has grown since it was first seen. */
 
     /* Running sums for the straight line that fits the tree's PSS best. */
     double mean_seconds, mean_bytes, covariance, variance;
