@@ -365,6 +365,21 @@ class Commands(TraceTest):
         self.assertEqual(suspect["site"], "metrics.py:4:log")
         self.assertEqual(suspect["growth_per_step"], 4 * MIB)
 
+    def test_leaks_takes_the_steps_from_the_profilers_marks(self):
+        """Without an optimizer or a free, nothing else shows the steps."""
+        events = []
+        for step in range(6):
+            start = 100 * step
+            events += [
+                annotation(f"ProfilerStep#{step}", start, start + 99),
+                python("serve.py(4): cache", start + 30, start + 40),
+                memory(start + 35, 4 * MIB, 1 + step, 4 * MIB * (step + 1)),
+            ]
+        report = self.report("leaks", stdin=trace(*events))
+        (device,) = report["devices"]
+        self.assertEqual((device["steps"], device["steps_annotated"]), (6, True))
+        self.assertEqual([each["site"] for each in report["suspects"]], ["serve.py:4:cache"])
+
     def test_an_oom_has_figures_but_no_verdict(self):
         text = trace(*JOB, out_of_memory(350, 64 * MIB, 14 * MIB, 40 * MIB))
         (oom,) = self.report("oom", stdin=text)["ooms"]
@@ -550,3 +565,8 @@ class Recorded(TraceTest):
         row = json.loads(result.out)["rows"][0]
         expected = (site, TRUTH["steps"], TRUTH["steps"] * TRUTH["leak"]["bytes"], "")
         self.assertEqual((row["site"], row["count"], row["bytes"], result.err), expected)
+
+    def test_the_leak_includes_the_first_step(self):
+        """That step opens before the loop's function is called, and the others inside it."""
+        (suspect,) = self.report("leaks", RECORDED)["suspects"]
+        self.assertEqual(suspect["bytes"], TRUTH["steps"] * TRUTH["leak"]["bytes"])
