@@ -7,13 +7,35 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support import HANG_SECONDS, MEMVIZ, TESTDATA, CliTest, environment
+from support import HANG_SECONDS, HAVE_ZSTD, MEMVIZ, TESTDATA, CliTest, environment
 
 ROOT = TESTDATA.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+# It leaks until it has dumped often enough. To have each leak fall within one tick however slow the
+# machine is, it stops the watch meanwhile.
+TRAINING_LOOP = """
+import glob, os, time
+
+watch, cache = os.getppid(), []
+for _ in range(16):
+    count = len(glob.glob("host-*.pickle"))
+    if count >= int(os.environ["DUMPS"]):
+        break
+    assert "--signal" in open(f"/proc/{watch}/cmdline").read()
+    os.kill(watch, signal.SIGSTOP)
+    try:
+        cache.append(b"x" * (64 << 20))
+    finally:
+        os.kill(watch, signal.SIGCONT)
+    deadline = time.monotonic() + 5
+    while len(glob.glob("host-*.pickle")) == count and time.monotonic() < deadline:
+        time.sleep(0.01)
+"""
 
 
 def blocks(language: str) -> list[str]:
@@ -31,12 +53,12 @@ class Example(CliTest):
         for name in ("snapshot", "before", "snapshots/rank0", "snapshots/rank1"):
             shutil.copy(TESTDATA / "training.pickle", self.dir / f"{name}.pickle")
 
-    def shell(self, line: str) -> subprocess.CompletedProcess:
+    def shell(self, line: str, **variables: str) -> subprocess.CompletedProcess:
         path = f"{Path(MEMVIZ).parent}{os.pathsep}{os.environ['PATH']}"
         return subprocess.run(
             ["sh", "-c", line],
             cwd=self.dir,
-            env=environment(PATH=path, GITHUB_STEP_SUMMARY="summary.md"),
+            env=environment(PATH=path, GITHUB_STEP_SUMMARY="summary.md", **variables),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -48,10 +70,20 @@ class Manual(Example):
     def test_commands_succeed(self):
         lines = re.findall(r"^memviz .*", "".join(blocks("sh")), re.MULTILINE)
         self.assertTrue(lines)
+        shutil.copy(TESTDATA / "cpu-trace.json.gz", self.dir / "trace.json.gz")
+        (handler,) = (text for text in blocks("python") if "tracemalloc" in text)
+        self.write("train.py", handler + TRAINING_LOOP)
+
         for line in lines:
+            if ".zst" in line and not HAVE_ZSTD:
+                continue
+            if re.search(" watch | host-", line) and sys.platform != "linux":
+                continue
             with self.subTest(line):
-                done = self.shell(line)
+                done = self.shell(line, DUMPS="2" if "--signal" in line else "0")
                 self.assertEqual(done.returncode, 0, done.stderr)
+                if " host-" in line:
+                    self.assertRegex(done.stdout, r"\+64\.0 MiB .* train\.py:\d+\n")
 
     def test_transcripts_show_what_the_program_prints(self):
         self.assertTrue(blocks("console"))
