@@ -1,14 +1,16 @@
 cmake_minimum_required(VERSION 3.21)
 project(memviz VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Flame graphs of PyTorch's GPU memory snapshots")
+        DESCRIPTION "Shows what holds the memory in a PyTorch GPU memory snapshot")
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
-option(BUILD_TESTING "Build the tests, which need Criterion, Python and Chromium" ON)
+option(BUILD_TESTING "Build the tests whose tools are installed" ON)
+option(MEMVIZ_ALL_TESTS "Fail if Criterion or Python is missing" OFF)
 option(MEMVIZ_WERROR "Treat compiler warnings as errors" OFF)
-option(MEMVIZ_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MEMVIZ_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+set(MEMVIZ_SANITIZERS "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -21,44 +23,52 @@ check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_XOPEN_SOURCE=700 _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${MEMVIZ_WERROR}>:-Werror>)
 
-if(MEMVIZ_SANITIZE)
+if(MEMVIZ_SANITIZERS)
   # Without -fno-sanitize-recover, undefined behaviour is printed and the test still passes.
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${MEMVIZ_SANITIZERS} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer $<$<BOOL:${MEMVIZ_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=${MEMVIZ_SANITIZERS})
 endif()
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/read/*.c src/analyze/*.c src/write/*.c src/report/*.c
-     src/api/*.c)
-add_library(libmemviz STATIC ${library_sources})
-set_target_properties(libmemviz PROPERTIES OUTPUT_NAME memviz)
-target_include_directories(libmemviz PUBLIC include src)
-target_link_libraries(libmemviz PRIVATE ${MEMVIZ_DEPENDENCIES})
-target_compile_definitions(libmemviz PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)
-embed_text(libmemviz FLAME_CSS src/write/svg/flame.css)
-embed_text(libmemviz FLAME_DARK_CSS src/write/svg/flame_dark.css)
-embed_text(libmemviz FLAME_JS src/write/svg/flame.js)
-embed_text(libmemviz PAGE_CSS src/write/page/page.css)
-embed_text(libmemviz PAGE_JS src/write/page/page.js)
-embed_text(libmemviz TIMELINE_CSS src/write/timeline/timeline.css)
+# What the program and the library share. It is not installed.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+     src/base/*.c src/model/*.c src/read/*.c src/analyze/*.c src/write/*.c src/report/*.c)
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})
+target_compile_definitions(core PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)
+embed_text(core FLAME_CSS src/write/svg/flame.css)
+embed_text(core FLAME_DARK_CSS src/write/svg/flame_dark.css)
+embed_text(core FLAME_JS src/write/svg/flame.js)
+embed_text(core PAGE_CSS src/write/page/page.css)
+embed_text(core PAGE_JS src/write/page/page.js)
+embed_text(core TIMELINE_CSS src/write/timeline/timeline.css)
 
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
-add_executable(memviz ${program_sources})
-target_link_libraries(memviz PRIVATE libmemviz)
-target_compile_definitions(memviz PRIVATE MEMVIZ_VERSION="${PROJECT_VERSION}")
+# All of the program but main(), so that tests can put their own in front.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
+add_library(commands STATIC ${command_sources})
+target_link_libraries(commands PUBLIC core)
+target_compile_definitions(commands PUBLIC MEMVIZ_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS memviz)
-install(FILES man/memviz.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES completions/memviz.bash RENAME memviz
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES completions/_memviz DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-install(FILES completions/memviz.fish
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+add_executable(memviz src/cli/main.c)
+target_link_libraries(memviz PRIVATE commands)
+
+# Only a shared library can keep the core's symbols to itself.
+add_library(libmemviz SHARED src/api/memviz.c)
+add_library(memviz::libmemviz ALIAS libmemviz)
+set_target_properties(libmemviz PROPERTIES OUTPUT_NAME memviz VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(libmemviz PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(libmemviz PRIVATE core)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

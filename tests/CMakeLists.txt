@@ -1,38 +1,83 @@
-pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
-find_package(Python3 3.9 COMPONENTS Interpreter)
-if(NOT CRITERION_FOUND OR NOT Python3_FOUND)
-  message(FATAL_ERROR "The tests need Criterion and Python 3.9 or later. Install them with "
-                      "scripts/install-packages test, or pass -DBUILD_TESTING=OFF.")
+if(MEMVIZ_ALL_TESTS)
+  set(required REQUIRED)
+endif()
+pkg_check_modules(CRITERION ${required} IMPORTED_TARGET criterion)
+find_package(Python3 3.9 ${required} COMPONENTS Interpreter)
+
+# So that the compiler and the linters see it. tests/install builds it against an installed copy.
+add_executable(summary ../examples/summary.c)
+target_link_libraries(summary PRIVATE memviz::libmemviz)
+
+if(CRITERION_FOUND)
+  # The sources go straight into the executable: a linker drops the tests of a static library.
+  file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.c)
+  add_executable(unit_tests support.c ${unit_sources})
+  target_include_directories(unit_tests PRIVATE .)
+  target_link_libraries(unit_tests PRIVATE core libmemviz PkgConfig::CRITERION)
+  target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+
+  # By itself Criterion passes a test that leaks, and a run of no tests. The timeout is here because
+  # Criterion's own leaks memory.
+  add_test(NAME unit COMMAND unit_tests)
+  set_tests_properties(unit PROPERTIES
+    LABELS unit
+    TIMEOUT 300
+    ENVIRONMENT ASAN_OPTIONS=abort_on_error=1
+    FAIL_REGULAR_EXPRESSION "LeakSanitizer;Tested: 0 ")
+else()
+  message(STATUS "Without Criterion, the unit tests are left out")
 endif()
 
-# The sources go straight into the executable: a linker drops the tests of a static library.
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *.c)
-add_executable(unit_tests ${unit_sources})
-target_include_directories(unit_tests PRIVATE .)
-target_link_libraries(unit_tests PRIVATE libmemviz PkgConfig::CRITERION)
-target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+add_executable(fuzz_replay fuzz/targets.c fuzz/replay.c)
+target_link_libraries(fuzz_replay PRIVATE commands)
 
-# By itself Criterion passes a test that leaks, and a run of no tests. The timeout is here because
-# Criterion's own leaks memory.
-add_test(NAME unit COMMAND unit_tests)
-set_tests_properties(unit PROPERTIES
-  LABELS unit
-  TIMEOUT 300
-  ENVIRONMENT ASAN_OPTIONS=abort_on_error=1
-  FAIL_REGULAR_EXPRESSION "LeakSanitizer;Tested: 0 ")
+if(MEMVIZ_FUZZ)
+  add_executable(fuzzer fuzz/targets.c fuzz/libfuzzer.c)
+  target_link_libraries(fuzzer PRIVATE commands)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
+set(suites cli browser install simulate fuzz)
+
+# The program, with an allocator that fails when it is told to.
+include(CheckFunctionExists)
+check_function_exists(__libc_malloc HAVE_LIBC_MALLOC)
+if(HAVE_LIBC_MALLOC)
+  add_executable(memviz_starved ../src/cli/main.c faults/failing_allocator.c)
+  target_link_libraries(memviz_starved PRIVATE commands)
+  set_source_files_properties(faults/failing_allocator.c PROPERTIES
+    COMPILE_OPTIONS "-fno-lto;-fno-sanitize=all;-fvisibility=default")
+  list(APPEND suites faults)
+endif()
+
+if(NOT Python3_FOUND)
+  message(STATUS "Without Python 3.9 or later, the tests of the program are left out")
+  return()
+endif()
 
 set(environment
     MEMVIZ=$<TARGET_FILE:memviz>
     MEMVIZ_BUILD_DIR=${PROJECT_BINARY_DIR}
     MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>
+    MEMVIZ_SANITIZERS=${MEMVIZ_SANITIZERS}
+    PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     PYTHONDONTWRITEBYTECODE=1)
 
-foreach(suite cli browser install simulate)
-  add_test(NAME ${suite} COMMAND Python3::Interpreter -m unittest discover -s tests/${suite}
+function(add_suite name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${suite} PROPERTIES
-    LABELS ${suite}
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${name}
     TIMEOUT 900
     ENVIRONMENT "${environment}"
     FAIL_REGULAR_EXPRESSION "Ran 0 tests")
+endfunction()
+
+foreach(suite IN LISTS suites)
+  add_suite(${suite} discover -s tests/${suite})
 endforeach()
+
+# The tests that start threads, for ThreadSanitizer.
+if(MEMVIZ_SANITIZERS STREQUAL thread)
+  add_suite(threads test_many_files test_series)
+endif()

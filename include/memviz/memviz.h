@@ -25,7 +25,7 @@ const char *memviz_error_message(const struct memviz_error *error, char *buffer,
 void memviz_error_destroy(struct memviz_error *error);
 
 enum {
-    MEMVIZ_HOST = -1,       /* Pinned host memory. */
+    MEMVIZ_HOST = -1,       /* Host memory. */
     MEMVIZ_ALL_DEVICES = -2 /* Every device but the host; the host if there is nothing else. */
 };
 

@@ -43,7 +43,7 @@ static struct error *check_weight(const struct snapshot *snapshot, enum weight w
         {"no allocations on a GPU",
          "record it with profile_memory=True; for the CPU's, run memviz top --churn"},
         {"no shapes of operators that PyTorch counts FLOPs for",
-         "record it with record_shapes=True"},
+         "record it with record_shapes=True; only products, sums and conv2d count"},
         {"no calls", "record it with ProfilerActivity.CPU"},
     };
 

@@ -60,7 +60,7 @@ struct error *attribute(struct attribution *attribution, struct owner owner, str
                                stack.has_via ? profile->labels.items[stack.via].text : NO_INDEX};
 
     if (owner.is_before_log) {
-        ret->is_selected = stack_filter_selects_marker(&attribution->filter, LABEL_BEFORE_LOG);
+        ret->is_selected = attribution->filter.selects_before_log;
         ret->name = attribution->before_log;
         ret->via = owner.stack == EMPTY_STACK ? NO_INDEX : site;
     }

@@ -43,7 +43,7 @@ struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
     }
 
     if (options->moment.kind == MOMENT_END)
-        TRY(selection_resolve(&scene->selection, scene->heap));
+        TRY(selection_resolve(&scene->selection, snapshot));
     else
         TRY(go_back(scene, &options->moment, warnings));
     scene->totals = selection_totals(&scene->selection, scene->heap);

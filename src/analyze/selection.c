@@ -61,8 +61,19 @@ static struct device_list list_devices(const struct selection *selection, const 
     return list;
 }
 
-struct error *selection_resolve(struct selection *selection, const struct heap *heap)
+static struct error *refuse_device(int32_t device, const struct snapshot *snapshot)
 {
+    if (!snapshot_has_layout(snapshot))
+        return error_create(ERROR_USAGE, "the file has no memory on %s", device_name(device).text);
+    if (device == HOST_DEVICE)
+        return error_create(ERROR_USAGE, "there are no host segments, which PyTorch writes from "
+                                         "2.14 on, and only while host recording is on");
+    return error_create(ERROR_USAGE, "device %d has no segments", (int)device);
+}
+
+struct error *selection_resolve(struct selection *selection, const struct snapshot *snapshot)
+{
+    const struct heap *heap = &snapshot->heap;
     struct selection device_only = {selection->has_device, selection->device, false, 0, 0};
     if (heap->segments.count == 0 || list_devices(&device_only, heap).count)
         return NULL;
@@ -74,12 +85,8 @@ struct error *selection_resolve(struct selection *selection, const struct heap *
     }
 
     struct device_list others = list_devices(&(struct selection){0}, heap);
-    struct error *err =
-        selection->device == HOST_DEVICE
-            ? error_create(ERROR_USAGE, "there are no host segments, which PyTorch writes from "
-                                        "2.14 on, and only while host recording is on")
-            : error_create(ERROR_USAGE, "device %d has no segments", (int)selection->device);
-    return error_advise(err, "--device can be %s", others.count ? others.text : "-1");
+    return error_advise(refuse_device(selection->device, snapshot), "--device can be %s",
+                        others.count ? others.text : "-1");
 }
 
 struct totals selection_totals(const struct selection *selection, const struct heap *heap)

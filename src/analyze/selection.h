@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
-#include "model/heap.h"
+#include "model/snapshot.h"
 
 /** A zeroed selection is every device but the host, or the host if there is nothing else. */
 struct selection {
@@ -15,7 +15,8 @@ struct selection {
 
 /** Settles the default device. It is an error to ask for one that has no segments while others do.
  */
-MUST_CHECK struct error *selection_resolve(struct selection *selection, const struct heap *heap);
+MUST_CHECK struct error *selection_resolve(struct selection *selection,
+                                           const struct snapshot *snapshot);
 
 bool selection_has_device(const struct selection *selection, int32_t device);
 bool selection_has_stream(const struct selection *selection, uint64_t stream);

@@ -21,6 +21,15 @@ void stack_options_deinit(struct stack_options *options)
     rules_deinit(&options->rules);
 }
 
+/** For a label that stands in place of a stack. A flag that is set stays so. */
+static struct error *match_marker(const struct stack_options *options, const char *marker,
+                                  bool *is_focused, bool *is_ignored)
+{
+    if (!*is_focused)
+        TRY(patterns_match(&options->focus, marker, is_focused));
+    return *is_ignored ? NULL : patterns_match(&options->ignore, marker, is_ignored);
+}
+
 struct error *stack_filter_init(struct stack_filter *filter, const struct stack_table *table,
                                 const struct stack_options *options, struct profile *profile)
 {
@@ -31,6 +40,10 @@ struct error *stack_filter_init(struct stack_filter *filter, const struct stack_
         .frames = calloc(intern_count(&table->frames) + 1, sizeof(*filter->frames)),
         .stacks = calloc(intern_count(&table->stacks), sizeof(*filter->stacks)),
     };
+
+    bool is_focused = patterns_are_empty(&options->focus), is_ignored = false;
+    TRY(match_marker(options, LABEL_BEFORE_LOG, &is_focused, &is_ignored));
+    filter->selects_before_log = is_focused && !is_ignored;
     return filter->frames && filter->stacks ? NULL : error_no_memory();
 }
 
@@ -89,23 +102,27 @@ static struct error *format_frame(struct stack_filter *filter, const struct fram
 static struct error *match_frame(struct stack_filter *filter, const struct patterns *patterns,
                                  const struct frame *frame, uint32_t label, bool *ret)
 {
-    *ret = patterns_match(patterns, profile_label_text(filter->profile, label).data);
+    TRY(patterns_match(patterns, profile_label_text(filter->profile, label).data, ret));
     for (int full_path = 0; full_path <= 1 && !*ret && !patterns_are_empty(patterns); full_path++) {
         struct slice text;
         TRY(format_frame(filter, frame, GRANULARITY_LINE, full_path, &text));
-        *ret = patterns_match(patterns, text.data);
+        TRY(patterns_match(patterns, text.data, ret));
     }
     return NULL;
 }
 
-static enum label_kind kind_of(const struct stack_options *options, const struct frame *frame)
+static struct error *find_kind(const struct stack_options *options, const struct frame *frame,
+                               enum label_kind *ret)
 {
-    enum label_kind origin = frame_origin(frame);
+    *ret = frame_origin(frame);
     if (patterns_are_empty(&options->user_code) || frame->role >= ROLE_MODULE)
-        return origin;
-    if (patterns_match(&options->user_code, frame->filename.data))
-        return KIND_USER;
-    return origin == KIND_USER ? KIND_LIBRARY : origin;
+        return NULL;
+
+    bool is_user;
+    TRY(patterns_match(&options->user_code, frame->filename.data, &is_user));
+    if (is_user || *ret == KIND_USER)
+        *ret = is_user ? KIND_USER : KIND_LIBRARY;
+    return NULL;
 }
 
 static bool is_chosen(const struct stack_options *options, const struct frame *frame,
@@ -138,7 +155,8 @@ static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
     const struct stack_options *options = filter->options;
     struct filtered_frame *result = &filter->frames[id];
     struct frame frame = stack_table_frame(filter->table, id);
-    enum label_kind kind = kind_of(options, &frame);
+    enum label_kind kind;
+    TRY(find_kind(options, &frame, &kind));
     bool is_noise = frame_is_noise(&frame, options->compat);
     bool chosen = is_chosen(options, &frame, kind, is_noise);
 
@@ -207,13 +225,6 @@ static void find_via(const struct stack_filter *filter, struct id_list stack,
     ret->via = ret->has_via ? via->label : 0;
 }
 
-bool stack_filter_selects_marker(const struct stack_filter *filter, const char *marker)
-{
-    const struct stack_options *options = filter->options;
-    return (patterns_are_empty(&options->focus) || patterns_match(&options->focus, marker)) &&
-           !patterns_match(&options->ignore, marker);
-}
-
 static struct error *judge_stack(struct stack_filter *filter, struct id_list stack,
                                  struct filtered_stack *ret)
 {
@@ -235,8 +246,7 @@ static struct error *judge_stack(struct stack_filter *filter, struct id_list sta
     } else {
         const char *marker = options->compat && stack.count ? "" : LABEL_NO_FRAMES;
         TRY(stack_filter_add_marker(filter, marker, KIND_NO_STACK, &ret->path));
-        is_focused = is_focused || patterns_match(&options->focus, marker);
-        is_ignored = is_ignored || patterns_match(&options->ignore, marker);
+        TRY(match_marker(options, marker, &is_focused, &is_ignored));
     }
 
     find_via(filter, stack, ret);
@@ -259,7 +269,7 @@ struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t free
 {
     static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
     TRY(stack_filter_apply(filter, freed_at, ret));
-    ret->is_selected = stack_filter_selects_marker(filter, LABEL_BEFORE_LOG);
+    ret->is_selected = filter->selects_before_log;
     if (freed_at == EMPTY_STACK)
         return stack_filter_add_marker(filter, LABEL_BEFORE_LOG, KIND_NO_STACK, &ret->path);
 

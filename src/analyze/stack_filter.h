@@ -47,6 +47,7 @@ struct stack_filter {
     const struct stack_table *table;
     const struct stack_options *options;
     struct profile *profile;
+    bool selects_before_log; /* Whether --focus and --ignore let memory older than the log pass. */
 
     struct filtered_frame *frames; /* By frame id. */
     struct filtered_stack *stacks; /* By stack id. */
@@ -68,9 +69,6 @@ MUST_CHECK struct error *stack_filter_apply(struct stack_filter *filter, uint32_
 /** For a block whose origin is lost: markers that say so, and then where it was freed. */
 MUST_CHECK struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t freed_at,
                                                  struct filtered_stack *ret);
-
-/** Whether --focus and --ignore select a block that has this label in place of a stack. */
-bool stack_filter_selects_marker(const struct stack_filter *filter, const char *marker);
 
 /** Adds a label for text from the snapshot, escaped unless the options say `compat`. */
 MUST_CHECK struct error *stack_filter_add_label(struct stack_filter *filter, struct slice text,

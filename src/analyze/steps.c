@@ -257,7 +257,7 @@ static struct error *hold_vote(struct voting *voting, struct steps *steps)
 struct error *find_steps(const struct replay *replay, const struct stack_purpose *purposes,
                          struct steps *ret)
 {
-    static const char *const STEP_NAMES[] = {"ProfilerStep#", "Optimizer.step#"};
+    static const char *const STEP_NAMES[] = {"ProfilerStep", "Optimizer.step#"};
 
     *ret = (struct steps){.is_annotated = true};
     for (size_t i = 0; i < COUNT_OF(STEP_NAMES) && replay->has_times; i++) {

@@ -1,5 +1,10 @@
 /* The public C API, a thin layer over the same steps that the commands take. */
+#include <stdio.h>
+
+/* What this header declares is all that the library exports. */
+#pragma GCC visibility push(default)
 #include <memviz/memviz.h>
+#pragma GCC visibility pop
 
 #include "analyze/merge.h"
 #include "analyze/view.h"
@@ -61,7 +66,7 @@ static struct error *load(struct memviz_snapshot *snapshot, const char *path, in
                                    .depth = device == MEMVIZ_HOST ? READ_HOST : READ_SALVAGE};
     struct error *err = read_snapshot(fd, &options, &snapshot->model, &snapshot->warnings);
     close(fd);
-    return err ? err : selection_resolve(&snapshot->selection, &snapshot->model.heap);
+    return err ? err : selection_resolve(&snapshot->selection, &snapshot->model);
 }
 
 struct memviz_error *memviz_snapshot_open(const char *path, int device,

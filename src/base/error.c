@@ -46,6 +46,7 @@ struct error *error_copy_with_file(const struct error *err, const char *file)
     size_t cut = strlen(file) - MIN(strlen(file), (size_t)LONGEST_NAME);
     snprintf(copy->place, sizeof(copy->place), "%s%.*s%s%.90s", cut ? "..." : "", LONGEST_NAME,
              file + cut, err->place[0] ? ": " : "", err->place);
+    copy->is_placed = true;
     memcpy(copy->advice, err->advice, sizeof(copy->advice));
     return copy;
 }
@@ -75,13 +76,15 @@ struct error *error_advise(struct error *err, const char *format, ...)
 
 void error_set_offset(struct error *err, const char *unit, uint64_t number)
 {
-    if (is_editable(err) && !err->place[0])
-        snprintf(err->place, sizeof(err->place), "%s %" PRIu64, unit, number);
+    if (!is_editable(err) || err->place[0])
+        return;
+    snprintf(err->place, sizeof(err->place), "%s %" PRIu64, unit, number);
+    err->is_placed = true;
 }
 
 void error_prepend_key(struct error *err, const char *key)
 {
-    if (!is_editable(err) || strchr(err->place, ' '))
+    if (!is_editable(err) || err->is_placed)
         return;
 
     const char *joint = err->place[0] && err->place[0] != '[' ? "." : "";

@@ -8,6 +8,7 @@
 
 #include "base/common.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,6 +31,7 @@ enum {
 
 struct error {
     enum error_kind kind;
+    bool is_placed;               /* The place is whole, and no path to add to. */
     char place[ERROR_PART_SIZE];  /* "segments[3].size" or "byte 17"; may be empty. */
     char cause[ERROR_PART_SIZE];  /* May quote the input, so clean it before showing it. */
     char advice[ERROR_PART_SIZE]; /* The way out; may be empty. */

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 
+#include <errno.h>
 #include <regex.h>
 
 struct pattern {
@@ -28,9 +29,12 @@ static void expand_digit_classes(struct buffer *out, const char *expression)
 
 static struct error *compile(regex_t *regex, const char *expression)
 {
+    errno = 0;
     int status = regcomp(regex, expression, REG_EXTENDED | REG_NOSUB);
     if (status == 0)
         return NULL;
+    if (status == REG_ESPACE || errno == ENOMEM)
+        return error_no_memory();
 
     char reason[128];
     regerror(status, regex, reason, sizeof(reason));
@@ -71,11 +75,15 @@ void patterns_deinit(struct patterns *patterns)
     }
 }
 
-bool patterns_match(const struct patterns *patterns, const char *text)
+struct error *patterns_match(const struct patterns *patterns, const char *text, bool *ret)
 {
-    for (const struct pattern *pattern = patterns->first; pattern; pattern = pattern->next) {
-        if (regexec(&pattern->regex, text, 0, NULL, 0) == 0)
-            return true;
+    *ret = false;
+    for (const struct pattern *each = patterns->first; each && !*ret; each = each->next) {
+        /* glibc reports a failed allocation as no match. */
+        errno = 0;
+        *ret = regexec(&each->regex, text, 0, NULL, 0) == 0;
+        if (!*ret && errno == ENOMEM)
+            return error_no_memory();
     }
-    return false;
+    return NULL;
 }

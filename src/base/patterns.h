@@ -18,4 +18,5 @@ static inline bool patterns_are_empty(const struct patterns *patterns)
 }
 
 /** Whether any expression matches anywhere in `text`. */
-bool patterns_match(const struct patterns *patterns, const char *text);
+MUST_CHECK struct error *patterns_match(const struct patterns *patterns, const char *text,
+                                        bool *ret);

@@ -117,11 +117,12 @@ static struct error *add_remark(struct run *run, size_t file, struct error **war
 
 static struct error *accept(struct run *run, size_t index, struct reading **reading)
 {
-    if (!*reading)
+    /* That is no fault of the file, so an answer without it would mislead. */
+    struct error *failure = *reading ? (*reading)->failure : NULL;
+    if (!*reading || (failure && failure->kind == ERROR_NO_MEMORY))
         return error_no_memory();
 
     const struct job_file *file = &run->batch->files->list.items[index];
-    struct error *failure = (*reading)->failure;
     if (failure && is_bystander(file, failure)) {
         run->first_skipped = run->skipped_count++ ? run->first_skipped : file->path;
         return NULL;

@@ -70,6 +70,11 @@ static struct error *settle_device(struct pair *pair, struct scene_options *opti
     return warnings_add(&pair->warnings[BEFORE], error_advise(note, "the two are compared"));
 }
 
+static bool is_on_host(const struct scene *scene)
+{
+    return scene->selection.has_device && scene->selection.device == HOST_DEVICE;
+}
+
 /** The later side picks the device, as its trouble is the question. */
 static struct error *set_scenes(struct job *job, struct pair *pair, struct scene_options options)
 {
@@ -77,6 +82,13 @@ static struct error *set_scenes(struct job *job, struct pair *pair, struct scene
     if (!options.selection.has_device && options.moment.kind != MOMENT_END)
         TRY(settle_device(pair, &options));
     TRY(set_scene(job, pair, BEFORE, &options));
+
+    if (is_on_host(&pair->scenes[BEFORE]) != is_on_host(&pair->scenes[AFTER]))
+        TRY(warnings_add(
+            &pair->warnings[BEFORE],
+            error_advise(
+                error_create(ERROR_INVALID, "one side is host memory, and the other a GPU's"),
+                "check that the two files belong together")));
 
     struct side *sides[] = {&pair->difference.before, &pair->difference.after};
     for (size_t i = 0; i < COUNT_OF(sides); i++)

@@ -57,7 +57,10 @@ static struct error *write_overview(struct job *job, struct surveying *run,
         TRY(survey_baseline(job, &(struct baseline_request){path, &options, true, worst->file.rank},
                             baseline, earlier));
     }
-    subject.baseline_file = worst_of(earlier);
+    if (baseline->is_unreadable)
+        subject = (struct overview_subject){subject.focus, .baseline = baseline};
+    else
+        subject.baseline_file = worst_of(earlier);
 
     struct inquiry inquiry = job_inquiry(job);
     inquiry.survey = &run->survey;

@@ -102,6 +102,9 @@ static enum status plot(const struct request *request, const struct watcher *wat
 static enum status keep_watch(struct watch *watch)
 {
     char *const *command = watch->request->watched_command;
+    watch->watcher.tree.has_orphans = command && !watch->watcher.tree.is_alone;
+    if (watch->watcher.tree.has_orphans)
+        adopt_orphans();
     if (print_failure(command ? command[0] : NULL, vigil_begin(&watch->vigil, command)))
         return STATUS_FAILED;
 

@@ -57,6 +57,8 @@ static const char *format_for_path(const struct command *command, const char *pa
             name.length = slice_find_last_of(name, ".");
         if (has_extension(name, ".pickle") || has_extension(name, ".pkl"))
             return "a pickle";
+        if (has_extension(name, ".xz") || has_extension(name, ".bz2"))
+            return "xz or bzip2";
     }
 
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {

@@ -15,15 +15,6 @@
 
 #include <unistd.h>
 
-static const struct command *find_command(const char *name)
-{
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(name, COMMANDS[i].name) == 0)
-            return &COMMANDS[i];
-    }
-    return NULL;
-}
-
 static struct error *unknown_command(const char *name)
 {
     struct suggestion suggestion = {.typed = slice_of(name)};

@@ -1,5 +1,6 @@
 #include "cli/surveying.h"
 
+#include "cli/messages.h"
 #include "read/file_list.h"
 
 struct surveyor {
@@ -108,8 +109,17 @@ struct error *survey_baseline(struct job *job, const struct baseline_request *re
 {
     /* From here on, the job's messages are about more than one file. */
     TRY(job_name_warnings(job));
-    TRY(list_files(&request->path, 1, &job->baseline_files));
-    return run_survey(job, &job->baseline_files,
-                      (struct surveyor){ret, request->options, baseline, request->rank},
-                      request->keeps_worst);
+    struct error *err = list_files(&request->path, 1, &job->baseline_files);
+    if (!err)
+        err = run_survey(job, &job->baseline_files,
+                         (struct surveyor){ret, request->options, baseline, request->rank},
+                         request->keeps_worst);
+    if (!err || err->kind == ERROR_NO_MEMORY)
+        return err;
+
+    /* The first run of a CI job has no baseline yet, and the rest of its answer still counts. */
+    baseline->is_unreadable = true;
+    job->status = print_failure(job->file, err);
+    job->file = NULL;
+    return NULL;
 }

@@ -84,6 +84,15 @@ const struct command COMMANDS[COMMAND_COUNT] = {
                        BIT(FORMAT_TEXT) | BIT(FORMAT_JSON), run_watch, NULL},
 };
 
+const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return &COMMANDS[i];
+    }
+    return NULL;
+}
+
 #define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
 
 #define QUESTION(which) .section = "Question", .commands = (which)

@@ -75,6 +75,9 @@ extern const struct option OPTIONS[];
 extern const size_t OPTION_COUNT;
 extern const char *const FORMAT_NAMES[FORMAT_COUNT];
 
+/** Or NULL. */
+const struct command *find_command(const char *name);
+
 static inline bool option_applies(const struct option *option, const struct command *command)
 {
     return option->commands & BIT(command - COMMANDS);

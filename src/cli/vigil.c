@@ -5,6 +5,7 @@
 #include <sys/select.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 extern char **environ;
 
@@ -18,7 +19,7 @@ enum {
 
 enum arrival {
     NOT_ARRIVED,
-    FROM_KEYBOARD, /* The terminal has sent it to the command as well. */
+    FROM_KEYBOARD, /* The terminal has sent it to the whole process group. */
     FROM_ELSEWHERE,
 };
 
@@ -88,17 +89,29 @@ struct error *vigil_begin(struct vigil *vigil, char *const *command)
                         failure == ENOENT ? "name" : "file");
 }
 
+static void reap(struct vigil *vigil)
+{
+    int status;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (ended == vigil->child) {
+            vigil->wait_status = status;
+            vigil->is_over = true;
+        }
+    }
+}
+
 static void handle_arrivals(struct vigil *vigil)
 {
     for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++) {
-        if (!vigil->child && arrivals[i] != NOT_ARRIVED)
+        if (arrivals[i] == NOT_ARRIVED)
+            continue;
+        if (!vigil->child)
             vigil->is_over = true;
-        else if (arrivals[i] == FROM_ELSEWHERE)
+        else if (arrivals[i] == FROM_ELSEWHERE || getpgid(vigil->child) != getpgrp())
             kill(vigil->child, PASSED_ON[i]);
         arrivals[i] = NOT_ARRIVED;
     }
-    if (vigil->child)
-        vigil->is_over = waitpid(vigil->child, &vigil->wait_status, WNOHANG) != 0;
+    reap(vigil);
 }
 
 void vigil_wait(struct vigil *vigil, double deadline)

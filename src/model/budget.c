@@ -74,7 +74,17 @@ void baseline_deinit(struct baseline *baseline)
     arena_deinit(&baseline->arena);
 }
 
-/** Only the names and the figures: that is all that a saved baseline has, too. */
+/** Only the largest, as if it were the only one. */
+static struct error *copy_via(struct arena *arena, const struct site *site, struct site *copy)
+{
+    copy->vias = arena_allocate(arena, sizeof(*copy->vias));
+    if (!copy->vias)
+        return error_no_memory();
+    copy->vias[copy->via_count++].bytes = site->bytes;
+    return arena_copy_text(arena, site->vias[0].name, &copy->vias[0].name);
+}
+
+/** No more than a saved baseline has, so that both give the same answer. */
 static struct error *copy_sites(struct arena *arena, struct sites *sites)
 {
     struct site *copies = arena_allocate(arena, sites->count * sizeof(*copies));
@@ -85,6 +95,8 @@ static struct error *copy_sites(struct arena *arena, struct sites *sites)
         const struct site *site = &sites->items[i];
         copies[i] = (struct site){.path = slice_of(""), .bytes = site->bytes, .count = site->count};
         TRY(arena_copy_text(arena, site->name, &copies[i].name));
+        if (site->via_count)
+            TRY(copy_via(arena, site, &copies[i]));
     }
     sites->items = copies;
     return NULL;

@@ -58,6 +58,7 @@ struct baseline_peak {
 /** A zeroed baseline is empty. */
 struct baseline {
     VEC(struct baseline_peak) peaks;
+    bool is_unreadable; /* Then its peaks are not to be used. */
     struct arena arena;
 };
 

@@ -16,7 +16,8 @@ enum datum_kind {
     DATUM_TEXT,     /* A string id. */
     DATUM_LIST,     /* A container id, as is the next. */
     DATUM_MAP,
-    DATUM_OTHER, /* Bytes, a set, an instance of a class: its contents are not kept. */
+    DATUM_TOO_LARGE, /* An integer whose digits would take too long to work out. */
+    DATUM_OTHER,     /* Bytes, a set, an instance of a class: its contents are not kept. */
 };
 
 struct __attribute__((packed)) datum {

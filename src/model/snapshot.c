@@ -37,7 +37,7 @@ const char *producer_name(enum producer producer)
 const char *history_advice(enum producer producer, bool has_some)
 {
     if (producer == PRODUCER_TRACEMALLOC)
-        return "take several, and give them to memviz diff or memviz leaks";
+        return "take several snapshots, and give them to memviz diff or memviz leaks";
     if (producer == PRODUCER_PROFILER)
         return "profile more steps";
     return has_some ? "start recording sooner, or raise max_entries"

@@ -290,7 +290,8 @@ static struct error *read_literal_root(struct document *document)
 
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
-    struct trace_records trace = {schema->snapshot, .wants_activity = schema->wants_activity};
+    struct trace_records trace = {schema->snapshot, .wants_activity = schema->wants_activity,
+                                  .step_frame = NO_ID};
     struct document document = {.syntax = syntax, .in = in, .schema = schema, .trace = &trace};
     struct error *err = schema->store.literal ? read_literal_root(&document) : walk_root(&document);
     if (!err)

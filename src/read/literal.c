@@ -29,6 +29,8 @@ static struct datum datum_of(const struct value *value)
         return (struct datum){DATUM_REAL, value->bits};
     case VALUE_DIGITS:
         return (struct datum){DATUM_DIGITS, value->id};
+    case VALUE_HUGE_INTEGER:
+        return (struct datum){DATUM_TOO_LARGE, 0};
     case VALUE_TEXT:
         return (struct datum){DATUM_TEXT, value->id};
     case VALUE_LIST:

@@ -44,6 +44,14 @@ static struct error *add_site(struct stats_reader *reader, const cJSON *row)
     struct site site = {.name = slice_of(name)};
     TRY(get_number(row, "bytes", &site.bytes));
     TRY(get_number(row, "count", &site.count));
+
+    const char *via = cJSON_GetStringValue(member_of(row, "via"));
+    if (via) {
+        site.vias = arena_allocate(&reader->baseline->arena, sizeof(*site.vias));
+        if (!site.vias)
+            return error_no_memory();
+        site.vias[site.via_count++] = (struct via){slice_of(via), site.bytes};
+    }
     return VEC_PUSH(&reader->sites, site);
 }
 

@@ -94,7 +94,7 @@ static bool is_folded(struct slice start)
     struct slice line = slice_trim(slice_split(&text, '\n'));
     struct slice count = slice_after_last(line, " \t");
     return count.length < line.length && is_decimal(count) && !slice_contains(line, "\":") &&
-           is_printable(line);
+           !slice_contains(line, "\" :") && is_printable(line);
 }
 
 static enum content sniff_text(struct slice start)

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 struct zstd {
     ZSTD_DCtx *context;
@@ -25,6 +26,8 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
 
         size_t status = ZSTD_decompressStream(zstd->context, &output, &input);
         inner->at += input.pos;
+        if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+            return error_no_memory();
         if (ZSTD_isError(status))
             return unpack_damaged(inner, "zstd", ZSTD_getErrorName(status));
 

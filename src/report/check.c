@@ -105,12 +105,20 @@ static void write_row(struct report *report, const struct survey *survey, const 
 {
     static const char *const RESULTS[] = {"pass", "FAIL", "?"};
     bool has_excess = check->outcome == OUTCOME_BREACHED && limit_takes_value(check->kind);
-    report_row(report, (struct cell[]){
-                           TEXT_CELL(RESULTS[check->outcome]), TEXT_CELL(limit_name(check->kind)),
-                           actual_cell(check), limit_cell(check),
-                           has_excess ? figure_cell(check, check->actual - check->limit) : NO_CELL,
-                           device_cell(check),
-                           FRAME_CELL(survey_short_name(survey, check->member.digest->file.path))});
+    struct cell actual = actual_cell(check), limit = limit_cell(check);
+    if (check->kind == LIMIT_GROWTH && check->outcome != OUTCOME_UNANSWERED) {
+        actual = CHANGE_CELL(change_between(check->baseline->bytes, check->actual));
+        limit = CHANGE_CELL(change_between(check->baseline->bytes, check->limit));
+    }
+
+    report_row(
+        report,
+        (struct cell[]){
+            TEXT_CELL(RESULTS[check->outcome]),
+            TEXT_CELL(check->checkpoint_count ? "no-leaks, series" : limit_name(check->kind)),
+            actual, limit, has_excess ? figure_cell(check, check->actual - check->limit) : NO_CELL,
+            device_cell(check),
+            FRAME_CELL(survey_short_name(survey, check->member.digest->file.path))});
 }
 
 /** Of many files, those that pass are shown only by the one that came closest. */

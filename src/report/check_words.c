@@ -17,6 +17,8 @@ static const char *describe_obstacle(enum obstacle obstacle)
                                "torch.cuda.memory._dump_snapshot()",
         [OBSTACLE_TOO_SHORT] = "the log is too short; record three steps, or give three "
                                "checkpoints of the rank",
+        [OBSTACLE_NO_BASELINE] =
+            "the baseline could not be read; save one with memviz stats -o FILE.json",
         [OBSTACLE_NOT_IN_BASELINE] =
             "the baseline has no such device; make it from a run like this "
             "one",

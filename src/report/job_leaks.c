@@ -39,6 +39,21 @@ struct sentence describe_growing_site(const struct survey *survey, const struct 
     return out;
 }
 
+static void say_no_leak(struct report *report, const struct job_leaks *leaks)
+{
+    const struct grower *most = NULL;
+    for (size_t i = 0; i < leaks->series.list.count; i++) {
+        const struct grower *grower = &leaks->series.list.items[i].most_grown;
+        if (grower->site && (!most || grower_growth(grower) > grower_growth(most)))
+            most = grower;
+    }
+
+    report_say(report, "No leak: no site's live memory keeps growing.");
+    if (most)
+        report_say(report, "%s grew the most, by %s, but it has stopped, or it fell in between.",
+                   code_of(most->site->name).text, size_format(grower_growth(most)).text);
+}
+
 static void write_answer(struct report *report, const struct survey *survey,
                          const struct job_leaks *leaks, const struct question *question)
 {
@@ -49,7 +64,7 @@ static void write_answer(struct report *report, const struct survey *survey,
     else if (leaks->sites.count)
         report_say(report, "%s", describe_growing_site(survey, leaks->sites.items).text);
     else if (leaks->is_conclusive)
-        report_say(report, "No leak: no site's live memory keeps growing.");
+        say_no_leak(report, leaks);
     else
         report_say(
             report,
@@ -58,9 +73,11 @@ static void write_answer(struct report *report, const struct survey *survey,
 
     struct survey_shape shape = survey_shape(survey);
     if (!leaks->series.list.count && series_rule_of(question) == SERIES_BY_RANK &&
-        shape.has_ranks && !shape.has_steps)
-        report_say(report, "By their names, no two files are of one rank. If they are checkpoints "
-                           "of one process, add --series.");
+        !survey_is_of_one(survey) && !shape.has_steps)
+        report_say(report,
+                   "By their names%s. If they are checkpoints of one process, add --series.",
+                   shape.has_ranks ? ", no two files are of one rank"
+                                   : " and their code, the files are of different programs");
 }
 
 static struct cell rate_cell(double bytes, bool is_known)

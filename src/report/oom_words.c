@@ -105,7 +105,7 @@ static void describe_external_limit(struct oom_words *words, const struct oom *o
 static void describe_unknown(struct oom_words *words, const struct oom *oom)
 {
     uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
-    words->verdict = free_bytes < oom->request ? "too little" : "free, but not to this request";
+    words->verdict = "full or fragmented";
     snprintf(
         words->reason, sizeof(words->reason),
         "The allocator had %s free. A trace does not say in which pieces, or what the driver had.",

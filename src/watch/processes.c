@@ -8,11 +8,21 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum {
     STAT_PARENT = 1,
+    STAT_MINOR_FAULTS = 7,
     STAT_START_TIME = 19,
+    STAT_VIRTUAL_SIZE = 20,
     STAT_RESIDENT_PAGES = 21,
+};
+
+enum {
+    MOST_TRIES = 3
 };
 
 struct proc_file {
@@ -61,28 +71,33 @@ static bool read_stat(pid_t pid, struct process *ret)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = strtoull(slice_split(&rest, ' ').data, NULL, 10);
 
-    uint64_t rss = fields[STAT_RESIDENT_PAGES] * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), rss = fields[STAT_RESIDENT_PAGES] * page;
     *ret = (struct process){pid, (pid_t)fields[STAT_PARENT], fields[STAT_START_TIME],
-                            .now = {rss, rss, rss}};
+                            .has_memory = fields[STAT_VIRTUAL_SIZE] > 0,
+                            .now = {rss, rss, rss, fields[STAT_MINOR_FAULTS] * page}};
     snprintf(ret->name, sizeof(ret->name), "%.*s", (int)(end - name - 1), name + 1);
     return true;
 }
 
+/** The file also fails while the process replaces its program. */
 static void read_shares(struct process *process)
 {
     struct proc_file file;
-    errno = 0;
-    process->has_pss = read_proc_file(process->pid, "smaps_rollup", &file);
-    if (process->has_pss)
-        process->now = (struct residency){
-            number_after(&file, "\nRss:", 10) << 10,
-            number_after(&file, "\nPss:", 10) << 10,
-            (number_after(&file, "\nPrivate_Clean:", 10) +
-             number_after(&file, "\nPrivate_Dirty:", 10))
-                << 10,
-        };
-    else if (errno == ESRCH || !read_stat(process->pid, &(struct process){0}))
-        process->now = (struct residency){0};
+    for (int tries = 0; tries < MOST_TRIES && process->has_memory && !process->has_pss; tries++) {
+        struct process later;
+        process->has_pss = read_proc_file(process->pid, "smaps_rollup", &file);
+        process->has_memory = read_stat(process->pid, &later) && later.has_memory;
+        if (process->has_memory)
+            process->now = later.now;
+    }
+    if (!process->has_pss)
+        return;
+
+    process->now.rss = number_after(&file, "\nRss:", 10) << 10;
+    process->now.pss = number_after(&file, "\nPss:", 10) << 10;
+    process->now.own =
+        (number_after(&file, "\nPrivate_Clean:", 10) + number_after(&file, "\nPrivate_Dirty:", 10))
+        << 10;
 }
 
 static int compare_pids(const void *left, const void *right)
@@ -125,12 +140,19 @@ static void recognise(const struct process_tree *earlier, struct process *proces
 {
     const struct process *known = find_process(earlier, process->pid);
     process->is_new = !known || known->start_time != process->start_time;
-    process->is_member =
-        !process->is_new || (process->pid == earlier->root && !earlier->members.count);
+    process->is_member = !process->is_new ||
+                         (process->pid == earlier->root && !earlier->members.count) ||
+                         (earlier->has_orphans && process->parent == getpid());
     if (!process->is_new) {
         process->before = known->now;
-        process->first = known->first;
+        process->first_rss = known->first_rss;
+        process->copied = known->copied;
+        return;
     }
+
+    const struct process *parent = find_process(earlier, process->parent);
+    parent = parent ? parent : find_process(earlier, earlier->root);
+    process->inherited = parent ? parent->now.rss : 0;
 }
 
 /** Pids wrap around, so a child can come before its parent. */
@@ -147,37 +169,43 @@ static void add_descendants(struct process_tree *all)
     }
 }
 
-/** One that has ended, but is not yet reaped, has no memory. */
-static void keep_living_members(struct process_tree *all)
+/** Returns how many of them are not new. */
+static size_t keep_living_members(struct process_tree *all)
 {
-    size_t count = 0;
+    size_t count = 0, known = 0;
     for (size_t i = 0; i < all->members.count; i++) {
         struct process process = all->members.items[i];
-        if (!process.is_member)
-            continue;
-
-        read_shares(&process);
-        if (process.is_new)
-            process.first = process.now;
-        if (process.now.rss)
+        if (process.is_member)
+            read_shares(&process);
+        if (process.is_member && process.has_memory) {
             all->members.items[count++] = process;
+            known += !process.is_new;
+        }
     }
     all->members.count = count;
+    return known;
 }
 
 struct error *process_tree_update(struct process_tree *tree, const struct process **ret)
 {
-    struct process_tree all = {tree->root, .is_alone = tree->is_alone};
+    struct process_tree all = {tree->root, tree->is_alone, .has_orphans = tree->has_orphans};
     struct error *err = list_processes(&all);
     for (size_t i = 0; i < all.members.count; i++)
         recognise(tree, &all.members.items[i]);
     add_descendants(&all);
-    keep_living_members(&all);
+    all.has_lost_member = keep_living_members(&all) < tree->members.count;
 
     process_tree_deinit(tree);
     *tree = all;
     *ret = find_process(tree, tree->root);
     return err;
+}
+
+void adopt_orphans(void)
+{
+#ifdef __linux__
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
+#endif
 }
 
 bool process_expects_signal(pid_t pid, int number)

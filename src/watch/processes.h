@@ -12,8 +12,9 @@ enum {
 
 struct residency {
     uint64_t rss;
-    uint64_t pss; /* Each shared page is divided among its users. */
-    uint64_t own; /* Pages that no other process maps. */
+    uint64_t pss;     /* Each shared page is divided among its users. */
+    uint64_t own;     /* Pages that no other process maps. */
+    uint64_t faulted; /* A page for each page fault so far. */
 };
 
 struct process {
@@ -21,16 +22,23 @@ struct process {
     uint64_t start_time; /* Tells it from a later process with its pid. */
     char name[PROCESS_NAME_SIZE];
 
+    bool has_memory; /* It has none once it has begun to end. */
     bool is_member;
     bool is_new;  /* Then `before` is zero. */
-    bool has_pss; /* If the system will not say, all three figures are the RSS. */
-    struct residency now, before, first;
+    bool has_pss; /* If the system will not say, its PSS and its own pages are its RSS. */
+    struct residency now, before;
+    uint64_t inherited; /* If it is new: the RSS of its parent. */
+
+    /* For the watcher. They are carried from sample to sample. */
+    uint64_t first_rss, copied;
 };
 
 /** Start with `{.root = pid}`. */
 struct process_tree {
     pid_t root;
-    bool is_alone;               /* Descendants are left out. */
+    bool is_alone;        /* Descendants are left out. */
+    bool has_orphans;     /* adopt_orphans() was called, so this program's children belong to it. */
+    bool has_lost_member; /* Since the last sample. */
     VEC(struct process) members; /* In order of pid. One that loses its parent stays. */
 };
 
@@ -38,6 +46,9 @@ void process_tree_deinit(struct process_tree *tree);
 
 /** Takes a new sample. `ret` is the root, until the next call; NULL if it has ended. */
 MUST_CHECK struct error *process_tree_update(struct process_tree *tree, const struct process **ret);
+
+/** Makes this program the parent of any descendant that loses its own. It must reap them. */
+void adopt_orphans(void);
 
 /** Whether the process has a handler for the signal, or blocks it so as to wait for it. */
 bool process_expects_signal(pid_t pid, int number);

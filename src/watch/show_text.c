@@ -42,6 +42,8 @@ static void add_flag(struct buffer *out, const struct watcher *watcher)
     buffer_add_text(out, "  GROWTH: ");
     add_process_name(out, tick->grower.pid, tick->grower.name);
     buffer_format(out, " +%s", size_format(tick->grower.bytes).text);
+    if (tick->grower.bytes < watcher->options->growth)
+        buffer_format(out, " of +%s", size_format(tick->growth).text);
     if (tick->signal != SIGNAL_NOT_DUE)
         buffer_format(out, "; %s %s", OUTCOMES[tick->signal],
                       signal_name(watcher->options->signal).text);

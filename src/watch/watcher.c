@@ -26,36 +26,52 @@ static void consider(struct process_growth *grower, const struct process *proces
 }
 
 /*
- * The sum of RSS would flag every fork, and PSS alone misses a process that grows while another
- * ends. A worker that writes to the pages it inherited gains no RSS at all, only pages of its own.
+ * A worker that writes to the pages it inherited gains no RSS, only pages of its own. Those also
+ * rise when others let go of shared pages, but then without a page fault for each.
  */
+static uint64_t bytes_copied(const struct process *process)
+{
+    return MIN(rise(process->before.own, process->now.own),
+               rise(process->before.faulted, process->now.faulted));
+}
+
+/** What it gained since the last tick. What it inherited is no gain. */
+static uint64_t account_for(const struct watcher *watcher, struct process *process)
+{
+    if (process->is_new) {
+        uint64_t gain = MAX(bytes_copied(process), rise(process->inherited, process->now.rss));
+        gain = watcher->tick_count ? MIN(gain, process->now.rss) : 0;
+        process->first_rss = process->now.rss - gain;
+        return gain;
+    }
+
+    uint64_t by_rss = rise(process->before.rss, process->now.rss);
+    uint64_t gain = MAX(by_rss, watcher->can_tell_copies ? bytes_copied(process) : 0);
+    process->copied = MIN(process->copied + gain - by_rss, process->now.own);
+    return gain;
+}
+
+/** The tree's PSS alone would miss a process that grows while another ends. */
 static void look_for_growth(struct watcher *watcher)
 {
-    struct process_growth by_rss = {0}, by_own = {0};
+    struct process_growth largest = {0};
+    uint64_t all_gains = 0, most_rss = 0;
     for (size_t i = 0; i < watcher->tree.members.count; i++) {
-        const struct process *process = &watcher->tree.members.items[i];
-        consider(&by_rss, process,
-                 process->is_new ? 0 : rise(process->before.rss, process->now.rss));
-        consider(&by_own, process, rise(process->before.own, process->now.own));
+        struct process *process = &watcher->tree.members.items[i];
+        uint64_t gain = account_for(watcher, process);
+        all_gains += gain;
+        most_rss = MAX(most_rss, process->is_new ? 0 : rise(process->before.rss, process->now.rss));
+        consider(&largest, process, gain);
+        consider(&watcher->worst, process,
+                 rise(process->first_rss, process->now.rss) + process->copied);
     }
 
     struct tick *tick = &watcher->tick;
-    uint64_t least = MAX(watcher->options->growth, (uint64_t)1);
-    uint64_t of_tree = rise(tick->before.tree_pss, tick->now.tree_pss);
-    if (by_rss.bytes >= least || of_tree >= least) {
-        tick->grower = by_rss.bytes >= MIN(least, by_own.bytes) ? by_rss : by_own;
-        tick->growth = tick->grower.pid ? MAX(by_rss.bytes, of_tree) : 0;
-    }
-}
-
-/** The watched process's own pages also rise when its children end, so they are no guide for it. */
-static void note_worst(struct watcher *watcher)
-{
-    for (size_t i = 0; i < watcher->tree.members.count; i++) {
-        const struct process *process = &watcher->tree.members.items[i];
-        consider(&watcher->worst, process, rise(process->first.rss, process->now.rss));
-        if (process->pid != watcher->tree.root)
-            consider(&watcher->worst, process, rise(process->first.own, process->now.own));
+    uint64_t growth =
+        MAX(most_rss, MIN(all_gains, rise(tick->before.tree_pss, tick->now.tree_pss)));
+    if (growth && growth >= watcher->options->growth) {
+        tick->grower = largest;
+        tick->growth = growth;
     }
 }
 
@@ -71,7 +87,6 @@ static void add_to_summary(struct watcher *watcher)
 
     watcher->tick_count++;
     watcher->flagged_count += tick->growth > 0;
-    note_worst(watcher);
 
     double later = tick->seconds - watcher->mean_seconds, bytes = (double)tick->now.tree_pss;
     watcher->mean_seconds += later / (double)watcher->tick_count;
@@ -130,6 +145,7 @@ static enum signal_outcome send_signal(pid_t pid, int number)
 struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
 {
     const struct process *root;
+    bool had_lost_member = watcher->tree.has_lost_member;
     *ret = false;
     TRY(process_tree_update(&watcher->tree, &root));
     if (!root)
@@ -144,8 +160,9 @@ struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
     watcher->tick = (struct tick){seconds, now, watcher->tick_count ? watcher->tick.now : now,
                                   watcher->tree.members.count, .has_pss = root->has_pss};
 
-    if (watcher->tick_count)
-        look_for_growth(watcher);
+    watcher->can_tell_copies =
+        !watcher->tree.is_alone && !watcher->tree.has_lost_member && !had_lost_member;
+    look_for_growth(watcher);
     if (watcher->tick.growth && watcher->options->signal)
         watcher->tick.signal = send_signal(root->pid, watcher->options->signal);
 

@@ -50,6 +50,8 @@ struct watcher {
     struct process_tree tree;
     char name[PROCESS_NAME_SIZE]; /* Of the root. */
 
+    /* Not while a process ends, or others are unseen: a busy job has page faults to spare. */
+    bool can_tell_copies;
     struct tick tick; /* The latest. */
     uint64_t tick_count, flagged_count;
     struct figures peak;

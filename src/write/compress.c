@@ -25,11 +25,6 @@ struct compressor {
     char chunk[64 * 1024];
 };
 
-static struct error *cannot_compress(void)
-{
-    return error_create(ERROR_SYSTEM, "cannot compress the output");
-}
-
 #if MEMVIZ_HAVE_ZSTD
 
 static struct error *begin_zstd(struct compressor *compressor)
@@ -51,7 +46,7 @@ static struct error *add_zstd(struct compressor *compressor, struct slice bytes,
         left = ZSTD_compressStream2(compressor->zstd, &output, &input,
                                     is_last ? ZSTD_e_end : ZSTD_e_continue);
         if (ZSTD_isError(left))
-            return cannot_compress();
+            return error_no_memory(); /* With sound parameters, nothing else can fail. */
         output_add(compressor->out, (struct slice){compressor->chunk, output.pos});
     } while (is_last ? left : input.pos < input.size);
     return NULL;
@@ -119,7 +114,7 @@ static struct error *add_gzip(struct compressor *compressor, struct slice bytes,
         stream->avail_out = sizeof(compressor->chunk);
         if (deflate(stream, is_last && stream->avail_in == bytes.length ? Z_FINISH : Z_NO_FLUSH) ==
             Z_STREAM_ERROR)
-            return cannot_compress();
+            return error_create(ERROR_SYSTEM, "cannot compress the output");
 
         bytes = slice_from(bytes, (size_t)((const char *)stream->next_in - bytes.data));
         output_add(compressor->out, (struct slice){compressor->chunk,

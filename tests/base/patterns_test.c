@@ -2,17 +2,24 @@
 
 #include "base/patterns.h"
 
+static bool matches(const struct patterns *patterns, const char *text)
+{
+    bool is_match;
+    must(patterns_match(patterns, text, &is_match));
+    return is_match;
+}
+
 Test(patterns, any_of_several_may_match)
 {
     struct patterns patterns = {0};
-    cr_expect_not(patterns_match(&patterns, ""));
+    cr_expect_not(matches(&patterns, ""));
     must(patterns_add(&patterns, "^model\\.py:\\d+:"));
     must(patterns_add(&patterns, "layer[\\d_]+$"));
 
-    cr_expect(patterns_match(&patterns, "model.py:12:forward"));
-    cr_expect(patterns_match(&patterns, "a layer_3"));
-    cr_expect_not(patterns_match(&patterns, "model.py:d:forward"));
-    cr_expect_not(patterns_match(&patterns, "layerd"));
+    cr_expect(matches(&patterns, "model.py:12:forward"));
+    cr_expect(matches(&patterns, "a layer_3"));
+    cr_expect_not(matches(&patterns, "model.py:d:forward"));
+    cr_expect_not(matches(&patterns, "layerd"));
     patterns_deinit(&patterns);
 }
 

@@ -1,263 +1,217 @@
-"""Time memviz against its peers on one large simulated snapshot.
-
-Needs GNU time (Debian package `time`). To compare something more, add an entry to COMPARISONS.
-"""
+"""Times memviz beside its peers, and prints the table of docs/performance.md."""
 
 from __future__ import annotations
 
 import argparse
-import hashlib
 import platform
-import shutil
-import statistics
+import re
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-SIMULATOR = ROOT / "scripts" / "simulate"
-WORK = ROOT / "build" / "bench"
-SIMULATOR_OPTIONS = ("--stacks", "all", "--layers", "24", "--dump-at", "forward")
-MB = 1_000_000
-RANKS = 8
+import inputs
+import peers
+from measure import MB, ROOT, WORK, BenchError, Program, Result, measure
 
-# Leaves without tearing down, and keeps the result alive so that freeing it is not timed.
-PICKLE_LOAD = """
-import os, pickle, sys, time
-with open(sys.argv[1], "rb") as file:
-    start = time.perf_counter()
-    snapshot = pickle.load(file)
-    print(time.perf_counter() - start, flush=True)
-os._exit(0)
-"""
-
-
-class BenchError(Exception):
-    """Something failed, so there is no figure to report."""
+MILLION = 1_000_000
+JSON_EVENTS = 37_000  # about 250 MB
 
 
 @dataclass(frozen=True)
-class Program:
-    """In `command`, MEMVIZ, FILE, JOB and OUT stand for the binary, the inputs and the output."""
+class Row:
+    """Its targets are how many times faster, and smaller, memviz is to be. 1/12 allows 12 times."""
 
-    label: str
-    command: tuple[str, ...]
-    output_name: str = "out"
-    output_is_valid: Callable[[bytes], bool] | None = None
-    times_itself: bool = False  # it prints the seconds that count, instead of its whole run
-
-
-@dataclass(frozen=True)
-class Comparison:
-    ours: Program
-    peer: Program
-    min_speedup: float
-    max_bytes: int | None = None
-    min_memory_ratio: float | None = None
+    work: str
+    beside: str
+    ours: Callable[[], Program]  # a function, so that only the files of the chosen rows are made
+    peer: Callable[[], Program]
+    faster: float
+    smaller: float | None = None
+    under_bytes: int | None = None
 
 
-@dataclass(frozen=True)
-class Result:
-    seconds: list[float]
-    peak_bytes: int
+class Table:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments = arguments
 
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
+    def memviz(self, command: str, make_input: Callable[[], Path]) -> Callable[[], Program]:
+        ending = b"allocated" if command.startswith("stats") else b"</svg>"
+        return lambda: Program((self.arguments.memviz, *command.split(), make_input()), ending)
+
+    def rows(self) -> Iterator[Row]:
+        yield from self.pickles()
+        yield from self.other_encodings()
+        yield from self.other_inputs()
+        yield from self.scaling()
+
+    def pickles(self) -> Iterator[Row]:
+        million = partial(inputs.simulated, MILLION)
+        yield self.beside_pytorch("million-event pickle", million, 200)
+        for path in self.arguments.samples:
+            yield self.beside_pytorch(path.name, partial(Path, path), 20)
+
+        for command in ("memory --at peak", "stats", "report"):
+            yield Row(
+                f"`{command}`, million-event pickle",
+                "`pickle.load`",
+                self.memviz(command, million),
+                lambda: peers.python_load("pickle", million()),
+                *((5,) if command == "report" else (12, 10)),
+            )
+
+        workers = [self.memviz(f"stats -j {n}", lambda: inputs.job(million(), 8)) for n in (2, 1)]
+        yield Row("`stats -j 2`, eight such pickles", "`-j 1`", workers[0], workers[1], 1.6)
+
+    def beside_pytorch(self, name: str, make_input: Callable[[], Path], faster: float) -> Row:
+        return Row(
+            f"`memory`, {name}",
+            "`_memory_viz.py memory`",
+            self.memviz("memory", make_input),
+            lambda: peers.memory_viz(self.arguments.memory_viz, make_input()),
+            faster,
+        )
+
+    def other_encodings(self) -> Iterator[Row]:
+        yield from self.encodings_of("simulated", partial(inputs.simulated, JSON_EVENTS))
+        if self.arguments.samples:
+            largest = max(self.arguments.samples, key=lambda path: Path(path).stat().st_size)
+            yield from self.encodings_of(largest.stem, partial(self.converted, largest))
+
+    def converted(self, sample: Path, extension: str) -> Path:
+        command = [self.arguments.memviz, "convert", sample, "-o"]
+        return inputs.kept(
+            f"{sample.stem}.{extension}", lambda path: subprocess.run([*command, path], check=True)
+        )
+
+    def encodings_of(self, name: str, make_input: Callable[[str], Path]) -> Iterator[Row]:
+        json, msgpack = partial(make_input, "json"), partial(make_input, "msgpack")
+        yield Row(
+            f"`stats`, {name} JSON",
+            "`json.load`",
+            self.memviz("stats", json),
+            lambda: peers.python_load("json", json()),
+            faster=5,
+            smaller=20,
+        )
+        yield Row(
+            f"`stats`, {name} MessagePack",
+            "`msgpack.unpack`",
+            self.memviz("stats", msgpack),
+            lambda: peers.python_load("msgpack", msgpack()),
+            faster=5,
+        )
+        yield Row(
+            f"`stats`, {name} JSON in gzip",
+            "`gzip -dc`",
+            self.memviz("stats", lambda: inputs.gzipped(json())),
+            lambda: Program(("gzip", "-dc", inputs.gzipped(json()))),
+            faster=1,
+        )
+
+    def other_inputs(self) -> Iterator[Row]:
+        folded, trace = partial(inputs.folded, 100), partial(inputs.trace, 1000)
+        yield Row(
+            "`render`, 100 MB of folded text",
+            "flamegraph.pl",
+            self.memviz("render", folded),
+            lambda: peers.flamegraph(folded()),
+            faster=25,
+        )
+        for command in ("memory --at peak", "profile"):
+            yield Row(
+                f"`{command}`, 1 GB trace",
+                "`json.load`",
+                self.memviz(command, trace),
+                lambda: peers.python_load("json", trace()),
+                faster=1,
+                under_bytes=500 * MB,
+            )
+
+    def scaling(self) -> Iterator[Row]:
+        def blocks(count: int) -> Path:
+            return inputs.heap(count, 2_000)
+
+        def stacks(count: int) -> Path:
+            return inputs.heap(count, count)
+
+        for what, usual, make_input in (
+            ("events", MILLION, inputs.simulated),
+            ("blocks", 50_000, blocks),
+            ("stacks", 20_000, stacks),
+        ):
+            for command in ("memory --at peak", "stats"):
+                yield Row(
+                    f"`{command}`, {10 * usual:,} {what}",
+                    f"{usual:,} {what}",
+                    self.memviz(command, partial(make_input, 10 * usual)),
+                    self.memviz(command, partial(make_input, usual)),
+                    faster=1 / 12,
+                    smaller=1 / 11,
+                )
 
 
-def is_flame_graph(content: bytes) -> bool:
-    """A whole SVG that shows the simulated job's entry point."""
-    return b"<svg" in content and b"train.py" in content and content.rstrip().endswith(b"</svg>")
+def ratio_text(ratio: float, better: str, worse: str) -> str:
+    times = max(ratio, 1 / ratio)
+    return f"{times:,.{0 if times >= 20 else 1}f}× {better if ratio >= 1 else worse}"
 
 
-PYTHON_LOAD = Program("pickle.load", (sys.executable, "-c", PICKLE_LOAD, "FILE"), times_itself=True)
-MEMORY_SVG = Program(
-    "memviz memory", ("MEMVIZ", "memory", "FILE", "-o", "OUT"), "memory.svg", is_flame_graph
-)
-
-PEAK_SVG = Program(
-    "memviz memory --at peak",
-    ("MEMVIZ", "memory", "FILE", "--at", "peak", "-o", "OUT"),
-    "peak.svg",
-    is_flame_graph,
-)
+def against_target(ratio: float, target: float | None, better: str, worse: str) -> str:
+    text = ratio_text(ratio, better, worse)
+    if target is None:
+        return text
+    return f"{text} ({max(target, 1 / target):g}{'' if ratio >= target else ': MISSED'})"
 
 
-def stats_of_job(workers: int) -> Program:
-    return Program(
-        f"memviz stats, {RANKS} ranks, -j {workers}",
-        ("MEMVIZ", "stats", "JOB", "-j", str(workers), "-o", "OUT"),
-        "job.txt",
-        lambda content: f"All {RANKS} ranks".encode() in content,
-    )
+def result_text(result: Result) -> str:
+    milliseconds = result.seconds * 1000
+    return f"{milliseconds:,.{1 if milliseconds < 20 else 0}f} ms, {result.peak_bytes / MB:,.0f} MB"
 
 
-COMPARISONS = [
-    Comparison(MEMORY_SVG, PYTHON_LOAD, min_speedup=100, max_bytes=32 * MB),
-    Comparison(PEAK_SVG, PYTHON_LOAD, min_speedup=10, min_memory_ratio=8),
-    Comparison(stats_of_job(2), stats_of_job(1), min_speedup=1.6, min_memory_ratio=0.4),
-]
+def cells_of(row: Row, turns: int) -> list[str]:
+    try:
+        peer_program = row.peer()
+    except peers.MissingPeerError as reason:
+        return [row.work, "", row.beside, f"not measured: {reason}", "", ""]
 
-
-def execute(label: str, command: Sequence[str]) -> str:
-    finished = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if finished.returncode != 0:
-        raise BenchError(f"{label} exited with {finished.returncode}\n{finished.stderr}")
-    return finished.stdout
-
-
-def ensure_snapshot(events: int) -> Path:
-    """Generate the snapshot, unless the same simulator and options made the one that is there."""
-    snapshot = WORK / f"events-{events}.pickle"
-    stamp = snapshot.with_suffix(".sha256")
-    sources = b"".join(path.read_bytes() for path in sorted(SIMULATOR.glob("*.py")))
-    digest = hashlib.sha256(sources + repr(SIMULATOR_OPTIONS).encode()).hexdigest()
-    if not (snapshot.exists() and stamp.exists() and stamp.read_text() == digest):
-        print(f"Generating {snapshot.relative_to(ROOT)} ...", file=sys.stderr)
-        stamp.unlink(missing_ok=True)
-        options = [*SIMULATOR_OPTIONS, "--events", str(events), "-o", str(snapshot)]
-        execute("the simulator", [sys.executable, "-B", str(SIMULATOR), *options])
-        stamp.write_text(digest)
-    return snapshot
-
-
-def ensure_job(snapshot: Path) -> Path:
-    job = WORK / "job"
-    shutil.rmtree(job, ignore_errors=True)
-    job.mkdir()
-    for rank in range(RANKS):
-        (job / f"rank{rank}.pickle").symlink_to(snapshot)
-    return job
-
-
-class Bench:
-    def __init__(self, memviz: Path, snapshot: Path, gnu_time: str) -> None:
-        self._placeholders = {"MEMVIZ": str(memviz), "FILE": str(snapshot)}
-        self._placeholders["JOB"] = str(ensure_job(snapshot))
-        self._gnu_time = gnu_time
-
-    def measure(self, programs: Sequence[Program], runs: int) -> dict[Program, Result]:
-        """Programs take turns, so that a slow spell of the machine hits all of them."""
-        warm_page_cache(Path(self._placeholders["FILE"]))
-        results = {program: Result([], self._peak_bytes(program)) for program in programs}
-        for _ in range(runs):
-            for program in programs:
-                results[program].seconds.append(self._run(program))
-        return results
-
-    def _peak_bytes(self, program: Program) -> int:
-        """Measure in an untimed run, which also warms the program up.
-
-        On Linux a child's ru_maxrss starts at its parent's size, so the parent must be a small
-        process such as GNU time, and not this interpreter.
-        """
-        report = WORK / "peak-kib.txt"
-        self._run(program, (self._gnu_time, "--format=%M", f"--output={report}"))
-        return int(report.read_text()) * 1024
-
-    def _run(self, program: Program, wrapper: Sequence[str] = ()) -> float:
-        output = WORK / program.output_name
-        output.unlink(missing_ok=True)
-        values = {**self._placeholders, "OUT": str(output)}
-        command = [*wrapper, *(values.get(word, word) for word in program.command)]
-        start = time.perf_counter()
-        printed = execute(program.label, command)
-        elapsed = time.perf_counter() - start
-        is_valid = program.output_is_valid
-        if is_valid and not (output.exists() and is_valid(output.read_bytes())):
-            raise BenchError(f"{program.label} did not write a valid {output.name}")
-        return float(printed) if program.times_itself else elapsed
-
-
-def warm_page_cache(path: Path) -> None:
-    with path.open("rb") as file:
-        while file.read(1 << 20):
-            pass
+    ours, peer = measure([row.ours(), peer_program], turns)
+    memory = against_target(peer.peak_bytes / ours.peak_bytes, row.smaller, "less", "more")
+    if row.under_bytes:
+        is_met = ours.peak_bytes < row.under_bytes
+        memory += f" (under {row.under_bytes // MB} MB{'' if is_met else ': MISSED'})"
+    time = against_target(peer.seconds / ours.seconds, row.faster, "faster", "slower")
+    return [row.work, result_text(ours), row.beside, result_text(peer), time, memory]
 
 
 def cpu_model() -> str:
     cpuinfo = Path("/proc/cpuinfo")
-    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.machine())
+    name = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    return name[1] if name else platform.machine()
 
 
-def result_row(program: Program, result: Result) -> list[str]:
-    return [
-        program.label,
-        f"{result.median * 1000:.1f} ms",
-        f"{min(result.seconds) * 1000:.1f} to {max(result.seconds) * 1000:.1f} ms",
-        f"{result.peak_bytes / MB:.1f} MB",
-    ]
-
-
-def memory_target(comparison: Comparison, ours: Result, peer: Result) -> str:
-    if comparison.max_bytes:
-        target, is_met = (
-            f"under {comparison.max_bytes / MB:g} MB",
-            ours.peak_bytes < comparison.max_bytes,
-        )
-    else:
-        ratio = comparison.min_memory_ratio or 1
-        target, is_met = f"at least {ratio:g}x", peer.peak_bytes >= ratio * ours.peak_bytes
-    return f"{target}: {'met' if is_met else 'MISSED'}"
-
-
-def comparison_rows(comparison: Comparison, results: dict[Program, Result]) -> list[list[str]]:
-    ours, peer = results[comparison.ours], results[comparison.peer]
-    speedup = peer.median / ours.median
-    fast = "met" if speedup >= comparison.min_speedup else "MISSED"
-    return [
-        result_row(comparison.ours, ours),
-        result_row(comparison.peer, peer),
-        ["  ratio", f"{speedup:.1f}x", "", f"{peer.peak_bytes / ours.peak_bytes:.1f}x"],
-        [
-            "  target",
-            f"at least {comparison.min_speedup:g}x: {fast}",
-            "",
-            memory_target(comparison, ours, peer),
-        ],
-    ]
-
-
-def print_table(rows: list[list[str]]) -> None:
-    label_width, *widths = (max(len(row[i]) for row in rows) for i in range(len(rows[0])))
-    for label, *cells in rows:
-        print(label.ljust(label_width), *map(str.rjust, cells, widths), sep="   ")
-
-
-def benchmark(memviz: Path, events: int, runs: int) -> None:
-    gnu_time = shutil.which("time")
-    if gnu_time is None:
-        raise BenchError("GNU time is needed to measure memory: install the package `time`")
-    if not memviz.is_file():
-        raise BenchError(f"{memviz} does not exist: build it, or name another with --memviz")
-    WORK.mkdir(parents=True, exist_ok=True)
-    snapshot = ensure_snapshot(events)
-    programs = list(dict.fromkeys(p for each in COMPARISONS for p in (each.ours, each.peer)))
-    results = Bench(memviz.resolve(), snapshot, gnu_time).measure(programs, runs)
-    print(f"Input:   {snapshot.stat().st_size / MB:.0f} MB pickle, about {events:,} events")
-    print(f"Machine: {cpu_model()}, Python {platform.python_version()}")
-    print(f"Method:  {runs} runs, warm page cache; memviz is timed as a whole process\n")
-    rows = [row for each in COMPARISONS for row in comparison_rows(each, results)]
-    print_table([["", "median time", "range", "peak resident"], *rows])
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", nargs="*", type=Path, help="real pickles to measure as well")
+    parser.add_argument("--memviz", type=Path, default=ROOT / "build" / "program" / "memviz")
+    parser.add_argument("--memory-viz", type=Path, help="PyTorch's torch/cuda/_memory_viz.py")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the rows whose work matches")
+    parser.add_argument("--turns", type=int, default=3, choices=range(1, 100), metavar="N")
+    return parser.parse_args()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--memviz", type=Path, default=ROOT / "build" / "release" / "memviz")
-    parser.add_argument("--events", type=int, default=1_000_000, help="length of the log")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs of each program")
-    arguments = parser.parse_args()
-    if arguments.runs < 1 or arguments.events < 1:
-        parser.error("--runs and --events must be at least 1")
+    arguments = parse_arguments()
+    WORK.mkdir(parents=True, exist_ok=True)
+    print(f"{cpu_model()}, Python {platform.python_version()}, {arguments.turns} turns\n")
+    print("| Work | memviz | Beside | Its figures | Time (target) | Memory (target) |")
+    print("|---|---|---|---|---|---|")
     try:
-        benchmark(arguments.memviz, arguments.events, arguments.runs)
-    except (BenchError, OSError) as error:
+        for row in Table(arguments).rows():
+            if re.search(arguments.only, row.work):
+                print(f"| {' | '.join(cells_of(row, arguments.turns))} |", flush=True)
+    except (BenchError, OSError, subprocess.CalledProcessError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2
     return 0

@@ -122,7 +122,6 @@ class Invalid(BudgetTest):
                 '{"no_oom": false}': "no limit",
                 '{"max_growth": "2%"}': "baseline",
                 '{"baseline": "run"}': "growth",
-                '{"baseline": "gone.json", "max_growth": "2%"}': "gone.json",
             }
         )
 

@@ -6,7 +6,7 @@ import json
 import pickle
 
 import writers
-from support import TESTDATA, Record, block, segment, snapshot
+from support import TESTDATA, Record, block, frame, segment, snapshot
 from test_many_files import (
     ACTIVATIONS,
     CACHE,
@@ -272,6 +272,26 @@ class Baselines(CheckTest):
                 sites = self.growth(baseline)["sites"]
                 self.assertEqual(sites, [{"site": "m.py:11:f", "bytes": 30 * MIB}])
 
+    def test_moved_lines_that_also_grew_are_told_apart_by_what_they_call(self):
+        def attention(line: int, mib: int) -> Record:
+            content = dump({f"m.py:{line}:f": 2 * mib, f"m.py:{line + 1}:f": mib})
+            for held, name in zip(content["segments"], ("softmax", "dropout")):
+                callee = frame("/site-packages/torch/nn/functional.py", 9, name)
+                held["blocks"][0]["frames"].insert(0, callee)
+                for event in content["device_traces"][0]:
+                    if event["addr"] == held["address"]:
+                        event["frames"] = held["blocks"][0]["frames"]
+            return content
+
+        self.save("base/dump", attention(43, 48))
+        self.save("saved", json.dumps(self.saved()))
+        self.save("run", attention(48, 96))
+        for baseline in ("base", "saved"):
+            self.assertEqual(
+                column(self.growth(baseline)["sites"], "site", "bytes"),
+                [("m.py:48:f", 96 * MIB), ("m.py:49:f", 48 * MIB)],
+            )
+
     def test_sites_that_saved_statistics_leave_out_are_not_blamed_in_full(self):
         sizes = {f"layer{n}.py:1:make": 200 - 2 * n for n in range(60)}
         self.save("base/dump", dump(sizes))
@@ -320,5 +340,14 @@ class Baselines(CheckTest):
         }
         for name in ("missing", "partly", *(self.save(*item) for item in contents.items())):
             with self.subTest(name):
-                result = self.memviz("check", "run", "--baseline", name, "--max-growth", "1TiB")
-                self.assert_refused(result, f"memviz: {name}")
+                limits = ("--max-growth", "1TiB", "--max-peak", "1TiB", "--format", "json")
+                result = self.memviz("check", "run", "--baseline", name, *limits)
+                self.assertEqual(result.status, 2)
+                self.assertRegex(result.err, rf"\Amemviz: {name}[^\n]+; ")
+                checks = json.loads(result.out)["checks"]
+                answers = {check["name"]: (check["answered"], check["passed"]) for check in checks}
+                self.assertEqual(answers, {"max-peak": (True, True), "max-growth": (False, False)})
+
+                page = self.memviz("report", "run", "--baseline", name, "--format", "markdown")
+                self.assertEqual((page.status, page.out.count("## Findings")), (2, 1))
+                self.assertNotIn("baseline", page.out)

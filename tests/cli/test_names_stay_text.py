@@ -207,7 +207,10 @@ class NamesStayText(CliTest):
         lines += [["diff", old, new], ["compare", old, new], ["render", folded]]
         lines += [["report", new, "--baseline", old], ["check", new, "--baseline", old, *LIMITS]]
         commands = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", self.output("--help"))
-        self.assertCountEqual([line[0] for line in lines], commands)
+        # convert keeps names as they are; the other two have no snapshot, and their own tests.
+        self.assertCountEqual(
+            [line[0] for line in lines] + ["convert", "profile", "watch"], commands
+        )
 
         for (command, form), text in self.texts(*lines).items():
             with self.subTest(command, format=form):

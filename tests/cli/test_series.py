@@ -34,6 +34,22 @@ class SeriesTest(JobTest):
 
 
 class Verdicts(SeriesTest):
+    def test_a_small_dip_does_not_hide_a_leak(self):
+        self.series({CACHE: (10, 200, 400, 398, 800, 1000)})
+        self.assertEqual(self.suspects("job"), [CACHE])
+
+    def test_growth_that_has_stopped_is_still_named(self):
+        self.series({CACHE: (100, 200, 300, 400, 500, 500)})
+        self.assertEqual(self.suspects("job"), [])
+        self.assertIn(f"{CACHE} grew the most, by 400.0 MiB", self.output("leaks", "job"))
+
+    def test_different_programs_are_no_series(self):
+        for name in ("eval", "serve", "train"):
+            self.save(f"runs/{name}.pickle", dump({f"{name}.py:1:main": 100}, history=False))
+        self.assertEqual(self.memviz("check", "runs", "--no-leaks").status, 2)
+        self.assertIn("add --series", self.output("leaks", "runs").replace("\n", " "))
+        self.assertEqual(self.memviz("check", "runs", "--no-leaks", "--series").status, 0)
+
     def test_a_leak_is_found_among_larger_decoys_without_any_history(self):
         self.series({**DECOYS, CACHE: LEAK})
         report = self.document("leaks", "job")

@@ -481,7 +481,7 @@ class Files(TraceTest):
         text = trace(*JOB)
         for old, new, phrases in (
             ('"ts": 30,', '"ts": "soon",', ["traceEvents[5].ts", "a time"]),
-            ('"dur": 80,', "", ["traceEvents[2].dur", "a time"]),
+            ('"dur": 80,', '"dur": "long", ', ["traceEvents[2].dur", "a time"]),
             ('"Bytes": 4194304', '"Bytes": 1.5', ["traceEvents[5].Bytes", "a size"]),
             (": 6291456", ": -1", ["traceEvents[5].Total Allocated", "a size"]),
             ('"Device Id": 0', '"Device Id": 99999999999', ["traceEvents[5].Device Id"]),

@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, TIMEOUT_SECONDS, find_program, run
+from programs import ROOT, TIMEOUT_SECONDS, find_program, run
 
 # What is typed before Tab, and what it must become.
 CASES = {

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
-from support import ROOT, find_program, path_from_environment, run
+from programs import ROOT, find_program, path_from_environment, run
 
 INSTALLED = {
     "share/man/man1/memviz.1": "man/memviz.1",

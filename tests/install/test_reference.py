@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, find_program, path_from_environment, run
+from programs import ROOT, find_program, path_from_environment, run
 
 GENERATED = [
     "man/memviz.1",

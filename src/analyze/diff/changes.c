@@ -1,6 +1,10 @@
 #include "analyze/diff/changes.h"
 
 #include "base/number.h"
+#include "model/profile.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static uint64_t bytes_through(const struct site *site, struct slice via)
 {
@@ -86,6 +90,19 @@ struct error *find_changes(const struct sites *before, const struct sites *after
     return NULL;
 }
 
+/** By function alone, as a new version of a library moves its lines too. */
+static uint64_t callees_of(const struct site *site)
+{
+    uint64_t callees = 0;
+    for (size_t i = 0; i < site->via_count; i++) {
+        struct label_parts parts;
+        struct slice name = site->vias[i].name;
+        name = label_split(name, &parts) ? parts.function : name;
+        callees |= (uint64_t)1 << XXH3_64bits(name.data, name.length) % 64;
+    }
+    return callees;
+}
+
 /** A saved list may have been edited to name a site twice. */
 static struct error *add_landmarks(const struct sites *sites, struct landmarks *ret)
 {
@@ -95,8 +112,9 @@ static struct error *add_landmarks(const struct sites *sites, struct landmarks *
         uint32_t id;
         err = intern(&names, sites->items[i].name, &id);
         if (!err && id == ret->list.count)
-            err = VEC_PUSH(&ret->list,
-                           (struct landmark){sites->items[i].name, sites->items[i].bytes, 0});
+            err =
+                VEC_PUSH(&ret->list, (struct landmark){sites->items[i].name, sites->items[i].bytes,
+                                                       callees_of(&sites->items[i])});
     }
     intern_deinit(&names);
     return err;

@@ -81,6 +81,11 @@ static uint64_t highest_allowed(uint64_t baseline, const struct limit *growth)
 static struct error *judge_growth(const struct judge *judge, struct check *check)
 {
     const struct device_digest *device = check->member.device;
+    if (judge->baseline->is_unreadable) {
+        give_up(check, OBSTACLE_NO_BASELINE);
+        return NULL;
+    }
+
     check->baseline =
         baseline_find(judge->baseline, check->member.digest->file.rank, device->device);
     if (!check->baseline || !check->baseline->is_known) {

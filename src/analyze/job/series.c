@@ -1,5 +1,10 @@
 #include "analyze/job/series.h"
 
+enum {
+    DIP_DIVISOR = 4, /* A dip may give back this part of what a site has gained. */
+    COMPARED_SITES = 100,
+};
+
 struct point {
     struct member member;
     uint64_t rank;
@@ -9,9 +14,9 @@ struct points {
     VEC(struct point) list;
 };
 
-/** What one site has done so far. */
+/** What one site has done so far. A rise is to a new highest. */
 struct trend {
-    uint64_t first_bytes, bytes;
+    uint64_t first_bytes, highest;
     size_t seen_at; /* The last checkpoint that had it. */
     size_t rises, last_rise, widest_gap;
     bool has_fallen;
@@ -31,18 +36,20 @@ void all_series_deinit(struct all_series *all)
     VEC_DEINIT(&all->list);
 }
 
+/** A leak may share its line with memory that comes and goes, so a small dip is no fall. */
 static void follow(struct trend *trend, size_t point, uint64_t bytes)
 {
+    uint64_t floor = trend->highest - (trend->highest - trend->first_bytes) / DIP_DIVISOR;
     trend->has_fallen =
-        trend->has_fallen || bytes < trend->bytes || (trend->bytes && trend->seen_at + 1 < point);
+        trend->has_fallen || bytes < floor || (trend->highest && trend->seen_at + 1 < point);
     if (point == 0) {
         trend->first_bytes = bytes;
-    } else if (bytes > trend->bytes) {
+    } else if (bytes > trend->highest) {
         if (trend->rises++)
             trend->widest_gap = MAX(trend->widest_gap, point - trend->last_rise - 1);
         trend->last_rise = point;
     }
-    trend->bytes = bytes;
+    trend->highest = MAX(trend->highest, bytes);
     trend->seen_at = point;
 }
 
@@ -51,6 +58,17 @@ static bool grows_throughout(const struct trend *trend, size_t intervals)
 {
     bool is_frequent = 2 * trend->rises > intervals || trend->rises >= FEWEST_CHECKPOINTS;
     return !trend->has_fallen && is_frequent && intervals - trend->last_rise <= trend->widest_gap;
+}
+
+static struct error *judge_site(struct series *series, const struct site *site,
+                                const struct trend *trend)
+{
+    struct grower grower = {site, trend->first_bytes};
+    if (site->bytes > trend->first_bytes &&
+        (!series->most_grown.site || grower_growth(&grower) > grower_growth(&series->most_grown)))
+        series->most_grown = grower;
+    return grows_throughout(trend, series->points.count - 1) ? VEC_PUSH(&series->growers, grower)
+                                                             : NULL;
 }
 
 static struct error *follow_sites(struct series *series, struct trends *trends)
@@ -66,8 +84,8 @@ static struct error *follow_sites(struct series *series, struct trends *trends)
 
             struct trend *trend = &trends->list.items[id];
             follow(trend, point, site->bytes);
-            if (point == last && grows_throughout(trend, last))
-                TRY(VEC_PUSH(&series->growers, (struct grower){site, trend->first_bytes}));
+            if (point == last)
+                TRY(judge_site(series, site, trend));
         }
     }
     return NULL;
@@ -164,6 +182,34 @@ static struct error *visit_runs(struct all_series *all, struct point *points, si
     return NULL;
 }
 
+static bool has_lines(const struct sites *sites)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        if (sites->items[i].line)
+            return true;
+    }
+    return false;
+}
+
+static bool share_a_line(const struct sites *a, const struct sites *b)
+{
+    for (size_t i = 0; i < MIN(a->count, (size_t)COMPARED_SITES); i++) {
+        for (size_t j = 0; a->items[i].line && j < b->count; j++) {
+            if (!slice_compare(a->items[i].name, b->items[j].name))
+                return true;
+        }
+    }
+    return false;
+}
+
+/** Files that neither their names nor their code tie together are of different programs. */
+static bool are_strangers(const struct point *a, const struct point *b)
+{
+    const struct sites *first = &a->member.device->end_sites, *next = &b->member.device->end_sites;
+    return a->member.digest->file.rank == UNNUMBERED && compare_tags(a, b) &&
+           (has_lines(first) || has_lines(next)) && first->count && !share_a_line(first, next);
+}
+
 /** Several dumps in each step are of different phases, and only like is compared with like. */
 static struct error *add_owner(struct all_series *all, struct point *points, size_t count)
 {
@@ -178,6 +224,16 @@ static struct error *add_owner(struct all_series *all, struct point *points, siz
 
     qsort(points, count, sizeof(*points), compare_by_tag);
     return visit_runs(all, points, count, compare_tags, add_series);
+}
+
+static struct error *add_programs(struct all_series *all, struct point *points, size_t count)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && !are_strangers(&points[end - 1], &points[end]))
+            end++;
+        TRY(add_owner(all, points + first, end - first));
+    }
+    return NULL;
 }
 
 static struct error *list_points(const struct digests *digests, bool ignores_ranks,
@@ -200,7 +256,8 @@ struct error *find_series(const struct digests *digests, bool ignores_ranks, str
     struct points points = {0};
     struct error *err = list_points(digests, ignores_ranks, &points);
     if (!err)
-        err = visit_runs(ret, points.list.items, points.list.count, compare_owners, add_owner);
+        err = visit_runs(ret, points.list.items, points.list.count, compare_owners,
+                         ignores_ranks ? add_owner : add_programs);
     VEC_DEINIT(&points.list);
     return err;
 }

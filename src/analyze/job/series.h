@@ -15,6 +15,7 @@ struct grower {
 struct series {
     VEC(struct member) points;  /* Two or more, oldest first. */
     VEC(struct grower) growers; /* The most growth first. */
+    struct grower most_grown;   /* Steadily or not. Its site is NULL if none grew. */
     bool has_steps;             /* Otherwise each checkpoint counts as one step. */
     uint64_t steps;             /* From the first to the last, as is the next. */
     double seconds;             /* 0 if unknown. */

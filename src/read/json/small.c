@@ -3,6 +3,8 @@
 #include "read/sniff.h"
 #include "read/unpack.h"
 
+#include <errno.h>
+
 enum {
     MAX_BYTES = 64 << 20
 };
@@ -25,7 +27,10 @@ struct error *visit_small_json(struct source *in, json_visitor *visit, void *con
 
     struct slice text = slice_skip_byte_order_mark(source_window(in));
     const char *stop = text.data;
+    errno = 0;
     cJSON *root = cJSON_ParseWithLengthOpts(text.data, text.length, &stop, false);
+    if (!root && errno == ENOMEM)
+        return error_no_memory();
 
     struct error *err;
     if (!root || slice_trim(slice_from(text, (size_t)(stop - text.data))).length)

@@ -152,7 +152,9 @@ static struct error *add_root(struct pickle_reader *reader)
     bool is_literal = reader->schema->store.literal;
     bool is_tracemalloc = strcmp(unpickler->first_class, TRACEMALLOC_CLASS) == 0;
     if (is_tracemalloc && is_literal)
-        return refuse_object(unpickler);
+        return error_advise(
+            error_create(ERROR_FOREIGN, "a tracemalloc.Snapshot holds objects, and not plain data"),
+            "to share it as text, use memviz folded");
     if (is_tracemalloc && is_tracemalloc_state(reader->schema, root))
         return schema_add_tracemalloc(reader->schema, root);
 

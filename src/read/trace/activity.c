@@ -74,7 +74,12 @@ static struct error *place_kernels(struct sweep *sweep, const struct open_span *
 
 static struct error *count_call(struct sweep *sweep, const struct open_span *open)
 {
-    TRY(charge(sweep->context, open->node, sweep->thread->name, HOST_DEVICE, WEIGHT_CALLS, 1));
+    /* A step is at the root of its stack, so it is no call of the function that opened it. */
+    uint32_t node = open->node;
+    if (open->span->frame == sweep->tree->records->step_frame)
+        TRY(call_tree_child(sweep->tree, ROOT_NODE, open->span->frame, NO_ID, &node));
+
+    TRY(charge(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CALLS, 1));
     return open->layer == LAYER_RUNTIME && open->span->link != NO_ID ? place_kernels(sweep, open)
                                                                      : NULL;
 }
@@ -85,11 +90,25 @@ static int compare_flops(const void *left, const void *right)
     return COMPARE(a->sequence, b->sequence);
 }
 
+/** A mul by a scalar calls nothing but mul again. PyTorch takes such a pair for one operator. */
+static bool only_repeats_its_caller(const struct sweep *sweep, const struct open_span *open)
+{
+    const struct span *span = open->span;
+    const struct spans *all = &sweep->thread->layers[LAYER_OPERATOR];
+    if (open == sweep->open.items || span == all->list.items || open[-1].span != span - 1 ||
+        span[-1].frame != span->frame)
+        return false;
+
+    size_t next = sweep->next[LAYER_OPERATOR];
+    return next == all->list.count || all->list.items[next].start >= span[-1].end;
+}
+
 /** An operator's FLOPs are on the device that it launched work on, if it did. */
 static struct error *count_operator_flops(struct sweep *sweep, const struct open_span *open)
 {
     struct tally *tally = sweep->context;
-    if (open->layer != LAYER_OPERATOR || !tally->records->flops.count)
+    if (open->layer != LAYER_OPERATOR || !tally->records->flops.count ||
+        only_repeats_its_caller(sweep, open))
         return NULL;
 
     const struct operator_flops *found = bsearch(

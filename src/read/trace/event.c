@@ -147,6 +147,16 @@ static struct error *get_time(const struct raw_event *event, enum field field, i
     return NULL;
 }
 
+/** An event that never ended has none, or a negative one. */
+static struct error *get_duration(const struct raw_event *event, int64_t *ret)
+{
+    *ret = 0;
+    if (event->fields[FIELD_DURATION].length)
+        TRY(get_time(event, FIELD_DURATION, ret));
+    *ret = MAX(*ret, 0);
+    return NULL;
+}
+
 static bool get_integer_of(const struct raw_event *event, enum field field, struct integer *ret)
 {
     struct slice text = json_unquoted(event->fields[field]);
@@ -247,8 +257,8 @@ static struct error *add_kernel(const struct raw_event *event)
         kernel.device = 0;
 
     int64_t duration = 0;
-    TRY(get_time(event, FIELD_DURATION, &duration));
-    kernel.duration = (uint64_t)MAX(duration, 0);
+    TRY(get_duration(event, &duration));
+    kernel.duration = (uint64_t)duration;
     TRY(get_meaning(event, FIELD_NAME, TEXT_KERNEL, &kernel.frame));
     return VEC_PUSH(&event->records->kernels, kernel);
 }
@@ -276,8 +286,8 @@ static struct error *add_span(const struct raw_event *event, enum layer layer)
 
     int64_t duration = 0;
     TRY(get_time(event, FIELD_TIME, &span.start));
-    TRY(get_time(event, FIELD_DURATION, &duration));
-    span.end = span.start + MAX(duration, 0);
+    TRY(get_duration(event, &duration));
+    span.end = span.start + duration;
 
     TRY(get_meaning(event, FIELD_NAME, KINDS[layer], &span.frame));
     if (layer == LAYER_PYTHON && event->fields[FIELD_CALL_FROM].length)

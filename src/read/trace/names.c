@@ -88,8 +88,8 @@ static void add_steady_part(struct buffer *out, enum text_kind kind, struct slic
     if (address != SLICE_NOT_FOUND) {
         buffer_add(out, slice_until(text, address));
         buffer_add_byte(out, '>');
-    } else if (kind == TEXT_ANNOTATION && slice_starts_with(text, "ProfilerStep#")) {
-        buffer_add_text(out, "ProfilerStep");
+    } else if (kind == TEXT_ANNOTATION && slice_starts_with(text, STEP_NAME "#")) {
+        buffer_add_text(out, STEP_NAME);
     } else {
         buffer_add(out, text);
     }
@@ -109,6 +109,8 @@ struct error *find_meaning(struct trace_records *records, enum text_kind kind, s
     if (id == records->meanings.count) {
         TRY(add_meaning(records, kind, slice_from(key, 1), ret));
         TRY(VEC_PUSH(&records->meanings, *ret));
+        if (kind == TEXT_ANNOTATION && slice_is(slice_from(key, 1), STEP_NAME))
+            records->step_frame = *ret;
     }
     *ret = records->meanings.items[id];
     return NULL;

@@ -9,6 +9,7 @@
 
 #define NO_ID UINT32_MAX
 #define NO_NUMBER UINT64_MAX
+#define STEP_NAME "ProfilerStep"
 
 /** The kinds of span, from the outermost in, should two have the same times. */
 enum layer {
@@ -71,6 +72,7 @@ struct trace_records {
     uint64_t input_bytes;
     int64_t base_time;
     uint32_t event_count;
+    uint32_t step_frame; /* Or NO_ID. */
 
     struct intern_table thread_keys; /* "pid tid", whose id is an index of `threads`. */
     VEC(struct thread) threads;

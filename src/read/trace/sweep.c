@@ -58,17 +58,22 @@ static struct error *add_python_frame(struct call_tree *tree, uint32_t id, uint3
     return VEC_PUSH(&tree->frames, id);
 }
 
-/** In a trace from 2021 the operators carry their Python stacks. The outermost one's counts. */
+/*
+ * In a trace from 2021 the operators carry their Python stacks. The outermost one's counts.
+ * A step goes to the root: the first opens outside the training loop, and the others inside it.
+ */
 static struct error *collect_frames(struct call_tree *tree, uint32_t node)
 {
     const struct stack_table *table = &tree->records->snapshot->stacks;
     uint32_t call = NO_ID, own_stack = EMPTY_STACK;
-    bool has_python = false;
+    bool has_python = false, is_in_step = false;
 
     tree->frames.count = 0;
     for (; node != ROOT_NODE; node = key_of(tree, node)->parent) {
         const struct node_key *key = key_of(tree, node);
-        if (stack_table_frame(table, key->frame).role < ROLE_ANNOTATION) {
+        if (key->frame == tree->records->step_frame) {
+            is_in_step = true;
+        } else if (stack_table_frame(table, key->frame).role < ROLE_ANNOTATION) {
             TRY(add_python_frame(tree, key->frame, call));
             call = key->caller;
             has_python = true;
@@ -81,6 +86,8 @@ static struct error *collect_frames(struct call_tree *tree, uint32_t node)
     struct id_list python = stack_table_stack(table, has_python ? EMPTY_STACK : own_stack);
     for (size_t i = 0; i < python.count; i++)
         TRY(VEC_PUSH(&tree->frames, python.ids[i]));
+    if (is_in_step)
+        TRY(VEC_PUSH(&tree->frames, tree->records->step_frame));
     return count_work(tree, tree->frames.count);
 }
 

@@ -98,7 +98,7 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
     struct trace_records *records = tree->records;
     if (!records->devices.count)
         return error_advise(
-            error_create(ERROR_FOREIGN, "this profiler trace has no memory events"),
+            error_create(ERROR_FOREIGN, "this torch.profiler trace has no memory events"),
             "record it with profile_memory=True, or see its times with memviz profile");
 
     uint32_t only_lane;

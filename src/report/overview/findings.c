@@ -156,7 +156,8 @@ static struct sentence name_cause(const struct changes *changes, const char *gai
 static void find_outlier(struct report *report, const struct dossier *dossier)
 {
     const struct spread *spread = &dossier->spread;
-    if (spread->members.count < 2)
+    /* The checkpoints of one process are expected to differ. */
+    if (spread->members.count < 2 || (!spread->is_by_rank && dossier->leaks.series.list.count))
         return;
 
     const char *noun = spread->is_by_rank ? "rank" : "file";

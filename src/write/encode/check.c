@@ -24,6 +24,10 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
         return error_advise(
             error_create(ERROR_INVALID, "this is not plain data, so it would be lost"),
             "keep the file as it is, or remove that value in Python first");
+    if (datum.kind == DATUM_TOO_LARGE)
+        return error_advise(
+            error_create(ERROR_LIMIT, "this integer passes the limit of 2,040 bits"),
+            "keep the file as it is, or remove that value in Python first");
     TRY(checker->encoding->refuse(datum, is_key));
 
     checker->changes_keys |= is_key && datum.kind != DATUM_TEXT;

@@ -29,3 +29,11 @@ def run(*command: str | Path, **options: Any) -> subprocess.CompletedProcess[str
     return subprocess.run(
         command, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, **options
     )
+
+
+def succeed(*command: str | Path, **options: Any) -> str:
+    """What a command prints, which must not fail."""
+    done = run(*command, **options)
+    if done.returncode:
+        raise AssertionError(f"{command} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout

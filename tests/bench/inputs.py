@@ -1,0 +1,132 @@
+"""The benchmark's files. Each is made once, and kept until the code that makes it changes."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import json
+import pickle
+import random
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from measure import MB, ROOT, WORK
+
+SIMULATOR = ROOT / "scripts" / "simulate"
+JOB_OPTIONS = ("--stacks", "all", "--layers", "24", "--dump-at", "forward")
+BLOCKS_IN_A_SEGMENT = 64
+
+Record = dict[str, Any]
+
+
+def kept(name: str, write: Callable[[Path], object]) -> Path:
+    path, stamp = WORK / name, WORK / f"{name}.sha256"
+    sources = [Path(__file__), *sorted(SIMULATOR.glob("*.py"))]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    if not (path.exists() and stamp.exists() and stamp.read_text() == digest):
+        print(f"Making {path.relative_to(ROOT)} ...", file=sys.stderr)
+        stamp.unlink(missing_ok=True)
+        write(path)
+        stamp.write_text(digest)
+    return path
+
+
+def simulated(events: int, extension: str = "pickle") -> Path:
+    """A transformer's training, with C++ frames."""
+    command = [sys.executable, "-B", str(SIMULATOR), *JOB_OPTIONS, "--events", str(events), "-o"]
+    return kept(
+        f"events-{events}.{extension}",
+        lambda path: subprocess.run([*command, str(path)], check=True),
+    )
+
+
+def gzipped(source: Path) -> Path:
+    return kept(
+        f"{source.name}.gz", lambda path: path.write_bytes(gzip.compress(source.read_bytes(), 6))
+    )
+
+
+def job(snapshot: Path, ranks: int) -> Path:
+    directory = WORK / f"job-{ranks}"
+    directory.mkdir(exist_ok=True)
+    for rank in range(ranks):
+        link = directory / f"rank{rank}.pickle"
+        link.unlink(missing_ok=True)
+        link.symlink_to(snapshot)
+    return directory
+
+
+def distinct_stacks(count: int) -> Iterator[list[Record]]:
+    """Outermost first. Each branches off an earlier one, as the calls of a program do."""
+    chance = random.Random(0)
+    frames = [
+        {"filename": f"/app/package/module_{n % 97}.py", "line": n, "name": f"function_{n % 389}"}
+        for n in range(5000)
+    ]
+    stacks = [[{"filename": "train.py", "line": 1, "name": "main"}, *frames[:30]]]
+    for _ in range(count):
+        trunk = chance.choice(stacks)[: chance.randrange(8, 30)]
+        stacks.append(trunk + chance.choices(frames, k=32 - len(trunk)))
+        yield stacks[-1]
+
+
+def heap(blocks: int, stack_count: int) -> Path:
+    """Live blocks, and the log of their allocation."""
+
+    def write(path: Path) -> None:
+        stacks = [stack[::-1] for stack in distinct_stacks(stack_count)]
+        segments: list[Record] = []
+        events: list[Record] = []
+        size, total = 32768, 32768 * BLOCKS_IN_A_SEGMENT
+        for index in range(blocks // BLOCKS_IN_A_SEGMENT * BLOCKS_IN_A_SEGMENT):
+            address, frames = (1 << 40) + index * size, stacks[index % stack_count]
+            event = {"addr": address, "stream": 0, "time_us": index, "frames": frames}
+            if index % BLOCKS_IN_A_SEGMENT == 0:
+                segments.append({"device": 0, "address": address, "total_size": total})
+                events.append({"action": "segment_alloc", "size": total, **event})
+            events.append({"action": "alloc", "size": size, **event})
+            segments[-1].setdefault("blocks", []).append(
+                {"address": address, "size": size, "state": "active_allocated", "frames": frames}
+            )
+        path.write_bytes(pickle.dumps({"segments": segments, "device_traces": [events]}, 4))
+
+    return kept(f"blocks-{blocks}-stacks-{stack_count}.pickle", write)
+
+
+def folded(megabytes: int) -> Path:
+    """Every line is another stack, which is the hard case."""
+
+    def write(path: Path) -> None:
+        chance = random.Random(0)
+        with path.open("w") as file:
+            for stack in distinct_stacks(sys.maxsize):
+                names = (f"{Path(f['filename']).name}:{f['line']}:{f['name']}" for f in stack)
+                file.write(f"{';'.join(names)} {int(chance.paretovariate(1.2) * 512)}\n")
+                if file.tell() >= megabytes * MB:
+                    return
+
+    return kept(f"stacks-{megabytes}MB.folded", write)
+
+
+def trace(megabytes: int) -> Path:
+    """The recorded trace of testdata/, again and again at later times."""
+
+    def write(path: Path) -> None:
+        recorded = json.loads(gzip.decompress((ROOT / "testdata/cpu-trace.json.gz").read_bytes()))
+        events = [event for event in recorded["traceEvents"] if event["ph"] in "Xi"]
+        times = [event["ts"] for event in events]
+        period = max(event["ts"] + event.get("dur", 0) for event in events) - min(times) + 1
+        texts = [json.dumps({**event, "ts": "TS"}).replace("%", "%%") for event in events]
+        template = re.sub('"TS"', "%.3f", ",\n".join(texts))
+        with path.open("w") as file:
+            file.write('{"schemaVersion": 1, "traceEvents": [\n' + template % tuple(times))
+            while file.tell() < megabytes * MB:
+                times = [time + period for time in times]
+                file.write(",\n" + template % tuple(times))
+            file.write("\n]}\n")
+
+    return kept(f"trace-{megabytes}MB.json", write)

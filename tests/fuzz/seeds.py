@@ -1,0 +1,142 @@
+"""The fuzzer's first inputs, cut down from testdata/. Run it to write them into a directory."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import pickle
+import re
+import subprocess
+import sys
+import tracemalloc
+from collections import Counter
+from pathlib import Path
+
+from support import MEMVIZ, TESTDATA, Record
+from writers import json_text, libtorch_pickle, msgpack, plot_page, windows_json
+
+SNAPSHOTS = ("training.pickle", "cpp-frames.pickle.gz", "two-devices.json.gz", "oom.msgpack.gz")
+SOURCES = TESTDATA.parent / "src"
+
+
+def memviz(*arguments: object, stdin: bytes = b"") -> bytes:
+    command = [MEMVIZ, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, check=True).stdout
+
+
+def with_short_stacks(value, known: dict[str, object]):
+    """Equal frames and stacks are one object, as in a real pickle."""
+    if isinstance(value, list):
+        return [with_short_stacks(item, known) for item in value]
+    if not isinstance(value, dict):
+        return sys.intern(value) if isinstance(value, str) else value
+
+    record = {sys.intern(key): with_short_stacks(item, known) for key, item in value.items()}
+    if "frames" in record:
+        frames = [f for f in record["frames"] if len(f["name"]) < 60]
+        record["frames"] = [known.setdefault(repr(f), f) for f in frames[:1] + frames[-2:]]
+    return record
+
+
+def cut_down(snapshot: Record) -> Record:
+    """Keeps one segment, with the last of its own events, so that the log still replays."""
+    log = snapshot["device_traces"][0]
+    uses = Counter(event.get("addr") for event in log[-200:])
+    segment = min(
+        snapshot["segments"],
+        key=lambda each: (len(each["blocks"]) > 8, -uses[each["address"]], len(each["blocks"])),
+    )
+    inside = range(segment["address"], segment["address"] + segment["total_size"])
+    events = [event for event in log if event.get("addr", inside[0]) in inside][-24:]
+    smaller = {
+        **snapshot,
+        "segments": [{**segment, "blocks": segment["blocks"][:8]}],
+        "device_traces": [events],
+    }
+    for key in ("external_annotations", "host_segments", "host_traces"):
+        smaller[key] = snapshot.get(key, [])[-4:]
+    return with_short_stacks(smaller, {})
+
+
+def small_snapshots() -> list[Record]:
+    return [cut_down(json.loads(memviz("convert", TESTDATA / name))) for name in SNAPSHOTS]
+
+
+def small_traces() -> list[bytes]:
+    """A few events of each kind; and the same on a GPU, with a kernel for each operator."""
+    trace = json.loads(gzip.decompress((TESTDATA / "cpu-trace.json.gz").read_bytes()))
+    seen: Counter[object] = Counter()
+    events = []
+    for event in sorted(trace["traceEvents"], key=lambda each: each["ts"]):
+        is_counted = re.search(r"mm$|conv2d|ProfilerStep", event["name"])
+        kind = event["name"][:12] if is_counted else event.get("cat")
+        seen[kind] += 1
+        if seen[kind] <= (1 if is_counted else 6 if event["name"] == "[memory]" else 2):
+            events.append(event)
+
+    on_gpu = json.loads(json.dumps(events).replace('"Device Type": 0', '"Device Type": 1'))
+    for number, event in enumerate(e for e in events if e.get("cat") == "cpu_op"):
+        link = {"correlation": number, "device": 0, **event["args"]} if number % 2 else {}
+        on_gpu.append({**event, "cat": "kernel", "args": {"correlation": number, **link}})
+        on_gpu.append({**event, "cat": "cuda_runtime", "args": {"correlation": number}})
+    return [json_text({**trace, "traceEvents": each}) for each in (events, on_gpu)]
+
+
+def tracemalloc_dump() -> bytes:
+    frames = (("train.py", 7), ("data.py", 12))
+    return pickle.dumps(tracemalloc.Snapshot([(0, 64, frames, 2), (0, 9, frames[1:], 1)], 2))
+
+
+def command_lines() -> list[bytes]:
+    """Each option of each command, with a value of the kind that the help names."""
+    samples = {"SIZE": "1.5MiB", "TIME": "2ms", "REGEX": "tr[a-z]+n", "LIMIT": "2%", "N%": "5%"}
+    lines = []
+    for command in re.findall(r"^  ([a-z]+)  ", memviz("--help").decode(), re.MULTILINE):
+        options = re.findall(r"^  (?:-\w, )?(--\S+) ?(\S*)", memviz(command, "-h").decode(), re.M)
+        files = "a\nb\n" if command in ("diff", "compare") else "a\n"
+        for name, value in options:
+            value = samples.get(value, re.sub(r"[A-Z].*", "40", value.split("|")[-1]))
+            lines.append(f"{command}\n{files}{name}\n{value}".encode())
+    return lines
+
+
+def make_seeds() -> dict[str, list[bytes]]:
+    snapshots = small_snapshots()
+    pickles = [pickle.dumps(each, protocol) for each, protocol in zip(snapshots, (4, 2, 5, 0))]
+    folded = memviz("folded", stdin=pickles[0])
+    rules = {"omit_functions": ["main"], "omit_filenames": ["nn"], "categories": {"inputs": ["a"]}}
+    return {
+        "pickle": [*pickles, libtorch_pickle(snapshots[1]), tracemalloc_dump()],
+        "json": [*map(json_text, snapshots), windows_json(snapshots[0]["segments"])],
+        "msgpack": [*map(msgpack, snapshots), msgpack(snapshots[0], wide=True)],
+        "html": [*map(plot_page, pickles)],
+        "trace": small_traces(),
+        "folded": [folded, re.sub(rb"\n", b" 1.5\r\n", folded)],
+        "settings": [
+            json_text(rules),
+            (TESTDATA / "budget-v1.json").read_bytes().replace(b'leaks": true', b'leaks": false'),
+            memviz("stats", "--format", "json", stdin=pickles[0]),
+        ],
+        "options": command_lines(),
+    }
+
+
+def dictionary() -> str:
+    """The words that the readers look for."""
+    sources = [*SOURCES.glob("read/**/*.[ch]"), *SOURCES.glob("model/*.[ch]")]
+    text = "".join(path.read_text("utf-8") for path in sources)
+    return "".join(f"{word}\n" for word in sorted(set(re.findall(r'"[\w:#\[\] ]{2,24}"', text))))
+
+
+def write_corpus(directory: Path) -> None:
+    seeds = make_seeds()
+    for target, inputs in seeds.items():
+        (directory / target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (directory / target / f"seed-{number}").write_bytes(content)
+    (directory / "seed").write_bytes(seeds["pickle"][0])
+    (directory / "words").write_text(dictionary())
+
+
+if __name__ == "__main__":
+    write_corpus(Path(sys.argv[1]))

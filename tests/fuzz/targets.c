@@ -1,0 +1,181 @@
+#include "targets.h"
+
+#include "cli/messages.h"
+#include "read/sniff.h"
+
+#include <unistd.h>
+
+enum {
+    MAX_WORDS = 32,
+    MAX_LINE = 400,
+    /* Beyond these, a command is slow because it was asked to be. */
+    MAX_BUCKETS = 2000,
+    MAX_WIDTH = 4000,
+    MAX_INPUT = 1 << 22,
+};
+
+/* In a command, "@" is the input, and "seed" a sound snapshot in the working directory. */
+static const char *const SNAPSHOT_COMMANDS[] = {
+    "memory @",
+    "segments @ --at peak --format tree --group-by device,pool,category",
+    "folded @ --compat",
+    "folded @ --at oom --frames user --granularity function",
+    "memory @ --at start --format pprof --device -1",
+    "memory @ --at event:3 --format speedscope --frames all",
+    "stats @ --map",
+    "stats @ seed --format json -j 1",
+    "top @ --churn --format csv",
+    "timeline @ --width 300",
+    "timeline @ --by category --format text",
+    "trace @",
+    "oom @",
+    "leaks @",
+    "leaks seed @ seed --series --format markdown -j 1",
+    "diff seed @ --at peak -j 1",
+    "diff @ seed --format text -j 1",
+    "compare seed @ -j 1",
+    "check @ --no-oom --no-leaks --max-fragmentation 1% --baseline seed --max-growth 1%",
+    "report @",
+    "convert @",
+    "convert @ --format msgpack",
+    NULL,
+};
+
+static const char *const TRACE_COMMANDS[] = {
+    "memory @ --at peak --frames user",
+    "profile @",
+    "profile @ --weight flops --format tree",
+    "profile @ --format pprof",
+    "stats @",
+    "trace @ --format json",
+    "oom @",
+    "report @",
+    "diff @ @ --format text -j 1",
+    NULL,
+};
+
+static const char *const FOLDED_COMMANDS[] = {
+    "render @",
+    "render @ --format tree --countname bytes",
+    "render @ --reverse --inverted --colors java",
+    "render @ --flamechart --negate --minwidth 0",
+    NULL,
+};
+
+static const char *const SETTINGS_COMMANDS[] = {
+    "top seed --by category --rules @",
+    "check seed --budget @ --baseline seed --max-growth 1% --format junit",
+    "check seed --baseline @ --max-growth 0 --format github",
+    NULL,
+};
+
+/** The input is the command line itself, a word to a line. */
+static const char *const OPTIONS_COMMANDS[] = {"", NULL};
+
+/* The C library takes exponential time or space over some regular expressions. */
+static bool has_wild_pattern(struct slice input)
+{
+    static const char *const REPEATS[] = {"++", "**", "+*", "*+", "?*", "?+", ")*", ")+", NULL};
+    for (size_t i = 1; i < input.length; i++) {
+        char before = input.data[i - 1];
+        if ((before == '{' || before == '\\') && (is_digit(input.data[i]) || input.data[i] == ','))
+            return true;
+    }
+    return slice_any(slice_contains, input, REPEATS);
+}
+
+static const struct target {
+    const char *name;
+    const char *const *commands;
+    enum content content; /* What the input must be; CONTENT_UNKNOWN for anything. */
+    bool has_patterns;
+} TARGETS[] = {
+    {"pickle", SNAPSHOT_COMMANDS, CONTENT_PICKLE, false},
+    {"json", SNAPSHOT_COMMANDS, CONTENT_JSON, false},
+    {"msgpack", SNAPSHOT_COMMANDS, CONTENT_MSGPACK, false},
+    {"html", SNAPSHOT_COMMANDS, CONTENT_HTML, false},
+    {"trace", TRACE_COMMANDS, CONTENT_JSON, false},
+    {"folded", FOLDED_COMMANDS, CONTENT_UNKNOWN, false},
+    {"settings", SETTINGS_COMMANDS, CONTENT_UNKNOWN, true},
+    {"options", OPTIONS_COMMANDS, CONTENT_UNKNOWN, true},
+};
+
+const struct target *find_target(const char *name)
+{
+    for (size_t i = 0; name && i < COUNT_OF(TARGETS); i++) {
+        if (strcmp(name, TARGETS[i].name) == 0)
+            return &TARGETS[i];
+    }
+    return NULL;
+}
+
+size_t target_command_count(const struct target *target)
+{
+    size_t count = 0;
+    while (target->commands[count])
+        count++;
+    return count;
+}
+
+/** The path of a nameless file that holds the input. */
+static char *store_input(struct slice input)
+{
+    static char path[32];
+    static FILE *file;
+    if (!file && (file = tmpfile()))
+        snprintf(path, sizeof(path), "/dev/fd/%d", fileno(file));
+
+    if (!file || pwrite(fileno(file), input.data, input.length, 0) != (ssize_t)input.length ||
+        ftruncate(fileno(file), (off_t)input.length) != 0)
+        abort();
+    return path;
+}
+
+/** A made-up command line is parsed whole, but may not start a program or name any file. */
+static bool confine(struct request *request)
+{
+    for (size_t i = 0; i < request->files.count; i++)
+        request->files.items[i] = "seed";
+    request->baseline = request->baseline ? "seed" : NULL;
+    request->output = request->budget_file = NULL;
+    request->rule_files.count = 0;
+    return request->command->operands != TAKES_PROCESS &&
+           request->question.bucket_count <= MAX_BUCKETS && request->style.width <= MAX_WIDTH;
+}
+
+static int run_words(char *const *words, bool is_made_up)
+{
+    const struct command *command = words[0] ? find_command(words[0]) : NULL;
+    if (!command)
+        return -1;
+
+    struct request request;
+    enum status status = print_failure(NULL, request_parse(&request, command, words + 1));
+    request.read.max_input = MIN(request.read.max_input, (uint64_t)MAX_INPUT);
+    if (status == STATUS_DONE && !request.wants_help && (!is_made_up || confine(&request)))
+        status = command->run(&request);
+    request_deinit(&request);
+    return (int)status;
+}
+
+int target_run(const struct target *target, size_t command, struct slice input)
+{
+    struct slice start = slice_until(input, MIN(input.length, (size_t)SNIFF_BYTES));
+    if ((target->content != CONTENT_UNKNOWN && sniff(start) != target->content) ||
+        (target->has_patterns && has_wild_pattern(input)))
+        return -1;
+
+    bool is_made_up = target->commands == OPTIONS_COMMANDS;
+    struct slice text = is_made_up ? input : slice_of(target->commands[command]);
+    char line[MAX_LINE] = "", *words[MAX_WORDS] = {NULL}, *rest = NULL;
+    memcpy(line, text.data, MIN(text.length, sizeof(line) - 1));
+
+    for (size_t i = 0; i + 1 < MAX_WORDS; i++) {
+        words[i] = strtok_r(i ? NULL : line, is_made_up ? "\n" : " ", &rest);
+        if (!words[i])
+            break;
+        if (!is_made_up && strcmp(words[i], "@") == 0)
+            words[i] = store_input(input);
+    }
+    return run_words(words, is_made_up);
+}

@@ -1,0 +1,58 @@
+"""What cpack makes, unpacked outside the checkout."""
+
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+from programs import ROOT, path_from_environment, succeed
+
+SNAPSHOT = (ROOT / "testdata/oom.msgpack.gz").read_bytes()
+NOBODY = 65534
+C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so")
+
+
+class Package(unittest.TestCase):
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.dir = Path(directory.name)
+        self.dir.chmod(0o755)
+
+    def make(self, generator: str, pattern: str) -> Path:
+        config = path_from_environment("MEMVIZ_BUILD_DIR") / "CPackConfig.cmake"
+        succeed("cpack", "--config", config, "-G", generator, "-B", self.dir / "made")
+        (package,) = (self.dir / "made").glob(pattern)
+        return package
+
+    def check_main_job(self, program: Path):
+        (self.dir / "snapshot").write_bytes(SNAPSHOT)
+        (self.dir / "snapshot").chmod(0o644)
+        options = {"cwd": self.dir, "env": {}, "user": NOBODY if os.geteuid() == 0 else None}
+        built = succeed(path_from_environment("MEMVIZ"), "segments", "snapshot", cwd=self.dir)
+        self.assertIn("metrics.py", built)
+        self.assertEqual(succeed(program, "segments", "snapshot", **options), built)
+
+    def test_archive_needs_only_the_c_library(self):
+        succeed("tar", "-xf", self.make("TGZ", "*.tar.gz"), "-C", self.dir)
+        (unpacked,) = self.dir.glob("memviz-*")
+        prefix = unpacked.rename(self.dir / "any where")
+        self.check_main_job(prefix / "bin/memviz")
+
+        for binary in (prefix / "bin/memviz", *prefix.glob("lib*/libmemviz.so")):
+            found = re.findall(r"(\S+) => (.*) \(", succeed("ldd", binary))
+            others = [path for name, path in found if not C_LIBRARY.match(name)]
+            self.assertTrue(any("libcjson" in path for path in others), found)
+            self.assertEqual([path for path in others if not path.startswith(str(prefix))], [])
+        self.assertTrue(list(prefix.glob("share/doc/memviz/licences/libcjson*")))
+
+    def test_debian_package(self):
+        package = self.make("DEB", "*.deb")
+        self.assertIn("libcjson", succeed("dpkg-deb", "--field", package, "Depends"))
+        succeed("dpkg-deb", "--extract", package, self.dir / "root")
+
+        prefix = self.dir / "root/usr"
+        self.check_main_job(prefix / "bin/memviz")
+        self.assertTrue((prefix / "share/zsh/vendor-completions/_memviz").exists())
+        self.assertEqual(list(prefix.glob("**/libcjson*")), [])
