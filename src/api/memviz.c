@@ -6,7 +6,7 @@
 #include <memviz/memviz.h>
 #pragma GCC visibility pop
 
-#include "analyze/merge.h"
+#include "analyze/merge/merge.h"
 #include "analyze/view.h"
 #include "base/bounds.h"
 #include "read/read.h"

@@ -1,7 +1,7 @@
 /* What the command line asks for. */
 #pragma once
 
-#include "analyze/merge.h"
+#include "analyze/merge/merge.h"
 #include "analyze/view.h"
 #include "read/read.h"
 #include "report/reports.h"

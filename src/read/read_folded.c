@@ -33,27 +33,21 @@ static bool take_count(struct slice *line, struct slice *ret)
     return true;
 }
 
-/** Removes a line from `text`, which ends at either kind of line break, and returns it trimmed. */
+/** Removes a line from `text`, in which only '\r' can end one, and returns it trimmed. */
 static struct slice take_line(struct slice *text)
 {
-    struct slice line = slice_until(*text, 0);
-    while (line.length < text->length && text->data[line.length] != '\n' &&
-           text->data[line.length] != '\r')
-        line.length++;
-    *text = slice_from(*text, MIN(line.length + 1, text->length));
-
     /* Files that were joined each bring their own mark. */
-    return slice_trim(slice_skip_byte_order_mark(line));
+    return slice_trim(slice_skip_byte_order_mark(slice_split(text, '\r')));
 }
 
 /** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
 static bool has_two_counts(struct slice start, bool is_whole_file)
 {
     bool found = false;
-    while (start.length) {
-        struct slice count;
-        struct slice line = take_line(&start);
-        if ((start.length || is_whole_file || !found) && take_count(&line, &count)) {
+    for (struct slice text = slice_of(""), count; start.length || text.length;) {
+        text = text.length ? text : slice_split(&start, '\n');
+        struct slice line = take_line(&text);
+        if ((start.length || text.length || is_whole_file || !found) && take_count(&line, &count)) {
             if (!take_count(&line, &count))
                 return false;
             found = true;

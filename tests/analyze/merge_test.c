@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "analyze/merge.h"
+#include "analyze/merge/merge.h"
 #include "analyze/origin.h"
 
 /** `expected` has "name@start+total" for each node, with brackets around its descendants. */

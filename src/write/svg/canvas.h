@@ -36,6 +36,9 @@ struct canvas {
 /** Whether a node is at least `min_share` wide. Then so are its ancestors. */
 bool canvas_shows(const struct canvas *canvas, size_t node, double min_share);
 
+/** The first node after `node` that is so wide, or else the number of nodes. */
+size_t canvas_next(const struct canvas *canvas, size_t node, double min_share);
+
 /** Writes the header, or only measures it if `out` is NULL. `ret` is where it ends. */
 MUST_CHECK struct error *draw_header(struct canvas *canvas, struct output *out, double *ret);
 MUST_CHECK struct error *draw_frames(struct canvas *canvas);

@@ -110,10 +110,9 @@ struct error *draw_frames(struct canvas *canvas)
 {
     /* Without xml:space, rsvg-convert drops the spaces between a name and its weight. */
     output_text(canvas->out, "<g id=\"frames\" xml:space=\"preserve\">\n");
-    for (size_t i = 0; i < canvas->graph->tree->nodes.count; i++) {
-        if (canvas_shows(canvas, i, canvas->min_share))
-            TRY(draw_frame(canvas, i));
-    }
+    for (size_t i = 0; i < canvas->graph->tree->nodes.count;
+         i = canvas_next(canvas, i, canvas->min_share))
+        TRY(draw_frame(canvas, i));
     output_text(canvas->out, "</g>\n");
     return NULL;
 }

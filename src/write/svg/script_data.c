@@ -29,8 +29,9 @@ static bool can_afford(const struct canvas *canvas, double min_share, bool *is_c
     memset(is_counted, 0, name_key_count(tree) * sizeof(*is_counted));
 
     size_t bytes = 0;
-    for (size_t i = 0; i < tree->nodes.count && bytes <= PRUNED_BUDGET_BYTES; i++) {
-        if (!canvas_shows(canvas, i, min_share) || canvas_shows(canvas, i, canvas->min_share))
+    for (size_t i = 0; i < tree->nodes.count && bytes <= PRUNED_BUDGET_BYTES;
+         i = canvas_next(canvas, i, min_share)) {
+        if (canvas_shows(canvas, i, canvas->min_share))
             continue;
         bytes +=
             BYTES_PER_FRAME + (is_counted[name_key(tree, i)] ? 0 : flame_tree_name(tree, i).length);
@@ -114,8 +115,9 @@ static struct error *write_names(struct canvas *canvas, uint32_t *numbers)
     uint32_t count = 0;
 
     output_text(canvas->out, "\n data-names=\"");
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        if (canvas_shows(canvas, i, canvas->min_listed_share) && !numbers[name_key(tree, i)]) {
+    for (size_t i = 0; i < tree->nodes.count;
+         i = canvas_next(canvas, i, canvas->min_listed_share)) {
+        if (!numbers[name_key(tree, i)]) {
             numbers[name_key(tree, i)] = ++count;
             TRY(write_name(canvas, i));
         }
@@ -130,10 +132,8 @@ static void write_frames(const struct canvas *canvas, const uint32_t *numbers)
     const struct flame_tree *tree = canvas->graph->tree;
 
     output_text(canvas->out, "\n data-frames=\"");
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        if (!canvas_shows(canvas, i, canvas->min_listed_share))
-            continue;
-
+    for (size_t i = 0; i < tree->nodes.count;
+         i = canvas_next(canvas, i, canvas->min_listed_share)) {
         const struct flame_node *node = &tree->nodes.items[i];
         struct paint paint =
             painter_describe(&canvas->painter, painter_choose(&canvas->painter, i));

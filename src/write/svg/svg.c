@@ -15,6 +15,14 @@ bool canvas_shows(const struct canvas *canvas, size_t node, double min_share)
     return !amount_is_zero(total) && (node == 0 || graph_share(canvas->graph, total) >= min_share);
 }
 
+size_t canvas_next(const struct canvas *canvas, size_t node, double min_share)
+{
+    const struct flame_tree *tree = canvas->graph->tree;
+    for (node++; node < tree->nodes.count && !canvas_shows(canvas, node, min_share);)
+        node = tree->nodes.items[node].end;
+    return node;
+}
+
 static void set_metrics(struct canvas *canvas)
 {
     const struct graph_style *style = canvas->graph->style;
@@ -36,7 +44,8 @@ static struct error *plan(struct canvas *canvas)
     TRY(plan_script_data(canvas));
 
     canvas->row_count = graph_empty_message(canvas->graph) ? EMPTY_ROWS : 1;
-    for (size_t i = 0; i < tree->nodes.count; i++) {
+    for (size_t i = 0; i < tree->nodes.count;
+         i = canvas_next(canvas, i, canvas->min_listed_share)) {
         if (canvas_shows(canvas, i, canvas->min_listed_share))
             canvas->is_painted[painter_choose(&canvas->painter, i)] = true;
         if (canvas_shows(canvas, i, canvas->min_share))

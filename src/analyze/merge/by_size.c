@@ -1,0 +1,225 @@
+/*
+ * A flame graph, with the largest child first. The stacks that go through a node are divided by
+ * their next frame, from the root down, so nodes are made in drawing order and none is looked up.
+ */
+#include "analyze/merge/route.h"
+
+#define NO_BRANCH UINT32_MAX
+
+/* The lines of a large profile lie far apart in memory, so they are fetched this early. */
+enum {
+    LOOKAHEAD = 12
+};
+
+/** Samples with one stack. */
+struct line {
+    struct route route;
+    struct weights weights;
+};
+
+/** A node that is yet to be made, with its part of `order`. */
+struct branch {
+    uint32_t parent;
+    step_id step;
+    uint32_t first, count;
+    struct amount start;
+    struct weights weights;
+
+    struct slice name; /* These two only serve to sort. */
+    enum label_kind kind;
+};
+
+struct placed_line {
+    uint32_t line;
+    step_id step;
+};
+
+struct merger {
+    struct flame_tree *tree;
+    uint32_t *latest_line; /* By the path of a stack: an index of `lines`, plus one. */
+    VEC(struct line) lines;
+    VEC(struct branch) pending; /* The next is the last. */
+
+    uint32_t *order; /* Of the lines. */
+    struct placed_line *unsorted;
+    uint32_t *branch_of; /* By step, while a node is divided: an index of `pending`. */
+};
+
+static struct error *add_sample(struct merger *merger, const struct sample *sample)
+{
+    struct weights weights;
+    if (!weigh_sample(merger->tree, sample, &weights))
+        return NULL;
+
+    const struct profile *profile = merger->tree->profile;
+    uint32_t *latest = &merger->latest_line[sample->stack];
+    struct line *line = *latest ? &merger->lines.items[*latest - 1] : NULL;
+    if (line &&
+        line->route.labels.prefix.ids == intern_key_ids(&profile->paths, sample->prefix).ids) {
+        weights_add(&line->weights, &weights);
+        return NULL;
+    }
+
+    if (merger->lines.count >= UINT32_MAX)
+        return error_no_memory();
+    *latest = (uint32_t)merger->lines.count + 1;
+    return VEC_PUSH(&merger->lines, (struct line){route_of(profile, sample), weights});
+}
+
+static void prefetch(const struct merger *merger, const uint32_t *order, size_t left, size_t depth)
+{
+    if (left <= 2 * (size_t)LOOKAHEAD)
+        return;
+
+    const struct line *far = &merger->lines.items[order[2 * (size_t)LOOKAHEAD]];
+    struct id_list stack = merger->lines.items[order[LOOKAHEAD]].route.labels.stack;
+    __builtin_prefetch(far);
+    __builtin_prefetch(&far->weights.after);
+    __builtin_prefetch(stack.ids + MIN(depth, stack.count));
+}
+
+/** Pushes a branch for each next frame. `ret` is how many lines go on, now in `unsorted`. */
+static struct error *find_branches(struct merger *merger, uint32_t node, const struct branch *trunk,
+                                   size_t *ret)
+{
+    size_t depth = merger->tree->nodes.items[node].depth;
+    *ret = 0;
+    for (size_t i = trunk->first; i < trunk->first + trunk->count; i++) {
+        prefetch(merger, merger->order + i, trunk->first + trunk->count - i, depth);
+        const struct line *line = &merger->lines.items[merger->order[i]];
+        if (line->route.labels.count == depth)
+            continue;
+
+        step_id step = route_step(merger->tree, &line->route, depth);
+        if (merger->branch_of[step] == NO_BRANCH) {
+            merger->branch_of[step] = (uint32_t)merger->pending.count;
+            TRY(VEC_PUSH(&merger->pending, (struct branch){.parent = node, .step = step}));
+        }
+        struct branch *branch = &merger->pending.items[merger->branch_of[step]];
+        weights_add(&branch->weights, &line->weights);
+        branch->count++;
+        merger->unsorted[(*ret)++] = (struct placed_line){merger->order[i], step};
+    }
+    return NULL;
+}
+
+/** Gives each branch a run of `order` for its lines. */
+static void share_out(struct merger *merger, size_t base, uint32_t first, size_t line_count)
+{
+    struct branch *branches = merger->pending.items;
+    for (size_t i = base; i < merger->pending.count; i++)
+        branches[i].first = first += branches[i].count;
+    for (size_t i = line_count; i-- > 0;) {
+        struct placed_line placed = merger->unsorted[i];
+        merger->order[--branches[merger->branch_of[placed.step]].first] = placed.line;
+    }
+    for (size_t i = base; i < merger->pending.count; i++)
+        merger->branch_of[branches[i].step] = NO_BRANCH;
+}
+
+/** From right to left. Free memory is always on the right, however much there is. */
+static int compare_branches(const void *left, const void *right)
+{
+    const struct branch *a = right, *b = left;
+    int order = COMPARE(a->kind == KIND_FREE, b->kind == KIND_FREE);
+    if (!order)
+        order = amount_compare(b->weights.total, a->weights.total);
+    if (!order)
+        order = slice_compare(a->name, b->name);
+    if (!order)
+        order = COMPARE(a->kind, b->kind);
+    return order ? order : COMPARE(a->step, b->step);
+}
+
+static void line_up(struct merger *merger, size_t base, struct amount start)
+{
+    const struct profile *profile = merger->tree->profile;
+    struct branch *branches = merger->pending.items + base;
+    size_t count = merger->pending.count - base;
+    for (size_t i = 0; i < count; i++) {
+        branches[i].name = profile_label_text(profile, branches[i].step / 2);
+        branches[i].kind = step_kind(profile, branches[i].step);
+    }
+
+    qsort(branches, count, sizeof(*branches), compare_branches);
+    for (size_t i = count; i-- > 0;) {
+        branches[i].start = start;
+        amount_add(&start, branches[i].weights.total);
+    }
+}
+
+static struct error *divide(struct merger *merger, uint32_t node, const struct branch *trunk)
+{
+    size_t base = merger->pending.count, line_count;
+    TRY(find_branches(merger, node, trunk, &line_count));
+    if (line_count) {
+        share_out(merger, base, trunk->first, line_count);
+        line_up(merger, base, trunk->start);
+    }
+    return NULL;
+}
+
+static struct error *add_weighed_node(struct flame_tree *tree, uint32_t parent, step_id step,
+                                      const struct branch *branch)
+{
+    TRY(add_node(tree, parent, step, branch->start));
+    VEC_LAST(&tree->nodes).total = branch->weights.total;
+    VEC_LAST(&tree->nodes).before = branch->weights.before;
+    VEC_LAST(&tree->nodes).after = branch->weights.after;
+    return NULL;
+}
+
+static struct error *grow(struct merger *merger, struct branch branch)
+{
+    struct flame_tree *tree = merger->tree;
+    TRY(add_weighed_node(tree, branch.parent, branch.step, &branch));
+    if (branch.count > 1)
+        return divide(merger, (uint32_t)tree->nodes.count - 1, &branch);
+
+    /* Most nodes are in the tail of a single stack. */
+    const struct route *route = &merger->lines.items[merger->order[branch.first]].route;
+    for (size_t depth = VEC_LAST(&tree->nodes).depth; depth < route->labels.count; depth++)
+        TRY(add_weighed_node(tree, (uint32_t)tree->nodes.count - 1, route_step(tree, route, depth),
+                             &branch));
+    return NULL;
+}
+
+static struct error *merge(struct merger *merger)
+{
+    const struct profile *profile = merger->tree->profile;
+    merger->latest_line = calloc(intern_count(&profile->paths) + 1, sizeof(*merger->latest_line));
+    if (!merger->latest_line)
+        return error_no_memory();
+    for (size_t i = 0; i < profile->samples.count; i++)
+        TRY(add_sample(merger, &profile->samples.items[i]));
+
+    uint32_t count = (uint32_t)merger->lines.count;
+    size_t step_bytes = (2 * profile->labels.count + 1) * sizeof(*merger->branch_of);
+    merger->order = calloc(count + (size_t)1, sizeof(*merger->order));
+    merger->unsorted = calloc(count + (size_t)1, sizeof(*merger->unsorted));
+    merger->branch_of = malloc(step_bytes);
+    if (!merger->order || !merger->unsorted || !merger->branch_of)
+        return error_no_memory();
+
+    memset(merger->branch_of, 0xFF, step_bytes);
+    for (uint32_t i = 0; i < count; i++)
+        merger->order[i] = i;
+
+    TRY(divide(merger, 0, &(struct branch){.count = count}));
+    while (merger->pending.count)
+        TRY(grow(merger, merger->pending.items[--merger->pending.count]));
+    return NULL;
+}
+
+struct error *merge_by_size(struct flame_tree *tree)
+{
+    struct merger merger = {.tree = tree};
+    struct error *err = merge(&merger);
+    free(merger.latest_line);
+    VEC_DEINIT(&merger.lines);
+    VEC_DEINIT(&merger.pending);
+    free(merger.order);
+    free(merger.unsorted);
+    free(merger.branch_of);
+    return err;
+}
