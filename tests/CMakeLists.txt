@@ -79,5 +79,5 @@ endforeach()
 
 # The tests that start threads, for ThreadSanitizer.
 if(MEMVIZ_SANITIZERS STREQUAL thread)
-  add_suite(threads test_many_files test_series)
+  add_suite(threads test_many_files test_series test_read_ahead)
 endif()

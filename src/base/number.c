@@ -25,7 +25,7 @@ static bool parse_digits(struct slice digits, uint64_t *ret)
 
 bool integer_parse(struct slice text, struct integer *ret)
 {
-    bool minus = slice_starts_with(text, "-");
+    bool minus = text.length && text.data[0] == '-';
     uint64_t magnitude;
     if (!parse_digits(slice_from(text, minus), &magnitude))
         return false;

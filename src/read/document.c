@@ -95,58 +95,39 @@ static struct error *read_records(struct document *document)
     return read_list(document, read_record);
 }
 
-/** The plain members of a record, which wait in `members` to be decoded together. */
-struct plain_members {
-    size_t start;
-    size_t count;
-    enum key keys[KEY_COUNT];
-};
-
-/** Decodes the waiting members, and pushes a key and a value for each. */
-static struct error *decode_plain_members(struct document *document, struct plain_members *plain)
+/** Every event has its pool's id, nearly always the same, and only the library decodes a list. */
+static struct error *read_pair(struct document *document)
 {
-    if (plain->count == 0)
-        return NULL;
+    struct slice raw;
+    struct recent_pair *recent = &document->recent_pair;
+    TRY(document->syntax->take(document, &raw));
+    if (raw.length == recent->length && memcmp(raw.data, recent->bytes, raw.length) == 0)
+        return push(document, recent->value);
 
-    struct slice all;
-    size_t base = document->stack.values.count;
-    TRY(buffer_finish(&document->members, &all));
-    TRY(document->syntax->decode(document, slice_from(all, plain->start)));
-    TRY(VEC_RESERVE(&document->stack.values, plain->count));
-
-    struct value *values = document->stack.values.items + base;
-    for (size_t i = plain->count; i-- > 0;) {
-        values[2 * i + 1] = values[i];
-        values[2 * i] = value_with_id(VALUE_TEXT, plain->keys[i]);
+    TRY(document->syntax->decode(document, raw));
+    if (VEC_LAST(&document->stack.values).kind == VALUE_PAIR &&
+        raw.length <= sizeof(recent->bytes)) {
+        recent->value = VEC_LAST(&document->stack.values);
+        recent->length = raw.length;
+        memcpy(recent->bytes, raw.data, raw.length);
     }
-    document->stack.values.count = base + 2 * plain->count;
-
-    buffer_truncate(&document->members, plain->start);
-    plain->count = 0;
     return NULL;
 }
 
-static struct error *read_member(struct document *document, struct plain_members *plain)
+static struct error *read_member(struct document *document)
 {
     enum key key;
     TRY(document->syntax->key(document, &key));
     if (key == KEY_COUNT)
         return document->syntax->take(document, NULL);
 
-    if (key == KEY_FRAMES || key == KEY_BLOCKS || key == KEY_HISTORY) {
-        TRY(push(document, value_with_id(VALUE_TEXT, key)));
-        struct error *err = key == KEY_FRAMES ? read_frames(document) : read_records(document);
-        return error_in_key(err, key_name(key));
-    }
-
-    if (plain->count == COUNT_OF(plain->keys))
-        TRY(decode_plain_members(document, plain));
-
-    struct slice raw;
-    TRY(document->syntax->take(document, &raw));
-    document->syntax->append(&document->members, raw);
-    plain->keys[plain->count++] = key;
-    return NULL;
+    TRY(push(document, value_with_id(VALUE_TEXT, key)));
+    if (key == KEY_FRAMES)
+        return error_in_key(read_frames(document), key_name(key));
+    if (key == KEY_BLOCKS || key == KEY_HISTORY)
+        return error_in_key(read_records(document), key_name(key));
+    return key == KEY_EVENT_POOL || key == KEY_POOL ? read_pair(document)
+                                                    : document_read_whole(document);
 }
 
 /** Reads a segment, a block, a history entry, an event or an annotation. */
@@ -158,15 +139,12 @@ static struct error *read_record(struct document *document)
         return document_read_whole(document);
 
     size_t base = document->stack.values.count;
-    struct plain_members plain = {.start = document->members.bytes.count};
     struct container map;
     struct error *err;
     TRY(document_enter(document, shape, &map));
     while (document_advance(document, &map, &err))
-        TRY(read_member(document, &plain));
+        TRY(read_member(document));
     TRY(err);
-
-    TRY(decode_plain_members(document, &plain));
     return value_stack_close(&document->stack, &document->schema->store, VALUE_MAP, base);
 }
 
@@ -300,7 +278,6 @@ struct error *read_document(struct source *in, const struct syntax *syntax, stru
     trace_records_deinit(&trace);
     VEC_DEINIT(&document.stack.values);
     stack_cache_deinit(&document.cache);
-    buffer_deinit(&document.members);
     buffer_deinit(&document.scratch);
     return err;
 }

@@ -21,6 +21,12 @@ struct container {
     uint64_t length; /* Used by a syntax that states lengths. */
 };
 
+struct recent_pair {
+    char bytes[64];
+    size_t length;
+    struct value value;
+};
+
 struct document {
     const struct syntax *syntax;
     struct source *in;
@@ -29,7 +35,7 @@ struct document {
     unsigned depth;              /* How many containers the walk is inside. */
     struct value_stack stack;    /* Decoded values, until their container is complete. */
     struct stack_cache cache;
-    struct buffer members; /* The raw members of the records being read, innermost last. */
+    struct recent_pair recent_pair;
     struct buffer scratch; /* For the syntax. */
 };
 
@@ -45,10 +51,8 @@ struct syntax {
     struct error *(*key)(struct document *document, enum key *ret);
     /** Consumes a value. `ret` borrows its bytes; if `ret` is NULL they are never all in memory. */
     struct error *(*take)(struct document *document, struct slice *ret);
-    /** Appends a value to `members`, in a form that decode() accepts in a row. */
-    void (*append)(struct buffer *members, struct slice value);
-    /** Decodes one value, or a row of them, and pushes each on the document's stack. */
-    struct error *(*decode)(struct document *document, struct slice values);
+    /** Decodes a value that take() gave, and pushes it on the document's stack. */
+    struct error *(*decode)(struct document *document, struct slice value);
     /** Checks what follows the root. */
     struct error *(*finish)(struct document *document);
 };
@@ -69,5 +73,5 @@ MUST_CHECK struct error *document_enter(struct document *document, enum shape sh
                                         struct container *ret);
 /** Returns false at the container's end, and on failure, when it sets `*err`. */
 bool document_advance(struct document *document, struct container *container, struct error **err);
-/** Consumes a value, has the library decode it, and pushes it. */
+/** Consumes a value, decodes it, and pushes it. */
 MUST_CHECK struct error *document_read_whole(struct document *document);

@@ -7,7 +7,7 @@ enum {
     MAX_LAYERS = 4
 };
 
-struct error *unpack_compressed(struct source **source)
+static struct error *remove_layers(struct source **source)
 {
     for (int layers = 0; layers <= MAX_LAYERS; layers++) {
         TRY(source_fill(*source, SNIFF_BYTES));
@@ -19,6 +19,18 @@ struct error *unpack_compressed(struct source **source)
     return error_advise(
         error_create(ERROR_LIMIT, "the data is compressed more than %d times over", MAX_LAYERS),
         "decompress it first");
+}
+
+struct error *unpack_compressed(struct source **source)
+{
+    /* A thread that waits on a pipe could not be stopped. */
+    bool is_regular_file = (*source)->file_size > 0;
+    TRY(remove_layers(source));
+    if (!is_regular_file || !(*source)->decoder || (*source)->finished)
+        return NULL;
+
+    TRY(read_ahead(source));
+    return source_fill(*source, SNIFF_BYTES);
 }
 
 struct error *unpack_damaged(const struct source *inner, const char *codec, const char *reason)

@@ -8,6 +8,9 @@ MUST_CHECK struct error *unpack_zstd(struct source **source);
 /** The page that PyTorch's trace_plot writes, which embeds a pickle. */
 MUST_CHECK struct error *unpack_html(struct source **source);
 
+/** The same bytes, made by another thread. It stays as it is if there can be no other. */
+MUST_CHECK struct error *read_ahead(struct source **source);
+
 /** Removes any gzip and zstd, and leaves the window filled for sniff(). */
 MUST_CHECK struct error *unpack_compressed(struct source **source);
 

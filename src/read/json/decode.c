@@ -194,33 +194,50 @@ static struct error *push_children(struct document *document, const cJSON *paren
 
 static struct error *syntax_error(struct slice text, const char *stop)
 {
-    /* Leave out the brackets that json_decode() added. */
-    size_t at = MIN((size_t)(stop - text.data), text.length - 1);
-    size_t start = at > QUOTED_BYTES / 2 ? at - QUOTED_BYTES / 2 : 1;
-    int length = (int)MIN(text.length - 1 - start, (size_t)QUOTED_BYTES);
+    size_t at = MIN((size_t)(stop - text.data), text.length);
+    size_t start = at - MIN(at, (size_t)QUOTED_BYTES / 2);
+    int length = (int)MIN(text.length - start, (size_t)QUOTED_BYTES);
     return advise_damaged(
         error_create(ERROR_INVALID, "invalid JSON near '%.*s'", length, text.data + start));
 }
 
-struct error *json_decode(struct document *document, struct slice values)
+static struct error *decode_with_library(struct document *document, struct slice raw)
 {
-    struct buffer *scratch = &document->scratch;
-    buffer_truncate(scratch, 0);
-    buffer_add_byte(scratch, '[');
-    disguise(scratch, slice_until(values, values.length - slice_ends_with(values, ",")),
-             document->schema->store.literal);
-    buffer_add_byte(scratch, ']');
-
     struct slice text;
-    TRY(buffer_finish(scratch, &text));
+    buffer_truncate(&document->scratch, 0);
+    disguise(&document->scratch, raw, document->schema->store.literal);
+    TRY(buffer_finish(&document->scratch, &text));
 
     const char *stop = text.data;
     errno = 0;
-    cJSON *list = cJSON_ParseWithLengthOpts(text.data, text.length, &stop, false);
-    if (!list)
+    cJSON *item = cJSON_ParseWithLengthOpts(text.data, text.length + 1, &stop, true);
+    if (!item)
         return errno == ENOMEM ? error_no_memory() : syntax_error(text, stop);
 
-    struct error *err = push_children(document, list);
-    cJSON_Delete(list);
+    struct error *err = push_item(document, item);
+    cJSON_Delete(item);
     return err;
+}
+
+static bool is_plain_string(struct slice raw)
+{
+    size_t at = 1;
+    while (at < raw.length && is_plain_in_string(raw.data[at]))
+        at++;
+    return raw.data[0] == '"' && at + 1 == raw.length;
+}
+
+/* An event is mostly integers and words, and a call to cJSON costs more than all the rest of it. */
+struct error *json_decode(struct document *document, struct slice raw)
+{
+    struct integer number;
+    if (integer_parse(raw, &number))
+        return VEC_PUSH(&document->stack.values, value_of_integer(number));
+    if (!is_plain_string(raw))
+        return decode_with_library(document, raw);
+
+    struct value text;
+    TRY(value_make_text(&document->schema->store, (struct slice){raw.data + 1, raw.length - 2},
+                        &text));
+    return VEC_PUSH(&document->stack.values, text);
 }

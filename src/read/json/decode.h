@@ -3,5 +3,5 @@
 
 #include "read/document.h"
 
-/** Decodes values that are separated, and perhaps followed, by commas. Pushes each one. */
-MUST_CHECK struct error *json_decode(struct document *document, struct slice values);
+/** Decodes one value, which must not be empty, and pushes it. */
+MUST_CHECK struct error *json_decode(struct document *document, struct slice raw);

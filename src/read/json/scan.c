@@ -20,7 +20,7 @@ static struct error *unexpected(const struct source *in, const uint8_t *at, cons
 }
 
 /** Afterwards the window holds at least one byte. */
-static struct error *skip_space(struct source *in)
+static inline struct error *skip_space(struct source *in)
 {
     for (;; in->at++) {
         if (in->at == in->end)
@@ -30,7 +30,7 @@ static struct error *skip_space(struct source *in)
     }
 }
 
-static struct error *expect(struct source *in, char wanted, const char *description)
+static inline struct error *expect(struct source *in, char wanted, const char *description)
 {
     TRY(skip_space(in));
     if (*in->at != (uint8_t)wanted)
@@ -98,22 +98,43 @@ static struct error *scan_nested(struct extent *extent, const struct source *in,
     return NULL;
 }
 
+static bool is_in_word(uint8_t byte)
+{
+    static const bool ENDS_WORD[256] = {
+        [','] = 1, [':'] = 1, ['['] = 1, [']'] = 1, ['{'] = 1, ['}'] = 1, ['"'] = 1};
+    return byte > ' ' && !ENDS_WORD[byte];
+}
+
 /** Scans a number or a word such as `true`. */
 static void scan_word(struct extent *extent, const struct source *in, size_t *length)
 {
     const uint8_t *at = in->at + *length;
-    while (at<in->end && * at> ' ' && !strchr(",:[]{}\"", *at))
+    while (at != in->end && is_in_word(*at))
         at++;
     extent->is_complete = at < in->end;
     *length = (size_t)(at - in->at);
 }
 
-static struct error *take(struct document *document, struct slice *ret)
+/** The length of the word, or of the string without escapes, that is whole in the window. Or 0. */
+static inline size_t simple_length(const struct source *in)
+{
+    const uint8_t *at = in->at;
+    if (*at != '"') {
+        while (at != in->end && is_in_word(*at))
+            at++;
+        return at == in->end ? 0 : (size_t)(at - in->at);
+    }
+
+    for (at++; at != in->end && *at != '"' && *at != '\\';)
+        at++;
+    return at != in->end && *at == '"' ? (size_t)(at + 1 - in->at) : 0;
+}
+
+static struct error *take_any(struct document *document, struct slice *ret)
 {
     struct source *in = document->in;
-    TRY(skip_space(in));
     bool is_nested = *in->at == '"' || *in->at == '[' || *in->at == '{';
-    if (!is_nested && (*in->at <= ' ' || strchr(",:]}", *in->at)))
+    if (!is_nested && !is_in_word(*in->at))
         return unexpected(in, in->at, "a value");
 
     struct extent extent = {.max_depth = MAX_NESTING - document->depth};
@@ -130,6 +151,20 @@ static struct error *take(struct document *document, struct slice *ret)
             scan_word(&extent, in, &length);
     }
     return ret ? source_take(in, length, ret) : source_skip(in, length);
+}
+
+static inline struct error *take(struct document *document, struct slice *ret)
+{
+    struct source *in = document->in;
+    TRY(skip_space(in));
+    size_t length = simple_length(in);
+    if (!length)
+        return take_any(document, ret);
+
+    if (ret)
+        *ret = slice_until(source_window(in), length);
+    in->at += length;
+    return NULL;
 }
 
 static struct error *peek(struct document *document, enum shape *ret)
@@ -167,22 +202,17 @@ static struct error *key(struct document *document, enum key *ret)
 
     struct slice quoted = slice_of("");
     TRY(take(document, &quoted));
-    if (!ret) {
+    if (ret)
+        *ret = document_find_key(document, (struct slice){quoted.data + 1, quoted.length - 2});
+
+    bool may_be_escaped = ret && *ret == KEY_COUNT && memchr(quoted.data, '\\', quoted.length);
+    if (!ret || may_be_escaped)
         TRY(json_decode(document, quoted));
-    } else if (memchr(quoted.data, '\\', quoted.length)) {
-        TRY(json_decode(document, quoted));
+    if (may_be_escaped) {
         struct value text = document->stack.values.items[--document->stack.values.count];
         *ret = text.kind == VALUE_TEXT && text.id < KEY_COUNT ? (enum key)text.id : KEY_COUNT;
-    } else {
-        *ret = document_find_key(document, (struct slice){quoted.data + 1, quoted.length - 2});
     }
     return expect(in, ':', "':'");
-}
-
-static void append(struct buffer *members, struct slice value)
-{
-    buffer_add(members, value);
-    buffer_add_byte(members, ',');
 }
 
 static struct error *finish(struct document *document)
@@ -200,4 +230,4 @@ static struct error *finish(struct document *document)
     }
 }
 
-const struct syntax JSON_SYNTAX = {peek, enter, next, key, take, append, json_decode, finish};
+const struct syntax JSON_SYNTAX = {peek, enter, next, key, take, json_decode, finish};

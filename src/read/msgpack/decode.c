@@ -3,6 +3,14 @@
 #include <errno.h>
 #include <msgpack.h>
 
+enum {
+    LAST_SHORT_NATURAL = 0x7F,
+    FIRST_SHORT_TEXT = 0xA0,
+    LAST_SHORT_TEXT = 0xBF,
+    FIRST_UNSIGNED = 0xCC,
+    LAST_UNSIGNED = 0xCF,
+};
+
 static struct error *push_object(struct document *document, const msgpack_object *object);
 
 static struct error *push_container(struct document *document, const msgpack_object *object)
@@ -69,19 +77,32 @@ static struct error *unpack_failure(void)
         "save the snapshot as a pickle or as JSON");
 }
 
-struct error *msgpack_decode(struct document *document, struct slice values)
+static struct error *decode_with_library(struct document *document, struct slice raw)
 {
     msgpack_unpacked unpacked;
     msgpack_unpacked_init(&unpacked);
 
-    struct error *err = NULL;
-    for (size_t offset = 0; !err && offset < values.length;) {
-        errno = 0;
-        bool is_decoded = msgpack_unpack_next(&unpacked, values.data, values.length, &offset) ==
-                          MSGPACK_UNPACK_SUCCESS;
-        err = is_decoded ? push_object(document, &unpacked.data) : unpack_failure();
-    }
-
+    errno = 0;
+    bool is_decoded =
+        msgpack_unpack_next(&unpacked, raw.data, raw.length, NULL) == MSGPACK_UNPACK_SUCCESS;
+    struct error *err = is_decoded ? push_object(document, &unpacked.data) : unpack_failure();
     msgpack_unpacked_destroy(&unpacked);
     return err;
+}
+
+/* An event is mostly small words and naturals, and a call to msgpack-c costs more than the rest. */
+struct error *msgpack_decode(struct document *document, struct slice raw)
+{
+    uint8_t type = (uint8_t)raw.data[0];
+    struct value value = value_of_integer((struct integer){type, false});
+    if (type >= FIRST_UNSIGNED && type <= LAST_UNSIGNED) {
+        value.bits = 0;
+        for (size_t i = 1; i < raw.length; i++)
+            value.bits = value.bits << 8 | (uint8_t)raw.data[i];
+    } else if (type >= FIRST_SHORT_TEXT && type <= LAST_SHORT_TEXT) {
+        TRY(value_make_text(&document->schema->store, slice_from(raw, 1), &value));
+    } else if (type > LAST_SHORT_NATURAL) {
+        return decode_with_library(document, raw);
+    }
+    return VEC_PUSH(&document->stack.values, value);
 }

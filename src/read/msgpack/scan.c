@@ -93,7 +93,7 @@ static inline struct error *read_header(struct source *in, size_t at, struct hea
     return NULL;
 }
 
-static struct error *take(struct document *document, struct slice *ret)
+static struct error *take_any(struct document *document, struct slice *ret)
 {
     struct source *in = document->in;
     uint64_t left[MAX_NESTING + 1]; /* Values still to come, at each depth. */
@@ -121,6 +121,20 @@ static struct error *take(struct document *document, struct slice *ret)
         }
     }
     return ret ? source_take(in, length, ret) : source_skip(in, length);
+}
+
+static inline struct error *take(struct document *document, struct slice *ret)
+{
+    struct source *in = document->in;
+    struct header header;
+    TRY(read_header(in, 0, &header));
+    if (header.shape != SHAPE_SCALAR || header.size + header.length > source_available(in))
+        return take_any(document, ret);
+
+    if (ret)
+        *ret = slice_until(source_window(in), header.size + (size_t)header.length);
+    in->at += header.size + header.length;
+    return NULL;
 }
 
 static struct error *peek(struct document *document, enum shape *ret)
@@ -170,5 +184,4 @@ static struct error *finish(struct document *document)
     return error_advise(source_blame(in, source_offset(in), err), "keep one snapshot in each file");
 }
 
-const struct syntax MSGPACK_SYNTAX = {peek, enter,      next,           key,
-                                      take, buffer_add, msgpack_decode, finish};
+const struct syntax MSGPACK_SYNTAX = {peek, enter, next, key, take, msgpack_decode, finish};
