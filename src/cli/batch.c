@@ -162,8 +162,8 @@ static struct error *pass_on_remarks(struct run *run)
     if (is_alone)
         job->file = file_name(run->last_read);
 
-    for (struct remark *remark = run->remarks.items;
-         remark < run->remarks.items + run->remarks.count; remark++) {
+    for (size_t i = 0; i < run->remarks.count; i++) {
+        struct remark *remark = &run->remarks.items[i];
         char name[ERROR_PART_SIZE * 10];
         snprintf(name, sizeof(name), remark->more_files ? "%s, and %zu more like it" : "%s",
                  file_name(remark->path), remark->more_files);

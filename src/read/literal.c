@@ -45,7 +45,8 @@ static struct datum datum_of(const struct value *value)
 static struct error *add_facts(struct value_store *store, const struct value *items, size_t count)
 {
     struct container_facts facts = {.size = 1, .depth = 1};
-    for (const struct value *item = items; item < items + count; item++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct value *item = &items[i];
         uint64_t size = 1;
         if (item->kind == VALUE_TEXT || item->kind == VALUE_DIGITS)
             size += intern_key(&store->stacks->strings, item->id).length;

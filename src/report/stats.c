@@ -262,11 +262,13 @@ static void write_peak_sites(struct report *report, const struct sites *sites)
     static const struct column COLUMNS[] = {
         {.key = "site"}, {.key = "bytes"}, {.key = "count"}, {.key = "via"}};
     report_table(report, (struct table){"peak_sites", false, COLUMNS_OF(COLUMNS)});
-    for (const struct site *site = sites->items; site < sites->items + sites->count; site++)
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site *site = &sites->items[i];
         report_row(report,
                    (struct cell[]){FRAME_CELL(site->name), BYTES_CELL(site->bytes),
                                    COUNT_CELL(site->count),
                                    site->via_count ? FRAME_CELL(site->vias[0].name) : NO_CELL});
+    }
     report_end_table(report);
 }
 

@@ -76,7 +76,8 @@ static struct error *follow_sites(struct series *series, struct trends *trends)
     size_t last = series->points.count - 1;
     for (size_t point = 0; point <= last; point++) {
         const struct sites *sites = &series->points.items[point].device->end_sites;
-        for (const struct site *site = sites->items; site < sites->items + sites->count; site++) {
+        for (size_t i = 0; i < sites->count; i++) {
+            const struct site *site = &sites->items[i];
             uint32_t id;
             TRY(intern(&trends->names, site->name, &id));
             if (id >= trends->list.count)

@@ -129,7 +129,7 @@ static bool parse_magnitude(struct slice text, struct amount *ret)
     if (text.length)
         memcpy(copy, text.data, MIN(text.length, sizeof(copy) - 1));
     double number = strtod(copy, &end);
-    return is_digit(copy[0]) && end == copy + text.length && number < 1e18 &&
+    return is_digit(copy[0]) && (size_t)(end - copy) == text.length && number < 1e18 &&
            amount_parse(slice_of(real_format(number, 9).text), ret);
 }
 

@@ -223,8 +223,8 @@ static struct error *add_final_blocks(struct ledger *ledger, int32_t device)
         TRY(heap_add_to_stand_in(
             heap, (struct block){ledger->next_address++, ledger->old, .is_before_log = true}));
 
-    for (const struct slot *slot = ledger->slots.items;
-         slot < ledger->slots.items + ledger->slots.count; slot++) {
+    for (size_t i = 0; i < ledger->slots.count; i++) {
+        const struct slot *slot = &ledger->slots.items[i];
         if (slot->size)
             TRY(heap_add_to_stand_in(
                 heap, (struct block){slot->address, slot->size, .stack = slot->stack}));
