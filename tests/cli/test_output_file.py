@@ -1,17 +1,76 @@
-"""-o writes all or nothing."""
+"""-o writes all or nothing, and no command crashes on a full disk, a closed pipe or Ctrl-C."""
 
 from __future__ import annotations
 
+import errno
 import os
 import resource
+import signal
 import stat
 import subprocess
+import sys
+import tempfile
+import time
 import unittest
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
-from support import HANG_SECONDS, MEMVIZ, CliTest, Picture, Result, block, frame, json_of
+import traces
+from support import HANG_SECONDS, HAVE_ZSTD, MEMVIZ, CliTest, Picture, Result, block, frame, json_of
 
 SNAPSHOT = json_of(block(512, frame("a.py", 1, "f")))
 FOLDED = "stream_0;active_allocated;a.py:1:f 512\n"
+TRACE = traces.trace(
+    traces.operator("aten::mm", 0, 9), traces.memory(1, 512), traces.memory(2, 512)
+)
+
+# Each command that reads files, with its arguments and the extension of each thing it can write.
+GRAPHS = ("svg", "folded", "txt", "speedscope.json", "pb.gz")
+TABLES = ("txt", "json", "csv", "md")
+WRITERS = {
+    "memory trace": GRAPHS,
+    "segments snapshot": GRAPHS,
+    "folded trace": ("folded",),
+    "render stacks": ("svg", "txt"),
+    "diff snapshot trace": ("svg", "folded", *TABLES),
+    "compare snapshot moved": GRAPHS,
+    "stats trace": TABLES,
+    "top trace": TABLES,
+    "timeline trace": ("svg", "txt", "json", "csv"),
+    "trace trace": ("txt", "json", "csv"),
+    "oom trace": ("txt", "json", "md"),
+    "leaks trace": TABLES,
+    "report trace": ("html", "md"),
+    "check --max-peak=1GiB trace": ("txt", "json", "md", "xml"),
+    "profile trace": GRAPHS,
+    "convert snapshot": ("json", "msgpack", "json.gz", *(["json.zst"] if HAVE_ZSTD else [])),
+}
+INPUTS = {
+    "snapshot": SNAPSHOT,
+    "moved": SNAPSHOT.replace("4096", "8192"),
+    "trace": TRACE,
+    "stacks": FOLDED,
+}
+
+
+def allow_files_of_10_bytes() -> None:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def accept_ctrl_c() -> None:
+    """A shell starts background jobs with it ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextmanager
+def closed_pipe() -> Iterator[BinaryIO]:
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    with open(write_end, "wb") as pipe:
+        yield pipe
 
 
 class OutputTest(CliTest):
@@ -142,3 +201,143 @@ class Destinations(OutputTest):
         process = self.start("memory", stdout=write_end)
         os.close(write_end)
         self.assertEqual(self.finish(process).err, "")
+
+
+class EveryCommand(OutputTest):
+    def setUp(self) -> None:
+        super().setUp()
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.inputs = Path(directory.name)
+        for name, text in INPUTS.items():
+            (self.inputs / name).write_text(text)
+
+    def arguments(self, line: str) -> list[str]:
+        command, *rest = line.split()
+        return [command, *(word if word[0] == "-" else str(self.inputs / word) for word in rest)]
+
+    def attempt(self, line: str, *args: str, **options) -> Result:
+        return self.finish(self.start(*self.arguments(line), "--quiet", *args, **options))
+
+    @contextmanager
+    def keeping(self, name: str) -> Iterator[None]:
+        """An older file of this name stays as it is, and alone."""
+        self.write(name, "old")
+        try:
+            yield
+            self.assertEqual(self.files(), {name: "old"})
+        finally:
+            for path in self.dir.iterdir():
+                path.unlink()
+
+
+class FailedWrites(EveryCommand):
+    def test_no_command_is_left_out(self):
+        listing = self.output("--help").partition("Commands:\n")[2].partition("\n\n")[0]
+        self.assertCountEqual(
+            [line.split()[0] for line in listing.splitlines()],
+            [line.split()[0] for line in (*WRITERS, "watch")],
+        )
+
+    def test_a_file_that_cannot_grow_keeps_the_old_one(self):
+        for line, extensions in WRITERS.items():
+            for name in (f"old.{extension}" for extension in extensions):
+                with self.subTest(line, name=name), self.keeping(name):
+                    result = self.attempt(line, "-o", name, preexec_fn=allow_files_of_10_bytes)
+                    self.assert_refused(result, f"{name}: cannot write", "too large")
+
+    def test_standard_output_that_cannot_grow(self):
+        with open(self.dir / "out", "wb") as out:
+            result = self.attempt("memory trace", stdout=out, preexec_fn=allow_files_of_10_bytes)
+        self.assert_refused(result, "standard output: cannot write", "too large")
+
+    @unittest.skipUnless(os.path.exists("/dev/full"), "needs /dev/full")
+    def test_a_full_disk(self):
+        for line in WRITERS:
+            with self.subTest(line), open("/dev/full", "wb") as full:
+                self.assert_refused(self.attempt(line, "-o", "/dev/full"), "/dev/full", "No space")
+                self.assert_refused(self.attempt(line, stdout=full), "standard output", "No space")
+
+    @unittest.skipUnless(os.path.exists("/dev/full"), "needs /dev/full")
+    def test_help_on_a_full_disk(self):
+        for line in ("--help", "--version", "memory --help"):
+            with self.subTest(line), open("/dev/full", "wb") as full:
+                self.assert_refused(self.finish(self.start(*line.split(), stdout=full)), "No space")
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        for line in WRITERS:
+            with self.subTest(line), closed_pipe() as pipe:
+                result = self.attempt(line, stdout=pipe)
+                self.assertEqual((result.status, result.err), (-signal.SIGPIPE, ""))
+
+    def test_an_error_into_a_closed_pipe_keeps_the_old_file(self):
+        for line in WRITERS:
+            with self.subTest(line), closed_pipe() as pipe, self.keeping("old"):
+                args = (*self.arguments(line), "--max-input=1", "-o", "old")
+                with self.start(*args, stderr=pipe) as process:
+                    self.assertIn(process.wait(HANG_SECONDS), (2, -signal.SIGPIPE))
+
+
+@unittest.skipUnless(sys.platform == "linux", "watch needs Linux")
+class FailedWritesOfWatch(EveryCommand):
+    def watch(self, *args: str) -> Result:
+        command = ("watch", *args, "--", "sh", "-c", "exit 7")
+        return self.finish(self.start(*command, preexec_fn=allow_files_of_10_bytes))
+
+    def test_a_plot_that_cannot_grow_keeps_the_old_one(self):
+        with self.keeping("old.svg"):
+            result = self.watch("--plot", "old.svg")
+            self.assertEqual(result.status, 7)
+            self.assertIn("old.svg: cannot write", result.err)
+
+    def test_a_log_that_cannot_grow_does_not_lose_the_commands_status(self):
+        result = self.watch("-o", "log")
+        self.assertEqual(result.status, 7)
+        self.assertIn("log: cannot write", result.err)
+
+
+class CtrlC(EveryCommand):
+    def open_once_read(self, path: Path, process: subprocess.Popen) -> int:
+        deadline = time.monotonic() + HANG_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            try:
+                return os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+            except OSError as error:
+                if error.errno != errno.ENXIO:
+                    raise
+                time.sleep(0.002)
+        self.fail(f"the program did not open {path.name}")
+
+    def interrupt(self, line: str, *held_back: str) -> None:
+        """Sends SIGINT while the program waits for the rest of each of these named pipes."""
+        for name in held_back:
+            (self.inputs / name).unlink(missing_ok=True)
+            os.mkfifo(self.inputs / name)
+
+        args = (*self.arguments(line), "--quiet", "-o", "old")
+        with self.keeping("old"), self.start(*args, preexec_fn=accept_ctrl_c) as process:
+            try:
+                for name in held_back:
+                    pipe = self.open_once_read(self.inputs / name, process)
+                    self.addCleanup(os.close, pipe)
+                    os.write(pipe, b"{")
+                process.send_signal(signal.SIGINT)
+                self.assertEqual(self.finish(process), Result(-signal.SIGINT, b"", ""))
+            finally:
+                process.kill()
+
+    def test_while_the_last_input_is_awaited(self):
+        for line in WRITERS:
+            with self.subTest(line):
+                self.interrupt(line.rpartition(" ")[0] + " slow", "slow")
+
+    def test_while_two_threads_wait(self):
+        commands = ("memory", "segments", "folded", "stats", "leaks", "report", "check --no-oom")
+        for command in commands:
+            with self.subTest(command):
+                self.interrupt(f"{command} -j2 snapshot slow slower", "slow", "slower")
+
+    def test_while_a_baseline_is_awaited(self):
+        for command in ("report", "check --max-growth=0"):
+            with self.subTest(command):
+                self.interrupt(f"{command} trace --baseline slow", "slow")
