@@ -51,7 +51,7 @@ embed_text(core PAGE_JS src/write/page/page.js)
 embed_text(core TIMELINE_CSS src/write/timeline/timeline.css)
 
 # All of the program but main(), so that tests can put their own in front.
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(commands STATIC ${command_sources})
 target_link_libraries(commands PUBLIC core)

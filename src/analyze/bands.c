@@ -4,7 +4,7 @@
 struct band {
     struct slice name;
     int64_t open_since; /* A ring buffer may have lost the start, so an end alone counts too. */
-    bool is_open;
+    size_t depth;       /* Of the ranges with this name that are open. */
     uint64_t microseconds;
 };
 
@@ -83,14 +83,15 @@ static struct error *walk_annotations(struct marker *marker, struct bands *bands
             TRY(VEC_PUSH(&bands->list, (struct band){.name = name}));
 
         struct band *band = &bands->list.items[id];
-        if (!annotation->is_start)
+        if (!annotation->is_start && band->depth <= 1)
             add_range(marker, band, annotation->time_us);
-        band->open_since = annotation->time_us;
-        band->is_open = annotation->is_start;
+        if (!band->depth)
+            band->open_since = annotation->time_us;
+        band->depth = annotation->is_start ? band->depth + 1 : band->depth - (band->depth > 0);
     }
 
     for (size_t i = 0; i < bands->list.count; i++) {
-        if (bands->list.items[i].is_open)
+        if (bands->list.items[i].depth)
             add_range(marker, &bands->list.items[i], marker->last_us);
     }
     return NULL;

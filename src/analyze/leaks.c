@@ -15,9 +15,10 @@ struct search {
     const struct steps *steps;
     struct attribution *attribution;
     struct suspects *suspects;
-    VEC(uint32_t) rows; /* By site: its index in `suspects`, or NO_INDEX. */
-    int32_t horizon;    /* The moment at which memory is judged. */
-    VEC(uint64_t) held; /* By step: the requested bytes of one stack at the step's mark. */
+    VEC(uint32_t) rows;    /* By site: its index in `suspects`, or NO_INDEX. */
+    int32_t horizon;       /* The moment at which memory is judged. */
+    VEC(uint64_t) held;    /* By step: the requested bytes of one stack at the step's mark. */
+    uint64_t *stack_bytes; /* By stack: what it has added to the suspects. */
 };
 
 /** Where growth was seen: so many bytes, between two events that are so many steps apart. */
@@ -85,8 +86,9 @@ static struct growth find_hoarding(const struct search *search, struct id_list g
                                                                        : (struct growth){0};
 }
 
-/** Fills `held`. Returns false through `ret` if the stack ever held nothing after it began. */
-static struct error *sample_held_bytes(struct search *search, struct id_list group, bool *ret)
+/** Fills `held`. `never_lets_go` is false if the stack ever held nothing after it began. */
+static struct error *sample_held_bytes(struct search *search, struct id_list group,
+                                       bool *never_lets_go)
 {
     search->held.count = 0;
     while (search->held.count <= search->steps->marks.count)
@@ -98,10 +100,10 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
         1 + (VEC_LAST(&steps->marks) - steps->marks.items[0]) / (int32_t)steps->marks.count / 4;
 
     int32_t covered = allocation_at(search, group.ids[0])->born;
-    *ret = true;
+    *never_lets_go = true;
     for (size_t i = 0; i < group.count; i++) {
         const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        *ret = *ret && allocation->born <= covered;
+        *never_lets_go = *never_lets_go && allocation->born <= covered;
         covered = MAX(covered, allocation->released);
 
         size_t first = step_of(steps, allocation->born - 1);
@@ -110,7 +112,7 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
         search->held.items[first] += allocation->requested;
         search->held.items[MAX(first, end)] -= allocation->requested;
     }
-    *ret = *ret && covered > search->horizon;
+    *never_lets_go = *never_lets_go && covered > search->horizon;
 
     for (size_t step = 1; step < search->held.count; step++)
         search->held.items[step] += search->held.items[step - 1];
@@ -165,33 +167,21 @@ static struct error *find_suspect(struct search *search, const struct allocation
     return NULL;
 }
 
-/** Adds to the suspects each allocation born by `newest` that is live at its stack's moment. */
-static struct error *add_live_blocks(struct search *search, const int32_t *moments, int32_t newest,
-                                     uint64_t *stack_bytes)
+static struct error *add_to_suspect(struct search *search, const struct allocation *allocation)
 {
-    for (uint32_t i = 0; i < search->replay->allocations.count; i++) {
-        const struct allocation *allocation = allocation_at(search, i);
-        int32_t moment = !search->steps              ? search->horizon
-                         : allocation->is_before_log ? 0
-                                                     : moments[allocation->stack];
-        if ((search->steps && !moment) || allocation->born > MIN(moment, newest) ||
-            allocation->released <= moment)
-            continue;
+    struct suspect *suspect;
+    TRY(find_suspect(search, allocation, &suspect));
+    if (!suspect)
+        return NULL;
+    suspect->bytes += allocation->size;
+    suspect->count++;
+    suspect->oldest = MIN(suspect->oldest, allocation->born);
 
-        struct suspect *suspect;
-        TRY(find_suspect(search, allocation, &suspect));
-        if (!suspect)
-            continue;
-        suspect->bytes += allocation->size;
-        suspect->count++;
-        suspect->oldest = MIN(suspect->oldest, allocation->born);
-
-        uint32_t stack = allocation->is_before_log ? EMPTY_STACK : allocation->stack;
-        stack_bytes[stack] += allocation->size;
-        if (stack_bytes[stack] > suspect->stack_bytes) {
-            suspect->stack = stack;
-            suspect->stack_bytes = stack_bytes[stack];
-        }
+    uint32_t stack = allocation->is_before_log ? EMPTY_STACK : allocation->stack;
+    uint64_t stack_bytes = search->stack_bytes[stack] += allocation->size;
+    if (stack_bytes > suspect->stack_bytes) {
+        suspect->stack = stack;
+        suspect->stack_bytes = stack_bytes;
     }
     return NULL;
 }
@@ -258,22 +248,30 @@ static struct error *judge_stacks(struct search *search, int32_t *moments)
     return err;
 }
 
-/** Looks for growth if the search has steps, and else takes all that was born by `newest`. */
-static struct error *run_search(struct search *search, int32_t newest)
+static struct error *add_leaked_blocks(struct search *search, int32_t *moments)
 {
-    size_t stack_count = intern_count(&search->replay->snapshot->stacks.stacks);
-    int32_t *moments = calloc(stack_count, sizeof(*moments));
-    uint64_t *stack_bytes = calloc(stack_count, sizeof(*stack_bytes));
-
-    struct error *err = error_no_memory();
-    if (moments && stack_bytes) {
-        err = search->steps ? judge_stacks(search, moments) : NULL;
-        if (!err)
-            err = add_live_blocks(search, moments, newest, stack_bytes);
+    TRY(judge_stacks(search, moments));
+    for (uint32_t i = 0; i < search->replay->allocations.count; i++) {
+        const struct allocation *allocation = allocation_at(search, i);
+        int32_t moment = allocation->is_before_log ? 0 : moments[allocation->stack];
+        if (moment && allocation->born <= moment && allocation->released > moment)
+            TRY(add_to_suspect(search, allocation));
     }
+    return NULL;
+}
 
-    free(moments);
-    free(stack_bytes);
+/** Its `stack_bytes` is NULL if there is no memory for it. */
+static struct search begin_search(const struct replay *replay, struct attribution *attribution,
+                                  struct suspects *suspects)
+{
+    size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
+    return (struct search){replay, NULL, attribution, suspects,
+                           .stack_bytes = calloc(stack_count, sizeof(uint64_t))};
+}
+
+static struct error *end_search(struct search *search, struct error *err)
+{
+    free(search->stack_bytes);
     VEC_DEINIT(&search->rows);
     VEC_DEINIT(&search->held);
     return err;
@@ -282,9 +280,18 @@ static struct error *run_search(struct search *search, int32_t newest)
 struct error *find_leaks(const struct replay *replay, const struct steps *steps,
                          struct attribution *attribution, struct suspects *suspects)
 {
-    struct search search = {replay, steps, attribution, suspects,
-                            .horizon = last_allocation(replay)};
-    return steps->marks.count ? run_search(&search, NEVER) : NULL;
+    if (!steps->marks.count)
+        return NULL;
+
+    struct search search = begin_search(replay, attribution, suspects);
+    search.steps = steps;
+    search.horizon = last_allocation(replay);
+
+    int32_t *moments = calloc(intern_count(&replay->snapshot->stacks.stacks), sizeof(*moments));
+    struct error *err =
+        moments && search.stack_bytes ? add_leaked_blocks(&search, moments) : error_no_memory();
+    free(moments);
+    return end_search(&search, err);
 }
 
 struct error *find_old_memory(const struct replay *replay, double seconds,
@@ -298,25 +305,29 @@ struct error *find_old_memory(const struct replay *replay, double seconds,
     while (newest + 1 < replay->event_count && replay_seconds(replay, newest + 1) <= cutoff)
         newest++;
 
-    struct search search = {replay, NULL, attribution, suspects,
-                            .horizon = replay->event_count - 1};
-    return run_search(&search, newest);
+    struct search search = begin_search(replay, attribution, suspects);
+    struct error *err = search.stack_bytes ? NULL : error_no_memory();
+    for (uint32_t i = 0; i < replay->allocations.count && !err; i++) {
+        const struct allocation *allocation = allocation_at(&search, i);
+        if (allocation->born <= newest && allocation->released >= replay->event_count)
+            err = add_to_suspect(&search, allocation);
+    }
+    return end_search(&search, err);
 }
 
 static int compare_suspects(const void *left, const void *right)
 {
     const struct suspect *a = left, *b = right;
     if (a->bytes_per_step != b->bytes_per_step)
-        return a->bytes_per_step > b->bytes_per_step ? -1 : 1;
+        return COMPARE(b->bytes_per_step, a->bytes_per_step);
     if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
+        return COMPARE(b->bytes, a->bytes);
     if (a->replay != b->replay)
-        return a->replay < b->replay ? -1 : 1;
-    return (a->site > b->site) - (a->site < b->site);
+        return COMPARE(a->replay, b->replay);
+    return COMPARE(a->site, b->site);
 }
 
 void suspects_sort(struct suspects *suspects)
 {
-    if (suspects->list.count)
-        qsort(suspects->list.items, suspects->list.count, sizeof(struct suspect), compare_suspects);
+    VEC_SORT(&suspects->list, compare_suspects);
 }

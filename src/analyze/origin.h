@@ -25,9 +25,3 @@ enum frame_merit frame_merit(const struct frame *frame);
 
 /** Whether PyTorch's own filter drops the frame. `compat` keeps its overreach on `_start`. */
 bool frame_is_noise(const struct frame *frame, bool compat);
-
-/**
- * If `profile` was read from the folded text of a snapshot, gives its labels their kinds, as far
- * as the text tells, and returns true. No label may be added afterwards.
- */
-bool recognise_snapshot_labels(struct profile *profile);

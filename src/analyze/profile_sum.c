@@ -1,4 +1,5 @@
 #include "analyze/profile_sum.h"
+#include "base/bounds.h"
 
 #define NOT_COPIED UINT32_MAX
 

@@ -1,7 +1,7 @@
 /* Adds profiles into one, which has a single sample for each distinct line. */
 #pragma once
 
-#include "analyze/diff/moves.h"
+#include "analyze/moves.h"
 #include "model/profile.h"
 
 /** Start with `{.profile = empty}`. */

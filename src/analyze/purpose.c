@@ -17,13 +17,13 @@ struct cue {
 static const struct cue PYTHON_CUES[] = {
     {PURPOSE_CACHE, NULL, "kv_cache|init_cache|initialize_cache"},
     {PURPOSE_COMMUNICATION, NULL,
-     "all_gather|allgather|all_reduce|allreduce|reduce_scatter|all_to_all|alltoall|_ddp_init_"
-     "helper|_rebuild_buckets"},
+     "all_gather|allgather|all_reduce|allreduce|reduce_scatter|all_to_all|alltoall|"
+     "_ddp_init_helper|_rebuild_buckets"},
     {PURPOSE_COMMUNICATION, "=distributed_c10d.py", NULL},
     {PURPOSE_INPUT, "/utils/data/|dataloader|data_loader|=data.py|=dataset.py|=datasets.py", NULL},
     {PURPOSE_INPUT, NULL,
-     "collate|get_batch|next_batch|load_batch|prepare_input|batch_to_device|data_to_device|send_to_"
-     "device"},
+     "collate|get_batch|next_batch|load_batch|prepare_input|batch_to_device|data_to_device|"
+     "send_to_device"},
     {PURPOSE_BACKWARD, NULL, "=backward|=_engine_run_backward"},
     {PURPOSE_FORWARD, NULL, "=forward|=_call_impl|=training_step|=closure|loss|cross_entropy"},
     /* SGD makes its momentum in the function that does its arithmetic. */
@@ -32,8 +32,8 @@ static const struct cue PYTHON_CUES[] = {
     {PURPOSE_OPTIMIZER, "/optim/|/optimizer/|/optimizers/", NULL},
     {PURPOSE_OPTIMIZER, "optim|adam|sgd|lion|muon", "=step|=__init__|init_state|_init_group"},
     {PURPOSE_SETUP, NULL,
-     "=__init__|=_apply|reset_parameters|from_pretrained|state_dict|load_model|load_weight|init_"
-     "weight|build_model"},
+     "=__init__|=_apply|reset_parameters|from_pretrained|state_dict|load_model|load_weight|"
+     "init_weight|build_model"},
     {PURPOSE_SETUP, "torch/serialization.py|safetensors/", NULL},
 };
 

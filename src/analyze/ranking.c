@@ -1,6 +1,6 @@
 #include "analyze/ranking.h"
 
-#include "analyze/usage.h"
+#include "analyze/heap_usage.h"
 
 void ranking_deinit(struct ranking *ranking)
 {
@@ -110,7 +110,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
     if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
+        return COMPARE(b->bytes, a->bytes);
     return slice_compare(a->text, b->text);
 }
 

@@ -1,7 +1,6 @@
 #include "analyze/reels.h"
 
-static const enum frame_choice FRAME_CHOICES[REEL_COUNT] = {FRAMES_USER, FRAMES_PYTHON,
-                                                            FRAMES_DEFAULT};
+const enum frame_choice REEL_FRAMES[REEL_COUNT] = {FRAMES_USER, FRAMES_PYTHON, FRAMES_DEFAULT};
 
 struct recorder {
     struct rewinder rewinder;
@@ -16,8 +15,7 @@ static struct error *record_block(struct recorder *recorder, const struct block 
     for (size_t i = 0; i < REEL_COUNT; i++) {
         struct stack_filter *filter = &recorder->filters[i];
         struct filtered_stack stack;
-        TRY(block->is_before_log ? stack_filter_apply_lost(filter, block->stack, &stack)
-                                 : stack_filter_apply(filter, block->stack, &stack));
+        TRY(stack_filter_apply_to_block(filter, block, &stack));
         TRY(reel_add(&recorder->reels[i], stack.path, moment, block->size));
     }
     return NULL;
@@ -48,7 +46,7 @@ struct error *record_moments(const struct replay *replay, const int32_t *events,
     for (size_t i = 0; i < REEL_COUNT && !err; i++) {
         ret[i].moment_count = event_count;
         recorder.options[i] = *options;
-        recorder.options[i].frames = FRAME_CHOICES[i];
+        recorder.options[i].frames = REEL_FRAMES[i];
         err = stack_filter_init(&recorder.filters[i], &replay->snapshot->stacks,
                                 &recorder.options[i], &ret[i].profile);
     }
@@ -60,22 +58,4 @@ struct error *record_moments(const struct replay *replay, const int32_t *events,
         stack_filter_deinit(&recorder.filters[i]);
     rewinder_deinit(&recorder.rewinder);
     return err;
-}
-
-struct error *record_difference(const struct difference *difference,
-                                const struct stack_options *options, struct reel ret[REEL_COUNT])
-{
-    for (size_t i = 0; i < REEL_COUNT; i++) {
-        struct view_options view = {.stacks = *options};
-        view.stacks.frames = FRAME_CHOICES[i];
-        ret[i].moment_count = 2;
-        TRY(difference_profile(difference, &view, &ret[i].profile));
-
-        for (size_t j = 0; j < ret[i].profile.samples.count; j++) {
-            const struct sample *sample = &ret[i].profile.samples.items[j];
-            TRY(reel_add(&ret[i], sample->stack, 0, sample->before.whole));
-            TRY(reel_add(&ret[i], sample->stack, 1, sample->weight.whole));
-        }
-    }
-    return NULL;
 }

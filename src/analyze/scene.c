@@ -1,4 +1,5 @@
 #include "analyze/scene.h"
+#include "analyze/log_notes.h"
 
 bool scene_needs_history(const struct scene_options *options)
 {

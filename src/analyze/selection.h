@@ -18,6 +18,12 @@ struct selection {
 MUST_CHECK struct error *selection_resolve(struct selection *selection,
                                            const struct snapshot *snapshot);
 
+/** The one device that is selected, or NULL. */
+static inline const int32_t *selection_device(const struct selection *selection)
+{
+    return selection->has_device ? &selection->device : NULL;
+}
+
 bool selection_has_device(const struct selection *selection, int32_t device);
 bool selection_has_stream(const struct selection *selection, uint64_t stream);
 bool selection_has_segment(const struct selection *selection, const struct segment *segment);

@@ -264,13 +264,16 @@ struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
     return NULL;
 }
 
-struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t freed_at,
-                                      struct filtered_stack *ret)
+struct error *stack_filter_apply_to_block(struct stack_filter *filter, const struct block *block,
+                                          struct filtered_stack *ret)
 {
     static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
-    TRY(stack_filter_apply(filter, freed_at, ret));
+    TRY(stack_filter_apply(filter, block->stack, ret));
+    if (!block->is_before_log)
+        return NULL;
+
     ret->is_selected = filter->selects_before_log;
-    if (freed_at == EMPTY_STACK)
+    if (block->stack == EMPTY_STACK)
         return stack_filter_add_marker(filter, LABEL_BEFORE_LOG, KIND_NO_STACK, &ret->path);
 
     struct id_list frames = intern_key_ids(&filter->profile->paths, ret->path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/patterns.h"
+#include "model/heap.h"
 #include "model/profile.h"
 #include "model/rules.h"
 #include "model/stack_table.h"
@@ -66,9 +67,10 @@ void stack_filter_deinit(struct stack_filter *filter);
 MUST_CHECK struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
                                             struct filtered_stack *ret);
 
-/** For a block whose origin is lost: markers that say so, and then where it was freed. */
-MUST_CHECK struct error *stack_filter_apply_lost(struct stack_filter *filter, uint32_t freed_at,
-                                                 struct filtered_stack *ret);
+/** A block whose origin is lost gets markers that say so, and then where it was freed. */
+MUST_CHECK struct error *stack_filter_apply_to_block(struct stack_filter *filter,
+                                                     const struct block *block,
+                                                     struct filtered_stack *ret);
 
 /** Adds a label for text from the snapshot, escaped unless the options say `compat`. */
 MUST_CHECK struct error *stack_filter_add_label(struct stack_filter *filter, struct slice text,

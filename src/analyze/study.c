@@ -1,6 +1,7 @@
 #include "analyze/study.h"
 
 #include "analyze/categorize.h"
+#include "analyze/log_notes.h"
 #include "analyze/moment.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ void study_deinit(struct study *study)
 }
 
 /** An earlier dump leaves an event in the log of every device, used or not. */
-static bool is_eventful(const struct event_log *log, const struct trace *trace)
+static bool is_eventful(const struct event_log *log, const struct device_log *trace)
 {
     for (uint32_t i = 0; i < trace->count; i++) {
         if (log->events.items[trace->first + i].action != ACTION_SNAPSHOT)
@@ -27,7 +28,7 @@ static bool is_eventful(const struct event_log *log, const struct trace *trace)
 static int compare_devices(const void *left, const void *right)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 struct devices {
@@ -42,8 +43,7 @@ static struct error *list_devices(const struct snapshot *snapshot, struct device
         if (is_eventful(&snapshot->log, &snapshot->log.traces.items[i]))
             TRY(VEC_PUSH(&ret->list, snapshot->log.traces.items[i].device));
     }
-    if (ret->list.count)
-        qsort(ret->list.items, ret->list.count, sizeof(int32_t), compare_devices);
+    VEC_SORT(&ret->list, compare_devices);
     return NULL;
 }
 
@@ -108,16 +108,8 @@ struct error *note_inferred_categories(const struct study *study, struct warning
     return NULL;
 }
 
-struct error *error_no_history(enum producer producer)
-{
-    return error_advise(error_create(ERROR_INVALID, "%s has no history, only its final state",
-                                     producer_name(producer)),
-                        "%s%s", history_advice(producer, false),
-                        producer == PRODUCER_ALLOCATOR ? ", and dump before recording is turned off"
-                                                       : "");
-}
-
-bool is_more_telling(const struct replay *a, const struct replay *b)
+/** Devices rank by having an OOM, then by its time, then by not being the host, then by peak. */
+static bool is_more_telling(const struct replay *a, const struct replay *b)
 {
     int32_t oom_a = last_oom(a), oom_b = last_oom(b);
     if ((oom_a == NEVER) != (oom_b == NEVER))
@@ -133,10 +125,11 @@ struct error *study_choose(const struct study *study, struct warnings *warnings,
                            const struct replay **ret)
 {
     *ret = NULL;
-    size_t rivals = 0;
+    size_t rivals = 0, logged = 0;
     for (size_t i = 0; i < study->replays.count; i++) {
         const struct replay *replay = &study->replays.items[i];
         rivals += replay->device != HOST_DEVICE;
+        logged += replay->device != HOST_DEVICE && replay->event_count;
         if (replay->event_count && (!*ret || is_more_telling(replay, *ret)))
             *ret = replay;
     }
@@ -147,52 +140,9 @@ struct error *study_choose(const struct study *study, struct warnings *warnings,
 
     struct error *note =
         error_create(ERROR_NOTE, "this is %s, which had the %s", device_name((*ret)->device).text,
-                     last_oom(*ret) == NEVER ? "highest peak" : "last OOM");
+                     last_oom(*ret) != NEVER ? "last OOM"
+                     : logged == rivals      ? "highest peak"
+                     : logged > 1            ? "highest peak of those with a log"
+                                             : "only log of any GPU");
     return warnings_add(warnings, error_advise(note, "pick another with --device N"));
-}
-
-struct error *warn_of_contradictions(const struct replay *replay, struct warnings *warnings)
-{
-    if (!replay->contradiction_count)
-        return NULL;
-
-    struct error *warning = error_create(
-        ERROR_INVALID, "the log of %s contradicts itself in %s place%s (first at event %d: %s)",
-        device_name(replay->device).text, count_format(replay->contradiction_count).text,
-        replay->contradiction_count == 1 ? "" : "s", (int)replay->first_contradiction,
-        replay->contradiction);
-    return warnings_add(
-        warnings,
-        error_advise(warning,
-                     "events were probably filtered out, so figures before the end are estimates"));
-}
-
-struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings)
-{
-    TRY(warn_of_contradictions(replay, warnings));
-    if (replay->is_from_profile)
-        return warnings_add(
-            warnings,
-            error_advise(
-                error_create(
-                    ERROR_NOTE,
-                    "this snapshot was made from a profile, and its segments are invented"),
-                "ignore the figures for reserved and free memory"));
-    if (!replay->event_count || replay_is_complete(replay))
-        return NULL;
-
-    char bound[128] = "";
-    uint64_t doubt = replay->peak_allocated_at_most - replay->peak.of[ALLOCATED];
-    if (doubt)
-        snprintf(bound, sizeof(bound), ", and its own peak is a lower bound, by up to %s",
-                 size_format(doubt).text);
-
-    struct error *note =
-        error_create(ERROR_NOTE, "the log of %s %s, so it can miss an earlier peak%s",
-                     device_name(replay->device).text,
-                     replay->event_count == 1 ? "has only one event" : "starts late", bound);
-    return warnings_add(warnings,
-                        error_advise(note, "%s",
-                                     replay->has_layout ? history_advice(PRODUCER_ALLOCATOR, true)
-                                                        : "start the profiler sooner"));
 }

@@ -1,4 +1,4 @@
-/* The replays of a snapshot's devices, and the moments that a question can be about. */
+/* The replays of a snapshot's devices. */
 #pragma once
 
 #include "analyze/purpose.h"
@@ -28,18 +28,6 @@ MUST_CHECK struct error *study_categorize(struct study *study, const struct rule
 MUST_CHECK struct error *note_inferred_categories(const struct study *study,
                                                   struct warnings *warnings);
 
-/** Devices rank by having an OOM, then by its time, then by not being the host, then by peak. */
-bool is_more_telling(const struct replay *a, const struct replay *b);
-
 /** The device that had the last OOM, or else the one with the highest peak. It must have a log. */
 MUST_CHECK struct error *study_choose(const struct study *study, struct warnings *warnings,
                                       const struct replay **ret);
-
-/** Adds a warning if the log contradicts itself. */
-MUST_CHECK struct error *warn_of_contradictions(const struct replay *replay,
-                                                struct warnings *warnings);
-/** Adds that, and a note if the log starts late or is made from a profile. */
-MUST_CHECK struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings);
-
-/** The error for a question that needs a log where there is none. */
-struct error *error_no_history(enum producer producer);

@@ -143,7 +143,7 @@ static void record_state(struct thinner *thinner, const struct replay_cursor *cu
     bucket->peak_reserved = MAX(bucket->peak_reserved, bucket->reserved);
     timeline->peak_reserved = MAX(timeline->peak_reserved, bucket->reserved);
 
-    if (thinner->allocated > timeline->buckets.items[timeline->peak_bucket].peak_allocated) {
+    if (thinner->allocated > peak_of(timeline)->peak_allocated) {
         timeline->peak_bucket = index;
         timeline->peak_event = cursor->event;
     }
@@ -176,7 +176,7 @@ static void fill_buckets(struct thinner *thinner, size_t name_count)
         record_state(thinner, &cursor, index);
         bucket->first_event = MIN(bucket->first_event, event);
         bucket->last_event = event;
-        bucket->oom_count += replay->events[event].action == ACTION_OOM;
+        bucket->mark_count += replay->events[event].action == ACTION_OOM;
         timeline->oom_count += replay->events[event].action == ACTION_OOM;
     }
     while (++index < timeline->buckets.count)

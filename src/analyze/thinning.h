@@ -7,7 +7,7 @@
 
 struct thinning_options {
     int32_t from, to;    /* Both are included. `from` may be LOG_START. */
-    size_t bucket_count; /* At most; there are never more than events. */
+    size_t bucket_count; /* On an axis of events, at most one for each. */
     bool by_event;       /* Even if the log has times. */
     const struct selection *selection;
 };

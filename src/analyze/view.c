@@ -167,8 +167,7 @@ static uint64_t requested_bytes(const struct block *block, bool compat)
 static struct error *add_block(struct view_builder *builder, const struct block *block)
 {
     struct filtered_stack owner;
-    TRY(block->is_before_log ? stack_filter_apply_lost(&builder->filter, block->stack, &owner)
-                             : stack_filter_apply(&builder->filter, block->stack, &owner));
+    TRY(stack_filter_apply_to_block(&builder->filter, block, &owner));
     if (!owner.is_selected)
         return NULL;
 

@@ -11,6 +11,7 @@
 #include "base/bounds.h"
 #include "read/read.h"
 #include "write/graph.h"
+#include "write/svg/svg.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,8 +118,10 @@ static struct error *view_init(struct view *view, const struct memviz_snapshot *
     const struct heap *heap = &snapshot->model.heap;
     struct view_options options = {.kind = kind_of(which)};
     *view = (struct view){.scene = {.heap = heap,
+                                    .producer = snapshot->model.producer,
                                     .selection = snapshot->selection,
                                     .totals = selection_totals(&snapshot->selection, heap)}};
+    TRY(warnings_adopt(&view->notes, &snapshot->warnings, snapshot->path));
     TRY(view_check(&options, &snapshot->model));
     return view_build(&snapshot->model.stacks, &view->scene, &options, &view->profile,
                       &view->notes);
@@ -173,7 +176,7 @@ static struct error *draw(const struct view *view, const char *title, const char
         .source = path,
         .has_kinds = true,
         .totals = &view->scene.totals,
-        .device = view->scene.selection.has_device ? &view->scene.selection.device : NULL,
+        .device = selection_device(&view->scene.selection),
         .warnings = &view->notes,
     };
 

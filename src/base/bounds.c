@@ -26,3 +26,19 @@ struct error *error_too_many_frames(void)
 {
     return past_limit("a stack has more than the limit of 100,000 frames");
 }
+
+struct error *error_value_too_large(void)
+{
+    return past_limit("one line or value is larger than the limit of 64 MiB or 1,000,000 parts");
+}
+
+struct error *error_too_many_long_names(void)
+{
+    return past_limit("names of over 1 KiB are repeated past the limit of 64 MiB");
+}
+
+struct error *error_sum_too_large(const char *what, int power)
+{
+    return error_advise(error_create(ERROR_INVALID, "%s add up to 2^%d or more", what, power),
+                        "no real recording comes near that, so check where the file came from");
+}

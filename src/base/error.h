@@ -20,7 +20,7 @@ enum error_kind {
     ERROR_FOREIGN,   /* The input is something else, which a search of a directory skips. */
     ERROR_EMPTY,     /* There is too little of the input to tell what it is. */
     ERROR_CUT_SHORT, /* The input ends too early. */
-    ERROR_LIMIT,     /* The input passes a limit of base/bounds.h. */
+    ERROR_LIMIT,     /* The input passes one of the limits in the manual. */
     ERROR_NOTE,      /* Only as a warning: no fault, but the result is easy to misread. */
 };
 

@@ -9,7 +9,7 @@
 int compare_uint64(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static bool parse_digits(struct slice digits, uint64_t *ret)
@@ -72,8 +72,8 @@ struct amount amount_distance(struct amount a, struct amount b)
 int amount_compare(struct amount a, struct amount b)
 {
     if (a.whole != b.whole)
-        return a.whole < b.whole ? -1 : 1;
-    return (a.billionths > b.billionths) - (a.billionths < b.billionths);
+        return COMPARE(a.whole, b.whole);
+    return COMPARE(a.billionths, b.billionths);
 }
 
 double amount_to_double(struct amount amount)
@@ -248,24 +248,31 @@ bool size_parse(const char *text, uint64_t *ret)
            amount_scale(amount, unit, ret);
 }
 
-struct number_text size_format(uint64_t bytes)
+const struct scale BYTE_SCALE = {1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}};
+
+struct number_text scaled_format(uint64_t number, const struct scale *scale)
 {
-    static const char *const UNITS[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     struct number_text out;
-    if (bytes < 1024) {
-        snprintf(out.text, sizeof(out.text), "%" PRIu64 " B", bytes);
+    if (number < scale->step) {
+        snprintf(out.text, sizeof(out.text), "%" PRIu64 " %s", number, scale->units[0]);
         return out;
     }
 
     /* Anything that would round to 1024.0 belongs to the next unit. */
-    double value = (double)bytes / 1024;
-    size_t unit = 0;
-    for (; value >= 1023.95 && unit + 1 < COUNT_OF(UNITS); unit++)
-        value /= 1024;
+    double value = (double)number / scale->step;
+    size_t unit = 1;
+    for (; value >= scale->step - 0.05 && scale->units[unit + 1]; unit++)
+        value /= scale->step;
 
-    unsigned tenths = (unsigned)(value * 20 + 1) / 2;
-    snprintf(out.text, sizeof(out.text), "%u.%u %s", tenths / 10, tenths % 10, UNITS[unit]);
+    uint64_t tenths = (uint64_t)(value * 20 + 1) / 2;
+    snprintf(out.text, sizeof(out.text), "%" PRIu64 ".%" PRIu64 " %s", tenths / 10, tenths % 10,
+             scale->units[unit]);
     return out;
+}
+
+struct number_text size_format(uint64_t bytes)
+{
+    return scaled_format(bytes, &BYTE_SCALE);
 }
 
 struct number_text change_format(int64_t bytes)

@@ -75,6 +75,16 @@ struct number_text duration_format(double seconds);
 
 /** Reads "1073741824", "1GiB", "1.5 gib" or "500MB". */
 bool size_parse(const char *text, uint64_t *ret);
+/** Units that are each `step` times the one before. They end with NULL. */
+struct scale {
+    unsigned step;
+    const char *units[8];
+};
+
+extern const struct scale BYTE_SCALE;
+
+/** Whole in the first unit, and else to a tenth. */
+struct number_text scaled_format(uint64_t number, const struct scale *scale);
 /** "512 B" or "1.5 GiB". */
 struct number_text size_format(uint64_t bytes);
 /** "+1.5 GiB", "-512 B" or "0 B". */

@@ -55,5 +55,7 @@ struct error *output_finish(struct output *out)
 {
     if (!out->failure && fflush(out->file) != 0)
         note_failure(out);
-    return out->failure ? error_from_errno("write", out->failure) : NULL;
+    return out->failure ? error_advise(error_from_errno("write", out->failure),
+                                       "make room, or choose another place")
+                        : NULL;
 }

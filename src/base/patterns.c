@@ -10,20 +10,31 @@ struct pattern {
     regex_t regex;
 };
 
+/** The length of what must be copied whole, as a ']' in it closes nothing. */
+static size_t opening_length(const char *at, bool in_brackets)
+{
+    if (!in_brackets) {
+        size_t length = 1U + (at[1] == '^');
+        return length + (at[length] == ']');
+    }
+    const char *end = at[1] == ':' ? strstr(at + 2, ":]") : NULL;
+    return end ? (size_t)(end + 2 - at) : 1;
+}
+
 /** People who write Python expect `\d`, which POSIX would silently take for the letter. */
-static void expand_digit_classes(struct buffer *out, const char *expression)
+static void expand_digit_classes(struct buffer *out, const char *at)
 {
     bool in_brackets = false;
-    for (const char *at = expression; *at; at++) {
-        if (at[0] == '\\' && at[1] == 'd') {
-            buffer_add_text(out, in_brackets ? "0-9" : "[0-9]");
-            at++;
-        } else if (at[0] == '\\' && at[1] && !in_brackets) {
-            buffer_add(out, (struct slice){at++, 2});
-        } else {
-            in_brackets = *at == '[' || (in_brackets && *at != ']');
-            buffer_add_byte(out, *at);
-        }
+    for (size_t length; *at; at += length) {
+        bool is_digit_class = at[0] == '\\' && at[1] == 'd';
+        if (at[0] == '[')
+            length = opening_length(at, in_brackets);
+        else
+            length = is_digit_class || (at[0] == '\\' && at[1] && !in_brackets) ? 2 : 1;
+
+        buffer_add(out, is_digit_class ? slice_of(in_brackets ? "0-9" : "[0-9]")
+                                       : (struct slice){at, length});
+        in_brackets = *at == '[' || (in_brackets && *at != ']');
     }
 }
 

@@ -1,7 +1,7 @@
 /* A set of POSIX extended regular expressions, with `\d` added. A zeroed set is empty. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/error.h"
 
 #include <stdbool.h>
 

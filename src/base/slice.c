@@ -6,7 +6,7 @@ int slice_compare(struct slice a, struct slice b)
 {
     size_t shared = MIN(a.length, b.length);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return order ? order : COMPARE(a.length, b.length);
 }
 
 bool slice_is(struct slice text, const char *word)

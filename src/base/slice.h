@@ -58,6 +58,12 @@ size_t slice_find_last_of(struct slice text, const char *characters);
 
 /** What follows the last of any of `separators`; all of `text` if it has none. */
 struct slice slice_after_last(struct slice text, const char *separators);
+/** The length of a path up to and including its last '/'. */
+static inline size_t directory_length(struct slice path)
+{
+    return path.length - slice_after_last(path, "/").length;
+}
+
 /** Removes the first field and its separator from `rest`, and returns the field. */
 struct slice slice_split(struct slice *rest, char separator);
 struct slice slice_trim(struct slice text);

@@ -60,10 +60,10 @@ size_t common_directory_length(const struct job_files *files)
             same++;
         common.length = same;
     }
-    return common.length - slice_after_last(common, "/").length;
+    return directory_length(common);
 }
 
-/** Any "[]" is a list of no segments. */
+/** A file in a directory that holds no memory, such as "[]", is taken for no snapshot. */
 static bool is_vacuous(const struct reading *reading)
 {
     return reading->file.found_in && !is_named_like_pickle(reading->file.path) &&
@@ -117,7 +117,7 @@ static struct error *add_remark(struct run *run, size_t file, struct error **war
 
 static struct error *accept(struct run *run, size_t index, struct reading **reading)
 {
-    /* That is no fault of the file, so an answer without it would mislead. */
+    /* Running out of memory is no fault of the file, so an answer without it would mislead. */
     struct error *failure = *reading ? (*reading)->failure : NULL;
     if (!*reading || (failure && failure->kind == ERROR_NO_MEMORY))
         return error_no_memory();
@@ -134,6 +134,7 @@ static struct error *accept(struct run *run, size_t index, struct reading **read
         return NULL;
     }
 
+    TRY(check_is_not_output(run->batch->job->request, file->path));
     run->read_count++;
     run->last_read = file->path;
     for (size_t i = 0; i < (*reading)->warnings.list.count; i++)
@@ -213,7 +214,7 @@ static struct error *list_empty_directories(struct run *run)
             run->unread->list.items[run->unread->list.count++] = (struct unread_file){
                 files->directories.items[i],
                 error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
-                             "write one with torch.cuda.memory._dump_snapshot()")};
+                             "write one with " DUMP_CALL)};
     }
     return NULL;
 }

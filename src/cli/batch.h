@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cli/job.h"
+#include "model/baseline.h"
 
 /** One file, from when a worker takes it up. A step uses the members that it needs. */
 struct reading {

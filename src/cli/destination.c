@@ -26,13 +26,12 @@ static void clean_up_and_die(int number)
 
 static void catch_fatal_signals(void)
 {
-    static const int SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+    static const int SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGTERM,
+                                  SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         if (signal(SIGNALS[i], clean_up_and_die) == SIG_IGN)
             signal(SIGNALS[i], SIG_IGN);
     }
-    /* Passing a file size limit is then a failed write like any other. */
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static struct error *cannot_write(int number)
@@ -46,16 +45,27 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_an_input(const struct request *request, const struct stat *output)
+struct error *check_is_not_output(const struct request *request, const char *path)
 {
-    for (size_t i = 0; i < request->files.count; i++) {
-        const char *path = request->files.items[i];
-        struct stat input;
-        int status = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input);
-        if (status == 0 && is_same_file(&input, output))
-            return true;
-    }
-    return false;
+    struct stat input, output;
+    if (!path || !request->output || stat(request->output, &output) != 0 ||
+        !S_ISREG(output.st_mode))
+        return NULL;
+
+    int status = is_standard_input(path) ? fstat(STDIN_FILENO, &input) : stat(path, &input);
+    if (status != 0 || !is_same_file(&input, &output))
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE, "the output would replace the input"),
+                        "choose another name");
+}
+
+static struct error *check_inputs(const struct request *request)
+{
+    for (size_t i = 0; i < request->files.count; i++)
+        TRY(check_is_not_output(request, request->files.items[i]));
+    for (size_t i = 0; i < request->rule_files.count; i++)
+        TRY(check_is_not_output(request, request->rule_files.items[i]));
+    return check_is_not_output(request, request->budget_file);
 }
 
 static mode_t default_mode(void)
@@ -65,18 +75,12 @@ static mode_t default_mode(void)
     return 0666 & ~mask;
 }
 
-/** Up to and including the last '/'. */
-static int directory_length(const char *path)
-{
-    return (int)(strlen(path) - slice_after_last(slice_of(path), "/").length);
-}
-
 /** Makes the file beside `final_path`, as a rename cannot cross file systems. */
 static struct error *create_temporary(struct destination *destination, mode_t mode)
 {
     const char *path = destination->final_path;
     if (snprintf(temporary_path, sizeof(temporary_path), "%.*s.memviz-XXXXXX",
-                 directory_length(path), path) >= (int)sizeof(temporary_path))
+                 (int)directory_length(slice_of(path)), path) >= (int)sizeof(temporary_path))
         return cannot_write(ENAMETOOLONG);
 
     catch_fatal_signals();
@@ -102,8 +106,9 @@ static char *resolve_links(const char *path)
     if (length <= 0)
         return strdup(path);
 
-    snprintf(joined, sizeof(joined), "%.*s%.*s", target[0] == '/' ? 0 : directory_length(path),
-             path, (int)length, target);
+    snprintf(joined, sizeof(joined), "%.*s%.*s",
+             target[0] == '/' ? 0 : (int)directory_length(slice_of(path)), path, (int)length,
+             target);
     return resolve_links(joined);
 }
 
@@ -146,9 +151,7 @@ struct error *destination_open(struct destination *destination, const struct req
         destination->out.file = fopen(path, "w");
         return destination->out.file ? NULL : cannot_write(errno);
     }
-    if (is_an_input(request, &existing))
-        return error_advise(error_create(ERROR_USAGE, "the output would replace the input"),
-                            "choose another name");
+    TRY(check_inputs(request));
     return open_regular(destination, path, &existing);
 }
 
@@ -161,8 +164,7 @@ static bool close_file(struct destination *destination)
 
 struct error *destination_commit(struct destination *destination)
 {
-    struct error *err =
-        error_advise(output_finish(&destination->out), "make room, or choose another place");
+    struct error *err = output_finish(&destination->out);
     if (!close_file(destination) && !err)
         err = cannot_write(errno);
 
@@ -182,4 +184,26 @@ void destination_abandon(struct destination *destination)
     remove_temporary();
     free(destination->final_path);
     destination->final_path = NULL;
+}
+
+static const char *hint_for(enum format guessed)
+{
+    if (guessed == FORMAT_TREE)
+        return "for the flame graph itself, add -o FILE.svg";
+    return guessed == FORMAT_MARKDOWN ? "for the page with its pictures, add -o FILE.html"
+                                      : "for the full picture, add -o FILE.svg";
+}
+
+enum status finish_output(const struct request *request, struct destination *destination,
+                          const char *file, struct error *err)
+{
+    if (err) {
+        destination_abandon(destination);
+        return print_failure(file, err);
+    }
+
+    enum status status = print_failure(destination->name, destination_commit(destination));
+    if (status == STATUS_DONE && request->is_format_guessed)
+        print_hint(request, hint_for(request->format));
+    return status;
 }

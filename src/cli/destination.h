@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/messages.h"
 
 struct destination {
     struct output out;
@@ -17,6 +17,13 @@ struct destination {
 MUST_CHECK struct error *destination_open(struct destination *destination,
                                           const struct request *request);
 
+/** For an input that the command line does not name as such. `path` may be NULL. */
+MUST_CHECK struct error *check_is_not_output(const struct request *request, const char *path);
+
 /* One of these two ends every open destination. */
 MUST_CHECK struct error *destination_commit(struct destination *destination);
 void destination_abandon(struct destination *destination);
+
+/** Commits the destination or, if there is an error, abandons it. Reports on either. */
+enum status finish_output(const struct request *request, struct destination *destination,
+                          const char *file, struct error *err);

@@ -1,4 +1,5 @@
 #include "cli/input.h"
+#include "model/job_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +8,7 @@
 
 struct error *input_open(const char *path, int *ret)
 {
-    *ret = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    *ret = is_standard_input(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (*ret >= 0)
         return NULL;
 

@@ -107,28 +107,6 @@ struct inquiry job_inquiry(struct job *job)
     };
 }
 
-static const char *hint_for(enum format guessed)
-{
-    if (guessed == FORMAT_TREE)
-        return "for the flame graph itself, add -o FILE.svg";
-    return guessed == FORMAT_MARKDOWN ? "for the page with its pictures, add -o FILE.html"
-                                      : "for the full picture, add -o FILE.svg";
-}
-
-enum status finish_output(const struct request *request, struct destination *destination,
-                          const char *file, struct error *err)
-{
-    if (err) {
-        destination_abandon(destination);
-        return print_failure(file, err);
-    }
-
-    enum status status = print_failure(destination->name, destination_commit(destination));
-    if (status == STATUS_DONE && request->is_format_guessed)
-        print_hint(request, hint_for(request->format));
-    return status;
-}
-
 enum status run_job(struct request *request, job_body *body)
 {
     if (load_rules(request) != STATUS_DONE)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/destination.h"
-#include "cli/table.h"
+#include "cli/messages.h"
 
 struct job {
     const struct request *request;
@@ -37,7 +37,3 @@ struct inquiry job_inquiry(struct job *job);
 
 /** Prints the warnings so far, in case the reader of a pipe leaves before the end. */
 void job_print_warnings(struct job *job);
-
-/** Commits the destination or, if there is an error, abandons it. Reports on either. */
-enum status finish_output(const struct request *request, struct destination *destination,
-                          const char *file, struct error *err);

@@ -1,18 +1,19 @@
 /*
  * memviz COMMAND [OPTIONS] [FILE]
  *
- *   table.c        the commands and options
- *   request.c      parses and checks a command line against them
- *   command_*.c    run a command: src/read, then src/analyze or src/report, then src/write
+ *   options/       the table of commands and options, and the parser that follows it
+ *   commands/      each runs src/read, then src/analyze or src/report, then src/write
  *   job.c          what all the commands that read a snapshot do before and after
  *   batch.c        reads many files at once; surveying.c boils them down to digests
  *   destination.c  standard output, or a file that is written all or nothing
  *   messages.c     errors and warnings
  */
-#include "cli/help.h"
 #include "cli/messages.h"
-#include "cli/suggest.h"
+#include "cli/options/help.h"
+#include "cli/options/parse.h"
+#include "cli/options/suggest.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 static struct error *unknown_command(const char *name)
@@ -47,7 +48,7 @@ static enum status dispatch(char *const *arguments, struct output *out)
 {
     static const char *const HELP_WORDS[] = {"help", "--help", "-h", NULL};
     if (!arguments[0]) {
-        write_overview(&(struct output){.file = stderr});
+        write_usage(&(struct output){.file = stderr});
         return STATUS_FAILED;
     }
 
@@ -56,7 +57,7 @@ static enum status dispatch(char *const *arguments, struct output *out)
     const struct command *command = name ? find_command(name) : NULL;
 
     if (!name)
-        write_overview(out);
+        write_usage(out);
     else if (strcmp(name, "--version") == 0)
         output_text(out, "memviz " MEMVIZ_VERSION "\n");
     else if (!command)
@@ -70,6 +71,9 @@ static enum status dispatch(char *const *arguments, struct output *out)
 
 int main(int argc, char **argv)
 {
+    /* Passing a file size limit is then a failed write like any other. */
+    signal(SIGXFSZ, SIG_IGN);
+
     struct output out = {.file = stdout};
     enum status status = dispatch(argv + (argc > 0), &out);
     if (status == STATUS_DONE)

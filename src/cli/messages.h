@@ -1,7 +1,13 @@
 /* Messages on standard error. Each is one line, whatever bytes it quotes. */
 #pragma once
 
-#include "cli/table.h"
+#include "cli/request.h"
+
+enum status {
+    STATUS_DONE = 0,
+    STATUS_BREACHED = 1,
+    STATUS_FAILED = 2,
+};
 
 /** Prints and destroys `err`, if there is one, and returns the exit status. `file` may be NULL. */
 enum status print_failure(const char *file, struct error *err);

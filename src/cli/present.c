@@ -4,6 +4,8 @@
 #include "cli/terminal.h"
 #include "write/export/export.h"
 #include "write/folded.h"
+#include "write/svg/svg.h"
+#include "write/tree.h"
 
 static struct error *check_total(const struct graph *graph, struct warnings *warnings)
 {

@@ -6,6 +6,7 @@
 #include "read/read.h"
 #include "report/reports.h"
 #include "watch/watcher.h"
+#include "write/compress.h"
 #include "write/graph.h"
 
 #define FORMATS(X)                                                                                 \
@@ -38,7 +39,8 @@ struct request {
     const char *output;      /* NULL is standard output. */
     const char *format_name;
     enum format format;
-    bool is_format_guessed; /* Text, only because the output is a terminal. */
+    enum compression compression; /* What the name of the output asks for. Only convert obeys. */
+    bool is_format_guessed;       /* Text, only because the output is a terminal. */
     bool quiet;
     bool wants_help;
     bool given[MAX_OPTIONS]; /* By row of OPTIONS. */
@@ -63,9 +65,6 @@ struct request {
     char *const *watched_command; /* Or NULL. */
 };
 
-/** Reads the arguments that follow the command's name. Call request_deinit() even if this fails. */
-MUST_CHECK struct error *request_parse(struct request *request, const struct command *command,
-                                       char *const *arguments);
 void request_deinit(struct request *request);
 
 /** The scene that a flame graph is of. */

@@ -1,5 +1,6 @@
 #include "cli/surveying.h"
 
+#include "analyze/job/digest_fill.h"
 #include "cli/messages.h"
 #include "read/file_list.h"
 
@@ -109,12 +110,13 @@ struct error *survey_baseline(struct job *job, const struct baseline_request *re
 {
     /* From here on, the job's messages are about more than one file. */
     TRY(job_name_warnings(job));
-    struct error *err = list_files(&request->path, 1, &job->baseline_files);
-    if (!err)
-        err = run_survey(job, &job->baseline_files,
-                         (struct surveyor){ret, request->options, baseline, request->rank},
-                         request->keeps_worst);
-    if (!err || err->kind == ERROR_NO_MEMORY)
+    TRY(check_is_not_output(job->request, request->path));
+    TRY(list_files(&request->path, 1, &job->baseline_files));
+    struct error *err = run_survey(
+        job, &job->baseline_files,
+        (struct surveyor){ret, request->options, baseline, request->rank}, request->keeps_worst);
+    bool is_fault_of_a_file = err && job->file;
+    if (!is_fault_of_a_file)
         return err;
 
     /* The first run of a CI job has no baseline yet, and the rest of its answer still counts. */

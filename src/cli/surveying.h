@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/batch.h"
+#include "model/baseline.h"
 
 /** A zeroed one is empty. */
 struct surveying {

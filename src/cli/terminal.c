@@ -1,11 +1,11 @@
 #include "cli/terminal.h"
 
+#include "base/clock.h"
 #include "base/common.h"
 #include "base/number.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #define FIRST_PROGRESS_SECONDS 0.3
@@ -38,16 +38,9 @@ bool terminal_takes_color(FILE *file)
 static double next_progress; /* 0 before the read begins. */
 static int progress_length;
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static bool is_progress_due(void)
 {
-    double time = now();
+    double time = monotonic_seconds();
     if (next_progress == 0)
         next_progress = time + FIRST_PROGRESS_SECONDS;
     if (time < next_progress)

@@ -52,7 +52,7 @@ struct event {
 };
 
 /** One device's events, oldest first: a range of the log's `events`. */
-struct trace {
+struct device_log {
     int32_t device;
     uint32_t first;
     uint32_t count;
@@ -69,7 +69,7 @@ struct annotation {
 
 struct event_log {
     VEC(struct event) events;
-    VEC(struct trace) traces; /* Only those with events. */
+    VEC(struct device_log) traces; /* Only those with events. */
     VEC(struct annotation) annotations;
     struct intern_table lanes;
 };
@@ -85,4 +85,14 @@ static inline bool annotation_applies(const struct annotation *annotation, int32
 static inline const struct lane *event_lane(const struct event_log *log, const struct event *event)
 {
     return (const void *)intern_key(&log->lanes, event->lane).data;
+}
+
+static inline bool is_segment_event(enum action action)
+{
+    return action >= ACTION_SEGMENT_ALLOC && action <= ACTION_SEGMENT_UNMAP;
+}
+
+static inline bool is_reserving(enum action action)
+{
+    return action == ACTION_SEGMENT_ALLOC || action == ACTION_SEGMENT_MAP;
 }

@@ -106,3 +106,10 @@ const char *block_state_name(enum block_state state);
 /** Adds the blocks of `segment` to `totals`. */
 void totals_add_segment(struct totals *totals, const struct heap *heap,
                         const struct segment *segment);
+
+static inline struct totals segment_totals(const struct heap *heap, const struct segment *segment)
+{
+    struct totals totals = {0};
+    totals_add_segment(&totals, heap, segment);
+    return totals;
+}

@@ -27,10 +27,16 @@ static inline void job_files_deinit(struct job_files *files)
     arena_deinit(&files->paths);
 }
 
+/** `path` may be NULL. */
+static inline bool is_standard_input(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
 /** How messages and reports name a file. */
 static inline const char *file_name(const char *path)
 {
-    return strcmp(path, "-") == 0 ? "standard input" : path;
+    return is_standard_input(path) ? "standard input" : path;
 }
 
 /** Orders as people count: "step9" comes before "step10". */

@@ -52,5 +52,5 @@ struct error *require_layout(const struct snapshot *snapshot, const char *what)
                                      "%s needs the allocator's segments, with their addresses, "
                                      "streams and pools, which %s lacks",
                                      what, producer_name(snapshot->producer)),
-                        "use a snapshot from torch.cuda.memory._dump_snapshot()");
+                        "use a snapshot from " DUMP_CALL);
 }

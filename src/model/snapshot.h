@@ -5,6 +5,8 @@
 #include "model/event_log.h"
 #include "model/heap.h"
 
+#define DUMP_CALL "torch.cuda.memory._dump_snapshot()"
+
 enum {
     ROUNDUP_SLOTS = 16
 };

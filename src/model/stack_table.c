@@ -24,11 +24,34 @@ void stack_table_deinit(struct stack_table *table)
     intern_deinit(&table->stacks);
 }
 
+static size_t long_name_bytes(struct frame frame)
+{
+    size_t length = frame.filename.length + frame.name.length;
+    return length - MIN(length, (size_t)LONG_NAME_BYTES);
+}
+
+static struct error *add_frame(struct stack_table *table, struct frame_key key, uint32_t *ret)
+{
+    size_t count = intern_count(&table->frames);
+    TRY(intern(&table->frames, KEY_OF(key), ret));
+    if (*ret == count)
+        table->long_name_total += long_name_bytes(stack_table_frame(table, *ret));
+    return table->long_name_total > MAX_LONG_NAME_TOTAL ? error_too_many_long_names() : NULL;
+}
+
 struct error *stack_table_add_frame(struct stack_table *table, uint32_t filename, uint32_t name,
                                     struct integer line, uint32_t *ret)
 {
     struct frame_key key = {filename, name, line.bits, line.negative, ROLE_CODE};
-    return intern(&table->frames, KEY_OF(key), ret);
+    return add_frame(table, key, ret);
+}
+
+struct error *stack_table_add_line(struct stack_table *table, uint32_t filename,
+                                   struct integer line, uint32_t *ret)
+{
+    struct frame_key key = {filename, 0, line.bits, line.negative, ROLE_LINE};
+    TRY(intern_repeated(&table->strings, slice_of(""), &key.name));
+    return add_frame(table, key, ret);
 }
 
 struct error *stack_table_copy_frame(struct stack_table *table, const struct frame *frame,
@@ -40,7 +63,7 @@ struct error *stack_table_copy_frame(struct stack_table *table, const struct fra
     struct frame_key key = {0, 0, frame->line.bits, frame->line.negative, frame->role};
     TRY(intern(&table->strings, frame->filename, &key.filename));
     TRY(intern(&table->strings, frame->name, &key.name));
-    return intern(&table->frames, KEY_OF(key), ret);
+    return add_frame(table, key, ret);
 }
 
 struct frame stack_table_frame(const struct stack_table *table, uint32_t id)
@@ -58,7 +81,14 @@ struct error *stack_table_add_stack(struct stack_table *table, struct id_list fr
 {
     if (frames.count > MAX_STACK_FRAMES)
         return error_too_many_frames();
-    return intern_ids(&table->stacks, frames, ret);
+
+    size_t count = intern_count(&table->stacks);
+    TRY(intern_ids(&table->stacks, frames, ret));
+
+    uint64_t total = 0;
+    for (size_t i = 0; *ret == count && table->long_name_total && i < frames.count; i++)
+        total += long_name_bytes(stack_table_frame(table, frames.ids[i]));
+    return total > MAX_LONG_NAME_TOTAL ? error_too_many_long_names() : NULL;
 }
 
 struct id_list stack_table_stack(const struct stack_table *table, uint32_t id)

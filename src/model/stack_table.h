@@ -32,6 +32,7 @@ struct stack_table {
     struct intern_table strings;
     struct intern_table frames;
     struct intern_table stacks;
+    uint64_t long_name_total; /* Over all frames. */
 };
 
 /** Call stack_table_deinit() even if this fails. */
@@ -41,6 +42,9 @@ void stack_table_deinit(struct stack_table *table);
 /** `filename` and `name` are ids in `strings`. */
 MUST_CHECK struct error *stack_table_add_frame(struct stack_table *table, uint32_t filename,
                                                uint32_t name, struct integer line, uint32_t *ret);
+/** The same for ROLE_LINE. */
+MUST_CHECK struct error *stack_table_add_line(struct stack_table *table, uint32_t filename,
+                                              struct integer line, uint32_t *ret);
 /** The same for a frame with any role, whose texts are copied. */
 MUST_CHECK struct error *stack_table_copy_frame(struct stack_table *table,
                                                 const struct frame *frame, uint32_t *ret);

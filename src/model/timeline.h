@@ -24,7 +24,7 @@ struct bucket {
 
     uint64_t allocation_count, allocated_bytes;
     uint64_t free_count, freed_bytes;
-    uint32_t oom_count;
+    uint32_t mark_count; /* OOMs; in a watch, ticks that were flagged. */
     uint8_t bands;       /* A bit for each band whose annotation is open during it. */
     uint8_t band_starts; /* The same for those that begin in it. */
 };
@@ -52,6 +52,11 @@ struct timeline {
 static inline void timeline_deinit(struct timeline *timeline)
 {
     VEC_DEINIT(&timeline->buckets);
+}
+
+static inline const struct bucket *peak_of(const struct timeline *timeline)
+{
+    return &timeline->buckets.items[timeline->peak_bucket];
 }
 
 /** Where a bucket begins on the axis. `index` may be the number of buckets. */

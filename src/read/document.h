@@ -1,10 +1,11 @@
 /*
- * Reads a JSON or MessagePack snapshot one record at a time. The walk is written once; a syntax
- * supplies a scanner that finds where values end, and a library that decodes them.
+ * A place in a JSON or MessagePack document. A syntax supplies a scanner that finds where values
+ * end, and a decoder for them.
  */
 #pragma once
 
 #include "base/buffer.h"
+#include "read/containers.h"
 #include "read/schema.h"
 #include "read/stack_cache.h"
 
@@ -60,9 +61,6 @@ struct syntax {
 extern const struct syntax JSON_SYNTAX;
 extern const struct syntax MSGPACK_SYNTAX;
 
-MUST_CHECK struct error *read_document(struct source *in, const struct syntax *syntax,
-                                       struct schema *schema);
-
 /** For a syntax: the schema's key with this text, or KEY_COUNT. */
 enum key document_find_key(const struct document *document, struct slice text);
 
@@ -75,3 +73,10 @@ MUST_CHECK struct error *document_enter(struct document *document, enum shape sh
 bool document_advance(struct document *document, struct container *container, struct error **err);
 /** Consumes a value, decodes it, and pushes it. */
 MUST_CHECK struct error *document_read_whole(struct document *document);
+/** The same for a value that repeats. If it is of `kind`, its bytes are decoded only once. */
+MUST_CHECK struct error *document_read_cached(struct document *document, enum value_kind kind);
+
+static inline struct value document_pop(struct document *document)
+{
+    return document->stack.values.items[--document->stack.values.count];
+}

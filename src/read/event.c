@@ -3,15 +3,6 @@
 #include "model/category.h"
 #include "read/fields.h"
 
-struct error *event_words_init(struct value_store *store)
-{
-    for (enum action action = 0; action < ACTION_COUNT; action++) {
-        uint32_t id;
-        TRY(intern(&store->stacks->strings, slice_of(action_name(action)), &id));
-    }
-    return NULL;
-}
-
 static enum action action_of(uint32_t string)
 {
     return string >= KEY_COUNT && string < KEY_COUNT + ACTION_COUNT ? string - KEY_COUNT

@@ -3,8 +3,5 @@
 
 #include "read/value.h"
 
-/** Interns the names of the actions, which must come right after the keys. */
-MUST_CHECK struct error *event_words_init(struct value_store *store);
-
 /** Appends the event to the store's log. */
 MUST_CHECK struct error *event_add(struct value_store *store, const struct fields *fields);

@@ -81,6 +81,7 @@ bool is_named_like_pickle(const char *path)
 bool is_bystander(const struct job_file *file, const struct error *failure)
 {
     static const char *const DUMP_WORDS[] = {"snapshot", "memory", NULL};
+    static const char *const ENCODINGS[] = {".json", ".msgpack", NULL};
     if (!file->found_in || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
         return false;
 
@@ -88,6 +89,9 @@ bool is_bystander(const struct job_file *file, const struct error *failure)
     struct slice name = slice_after_last(slice_of(file->path), "/");
     bool is_named_like_dump =
         file->rank != UNNUMBERED && slice_any(slice_contains, name, DUMP_WORDS);
+    if (failure->kind == ERROR_EMPTY && is_named_like_dump &&
+        slice_any(slice_contains, name, ENCODINGS))
+        return false;
     return !is_named_like_pickle(file->path) ||
            (failure->kind == ERROR_FOREIGN && !is_named_like_dump);
 }

@@ -80,51 +80,6 @@ struct error *literal_make_container(struct value_store *store, enum value_kind 
     return NULL;
 }
 
-/** The stack cache serves as well for the ids of containers. */
-static struct error *read_repeated_list(struct document *document)
-{
-    uint32_t id;
-    size_t guessed = stack_cache_guess(&document->cache, source_window(document->in), &id);
-    document->in->at += guessed;
-
-    struct slice raw = slice_of("");
-    if (!guessed)
-        TRY(document->syntax->take(document, &raw));
-    if (guessed || stack_cache_find(&document->cache, raw, &id))
-        return VEC_PUSH(&document->stack.values, value_with_id(VALUE_LIST, id));
-
-    TRY(document->syntax->decode(document, raw));
-    return stack_cache_add(&document->cache, raw, VEC_LAST(&document->stack.values).id);
-}
-
-static struct error *read_member(struct document *document)
-{
-    enum shape shape;
-    TRY(document->syntax->key(document, NULL));
-    TRY(document->syntax->peek(document, &shape));
-    return shape == SHAPE_LIST && value_is_key(&VEC_LAST(&document->stack.values), KEY_FRAMES)
-               ? read_repeated_list(document)
-               : literal_read_value(document);
-}
-
-struct error *literal_read_value(struct document *document)
-{
-    enum shape shape;
-    TRY(document->syntax->peek(document, &shape));
-    if (shape == SHAPE_SCALAR)
-        return document_read_whole(document);
-
-    size_t base = document->stack.values.count;
-    struct container container;
-    struct error *err;
-    TRY(document_enter(document, shape, &container));
-    while (document_advance(document, &container, &err))
-        TRY(shape == SHAPE_MAP ? read_member(document) : literal_read_value(document));
-    TRY(err);
-    return value_stack_close(&document->stack, &document->schema->store,
-                             shape == SHAPE_MAP ? VALUE_MAP : VALUE_LIST, base);
-}
-
 /** It looks no deeper, so that a snapshot which memviz refuses can still be converted and read. */
 static struct error *check_root(const struct plain_data *data)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "read/document.h"
+#include "read/schema.h"
 
 /** Makes a new store literal. `data` must be zeroed, and outlive the store. */
 MUST_CHECK struct error *literal_begin(struct value_store *store, struct plain_data *data);
@@ -13,9 +13,6 @@ MUST_CHECK struct error *literal_begin(struct value_store *store, struct plain_d
 MUST_CHECK struct error *literal_make_container(struct value_store *store, enum value_kind kind,
                                                 const struct value *items, size_t count,
                                                 struct value *ret);
-
-/** Consumes any value of a JSON or MessagePack document, and pushes it. */
-MUST_CHECK struct error *literal_read_value(struct document *document);
 
 /** Refuses a root that is no snapshot's. Else the plain data takes the store's strings over. */
 MUST_CHECK struct error *literal_finish(struct schema *schema, const struct value *root);

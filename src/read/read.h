@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/warnings.h"
+#include "model/baseline.h"
 #include "model/budget.h"
 #include "model/plain_data.h"
 #include "model/profile.h"
@@ -10,7 +11,7 @@
 
 /** How much of a snapshot a question needs. Each includes the ones before. */
 enum read_depth {
-    READ_SALVAGE, /* As the next, but a pickle that is cut short after them gives only a warning. */
+    READ_SALVAGE,  /* Like the next, but a pickle cut short after its segments only warns. */
     READ_SEGMENTS, /* The host's may be left out, unless there are no others. */
     READ_HOST,
     READ_HISTORY,

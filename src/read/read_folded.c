@@ -1,9 +1,9 @@
 /* Folded text: one stack a line, its frames joined by ';', then one count or two. */
 #include "base/bounds.h"
 #include "base/utf8.h"
+#include "read/bytes/sniff.h"
+#include "read/bytes/unpack.h"
 #include "read/read.h"
-#include "read/sniff.h"
-#include "read/unpack.h"
 
 #include <inttypes.h>
 
@@ -136,7 +136,8 @@ static struct error *add_lines(struct folded_reader *reader, struct source *in)
 static struct error *check_is_text(struct slice start)
 {
     enum content content = sniff(start);
-    if (content == CONTENT_UTF16 || content == CONTENT_ARCHIVE || content == CONTENT_CHECKPOINT)
+    if (content == CONTENT_UTF16 || content == CONTENT_ARCHIVE || content == CONTENT_CHECKPOINT ||
+        content == CONTENT_LFS_POINTER)
         return sniff_refuse(start);
 
     bool is_json = content == CONTENT_JSON && slice_contains(start, "\":");
@@ -161,7 +162,7 @@ static struct error *report_lines(const struct folded_reader *reader, bool found
     struct error *warning = error_create(
         ERROR_INVALID,
         "skipped %" PRIu64 " line%s with no count, or a negative one (first: line %" PRIu64 ")",
-        reader->skipped_count, reader->skipped_count == 1 ? "" : "s", reader->first_skipped);
+        reader->skipped_count, plural(reader->skipped_count), reader->first_skipped);
     return warnings_add(warnings, error_advise(warning, "%s", FORM));
 }
 

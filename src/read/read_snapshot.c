@@ -1,10 +1,10 @@
-#include "read/document.h"
+#include "read/bytes/sniff.h"
+#include "read/bytes/unpack.h"
 #include "read/literal.h"
 #include "read/pickle/pickle.h"
 #include "read/read.h"
-#include "read/saved_stats.h"
-#include "read/sniff.h"
-#include "read/unpack.h"
+#include "read/settings/saved_stats.h"
+#include "read/walk.h"
 
 static struct error *unpack(struct source **in)
 {
@@ -14,6 +14,12 @@ static struct error *unpack(struct source **in)
 
     TRY(unpack_html(in));
     return source_fill(*in, SNIFF_BYTES);
+}
+
+static bool is_list_of_trace_events(struct slice start)
+{
+    return slice_starts_with(slice_trim(start), "[") && slice_contains(start, "\"ph\"") &&
+           slice_contains(start, "\"ts\"") && !slice_contains(start, "\"blocks\"");
 }
 
 static struct error *decode(struct source *in, const struct read_options *options,
@@ -30,6 +36,10 @@ static struct error *decode(struct source *in, const struct read_options *option
         return read_document(in, &MSGPACK_SYNTAX, schema);
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
+    if (is_list_of_trace_events(source_window(in)))
+        return error_advise(error_create(ERROR_FOREIGN, "this is a bare list of trace events"),
+                            "use the whole trace, as torch.profiler wrote it");
+
     bool is_stats = is_saved_stats(source_window(in));
     if (is_stats && options->saved_stats)
         return read_saved_stats(in, options->saved_stats);

@@ -32,7 +32,7 @@ struct error *error_in_section(struct error *err, enum section section)
 static struct error *add_size(uint64_t *sum, uint64_t size, enum key key)
 {
     if (size > MAX_SUM - *sum)
-        return error_in_field(key, error_create(ERROR_INVALID, "the sizes add up to 2^63 or more"));
+        return error_in_field(key, error_sum_too_large("the sizes", 63));
     *sum += size;
     return NULL;
 }
@@ -187,8 +187,7 @@ static struct error *add_segment(struct schema *schema, enum section section,
     TRY(add_blocks(schema, fields.of[KEY_BLOCKS]));
     segment.block_count = fields.of[KEY_BLOCKS]->count;
 
-    struct totals totals = {0};
-    totals_add_segment(&totals, &schema->snapshot->heap, &segment);
+    struct totals totals = segment_totals(&schema->snapshot->heap, &segment);
     if (schema->store.log && totals.reserved > UINT64_MAX - segment.address.bits)
         return error_in_field(
             KEY_ADDRESS, error_create(ERROR_INVALID, "the segment runs past the last address"));
@@ -227,8 +226,7 @@ struct error *schema_no_segments(bool has_trace_events)
     const char *cause = has_trace_events
                             ? "this is a torch.profiler trace, but not in JSON"
                             : "this is not a memory snapshot: it has no 'segments' key";
-    return error_advise(error_create(ERROR_FOREIGN, "%s", cause),
-                        "write one with torch.cuda.memory._dump_snapshot()");
+    return error_advise(error_create(ERROR_FOREIGN, "%s", cause), "write one with " DUMP_CALL);
 }
 
 struct error *schema_add_root(struct schema *schema, const struct value *root)

@@ -6,8 +6,8 @@
 
 #include "base/warnings.h"
 #include "model/snapshot.h"
+#include "read/bytes/source.h"
 #include "read/fields.h"
-#include "read/source.h"
 
 struct schema {
     struct value_store store;

@@ -1,4 +1,5 @@
 #include "read/tracemalloc.h"
+#include "base/bounds.h"
 
 struct reader {
     struct schema *schema;
@@ -26,16 +27,15 @@ bool is_tracemalloc_state(const struct schema *schema, const struct value *root)
 
 static struct error *add_frame(struct reader *reader, const struct value *pair)
 {
+    if (pair->kind == VALUE_LIST && pair->count && pair->items[0].kind == VALUE_HUGE_TEXT)
+        return error_name_too_long();
     if (pair->kind != VALUE_LIST || pair->count != 2 || pair->items[0].kind != VALUE_TEXT ||
         pair->items[1].kind != VALUE_INTEGER)
         return error_mistyped("a file name and a line", pair);
 
-    struct frame frame = {intern_key(&reader->table->strings, pair->items[0].id),
-                          slice_of(""),
-                          {pair->items[1].bits, pair->items[1].negative},
-                          ROLE_LINE};
+    struct integer line = {pair->items[1].bits, pair->items[1].negative};
     TRY(VEC_PUSH(&reader->frames, 0));
-    return stack_table_copy_frame(reader->table, &frame, &VEC_LAST(&reader->frames));
+    return stack_table_add_line(reader->table, pair->items[0].id, line, &VEC_LAST(&reader->frames));
 }
 
 /** Here the innermost frame comes first, though a Traceback object shows it last. */
@@ -67,7 +67,7 @@ static struct error *add_trace(struct reader *reader, const struct value *trace)
     struct block block = {.address = INVENTED_ADDRESSES + schema->snapshot->heap.blocks.count,
                           .size = trace->items[1].bits};
     if (block.size > INT64_MAX - schema->reserved)
-        return advise_damaged(error_create(ERROR_INVALID, "the sizes add up to 2^63 or more"));
+        return error_sum_too_large("the sizes", 63);
     schema->reserved += block.size;
 
     TRY(error_in_item(find_stack(reader, &trace->items[2], &block.stack), 2));

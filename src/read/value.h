@@ -1,17 +1,11 @@
-/*
- * What the pickle, JSON and MessagePack decoders have in common: small immutable values.
- *
- * Lists and maps are made by value_make_list() and value_make_map(), which recognise frames,
- * stacks and events by their shape and reduce them to an id or to nothing. That is why no
- * document tree is ever built: only the segments remain as lists and maps.
- */
+/* What the pickle, JSON and MessagePack decoders have in common: small immutable values. */
 #pragma once
 
 #include "model/event_log.h"
 #include "model/plain_data.h"
 #include "model/stack_table.h"
 
-/** The keys that mean something. Each has its enumerator as its string id. */
+/** The keys that mean something. Each has its enumerator as its string id; the actions follow. */
 #define SCHEMA_KEYS(X)                                                                             \
     X(KEY_SEGMENTS, "segments")                                                                    \
     X(KEY_HOST_SEGMENTS, "host_segments")                                                          \
@@ -151,11 +145,6 @@ MUST_CHECK struct error *value_make_integer(struct value_store *store, struct sl
                                             struct value *ret);
 MUST_CHECK struct error *value_make_text(struct value_store *store, struct slice text,
                                          struct value *ret);
-/** Both copy `items`, so `ret` may be one of them. */
-MUST_CHECK struct error *value_make_list(struct value_store *store, const struct value *items,
-                                         size_t count, struct value *ret);
-MUST_CHECK struct error *value_make_map(struct value_store *store, const struct value *items,
-                                        size_t count, struct value *ret);
 
 void fields_gather(struct fields *fields, const struct value *items, size_t count);
 
@@ -166,12 +155,3 @@ static inline bool fields_hold(const struct fields *fields, enum key key, enum v
 
 /** Names the kind of a value for a message: "a list", "text". */
 const char *value_describe(const struct value *value);
-
-/** Values on their way into a list or a map, for decoders that meet a container's items in turn. */
-struct value_stack {
-    VEC(struct value) values;
-};
-
-/** Replaces the values from `base` up with one list, or one map, of them. */
-MUST_CHECK struct error *value_stack_close(struct value_stack *stack, struct value_store *store,
-                                           enum value_kind kind, size_t base);

@@ -1,7 +1,5 @@
 #include "report/check.h"
 
-#include "report/parts.h"
-
 enum {
     SHOWN_PER_LIMIT = 10
 };
@@ -59,8 +57,8 @@ static void write_fields(struct report *report, const struct check *check, const
     report_object(report, NULL);
     report_field(report, "name", TEXT_CELL(limit_name(check->kind)));
     report_field(report, "file", TEXT_CELL(file_name(file->path)));
-    report_field(report, "rank", number_cell(file->rank));
-    report_field(report, "step", number_cell(file->step));
+    report_field(report, "rank", rank_or_step_cell(file->rank));
+    report_field(report, "step", rank_or_step_cell(file->step));
     report_field(report, "device", device_cell(check));
     report_field(report, "limit", limit_cell(check));
     report_field(report, "actual", actual_cell(check));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/job/checks.h"
+#include "model/baseline.h"
 #include "report/reports.h"
 #include "write/ci.h"
 

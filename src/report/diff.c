@@ -1,7 +1,5 @@
 #include "report/diff.h"
 
-#include "report/sections.h"
-
 enum {
     DEFAULT_ROWS = 25
 };

@@ -14,3 +14,7 @@ struct change_text {
 
 /** "grew by 1.5 GiB (12.0%), from 12.5 GiB to 14.0 GiB" */
 struct change_text describe_change(uint64_t before, uint64_t after);
+
+/** The first `most` changes. The table is the main one, and has the key "rows". */
+void report_changes(struct report *report, const struct changes *changes, enum dimension by,
+                    size_t most);

@@ -1,6 +1,7 @@
-/* leaks over many files: what grows from checkpoint to checkpoint, or within any log. */
+#include "report/job_leaks.h"
+
 #include "analyze/steps.h"
-#include "report/sections.h"
+#include "report/log_leaks.h"
 
 #include <inttypes.h>
 
@@ -30,7 +31,7 @@ struct sentence describe_growing_site(const struct survey *survey, const struct 
         snprintf(where, sizeof(where), ", in the log of %s",
                  name_member(survey, site->member).text);
 
-    bool is_sure = !site->series || series_is_conclusive(site->series);
+    bool is_sure = growing_site_is_sure(site);
     struct sentence out;
     snprintf(out.text, sizeof(out.text), "%s %s %s a %s%s.%s", code_of(site->site->name).text,
              is_sure ? "keeps growing, by" : "grew by",
@@ -114,11 +115,14 @@ static void write_suspects(struct report *report, const struct survey *survey,
                        COUNT_CELL(site->site->count), rate_cell(site->bytes_per_step, is_growing),
                        rate_cell(site->bytes_per_second, site->bytes_per_second > 0),
                        TEXT_CELL(site->series ? "series" : "log"), COUNT_CELL(site->rank_count),
-                       number_cell(file->rank), INDEX_CELL(site->member.device->device),
+                       rank_or_step_cell(file->rank), INDEX_CELL(site->member.device->device),
                        TEXT_CELL(file_name(file->path)), FRAME_CELL(site->site->name)});
     }
     report_end_table(report);
 
+    if (leaks->sites.count > rows_wanted(question, DEFAULT_LEAK_ROWS))
+        report_say(report, "There are %zu more; -n shows them.",
+                   leaks->sites.count - rows_wanted(question, DEFAULT_LEAK_ROWS));
     if (is_growing && leaks->sites.count && leaks->sites.items[0].leak)
         report_leak_stack(report, leaks->sites.items[0].leak);
 }
@@ -148,7 +152,7 @@ static void write_checkpoints(struct report *report, const struct survey *survey
         uint64_t bytes = series_allocated(series, i);
         report_row(
             report,
-            (struct cell[]){TEXT_CELL(file_name(file->path)), number_cell(file->step),
+            (struct cell[]){TEXT_CELL(file_name(file->path)), rank_or_step_cell(file->step),
                             BYTES_CELL(bytes), BAR_CELL(share_of(bytes, highest)),
                             i ? CHANGE_CELL(change_between(series_allocated(series, i - 1), bytes))
                               : NO_CELL,
@@ -208,7 +212,7 @@ static void open_series_row(struct report *report, const struct series *series, 
     report_open_row(
         report,
         (struct cell[]){
-            number_cell(rank), INDEX_CELL(series->points.items[0].device->device),
+            rank_or_step_cell(rank), INDEX_CELL(series->points.items[0].device->device),
             COUNT_CELL(series->points.count), BYTES_CELL(series_allocated(series, 0)),
             BYTES_CELL(series_allocated(series, series->points.count - 1)),
             CHANGE_CELL(series_growth(series)), rate_cell(growth / (double)series->steps, true),

@@ -1,157 +1,24 @@
-/* leaks: the sites that keep growing within one log, or that hold old memory. */
+/* leaks: the sites that keep growing, in one file or in many. */
+#include "analyze/log_notes.h"
 #include "analyze/steps.h"
-#include "report/sections.h"
+#include "report/job_leaks.h"
+#include "report/log_leaks.h"
+#include "report/reports.h"
 
-enum {
-    SHOWN_STACKS = 5,
-    SHOWN_FRAMES = 14
-};
-
-struct logs {
-    size_t count, judged;
-    bool has_times;
-};
-
-static struct logs count_logs(const struct digest *digest)
+static bool has_log(const struct digest *digest)
 {
-    struct logs logs = {0};
     for (size_t i = 0; i < digest->devices.count; i++) {
-        const struct device_digest *device = &digest->devices.items[i];
-        logs.count += device->event_count > 0;
-        logs.judged += device->step_count && digest_counts_device(digest, device);
-        logs.has_times = logs.has_times || device->has_times;
+        if (digest->devices.items[i].event_count)
+            return true;
     }
-    return logs;
-}
-
-static void write_answer(struct report *report, const struct digest *digest,
-                         const struct question *question)
-{
-    size_t count = digest->suspect_count;
-    struct logs logs = count_logs(digest);
-
-    if (question->has_older_than && !count)
-        report_say(report, "Nothing is known to have been live for %s.",
-                   duration_format(question->older_than).text);
-    else if (question->has_older_than)
-        report_say(report, "%s, from %zu site%s, has been live for %s or longer.",
-                   size_format(digest->suspect_bytes).text, count, plural(count),
-                   duration_format(question->older_than).text);
-    else if (count)
-        report_say(report, "%s keeps growing, by %s a step%s.",
-                   code_of(digest->leaks.items[0].site.name).text,
-                   size_format((uint64_t)digest->leaks.items[0].bytes_per_step).text,
-                   count > 1 ? ". The other sites below grow too" : "");
-    else if (!logs.count)
-        report_say(report, "There is no telling, as %s has no history. To see leaks, %s.",
-                   producer_name(digest->producer), history_advice(digest->producer, false));
-    else if (logs.judged)
-        report_say(report, "No leak: no site's live memory keeps growing from step to step.");
-    else
-        report_say(report, "The log is too short to tell. It takes %d steps to see a leak, so %s.",
-                   FEWEST_STEPS, history_advice(digest->producer, true));
-}
-
-static void write_devices(struct report *report, const struct digest *digest, bool is_by_age)
-{
-    static const struct column COLUMNS[] = {
-        {.key = "device"}, {.key = "steps"}, {.key = "steps_annotated"}, {.key = "conclusive"}};
-    bool has_several = count_logs(digest).count > 1;
-
-    report_table(report, (struct table){"devices", false, COLUMNS_OF(COLUMNS)});
-    for (size_t i = 0; i < digest->devices.count; i++) {
-        const struct device_digest *device = &digest->devices.items[i];
-        size_t steps = device->step_count;
-        if (!device->event_count)
-            continue;
-        report_row(report,
-                   (struct cell[]){INDEX_CELL(device->device), steps ? COUNT_CELL(steps) : NO_CELL,
-                                   BOOL_CELL(device->has_annotated_steps), BOOL_CELL(steps > 0)});
-
-        struct number_text name = device_name(device->device);
-        if (is_by_age)
-            report_say(report,
-                       "The log of %s covers %s. What is older than the log counts as that old.",
-                       name.text, duration_format(device->seconds).text);
-        else if (steps)
-            report_say(report, "The log of %s has %s steps, by %s.", name.text,
-                       count_format(steps).text,
-                       device->has_annotated_steps ? "its annotations" : "the stacks that repeat");
-        else if (has_several)
-            report_say(report, "The log of %s does not show %d steps.", name.text, FEWEST_STEPS);
-    }
-    report_end_table(report);
-}
-
-void report_leak_stack(struct report *report, const struct leak *leak)
-{
-    report_say(report, "The stack of %s, innermost first:", code_of(leak->site.name).text);
-    for (size_t i = 0; i < MIN(leak->depth, (size_t)SHOWN_FRAMES + 1); i++)
-        report_item(report, i == 0, i < SHOWN_FRAMES ? FRAME_CELL(leak->stack[i]) : TEXT_CELL("…"));
-}
-
-static void write_suspect(struct report *report, const struct leak *leak, bool is_growing)
-{
-    bool has_times = leak->device->has_times;
-    report_open_row(
-        report, (struct cell[]){FRAME_CELL(leak->site.name), BYTES_CELL(leak->site.bytes),
-                                COUNT_CELL(leak->site.count),
-                                is_growing ? BYTES_CELL((uint64_t)leak->bytes_per_step) : NO_CELL,
-                                is_growing && has_times
-                                    ? BYTES_CELL((uint64_t)MIN(leak->bytes_per_second, 1e19))
-                                    : NO_CELL,
-                                has_times ? SECONDS_CELL(leak->age_seconds) : NO_CELL,
-                                COUNT_CELL(leak->age_events), BOOL_CELL(leak->is_older_than_log),
-                                INDEX_CELL(leak->device->device), FRAME_CELL(leak->site.name)});
-
-    report_array(report, "stack");
-    for (size_t i = 0; i < leak->depth; i++)
-        report_field(report, NULL, FRAME_CELL(leak->stack[i]));
-    report_close(report);
-    report_close(report);
-}
-
-static void write_suspects(struct report *report, const struct digest *digest, bool is_growing)
-{
-    struct logs logs = count_logs(digest);
-    const struct column columns[] = {
-        {"site", NULL, true},
-        {"bytes", "live", false},
-        {"count", "blocks", false},
-        {"growth_per_step", is_growing ? "per step" : NULL, false},
-        {"growth_per_second", is_growing && logs.has_times ? "per second" : NULL, false},
-        {"oldest_age_seconds", logs.has_times ? "oldest" : NULL, false},
-        {"oldest_age_events", logs.has_times ? NULL : "oldest, in events", false},
-        {"older_than_log", NULL, false},
-        {"device", logs.count > 1 ? "device" : NULL, false},
-        {NULL, "site", true},
-    };
-
-    report_table(report, (struct table){"suspects", true, COLUMNS_OF(columns)});
-    for (size_t i = 0; i < digest->leaks.count; i++)
-        write_suspect(report, &digest->leaks.items[i], is_growing);
-    report_end_table(report);
-    if (digest->leaks.count < digest->suspect_count)
-        report_say(report, "There are %zu more; -n shows them.",
-                   digest->suspect_count - digest->leaks.count);
-
-    for (size_t i = 0; is_growing && i < MIN(digest->leaks.count, (size_t)SHOWN_STACKS); i++)
-        report_leak_stack(report, &digest->leaks.items[i]);
-}
-
-void report_log_leaks(struct report *report, const struct digest *digest,
-                      const struct question *question)
-{
-    write_answer(report, digest, question);
-    write_suspects(report, digest, !question->has_older_than);
-    write_devices(report, digest, question->has_older_than);
+    return false;
 }
 
 /** An empty table must not pass for a clean bill, where no sentence says otherwise. */
 static struct error *note_inconclusive(const struct inquiry *inquiry)
 {
     const struct survey *survey = inquiry->survey;
-    if (survey_is_of_one(survey) && !count_logs(survey->digests.list.items).count)
+    if (survey_is_of_one(survey) && !has_log(survey->digests.list.items))
         return warnings_add(inquiry->warnings,
                             error_no_history(survey->digests.list.items[0].producer));
 
@@ -167,7 +34,8 @@ static struct error *write_leaks(const struct inquiry *inquiry, const struct que
 {
     const struct survey *survey = inquiry->survey;
     TRY(job_leaks_init(leaks, &survey->digests, series_rule_of(question)));
-    if (inquiry->format >= REPORT_JSON && !question->has_older_than && !leaks->is_conclusive)
+    if (!format_is_for_people(inquiry->format) && !question->has_older_than &&
+        !leaks->is_conclusive)
         TRY(note_inconclusive(inquiry));
 
     struct report report;
@@ -186,7 +54,7 @@ struct digest_options digest_options_for_leaks(const struct question *question)
     return (struct digest_options){
         .parts = DIGEST_LEAKS,
         .stacks = question->stacks,
-        .leak_count = rows_wanted(question, DEFAULT_LEAK_ROWS),
+        .leak_count = SIZE_MAX,
         .has_older_than = question->has_older_than,
         .older_than = question->older_than,
     };

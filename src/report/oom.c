@@ -1,6 +1,11 @@
 /* oom: each failed request, with what filled the device and why nothing was left for it. */
+#include "report/oom.h"
+#include "analyze/log_notes.h"
+#include "report/figures.h"
 #include "report/oom_words.h"
-#include "report/sections.h"
+#include "report/reports.h"
+#include "report/site_table.h"
+#include "report/workspace.h"
 
 enum {
     SHOWN_SITES = 8
@@ -23,10 +28,10 @@ static int compare_failures(const void *left, const void *right)
 {
     const struct failure *a = left, *b = right;
     if (a->time_us != b->time_us)
-        return a->time_us < b->time_us ? -1 : 1;
+        return COMPARE(a->time_us, b->time_us);
     if (a->replay != b->replay)
-        return a->replay < b->replay ? -1 : 1;
-    return (a->event > b->event) - (a->event < b->event);
+        return COMPARE(a->replay, b->replay);
+    return COMPARE(a->event, b->event);
 }
 
 static struct error *find_failures(struct inquest *inquest)

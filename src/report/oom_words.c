@@ -1,6 +1,8 @@
 #include "report/oom_words.h"
 
-#include "report/parts.h"
+#include "base/number.h"
+
+#include <stdio.h>
 
 #define SET_TO(setting) "Set PYTORCH_CUDA_ALLOC_CONF=" setting
 

@@ -1,5 +1,7 @@
-/* A job's files side by side: the worst rank, and the spread. */
-#include "report/sections.h"
+#include "report/ranks.h"
+
+#include "report/diff.h"
+#include "report/figures.h"
 
 enum {
     EXCESS_ROWS = 5
@@ -14,8 +16,8 @@ static void write_member(struct report *report, const struct survey *survey, str
     uint64_t peak = device->peak.of[ALLOCATED];
 
     report_row(report, (struct cell[]){
-                           number_cell(file->rank),
-                           number_cell(file->step),
+                           rank_or_step_cell(file->rank),
+                           rank_or_step_cell(file->step),
                            member.device ? INDEX_CELL(device->device) : NO_CELL,
                            BYTES_CELL(peak),
                            BAR_CELL(share_of(peak, highest)),
@@ -58,8 +60,8 @@ static void write_member_fields(struct report *report, const char *key, const st
 {
     report_object(report, key);
     report_field(report, "file", TEXT_CELL(file_name(member->digest->file.path)));
-    report_field(report, "rank", number_cell(member->digest->file.rank));
-    report_field(report, "step", number_cell(member->digest->file.step));
+    report_field(report, "rank", rank_or_step_cell(member->digest->file.rank));
+    report_field(report, "step", rank_or_step_cell(member->digest->file.step));
     report_field(report, "device", INDEX_CELL(member->device->device));
     report_field(report, "peak_allocated", BYTES_CELL(member_peak(member)));
     report_close(report);

@@ -1,6 +1,6 @@
 #include "report/segment_map.h"
 
-#include "report/parts.h"
+#include "report/figures.h"
 
 enum {
     MAP_CELLS = 48
@@ -60,9 +60,8 @@ void add_to_segment_map(struct report *report, const struct heap *heap, int32_t 
         if (segment->device != device)
             continue;
 
-        struct totals totals = {0};
+        struct totals totals = segment_totals(heap, segment);
         char map[MAP_CELLS * sizeof("█")];
-        totals_add_segment(&totals, heap, segment);
         draw_segment(map, heap, segment, totals.reserved);
         report_row(report, (struct cell[]){INDEX_CELL(device), HANDLE_CELL(segment->address.bits),
                                            HANDLE_CELL(segment->stream.bits),

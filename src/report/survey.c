@@ -68,7 +68,7 @@ struct survey_shape survey_shape(const struct survey *survey)
     return shape;
 }
 
-struct cell number_cell(uint64_t number)
+struct cell rank_or_step_cell(uint64_t number)
 {
     return number <= INT64_MAX ? INDEX_CELL((int64_t)number) : NO_CELL;
 }

@@ -48,7 +48,7 @@ struct survey_shape {
 struct survey_shape survey_shape(const struct survey *survey);
 
 /** A rank or a step. */
-struct cell number_cell(uint64_t number);
+struct cell rank_or_step_cell(uint64_t number);
 
 /** Lists the first `most` unreadable files for people, and all of them as "unreadable" in JSON. */
 void report_unread(struct report *report, const struct survey *survey, size_t most);

@@ -1,7 +1,8 @@
 /* timeline: memory over time, as a picture or as buckets. */
 #include "analyze/thinning.h"
 #include "base/utf8.h"
-#include "report/parts.h"
+#include "report/reports.h"
+#include "report/workspace.h"
 #include "write/bar.h"
 #include "write/graph.h"
 #include "write/timeline/chart.h"
@@ -28,7 +29,7 @@ static void summarise(struct thinned *thinned)
 
     snprintf(thinned->summary, sizeof(thinned->summary),
              "Peak%s: %s allocated, at %s. At most %s reserved.", range,
-             size_format(timeline->buckets.items[timeline->peak_bucket].peak_allocated).text,
+             size_format(peak_of(timeline)->peak_allocated).text,
              describe_event(stretch->replay, timeline->peak_event).text,
              size_format(timeline->peak_reserved).text);
 }
@@ -71,7 +72,7 @@ static void write_bucket(struct report *report, const struct timeline *timeline,
         BYTES_CELL(bucket->allocated_bytes),
         COUNT_CELL(bucket->free_count),
         BYTES_CELL(bucket->freed_bytes),
-        COUNT_CELL(bucket->oom_count),
+        COUNT_CELL(bucket->mark_count),
     };
     for (size_t series = 0; series < timeline->series_count; series++)
         cells[FIXED_COLUMNS + series] = BYTES_CELL(bucket->series[series]);
@@ -122,7 +123,7 @@ static void write_series_at_peak(struct report *report, const struct timeline *t
         FEWEST_COLUMNS_FOR_BARS = 60
     };
 
-    const struct bucket *peak = &timeline->buckets.items[timeline->peak_bucket];
+    const struct bucket *peak = peak_of(timeline);
     bool has_bars = report->width >= FEWEST_COLUMNS_FOR_BARS;
     size_t name_cells = report->width - SIZE_CELLS - (has_bars ? BAR_CELLS + 2 : 0);
     const struct column columns[] = {{NULL, "at the peak", false},
@@ -158,7 +159,7 @@ static void write_text(struct report *report, const struct workspace *workspace,
                device_name(thinned->stretch.replay->device).text);
 
     output_text(report->out, "\n");
-    write_chart_text(report->out, &(struct chart){.timeline = timeline});
+    write_chart_text(report->out, timeline);
     report_say(report, "█ allocated   · reserved   ^ peak%s",
                timeline->oom_count ? "   X OOM" : "");
     for (size_t band = 0; band < timeline->band_count; band++) {

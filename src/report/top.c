@@ -1,5 +1,8 @@
 /* top: the largest owners at a moment, or over the whole log. */
-#include "report/parts.h"
+#include "analyze/log_notes.h"
+#include "report/reports.h"
+#include "report/site_table.h"
+#include "report/workspace.h"
 
 enum {
     DEFAULT_ROWS = 20
@@ -77,12 +80,6 @@ static struct error *rank_scene(const struct inquiry *inquiry, const struct ques
     return write_top(inquiry, question, ranking, &scene->selection, what);
 }
 
-struct scene_options scene_options_of(const struct question *question)
-{
-    return (struct scene_options){question->at, question->selection,
-                                  question->by == BY_CATEGORY ? &question->stacks->rules : NULL};
-}
-
 bool top_needs_history(const struct question *question)
 {
     struct scene_options options = scene_options_of(question);
@@ -91,8 +88,7 @@ bool top_needs_history(const struct question *question)
 
 struct error *answer_top(const struct inquiry *inquiry, const struct question *question)
 {
-    if (question->by == BY_STREAM)
-        TRY(require_layout(inquiry->snapshot, "--by stream"));
+    TRY(check_dimension(inquiry->snapshot, question->by));
     if (question->churn)
         return with_workspace(inquiry, question, question->by == BY_CATEGORY, answer_churn);
 

@@ -1,5 +1,7 @@
 /* trace: the events, each with its site and the running totals. */
-#include "report/parts.h"
+#include "report/figures.h"
+#include "report/reports.h"
+#include "report/workspace.h"
 
 /** A free belongs to the site that made the block, which says more than where it was let go. */
 static struct owner owner_of_event(const struct replay *replay, int32_t index)

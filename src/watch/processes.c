@@ -1,6 +1,6 @@
 #include "watch/processes.h"
 
-#include "base/number.h"
+#include "base/slice.h"
 
 #include <dirent.h>
 #include <errno.h>

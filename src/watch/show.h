@@ -19,6 +19,3 @@ MUST_CHECK struct error *write_watch_plot(struct output *out, const struct watch
 void add_process_name(struct buffer *out, pid_t pid, const char *name);
 void add_peak_and_rate(struct buffer *out, const struct watcher *watcher);
 void add_worst_process(struct buffer *out, const struct watcher *watcher);
-
-/** As a shell gives it: 128 and the signal's number, for a command that a signal ended. */
-int exit_status_of(int wait_status);

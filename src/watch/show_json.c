@@ -1,6 +1,7 @@
 /* One JSON object to a line. */
 #include "base/number.h"
 #include "watch/show.h"
+#include "watch/signals.h"
 #include "write/json.h"
 
 #include <inttypes.h>

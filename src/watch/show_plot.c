@@ -10,7 +10,7 @@ static struct timeline finish_timeline(const struct watcher *watcher)
     for (size_t i = 0; i < timeline.buckets.count; i++) {
         const struct bucket *bucket = &timeline.buckets.items[i];
         has_children = has_children || bucket->series[1];
-        if (bucket->peak_allocated > timeline.buckets.items[timeline.peak_bucket].peak_allocated)
+        if (bucket->peak_allocated > peak_of(&timeline)->peak_allocated)
             timeline.peak_bucket = i;
     }
 

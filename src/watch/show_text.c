@@ -6,11 +6,6 @@
 #include <sys/wait.h>
 #include <time.h>
 
-int exit_status_of(int wait_status)
-{
-    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
-
 void add_process_name(struct buffer *out, pid_t pid, const char *name)
 {
     buffer_format(out, "pid %ld (", (long)pid);

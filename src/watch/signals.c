@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <strings.h>
+#include <sys/wait.h>
 
 enum {
     HIGHEST_SIGNAL = 64
@@ -61,4 +62,9 @@ bool signal_means_to_stop(int number)
 {
     const struct named_signal *known = find_signal(number);
     return known && known->means_to_stop;
+}
+
+int exit_status_of(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }

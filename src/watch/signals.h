@@ -12,3 +12,6 @@ struct number_text signal_name(int number);
 
 /** Whether it is sent to end or halt a process, and so needs no handler. */
 bool signal_means_to_stop(int number);
+
+/** As a shell gives it: 128 and the signal's number, for a command that a signal ended. */
+int exit_status_of(int wait_status);

@@ -99,7 +99,7 @@ static struct bucket join_buckets(const struct bucket *a, const struct bucket *b
 {
     struct bucket joined = a->peak_allocated >= b->peak_allocated ? *a : *b;
     joined.peak_reserved = MAX(a->peak_reserved, b->peak_reserved);
-    joined.oom_count = a->oom_count || b->oom_count;
+    joined.mark_count = a->mark_count || b->mark_count;
     return joined;
 }
 
@@ -130,7 +130,7 @@ static struct error *add_to_timeline(struct watcher *watcher)
     /* It also stands for the ticks that were missed. */
     while ((double)timeline->buckets.count * watcher->bucket_seconds <= tick->seconds)
         TRY(VEC_PUSH(&timeline->buckets, bucket));
-    bucket.oom_count = tick->growth > 0;
+    bucket.mark_count = tick->growth > 0;
     VEC_LAST(&timeline->buckets) = join_buckets(&VEC_LAST(&timeline->buckets), &bucket);
     return NULL;
 }

@@ -52,6 +52,8 @@ static enum rank rank_of(const struct chain *chain, size_t node)
     case KIND_UNKNOWN:
         return RANK_LIBRARY;
     case KIND_OPERATOR:
+    case KIND_TRACED_OPERATOR:
+    case KIND_KERNEL:
         return RANK_OPERATOR;
     case KIND_NATIVE:
         return RANK_NATIVE;

@@ -16,29 +16,19 @@ const char *graph_count_name(const struct graph *graph)
     return graph->has_kinds ? "bytes" : "samples";
 }
 
-enum {
-    UNITS_PER_SCALE = 7
-};
-
-struct scale {
-    const char *count_name;
-    unsigned step;
-    const char *units[UNITS_PER_SCALE];
-};
-
 /* flame.js has the same. */
 static const struct scale *scale_of(const struct graph *graph)
 {
-    static const struct scale SCALES[] = {
-        {"bytes", 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}},
-        {"nanoseconds", 1000, {"ns", "us", "ms", "s"}},
-        {"FLOPs", 1000, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP", "EFLOP"}},
-    };
-    for (size_t i = 0; i < COUNT_OF(SCALES); i++) {
-        if (strcmp(graph_count_name(graph), SCALES[i].count_name) == 0)
-            return &SCALES[i];
-    }
-    return NULL;
+    static const struct scale TIME = {1000, {"ns", "us", "ms", "s"}};
+    static const struct scale FLOPS = {
+        1000, {"FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP", "PFLOP", "EFLOP"}};
+
+    const char *name = graph_count_name(graph);
+    if (strcmp(name, "bytes") == 0)
+        return &BYTE_SCALE;
+    if (strcmp(name, "nanoseconds") == 0)
+        return &TIME;
+    return strcmp(name, "FLOPs") == 0 ? &FLOPS : NULL;
 }
 
 bool graph_has_units(const struct graph *graph)
@@ -69,21 +59,12 @@ struct number_text graph_format_weight(const struct graph *graph, struct amount 
     if (!scale)
         return amount_format(weight);
 
-    struct number_text out;
-    if (!graph_rounds(graph, weight)) {
-        snprintf(out.text, sizeof(out.text), "%.30s %s", amount_format_plain(weight).text,
-                 scale->units[0]);
-        return out;
-    }
+    if (graph_rounds(graph, weight))
+        return scaled_format(weight.whole, scale);
 
-    double value = (double)weight.whole / scale->step;
-    size_t unit = 1;
-    for (; value >= scale->step - 0.05 && unit + 1 < UNITS_PER_SCALE && scale->units[unit + 1];
-         unit++)
-        value /= scale->step;
-    unsigned long long tenths = (unsigned long long)(value * 20 + 1) / 2;
-    snprintf(out.text, sizeof(out.text), "%llu.%llu %s", tenths / 10, tenths % 10,
-             scale->units[unit]);
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%.30s %s", amount_format_plain(weight).text,
+             scale->units[0]);
     return out;
 }
 

@@ -80,10 +80,6 @@ struct graph {
     const struct warnings *warnings;
 };
 
-MUST_CHECK struct error *write_svg(struct output *out, const struct graph *graph);
-/** `style->width` must be set. `use_color` adds ANSI colours. */
-MUST_CHECK struct error *write_tree(struct output *out, const struct graph *graph, bool use_color);
-
 /* For the two writers. */
 
 const char *graph_count_name(const struct graph *graph);

@@ -23,6 +23,3 @@ MUST_CHECK struct error *label_forms_of(struct slice name, enum label_kind own_k
 
 /** The longest form that fits in `cells`. If `*is_cut`, a cell is left for an ellipsis. */
 struct slice label_fit(const struct label_forms *forms, size_t cells, bool *is_cut);
-
-/** Appends a demangled C++ name without its return type, parameters and long template arguments. */
-void shorten_cpp_name(struct buffer *out, struct slice name);

@@ -1,4 +1,5 @@
 /* The flame tree for a terminal: one row for each chain of frames, with a bar. */
+#include "write/tree.h"
 #include "base/utf8.h"
 #include "write/bar.h"
 #include "write/chain.h"

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "analyze/folded_labels.h"
 #include "analyze/merge/merge.h"
 #include "analyze/origin.h"
 

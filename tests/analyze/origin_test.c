@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "analyze/folded_labels.h"
 #include "analyze/origin.h"
 
 static void expect_origin(const char *filename, uint64_t line, const char *name,

@@ -29,3 +29,14 @@ Test(patterns, a_faulty_one_is_not_added)
     expect_error(patterns_add(&patterns, "a("), "not a regular expression");
     cr_expect(patterns_are_empty(&patterns));
 }
+
+Test(patterns, a_bracket_inside_brackets_does_not_end_them)
+{
+    struct patterns patterns = {0};
+    must(patterns_add(&patterns, "^a[[:upper:]\\d]+$"));
+    must(patterns_add(&patterns, "^b[]\\d]+$"));
+    cr_expect(matches(&patterns, "aX1"));
+    cr_expect(matches(&patterns, "b]1"));
+    cr_expect_not(matches(&patterns, "ad"));
+    patterns_deinit(&patterns);
+}

@@ -1,7 +1,8 @@
 #include "targets.h"
 
 #include "cli/messages.h"
-#include "read/sniff.h"
+#include "cli/options/parse.h"
+#include "read/bytes/sniff.h"
 
 #include <unistd.h>
 

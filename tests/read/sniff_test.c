@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "read/sniff.h"
+#include "read/bytes/sniff.h"
 
 Test(sniff, formats_are_told_apart_by_content)
 {

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "write/cpp_name.h"
 #include "write/label.h"
 
 Test(label, a_cpp_name_keeps_its_scopes_and_function)

@@ -120,16 +120,16 @@ static struct error *add_landmarks(const struct sites *sites, struct landmarks *
     return err;
 }
 
-struct error *find_moved_sites(const struct sites *before, const struct sites *after,
-                               struct moves *ret)
+struct error *compare_sites(const struct sites *before, const struct sites *after,
+                            struct moves *moves, struct changes *ret)
 {
     struct landmarks earlier = {0}, later = {0};
     struct error *err = add_landmarks(before, &earlier);
     if (!err)
         err = add_landmarks(after, &later);
     if (!err)
-        err = find_moves(&earlier, &later, ret);
+        err = find_moves(&earlier, &later, moves);
     VEC_DEINIT(&earlier.list);
     VEC_DEINIT(&later.list);
-    return err;
+    return err ? err : find_changes(before, after, moves, ret);
 }

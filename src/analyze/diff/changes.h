@@ -1,7 +1,7 @@
 /* How each site's bytes differ between two lists of sites. */
 #pragma once
 
-#include "analyze/diff/moves.h"
+#include "analyze/moves.h"
 #include "model/sites.h"
 
 /** It borrows from both lists and from the moves. */
@@ -22,9 +22,9 @@ struct changes {
 MUST_CHECK struct error *find_changes(const struct sites *before, const struct sites *after,
                                       const struct moves *moves, struct changes *ret);
 
-/** find_moves() for when the sites are all that is known. */
-MUST_CHECK struct error *find_moved_sites(const struct sites *before, const struct sites *after,
-                                          struct moves *ret);
+/** find_moves() and find_changes(), for when the sites are all that is known. */
+MUST_CHECK struct error *compare_sites(const struct sites *before, const struct sites *after,
+                                       struct moves *moves, struct changes *ret);
 
 static inline bool change_has_moved(const struct change *change)
 {

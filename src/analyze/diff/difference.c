@@ -93,8 +93,7 @@ struct segment_key {
 
 static struct segment_key key_of(const struct heap *heap, const struct segment *segment)
 {
-    struct totals totals = {0};
-    totals_add_segment(&totals, heap, segment);
+    struct totals totals = segment_totals(heap, segment);
     return (struct segment_key){segment->address.bits, totals.reserved};
 }
 
@@ -148,4 +147,22 @@ struct error *compare_segments(const struct side *before, const struct side *aft
         err = add_unshared(&sum, *after, before, *options, "only_after");
     profile_sum_deinit(&sum);
     return err;
+}
+
+struct error *record_difference(const struct difference *difference,
+                                const struct stack_options *options, struct reel ret[REEL_COUNT])
+{
+    for (size_t i = 0; i < REEL_COUNT; i++) {
+        struct view_options view = {.stacks = *options};
+        view.stacks.frames = REEL_FRAMES[i];
+        ret[i].moment_count = 2;
+        TRY(difference_profile(difference, &view, &ret[i].profile));
+
+        for (size_t j = 0; j < ret[i].profile.samples.count; j++) {
+            const struct sample *sample = &ret[i].profile.samples.items[j];
+            TRY(reel_add(&ret[i], sample->stack, 0, sample->before.whole));
+            TRY(reel_add(&ret[i], sample->stack, 1, sample->weight.whole));
+        }
+    }
+    return NULL;
 }

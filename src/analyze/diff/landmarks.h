@@ -1,7 +1,7 @@
 /* Gathers the landmarks of a snapshot: every frame of every stack, whether it is live or not. */
 #pragma once
 
-#include "analyze/diff/moves.h"
+#include "analyze/moves.h"
 #include "analyze/scene.h"
 #include "analyze/stack_filter.h"
 

@@ -52,9 +52,7 @@ static struct error *accuse_growers(struct check *check)
                        *after = &check->member.device->peak_sites;
     struct moves moves = {0};
     struct changes changes = {0};
-    struct error *err = find_moved_sites(before, after, &moves);
-    if (!err)
-        err = find_changes(before, after, &moves, &changes);
+    struct error *err = compare_sites(before, after, &moves, &changes);
 
     for (size_t i = 0; i < changes.list.count && !err; i++) {
         const struct change *change = &changes.list.items[i];

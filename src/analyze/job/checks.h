@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/job/series.h"
+#include "model/baseline.h"
 #include "model/budget.h"
 
 enum {

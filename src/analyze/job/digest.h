@@ -4,10 +4,11 @@
  */
 #pragma once
 
+#include "analyze/heap_usage.h"
+#include "analyze/log_usage.h"
 #include "analyze/oom.h"
 #include "analyze/stack_filter.h"
 #include "analyze/study.h"
-#include "analyze/usage.h"
 #include "model/job_file.h"
 #include "model/sites.h"
 
@@ -100,10 +101,6 @@ struct digest {
     struct arena arena;
 };
 
-/** Fills all but `file`. Call digest_deinit() even if this fails. */
-MUST_CHECK struct error *digest_fill(struct digest *digest, struct study *study,
-                                     const struct digest_options *options,
-                                     struct warnings *warnings);
 void digest_deinit(struct digest *digest);
 
 const char *history_name(enum history history);

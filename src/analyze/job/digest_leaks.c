@@ -1,6 +1,7 @@
 #include "analyze/job/digest_leaks.h"
 
 #include "analyze/leaks.h"
+#include "analyze/log_notes.h"
 #include "analyze/ranking.h"
 
 struct audit {

@@ -13,6 +13,11 @@ struct growing_site {
     size_t rank_count; /* Of those that show it. Files without a rank count as one. */
 };
 
+static inline bool growing_site_is_sure(const struct growing_site *site)
+{
+    return !site->series || series_is_conclusive(site->series);
+}
+
 /** What a whole job says about leaks. It borrows the digests. */
 struct job_leaks {
     struct all_series series;

@@ -6,7 +6,7 @@
 
 struct spread {
     VEC(struct member) members; /* The highest device and file of each, highest first. */
-    bool is_by_rank;            /* Otherwise by file, as some name gives no rank. */
+    bool is_by_rank;            /* Otherwise by file, as a name has no rank, or all have one. */
     bool has_all_peaks;         /* Otherwise some figures are those at the end. */
     struct changes excess;      /* What the highest holds at its peak, against the median. */
 };

@@ -1,35 +1,6 @@
+#include "analyze/merge/merge.h"
+
 #include "analyze/merge/route.h"
-
-struct route route_of(const struct profile *profile, const struct sample *sample)
-{
-    struct route route = {profile_sample_labels(profile, sample), 0};
-    while (route.first_free < route.labels.count &&
-           profile->labels.items[sample_label(&route.labels, route.first_free)].kind != KIND_FREE)
-        route.first_free++;
-    return route;
-}
-
-struct error *add_node(struct flame_tree *tree, uint32_t parent, step_id step, struct amount start)
-{
-    if (tree->nodes.count >= UINT32_MAX)
-        return error_no_memory();
-
-    struct flame_node node = {.start = start,
-                              .parent = parent,
-                              .end = (uint32_t)tree->nodes.count + 1,
-                              .depth = tree->nodes.items[parent].depth + 1,
-                              .label = step / 2,
-                              .kind = step_kind(tree->profile, step)};
-    return VEC_PUSH(&tree->nodes, node);
-}
-
-bool weigh_sample(const struct flame_tree *tree, const struct sample *sample, struct weights *ret)
-{
-    bool is_loss = amount_compare(sample->before, sample->weight) > 0;
-    *ret = (struct weights){tree->shows_losses && is_loss ? sample->before : sample->weight,
-                            sample->before, sample->weight};
-    return !sample->is_negative && !(amount_is_zero(ret->before) && amount_is_zero(ret->after));
-}
 
 static struct error *add_root(struct flame_tree *tree)
 {

@@ -1,7 +1,7 @@
 /* What the two ways of merging share: a sample as a way from the root of the tree to a leaf. */
 #pragma once
 
-#include "analyze/merge/merge.h"
+#include "model/flame_tree.h"
 
 struct weights {
     struct amount total, before, after; /* As in a node. */

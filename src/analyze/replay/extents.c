@@ -3,6 +3,7 @@
  * So the room up to the next active block was that free block, which tells whether it was split.
  */
 #include "analyze/replay/occupancy.h"
+#include "analyze/replay/passes.h"
 #include "analyze/replay/segments.h"
 #include "analyze/replay/sizing.h"
 

@@ -1,4 +1,5 @@
 /* An allocation is known only by its address, which is used again and again. */
+#include "analyze/replay/passes.h"
 #include "analyze/replay/replay.h"
 
 struct pairing {

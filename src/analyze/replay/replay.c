@@ -1,6 +1,6 @@
 #include "analyze/replay/replay.h"
 
-#include "analyze/replay/segments.h"
+#include "analyze/replay/passes.h"
 
 void replay_deinit(struct replay *replay)
 {
@@ -173,8 +173,8 @@ static int compare_corrections(const void *left, const void *right)
 {
     const struct correction *a = left, *b = right;
     if (a->event != b->event)
-        return a->event < b->event ? -1 : 1;
-    return (a->allocation > b->allocation) - (a->allocation < b->allocation);
+        return COMPARE(a->event, b->event);
+    return COMPARE(a->allocation, b->allocation);
 }
 
 static bool needs_correction(const struct replay *replay, int32_t event, uint32_t allocation)
@@ -192,9 +192,7 @@ static struct error *list_corrections(struct replay *replay)
                 TRY(VEC_PUSH(&replay->corrections, (struct correction){events[j], i}));
         }
     }
-    if (replay->corrections.count)
-        qsort(replay->corrections.items, replay->corrections.count, sizeof(struct correction),
-              compare_corrections);
+    VEC_SORT(&replay->corrections, compare_corrections);
     return NULL;
 }
 

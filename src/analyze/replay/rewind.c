@@ -39,7 +39,7 @@ static int compare_by_address(const void *left, const void *right)
 {
     uint64_t a = (*(const struct allocation *const *)left)->address;
     uint64_t b = (*(const struct allocation *const *)right)->address;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static struct error *advance_allocations(struct rewinder *rewinder)
@@ -62,9 +62,7 @@ static struct error *advance_allocations(struct rewinder *rewinder)
             TRY(VEC_PUSH(&rewinder->active, allocation));
     }
 
-    if (rewinder->active.count)
-        qsort(rewinder->active.items, rewinder->active.count, sizeof(*rewinder->active.items),
-              compare_by_address);
+    VEC_SORT(&rewinder->active, compare_by_address);
     return NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "analyze/replay/segments.h"
+#include "analyze/replay/passes.h"
 
 static struct error *add_final_segments(struct replay *replay)
 {
@@ -8,8 +9,7 @@ static struct error *add_final_segments(struct replay *replay)
         if (segment->device != replay->device)
             continue;
 
-        struct totals totals = {0};
-        totals_add_segment(&totals, heap, segment);
+        struct totals totals = segment_totals(heap, segment);
         uint64_t start = segment->address.bits;
         struct range range = {start,
                               start + totals.reserved,

@@ -10,13 +10,3 @@ struct segment_history {
 
 /** Sets the replay's `start_ranges`. */
 MUST_CHECK struct error *undo_segment_events(struct replay *replay, struct segment_history *ret);
-
-static inline bool is_segment_event(enum action action)
-{
-    return action >= ACTION_SEGMENT_ALLOC && action <= ACTION_SEGMENT_UNMAP;
-}
-
-static inline bool is_reserving(enum action action)
-{
-    return action == ACTION_SEGMENT_ALLOC || action == ACTION_SEGMENT_MAP;
-}

@@ -5,7 +5,9 @@
  */
 #include "read/json/decode.h"
 
+#include "base/bounds.h"
 #include "base/utf8.h"
+#include "read/json/members.h"
 
 #include <cJSON.h>
 #include <errno.h>
@@ -203,6 +205,9 @@ static struct error *syntax_error(struct slice text, const char *stop)
 
 static struct error *decode_with_library(struct document *document, struct slice raw)
 {
+    if (raw.length > MAX_VALUE_PARTS && json_bulk_of(raw).parts > MAX_VALUE_PARTS)
+        return error_value_too_large();
+
     struct slice text;
     buffer_truncate(&document->scratch, 0);
     disguise(&document->scratch, raw, document->schema->store.literal);

@@ -66,3 +66,16 @@ bool json_members_next(struct json_members *members, struct slice *key, struct s
         {value_end, (size_t)(end - value_end)}, members->is_object, false, false};
     return true;
 }
+
+struct json_bulk json_bulk_of(struct slice text)
+{
+    struct json_bulk bulk = {0};
+    const char *at = text.data, *end = text.data + text.length;
+    for (size_t depth = 0; at < end; at = *at == '"' ? skip_string(at, end) : at + 1) {
+        bool opens = *at == '[' || *at == '{';
+        depth += (size_t)opens - (depth && (*at == ']' || *at == '}'));
+        bulk.parts += opens || *at == ',';
+        bulk.depth = depth > bulk.depth ? depth : bulk.depth;
+    }
+    return bulk;
+}

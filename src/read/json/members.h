@@ -23,3 +23,11 @@ static inline struct slice json_unquoted(struct slice value)
     bool is_string = value.length >= 2 && value.data[0] == '"';
     return is_string ? (struct slice){value.data + 1, value.length - 2} : value;
 }
+
+struct json_bulk {
+    size_t parts; /* About as many as it has values. */
+    size_t depth;
+};
+
+/** What a tree of any text would take, for a look before cJSON builds one. */
+struct json_bulk json_bulk_of(struct slice text);

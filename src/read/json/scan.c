@@ -1,5 +1,6 @@
 /* Finds where JSON values end. Inside a value it looks only at strings and brackets. */
 #include "base/bounds.h"
+#include "base/utf8.h"
 #include "read/json/decode.h"
 
 /** How far a scan has come, so that it can go on in the next window. */
@@ -14,8 +15,11 @@ struct extent {
 
 static struct error *unexpected(const struct source *in, const uint8_t *at, const char *expected)
 {
-    struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found '%c'",
-                                     expected, *at ? *at : ' ');
+    uint32_t code_point;
+    size_t length =
+        utf8_decode((struct slice){(const char *)at, (size_t)(in->end - at)}, &code_point);
+    struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found '%.*s'",
+                                     expected, (int)length, *at ? (const char *)at : " ");
     return advise_damaged(source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
 }
 
@@ -209,7 +213,7 @@ static struct error *key(struct document *document, enum key *ret)
     if (!ret || may_be_escaped)
         TRY(json_decode(document, quoted));
     if (may_be_escaped) {
-        struct value text = document->stack.values.items[--document->stack.values.count];
+        struct value text = document_pop(document);
         *ret = text.kind == VALUE_TEXT && text.id < KEY_COUNT ? (enum key)text.id : KEY_COUNT;
     }
     return expect(in, ':', "':'");

@@ -98,7 +98,7 @@ static struct error *take_any(struct document *document, struct slice *ret)
     struct source *in = document->in;
     uint64_t left[MAX_NESTING + 1]; /* Values still to come, at each depth. */
     unsigned depth = 0;
-    size_t length = 0;
+    size_t length = 0, parts = 0;
 
     left[0] = 1;
     while (depth || left[0]) {
@@ -106,6 +106,8 @@ static struct error *take_any(struct document *document, struct slice *ret)
         TRY(read_header(in, length, &header));
         length += header.size + (header.shape == SHAPE_SCALAR ? (size_t)header.length : 0);
         left[depth]--;
+        if (ret && ++parts > MAX_VALUE_PARTS)
+            return error_value_too_large();
 
         if (header.shape != SHAPE_SCALAR) {
             if (document->depth + depth >= MAX_NESTING)

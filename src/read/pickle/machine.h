@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "read/containers.h"
 #include "read/stack_cache.h"
-#include "read/value.h"
 
 /*
  * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind where

@@ -5,6 +5,7 @@
 enum {
     HIGHEST_PROTOCOL = 5,
     MAX_FIXED_OPERAND = 8,
+    LARGEST_SKIPPED_FRAME = 1 << 20,
     SPARE_MEMO_SLOTS = 1 << 16
 };
 
@@ -343,7 +344,10 @@ struct error *unpickler_step(struct unpickler *unpickler)
     uint64_t operand = 0;
     TRY(take_opcode(unpickler, &operand));
 
-    struct error *err = execute(unpickler, unpickler->opcode, operand);
+    /* libtorch has a whole log on the stack at once, but at many bytes for each event. */
+    bool is_flooded = unpickler->machine.stack.count > MAX_VALUE_PARTS + offset / 16;
+    struct error *err =
+        is_flooded ? error_value_too_large() : execute(unpickler, unpickler->opcode, operand);
     return err ? source_blame(unpickler->in, offset, err) : NULL;
 }
 
@@ -361,7 +365,7 @@ struct error *unpickler_run(struct unpickler *unpickler)
 /** A FRAME that another follows cannot hold STOP, so it can be passed over in one step. */
 static struct error *skip_inner_frame(struct source *in, uint64_t length)
 {
-    if (length > MAX_NAME_BYTES)
+    if (length > LARGEST_SKIPPED_FRAME)
         return NULL;
     TRY(source_fill(in, (size_t)length + 1));
     if (source_available(in) > length && in->at[length] == OP_FRAME)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "read/bytes/source.h"
 #include "read/pickle/machine.h"
-#include "read/source.h"
 
 enum opcode {
     OP_MARK = '(',
@@ -113,6 +113,9 @@ static inline uint64_t load_little_endian(const uint8_t *bytes, size_t count)
     return number;
 }
 
+MUST_CHECK struct error *unpickler_push_text(struct unpickler *unpickler, struct slice text);
+MUST_CHECK struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot);
+
 /* The parts of unpickler_step() that real snapshots do not need. */
 
 /** The opcodes of protocol 0 whose operand is a line of text. */
@@ -122,5 +125,3 @@ MUST_CHECK struct error *unpickler_step_object(struct unpickler *unpickler);
 
 /** Consumes a line, which `ret` borrows. */
 MUST_CHECK struct error *unpickler_take_line(struct unpickler *unpickler, struct slice *ret);
-MUST_CHECK struct error *unpickler_push_text(struct unpickler *unpickler, struct slice text);
-MUST_CHECK struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot);

@@ -1,8 +1,8 @@
 #include "read/pickle/pickle.h"
 
+#include "read/bytes/sniff.h"
 #include "read/literal.h"
 #include "read/pickle/opcodes.h"
-#include "read/sniff.h"
 #include "read/tracemalloc.h"
 
 /* Python adds items to a list in batches of this many, so a smaller batch is the last. */
@@ -137,7 +137,7 @@ static struct error *refuse_object(const struct unpickler *unpickler)
     return error_advise(
         error_create(ERROR_FOREIGN, "this pickle holds a Python object (%s), not a memory snapshot",
                      unpickler->first_class),
-        "write one with torch.cuda.memory._dump_snapshot()");
+        "write one with " DUMP_CALL);
 }
 
 static struct error *add_root(struct pickle_reader *reader)

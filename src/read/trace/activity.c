@@ -1,4 +1,5 @@
 /* What each stack of a trace cost: time on the CPU and the GPU, memory and FLOPs. */
+#include "base/bounds.h"
 #include "read/trace/sweep.h"
 
 struct tally {
@@ -27,8 +28,7 @@ static struct error *charge(struct tally *tally, uint32_t node, uint32_t thread,
     }
 
     if (amount > INT64_MAX - activity->totals[weight])
-        return error_create(ERROR_INVALID,
-                            "the trace's times, sizes or FLOPs add up to 2^63 or more");
+        return error_sum_too_large("the trace's times, sizes or FLOPs", 63);
     activity->totals[weight] += amount;
     activity->costs.items[id].weights[weight] += amount;
     return NULL;

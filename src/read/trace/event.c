@@ -1,10 +1,15 @@
 /* One event of a trace becomes one record, or none if it is of no use. */
+#include "base/utf8.h"
 #include "read/json/decode.h"
 #include "read/json/members.h"
 #include "read/trace/trace.h"
 
 /* Far from overflow, and past the year 2100. */
 #define LATEST_MICROSECOND ((uint64_t)1 << 52)
+
+enum {
+    QUOTED_CELLS = 24
+};
 
 enum field {
     FIELD_PHASE,
@@ -88,11 +93,14 @@ static struct error *gather(struct raw_event *event, struct slice object, enum f
             event->fields[field] = value;
     }
 
-    return members.is_damaged
-               ? error_advise(
-                     error_create(ERROR_INVALID, "invalid JSON"),
-                     "before July 2026, PyTorch did not escape a '\"' in a name, so look for one")
-               : NULL;
+    if (!members.is_damaged)
+        return NULL;
+
+    struct slice near = utf8_fit(slice_trim(members.rest), QUOTED_CELLS);
+    return error_advise(error_create(ERROR_INVALID, "invalid JSON near '%.*s'",
+                                     (int)MIN(near.length, (size_t)ERROR_PART_SIZE), near.data),
+                        "if nobody edited it, look for a '\"' in a name, which PyTorch did not "
+                        "escape before July 2026");
 }
 
 static struct error *get_text(const struct raw_event *event, enum field field, struct slice *ret)
@@ -104,7 +112,7 @@ static struct error *get_text(const struct raw_event *event, enum field field, s
 
     struct document *document = event->document;
     TRY(json_decode(document, raw));
-    struct value text = document->stack.values.items[--document->stack.values.count];
+    struct value text = document_pop(document);
     if (text.kind != VALUE_TEXT)
         return invalid(field, "a name of at most 1 MiB");
     *ret = snapshot_string(event->records->snapshot, text.id);
@@ -209,8 +217,10 @@ static struct error *get_device_memory(const struct raw_event *event, struct dev
 {
     struct trace_records *records = event->records;
     struct integer type = {0}, number = {0};
-    get_integer_of(event, FIELD_DEVICE_TYPE, &type);
-    get_integer_of(event, FIELD_DEVICE_ID, &number);
+    if (event->fields[FIELD_DEVICE_TYPE].length && !get_integer_of(event, FIELD_DEVICE_TYPE, &type))
+        return invalid(FIELD_DEVICE_TYPE, "a number");
+    if (event->fields[FIELD_DEVICE_ID].length && !get_integer_of(event, FIELD_DEVICE_ID, &number))
+        return invalid(FIELD_DEVICE_ID, "a device number");
 
     int32_t device = HOST_DEVICE;
     if (type.bits && !device_from_integer(number.negative ? (struct integer){0} : number, &device))

@@ -93,15 +93,16 @@ static uint64_t count_convolution(struct slice dimensions, struct slice inputs)
     return flops;
 }
 
-uint64_t count_flops(struct slice name, struct slice dimensions, struct slice inputs, bool *ret)
+uint64_t count_flops(struct slice name, struct slice dimensions, struct slice inputs,
+                     bool *is_known)
 {
-    *ret = true;
+    *is_known = true;
     if (slice_is(name, "aten::mm") || slice_is(name, "aten::bmm"))
         return count_product(dimensions, 0);
     if (slice_is(name, "aten::addmm") || slice_is(name, "aten::baddbmm"))
         return count_product(dimensions, 1);
     if (slice_is(name, "aten::conv2d")) {
-        *ret = inputs.length;
+        *is_known = inputs.length;
         return count_convolution(dimensions, inputs);
     }
     if (!slice_is(name, "aten::mul") && !slice_is(name, "aten::add"))

@@ -2,6 +2,7 @@
  * A device's memory events, as a log that is whole: after each, the live blocks add up to the
  * trace's own total. What the events do not explain is made or freed as blocks without a stack.
  */
+#include "base/bounds.h"
 #include "read/trace/sweep.h"
 
 /** An address, with the block that is there. */
@@ -60,7 +61,7 @@ static struct error *occupy(struct ledger *ledger, uint32_t index, uint64_t size
     slot->stack = stack;
     ledger->allocated += size;
     if (ledger->allocated >= MAX_EVENT_SIZE)
-        return error_create(ERROR_INVALID, "the sizes add up to 2^62 or more");
+        return error_sum_too_large("the sizes", 62);
     return log_event(ledger, ACTION_ALLOC, slot->address, size, stack);
 }
 
@@ -242,7 +243,7 @@ static struct error *keep_ledger(struct ledger *ledger, const struct device_memo
             (int64_t)MAX_EVENT_SIZE - 1);
     ledger->reserved = first->reserved == NO_NUMBER ? 0 : first->reserved;
 
-    struct trace trace = {memory->device, (uint32_t)log->events.count, 0, ledger->reserved};
+    struct device_log trace = {memory->device, (uint32_t)log->events.count, 0, ledger->reserved};
     TRY(visit_memory(ledger->tree, memory, apply_record, ledger));
     trace.count = (uint32_t)log->events.count - trace.first;
     if (trace.count)
@@ -250,12 +251,13 @@ static struct error *keep_ledger(struct ledger *ledger, const struct device_memo
     return add_final_blocks(ledger, memory->device);
 }
 
-struct error *add_memory(struct call_tree *tree, const struct device_memory *memory, uint64_t *ret)
+struct error *add_memory(struct call_tree *tree, const struct device_memory *memory,
+                         uint64_t *mismatches)
 {
     struct ledger ledger = {tree, tree->records->snapshot, .free_slot = NO_ID,
                             .next_address = INVENTED_ADDRESSES};
     struct error *err = keep_ledger(&ledger, memory);
-    *ret += ledger.mismatches;
+    *mismatches += ledger.mismatches;
 
     VEC_DEINIT(&ledger.slots);
     VEC_DEINIT(&ledger.tops);

@@ -66,6 +66,7 @@ struct operator_flops {
     uint64_t flops;
 };
 
+/** Start with the snapshot, `wants_activity` and `step_frame`. */
 struct trace_records {
     struct snapshot *snapshot; /* Borrowed, for its stack table. */
     bool wants_activity;
@@ -105,5 +106,6 @@ enum text_kind {
 MUST_CHECK struct error *find_meaning(struct trace_records *records, enum text_kind kind,
                                       struct slice text, uint32_t *ret);
 
-/** As PyTorch counts them. `ret` is false for a convolution whose strides the trace lacks. */
-uint64_t count_flops(struct slice name, struct slice dimensions, struct slice inputs, bool *ret);
+/** As PyTorch counts them. `is_known` is false for a convolution whose strides the trace lacks. */
+uint64_t count_flops(struct slice name, struct slice dimensions, struct slice inputs,
+                     bool *is_known);

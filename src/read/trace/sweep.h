@@ -69,8 +69,8 @@ MUST_CHECK struct error *visit_memory(struct call_tree *tree, const struct devic
 
 /* What is made of the records. */
 
-/** Adds the device's log and final blocks. `ret` gains the totals that its events do not explain.
+/** Adds the device's log and final blocks. It counts totals that its events do not explain.
  */
 MUST_CHECK struct error *add_memory(struct call_tree *tree, const struct device_memory *memory,
-                                    uint64_t *ret);
+                                    uint64_t *mismatches);
 MUST_CHECK struct error *add_activity(struct call_tree *tree);

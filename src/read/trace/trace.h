@@ -5,7 +5,6 @@
 #include "read/document.h"
 #include "read/trace/records.h"
 
-/** Start the records with their snapshot, `wants_activity` and `step_frame`. */
 void trace_records_deinit(struct trace_records *records);
 
 /** `event` is one item of "traceEvents", as it stands in the file. */

@@ -1,9 +1,12 @@
 /* All that the page says, worked out before any of it is written. */
 #pragma once
 
-#include "analyze/reels.h"
-#include "report/overview/overview.h"
-#include "report/sections.h"
+#include "analyze/diff/difference.h"
+#include "analyze/job/job_leaks.h"
+#include "analyze/job/spread.h"
+#include "report/overview/subject.h"
+#include "report/question.h"
+#include "report/workspace.h"
 #include "write/page/page.h"
 
 enum {
@@ -64,16 +67,10 @@ MUST_CHECK struct error *dossier_init(struct dossier *dossier, const struct inqu
                                       const struct overview_subject *subject);
 void dossier_deinit(struct dossier *dossier);
 
+/** The last step of dossier_init(), which fills `comparison` and `regression`. */
+MUST_CHECK struct error *compare_with_baseline(struct dossier *dossier);
+
 static inline bool dossier_is_for_page(const struct dossier *dossier)
 {
     return dossier->inquiry.format == REPORT_HTML;
 }
-
-/* The sections that have files of their own. */
-
-void write_findings(struct report *report, const struct dossier *dossier);
-
-typedef struct error *panel_writer(struct report *report, const struct dossier *dossier,
-                                   const struct panel *panel);
-panel_writer write_timeline_panel, write_flame_panel, write_sites_panel, write_categories_panel,
-    write_layout_panel;

@@ -1,7 +1,8 @@
 /* The top of the page: what a reader should know, the worst first. */
+#include "report/overview/findings.h"
 #include "report/diff.h"
+#include "report/job_leaks.h"
 #include "report/oom_words.h"
-#include "report/overview/dossier.h"
 
 #define NOTABLE_FRAGMENTATION 0.1
 #define NOTABLE_CHANGE 0.02
@@ -23,7 +24,7 @@ static struct member_name place_of(const struct dossier *dossier)
     return place;
 }
 
-static void find_oom(struct report *report, const struct dossier *dossier)
+static void say_oom(struct report *report, const struct dossier *dossier)
 {
     const struct device_digest *device = dossier->panels[0].device;
     const struct last_oom *last = &device->last_oom;
@@ -58,7 +59,7 @@ static const struct site *largest_real_site(const struct sites *sites)
     return NULL;
 }
 
-static void find_peak(struct report *report, const struct dossier *dossier)
+static void say_peak(struct report *report, const struct dossier *dossier)
 {
     const struct device_digest *device = dossier->panels[0].device;
     const struct site *site = largest_real_site(&device->peak_sites);
@@ -84,7 +85,7 @@ static void find_peak(struct report *report, const struct dossier *dossier)
                        size_format(peak).text, place_of(dossier).text, by_site, by_category);
 }
 
-static void find_gaps_in_record(struct report *report, const struct dossier *dossier)
+static void say_gaps_in_record(struct report *report, const struct dossier *dossier)
 {
     const struct device_digest *device = dossier->panels[0].device;
     double stackless =
@@ -107,7 +108,7 @@ static void find_gaps_in_record(struct report *report, const struct dossier *dos
             percent_format(stackless, 1).text);
 }
 
-static void find_fragmentation(struct report *report, const struct dossier *dossier)
+static void say_fragmentation(struct report *report, const struct dossier *dossier)
 {
     const struct device_digest *device = dossier->panels[0].device;
     const struct heap_usage *usage = &device->at_peak;
@@ -120,13 +121,13 @@ static void find_fragmentation(struct report *report, const struct dossier *doss
             size_format(usage->trapped).text);
 }
 
-static void find_leak(struct report *report, const struct dossier *dossier)
+static void say_leak(struct report *report, const struct dossier *dossier)
 {
     const struct growing_site *site = dossier->leaks.sites.items;
     if (!dossier->leaks.sites.count)
         return;
 
-    bool is_sure = !site->series || series_is_conclusive(site->series);
+    bool is_sure = growing_site_is_sure(site);
     report_finding(report, is_sure ? TONE_BAD : TONE_WARNING, is_sure ? "Leak" : "Growth", "%s",
                    describe_growing_site(dossier->survey, site).text);
 }
@@ -153,7 +154,7 @@ static struct sentence name_cause(const struct changes *changes, const char *gai
     return out;
 }
 
-static void find_outlier(struct report *report, const struct dossier *dossier)
+static void say_outlier(struct report *report, const struct dossier *dossier)
 {
     const struct spread *spread = &dossier->spread;
     /* The checkpoints of one process are expected to differ. */
@@ -181,7 +182,7 @@ static bool has_grown(const struct changes *changes)
     return (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
 }
 
-static void find_change(struct report *report, const struct dossier *dossier)
+static void say_change(struct report *report, const struct dossier *dossier)
 {
     const struct comparison *comparison = &dossier->comparison;
     const struct regression *regression = &dossier->regression;
@@ -204,7 +205,7 @@ static void find_change(struct report *report, const struct dossier *dossier)
                        comparison->has_sites ? name_cause(changes, "gain").text : "");
 }
 
-static void find_all_clear(struct report *report, const struct dossier *dossier)
+static void say_all_clear(struct report *report, const struct dossier *dossier)
 {
     const struct device_digest *device = dossier->panels[0].device;
     bool has_no_oom = device->event_count && !device->log.oom_count;
@@ -254,14 +255,14 @@ void write_findings(struct report *report, const struct dossier *dossier)
         return;
     }
 
-    find_oom(report, dossier);
-    find_leak(report, dossier);
-    find_change(report, dossier);
-    find_peak(report, dossier);
-    find_outlier(report, dossier);
-    find_fragmentation(report, dossier);
-    find_gaps_in_record(report, dossier);
-    find_all_clear(report, dossier);
+    say_oom(report, dossier);
+    say_leak(report, dossier);
+    say_change(report, dossier);
+    say_peak(report, dossier);
+    say_outlier(report, dossier);
+    say_fragmentation(report, dossier);
+    say_gaps_in_record(report, dossier);
+    say_all_clear(report, dossier);
     if (dossier_is_for_page(dossier))
         write_tiles(report, dossier->panels[0].device);
 }

@@ -1,6 +1,13 @@
 /* The page's sections, in order. Every list is bounded, so that the page is too. */
+#include "report/overview/overview.h"
 #include "report/diff.h"
+#include "report/job_leaks.h"
+#include "report/log_leaks.h"
+#include "report/oom.h"
 #include "report/overview/dossier.h"
+#include "report/overview/findings.h"
+#include "report/overview/panels.h"
+#include "report/ranks.h"
 
 enum {
     KEPT_SITES = 200,
@@ -151,7 +158,7 @@ static void write_regression(struct report *report, const struct dossier *dossie
     report_say(report, "Its peak %s.", describe_change(changes->before, changes->after).text);
     if (regression->has_sites)
         report_changes(report, changes, BY_SITE, SHOWN_CHANGES);
-    report_heading(report, "The highest peak");
+    report_heading(report, "The worst file");
 }
 
 static struct error *write_comparison(struct report *report, struct dossier *dossier)
@@ -189,6 +196,8 @@ static struct error *write_notes(struct report *report, struct dossier *dossier)
             capitalise(message);
         report_item(report, i == 0, TEXT_CELL(message));
     }
+    if (warnings->list.count > SHOWN_NOTES)
+        report_item(report, false, TEXT_CELL("… and more, which are on standard error"));
     return NULL;
 }
 

@@ -1,6 +1,8 @@
 /* The sections that are about one device at a time. */
-#include "report/overview/dossier.h"
+#include "report/overview/panels.h"
+#include "report/figures.h"
 #include "report/segment_map.h"
+#include "report/site_table.h"
 #include "write/timeline/chart.h"
 
 /* What all the panels share, so that the page stays under 5 MB. */
@@ -38,8 +40,8 @@ static void write_buckets(struct report *report, const struct timeline *timeline
                 BYTES_CELL(bucket->peak_allocated),
                 BAR_CELL(MIN(share_of(bucket->peak_allocated, timeline->peak_reserved), 1.0)),
                 BYTES_CELL(bucket->peak_reserved),
-                TEXT_CELL(!bucket->oom_count ? (is_peak ? "peak" : "")
-                                             : (is_peak ? "peak, OOM" : "OOM"))});
+                TEXT_CELL(!bucket->mark_count ? (is_peak ? "peak" : "")
+                                              : (is_peak ? "peak, OOM" : "OOM"))});
     }
     report_end_table(report);
 }

@@ -106,8 +106,8 @@ static struct error *add_root(struct encoder *encoder)
     return flush(encoder, true);
 }
 
-struct error *encode(const struct plain_data *data, const struct encoding *encoding,
-                     struct compressor *compressor, const struct output *out)
+struct error *encode_plain_data(const struct plain_data *data, const struct encoding *encoding,
+                                struct compressor *compressor, const struct output *out)
 {
     struct encoder encoder = {data, encoding, compressor, out,
                               .places = calloc(data->facts.count, sizeof(struct cached))};

@@ -26,5 +26,6 @@ MUST_CHECK struct error *check_encodable(const struct plain_data *data,
                                          struct warnings *warnings);
 
 /** The data must have passed check_encodable(). Stops early if a write to `out` fails. */
-MUST_CHECK struct error *encode(const struct plain_data *data, const struct encoding *encoding,
-                                struct compressor *compressor, const struct output *out);
+MUST_CHECK struct error *encode_plain_data(const struct plain_data *data,
+                                           const struct encoding *encoding,
+                                           struct compressor *compressor, const struct output *out);

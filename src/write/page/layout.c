@@ -69,8 +69,7 @@ static void write_gradient(struct output *out, struct scan scan, double size, si
 static void write_segment(struct output *out, const struct heap *heap,
                           const struct segment *segment, uint64_t row_bytes)
 {
-    struct totals totals = {0};
-    totals_add_segment(&totals, heap, segment);
+    struct totals totals = segment_totals(heap, segment);
     double width = share_of(totals.reserved, row_bytes);
 
     output_format(out, "<i title=\"%s at 0x%llx, stream %s: %s free\" style=\"width:%s;--blocks:",

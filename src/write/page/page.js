@@ -217,7 +217,8 @@
       if (!this.isDifference || !frame.parent) return frame.kind;
       if (!frame.after) return "gone";
       if (Math.abs(change) <= NOISE * Math.min(frame.width, this.largestChange)) return "same";
-      const step = Math.ceil((CHANGE_STEPS * Math.abs(change)) / this.largestChange);
+      const strength = Math.abs(change) / this.largestChange;
+      const step = Math.min(Math.floor(strength * CHANGE_STEPS) + 1, CHANGE_STEPS);
       return (change > 0 ? "grew" : "shrank") + step;
     }
 
@@ -295,8 +296,8 @@
     show(moment, zoomed) {
       const { frames } = this;
       weigh(frames, this.isDifference ? 0 : moment, moment);
-      const changes = frames.map(({ before, after }) => Math.abs(after - before));
-      this.largestChange = changes.reduce((a, b) => Math.max(a, b));
+      const changes = frames.slice(1).map(({ before, after }) => Math.abs(after - before));
+      this.largestChange = changes.reduce((a, b) => Math.max(a, b), 0);
       this.moment = moment;
       this.zoomed = zoomed?.width && frames.includes(zoomed) ? zoomed : null;
 

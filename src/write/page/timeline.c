@@ -1,7 +1,7 @@
 /* The timeline on the page. Its shapes stretch to any width, and its text is HTML, which does not.
  */
+#include "write/brief.h"
 #include "write/page/page.h"
-#include "write/report/report.h"
 #include "write/timeline/plot.h"
 #include "write/xml.h"
 
@@ -47,7 +47,7 @@ static void write_marks(const struct plot *plot)
     const struct timeline *timeline = plot->timeline;
     size_t marks = 0;
     for (size_t i = timeline->buckets.count; i-- > 0 && marks < MOST_OOM_MARKS;) {
-        if (timeline->buckets.items[i].oom_count)
+        if (timeline->buckets.items[i].mark_count)
             output_format(plot->out, "<span class=\"oom\" style=\"left:%s\">%s</span>\n",
                           across(plot, (double)i + 0.5).text, marks++ ? "" : "<b>OOM</b>");
     }
@@ -79,7 +79,7 @@ static void write_legend(const struct plot *plot)
                   size_format(peak->peak_reserved).text);
     for (size_t series = timeline->series_count; series-- > 0;) {
         output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code>",
-                      color_of(timeline, series), size_format(peak->series[series]).text);
+                      series_color(timeline, series), size_format(peak->series[series]).text);
         xml_text(plot->out, brief_of(timeline->series[series]).text);
         output_text(plot->out, "</code></li>\n");
     }

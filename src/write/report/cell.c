@@ -2,66 +2,12 @@
 
 #include "base/utf8.h"
 #include "write/bar.h"
+#include "write/brief.h"
 #include "write/json.h"
 #include "write/label.h"
 #include "write/xml.h"
 
 #include <inttypes.h>
-
-/* Control characters, which no brief has. */
-#define CODE_START "\x02"
-#define CODE_END "\x03"
-
-static struct brief cut_brief(struct slice text)
-{
-    /* The end of a long path or name says more than its start. */
-    struct brief brief;
-    size_t room = sizeof(brief.text) - sizeof(CODE_START ELLIPSIS CODE_END);
-    size_t cut = text.length - MIN(text.length, room);
-    while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
-        cut++;
-    snprintf(brief.text, sizeof(brief.text), "%s%.*s", cut ? ELLIPSIS : "",
-             (int)(text.length - cut), text.data + cut);
-
-    for (char *at = brief.text; (at = strpbrk(at, CODE_START CODE_END));)
-        *at = ' ';
-    return brief;
-}
-
-struct brief brief_of(struct slice label)
-{
-    struct buffer buffer = {0};
-    struct label_parts parts;
-    struct slice text = label;
-    if (label_split(label, &parts) && !slice_ends_with(parts.file, ".py") &&
-        slice_contains(parts.function, "::")) {
-        shorten_cpp_name(&buffer, parts.function);
-        if (buffer_finish(&buffer, &text))
-            text = label;
-    }
-
-    struct brief brief = cut_brief(text);
-    buffer_deinit(&buffer);
-    return brief;
-}
-
-struct brief code_of(struct slice label)
-{
-    struct brief code;
-    snprintf(code.text, sizeof(code.text), CODE_START "%.*s" CODE_END, (int)sizeof(code.text) - 3,
-             brief_of(label).text);
-    return code;
-}
-
-void prose_make_plain(char *prose)
-{
-    char *end = prose;
-    for (; *prose; prose++) {
-        if (!strchr(CODE_START CODE_END, *prose))
-            *end++ = *prose;
-    }
-    *end = '\0';
-}
 
 static void add_csv_string(struct buffer *out, struct slice text)
 {

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "write/report/cell.h"
+#include "write/report/internal.h"
 
 #include <stdarg.h>
 

@@ -11,60 +11,8 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/warnings.h"
-
-enum report_format {
-    REPORT_TEXT,
-    REPORT_MARKDOWN,
-    REPORT_HTML, /* The inside of a page. */
-    REPORT_JSON,
-    REPORT_CSV,
-};
-
-/** People see each kind in its own units. JSON and CSV have the exact value. */
-enum cell_kind {
-    CELL_NONE,
-    CELL_BYTES,
-    CELL_CHANGE, /* Bytes, with a sign. */
-    CELL_COUNT,
-    CELL_INDEX, /* An event or a device: signed, and without separators. */
-    CELL_SHARE, /* From 0 to 1. */
-    CELL_BAR,   /* The same, drawn. */
-    CELL_SECONDS,
-    CELL_INSTANT, /* Seconds, shown in full. */
-    CELL_REAL,
-    CELL_BOOL,
-    CELL_HANDLE,  /* An address or a stream: a string, as JSON readers round large numbers. */
-    CELL_LITERAL, /* Text that is already a JSON number, true or false. */
-    CELL_TEXT,
-    CELL_FRAME, /* A label or a path, which people see shortened. */
-    CELL_PROSE, /* A sentence, which may hold the results of code_of(). */
-};
-
-struct cell {
-    enum cell_kind kind;
-    union {
-        uint64_t number;
-        int64_t index;
-        double real;
-        struct slice text; /* Borrowed for the call only. */
-    };
-};
-
-#define NO_CELL ((struct cell){.kind = CELL_NONE})
-#define BYTES_CELL(value) ((struct cell){CELL_BYTES, .number = (value)})
-#define CHANGE_CELL(value) ((struct cell){CELL_CHANGE, .index = (value)})
-#define COUNT_CELL(value) ((struct cell){CELL_COUNT, .number = (value)})
-#define INDEX_CELL(value) ((struct cell){CELL_INDEX, .index = (value)})
-#define SHARE_CELL(value) ((struct cell){CELL_SHARE, .real = (value)})
-#define BAR_CELL(value) ((struct cell){CELL_BAR, .real = (value)})
-#define SECONDS_CELL(value) ((struct cell){CELL_SECONDS, .real = (value)})
-#define INSTANT_CELL(value) ((struct cell){CELL_INSTANT, .real = (value)})
-#define REAL_CELL(value) ((struct cell){CELL_REAL, .real = (value)})
-#define BOOL_CELL(value) ((struct cell){CELL_BOOL, .number = (value)})
-#define HANDLE_CELL(value) ((struct cell){CELL_HANDLE, .number = (value)})
-#define TEXT_CELL(value) ((struct cell){CELL_TEXT, .text = slice_of(value)})
-#define PROSE_CELL(value) ((struct cell){CELL_PROSE, .text = slice_of(value)})
-#define FRAME_CELL(value) ((struct cell){CELL_FRAME, .text = (value)})
+#include "write/brief.h"
+#include "write/report/cell.h"
 
 struct column {
     const char *key;   /* In JSON and CSV; NULL leaves it out of them. */
@@ -114,9 +62,14 @@ void report_init(struct report *report, struct output *out, enum report_format f
  */
 MUST_CHECK struct error *report_finish(struct report *report, struct error *err);
 
+static inline bool format_is_for_people(enum report_format format)
+{
+    return format <= REPORT_HTML;
+}
+
 static inline bool report_is_for_people(const struct report *report)
 {
-    return report->format <= REPORT_HTML;
+    return format_is_for_people(report->format);
 }
 
 /* JSON. In an array, `key` is NULL. */
@@ -164,14 +117,3 @@ void report_end_table(struct report *report);
 struct sentence {
     char text[LONGEST_SENTENCE];
 };
-
-/** A label as people see it. */
-struct brief {
-    char text[200];
-};
-
-struct brief brief_of(struct slice label);
-/** The same for a sentence, with marks that set it off where a format can. */
-struct brief code_of(struct slice label);
-/** Removes those marks. */
-void prose_make_plain(char *prose);

@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 #include "write/report/cell.h"
+#include "write/report/internal.h"
 
 enum {
     ALIGNED_ROWS = 4096, /* A longer table is written in parts, and its columns only ever widen. */

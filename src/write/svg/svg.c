@@ -1,4 +1,5 @@
 /* The SVG document as a whole: its size, style and script. */
+#include "write/svg/svg.h"
 #include "write/svg/canvas.h"
 
 /* The advance of common monospaced fonts, and a generous average for any other. */

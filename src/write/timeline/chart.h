@@ -12,7 +12,7 @@ struct chart {
     const char *source; /* The file and the device. */
     const char *summary;
     const struct warnings *warnings;
-    double width; /* Pixels; in text, the timeline has a bucket for each column of the plot. */
+    double width; /* In pixels. */
     /* For a timeline that is not an allocator's. NULL stands for "reserved" and "OOM". */
     const char *line_name, *mark_name;
 };
@@ -24,8 +24,8 @@ enum {
 };
 
 void write_chart_svg(struct output *out, const struct chart *chart);
-/** Only the plot and its axes. */
-void write_chart_text(struct output *out, const struct chart *chart);
+/** Only the plot, with a column for each bucket, and its axes. */
+void write_chart_text(struct output *out, const struct timeline *timeline);
 
 /** "1.5 s" or "5163". */
 struct number_text axis_format(const struct timeline *timeline, double position);

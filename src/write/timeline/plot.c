@@ -1,6 +1,6 @@
 #include "write/timeline/plot.h"
 
-#include "write/report/report.h"
+#include "write/brief.h"
 #include "write/xml.h"
 
 /** The least of 1, 2 or 5 times a power of ten that is at least `size`. */
@@ -65,7 +65,7 @@ static void trace_steps(const struct plot *plot, size_t count)
     output_format(plot->out, "H%s", pixels(plot->left + plot->width).text);
 }
 
-size_t color_of(const struct timeline *timeline, size_t series)
+size_t series_color(const struct timeline *timeline, size_t series)
 {
     return series == timeline->unknown_series ? MAX_SERIES : series;
 }
@@ -75,7 +75,7 @@ void draw_areas(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
     for (size_t series = timeline->series_count; series-- > 0;) {
-        output_format(plot->out, "<path class=\"s%zu\" d=\"", color_of(timeline, series));
+        output_format(plot->out, "<path class=\"s%zu\" d=\"", series_color(timeline, series));
         trace_steps(plot, series + 1);
         output_format(plot->out, "V%sH%sZ\"><title>", pixels(plot->bottom).text,
                       pixels(plot->left).text);

@@ -29,18 +29,13 @@ static inline double y_of(const struct plot *plot, double bytes)
     return plot->bottom - (plot->bottom - plot->top) * bytes / plot->byte_limit;
 }
 
-static inline const struct bucket *peak_of(const struct timeline *timeline)
-{
-    return &timeline->buckets.items[timeline->peak_bucket];
-}
-
 static inline const char *line_name(const struct plot *plot)
 {
     return plot->chart && plot->chart->line_name ? plot->chart->line_name : "reserved";
 }
 
 /** The number in a series' class, "s0" to "s9". */
-size_t color_of(const struct timeline *timeline, size_t series);
+size_t series_color(const struct timeline *timeline, size_t series);
 
 /** Writes a path for each series, and one for the reserved bytes. */
 void draw_areas(const struct plot *plot);

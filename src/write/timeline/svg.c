@@ -1,5 +1,5 @@
 #include "base/utf8.h"
-#include "write/report/report.h"
+#include "write/brief.h"
 #include "write/timeline/plot.h"
 #include "write/xml.h"
 
@@ -97,7 +97,7 @@ static void draw_marks(const struct plot *plot)
     double labelled_until = 0;
     for (size_t i = 0; i < timeline->buckets.count; i++) {
         double x = x_of(plot, (double)i + 0.5);
-        if (!timeline->buckets.items[i].oom_count)
+        if (!timeline->buckets.items[i].mark_count)
             continue;
         draw_line(plot->out, "oom", x, plot->top - 2, 0, PLOT_HEIGHT + 2);
         if (x > labelled_until) {
@@ -150,7 +150,7 @@ static double draw_legend(const struct plot *plot, double y)
             output_format(
                 plot->out,
                 "<rect class=\"s%zu\" x=\"%s\" y=\"%s\" width=\"16\" height=\"12\" rx=\"2\"/>",
-                color_of(timeline, i), pixels(x).text, pixels(baseline - 10).text);
+                series_color(timeline, i), pixels(x).text, pixels(baseline - 10).text);
         else
             draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
 

@@ -35,8 +35,7 @@ static void put(struct output *out, const char *glyph, size_t *spaces)
 
 static void write_plot(struct output *out, const struct timeline *timeline)
 {
-    uint64_t top =
-        MAX(timeline->peak_reserved, timeline->buckets.items[timeline->peak_bucket].peak_allocated);
+    uint64_t top = MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated);
     for (uint64_t row = ROWS; row-- > 0;) {
         bool has_label = (row + 1) % LABEL_EVERY == 0;
         uint64_t level = row + 1 == ROWS ? top : top / ROWS * (row + 1);
@@ -54,9 +53,9 @@ static void write_axis(struct output *out, const struct timeline *timeline)
 {
     output_format(out, "%*s └", LABEL_CELLS, "0");
     for (size_t i = 0; i < timeline->buckets.count; i++)
-        output_text(out, timeline->buckets.items[i].oom_count ? "X"
-                         : i == timeline->peak_bucket         ? "^"
-                                                              : "─");
+        output_text(out, timeline->buckets.items[i].mark_count ? "X"
+                         : i == timeline->peak_bucket          ? "^"
+                                                               : "─");
 
     struct number_text start = axis_format(timeline, timeline->start);
     struct number_text end = axis_format(timeline, timeline->end - !timeline->is_in_seconds);
@@ -75,10 +74,10 @@ static void write_band(struct output *out, const struct timeline *timeline, size
     output_text(out, "\n");
 }
 
-void write_chart_text(struct output *out, const struct chart *chart)
+void write_chart_text(struct output *out, const struct timeline *timeline)
 {
-    write_plot(out, chart->timeline);
-    write_axis(out, chart->timeline);
-    for (size_t band = 0; band < chart->timeline->band_count; band++)
-        write_band(out, chart->timeline, band);
+    write_plot(out, timeline);
+    write_axis(out, timeline);
+    for (size_t band = 0; band < timeline->band_count; band++)
+        write_band(out, timeline, band);
 }

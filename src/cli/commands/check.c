@@ -1,0 +1,143 @@
+/* check: holds a job to a budget. */
+#include "report/check.h"
+#include "cli/commands/commands.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/surveying.h"
+
+enum {
+    MOST_MESSAGES = 10
+};
+
+struct trial {
+    struct budget budget;
+    struct baseline baseline;
+    struct surveying run, earlier;
+    struct ruling ruling;
+};
+
+/** A path in a budget starts from that file, so that the two can be committed together. */
+static struct error *resolve_baseline(struct budget *budget, const char *budget_path)
+{
+    size_t directory = directory_length(slice_of(budget_path));
+    if (!budget->baseline || budget->baseline[0] == '/')
+        return NULL;
+
+    size_t size = directory + strlen(budget->baseline) + 1;
+    char *path = malloc(size);
+    if (!path)
+        return error_no_memory();
+    snprintf(path, size, "%.*s%s", (int)directory, budget_path, budget->baseline);
+    free(budget->baseline);
+    budget->baseline = path;
+    return NULL;
+}
+
+static struct error *load_budget(struct job *job, struct budget *budget)
+{
+    const char *path = job->request->budget_file;
+    int fd;
+    job->file = file_name(path);
+    TRY(input_open(path, &fd));
+    struct error *err = read_budget(fd, budget);
+    input_close(fd);
+    TRY(err);
+
+    job->file = NULL;
+    return resolve_baseline(budget, path);
+}
+
+/** The command line overrides the file. `ret` is the baseline's path, or NULL. */
+static struct error *settle_budget(struct job *job, struct budget *budget, const char **ret)
+{
+    const struct request *request = job->request;
+    if (request->budget_file)
+        TRY(load_budget(job, budget));
+
+    bool has_limit = false;
+    for (enum limit_kind kind = 0; kind < LIMIT_COUNT; kind++) {
+        if (request->limits[kind].is_set)
+            budget->limits[kind] = request->limits[kind];
+        has_limit = has_limit || budget->limits[kind].is_set;
+    }
+
+    *ret = request->baseline ? request->baseline : budget->baseline;
+    if (*ret && !budget->limits[LIMIT_GROWTH].is_set)
+        return error_advise(error_create(ERROR_USAGE, "a baseline needs a limit on growth"),
+                            "add --max-growth 2%%, say");
+    if (!*ret && budget->limits[LIMIT_GROWTH].is_set)
+        return error_advise(error_create(ERROR_USAGE, "a limit on growth needs a baseline"),
+                            "add --baseline FILE: a snapshot, or the JSON of memviz stats");
+    return has_limit ? NULL
+                     : error_advise(error_create(ERROR_USAGE, "check has no limit to hold to"),
+                                    "give one, such as --max-peak 70GiB or --no-oom");
+}
+
+/** A log must say why the step failed, wherever the result went. */
+static void print_problems(const struct request *request, const struct ruling *ruling)
+{
+    bool is_in_log =
+        !request->output && request->format != FORMAT_JSON && request->format != FORMAT_JUNIT;
+    size_t count = 0;
+    for (size_t i = 0; i < ruling->checks.list.count; i++) {
+        const struct test_case *test = &ruling->cases.list.items[i];
+        bool is_news = test->result == TEST_ERROR || (test->result == TEST_FAILED && !is_in_log);
+        if (is_news && count++ < MOST_MESSAGES)
+            print_line(test->name, test->message);
+    }
+    if (count > MOST_MESSAGES)
+        print_line(NULL, ruling->summary);
+}
+
+static struct error *write_ruling(struct job *job, const struct trial *trial)
+{
+    const struct ruling *ruling = &trial->ruling;
+    struct inquiry inquiry = job_inquiry(job);
+    inquiry.survey = &trial->run.survey;
+
+    job_print_warnings(job);
+    print_problems(job->request, ruling);
+    if (job->request->format == FORMAT_JUNIT)
+        return write_junit(job->out, &ruling->cases);
+    if (job->request->format == FORMAT_GITHUB)
+        return write_github(job->out, &ruling->cases, ruling->summary);
+    return answer_check(&inquiry, ruling);
+}
+
+static struct error *hold_trial(struct job *job, struct trial *trial)
+{
+    const char *baseline_path = NULL;
+    TRY(settle_budget(job, &trial->budget, &baseline_path));
+
+    struct digest_options options = digest_options_for_check(&job->question, &trial->budget);
+    TRY(survey_job(job, &options, false, &trial->run));
+    options.parts = DIGEST_PEAKS;
+    if (baseline_path)
+        TRY(survey_baseline(job,
+                            &(struct baseline_request){baseline_path, &options, false, UNNUMBERED},
+                            &trial->baseline, &trial->earlier));
+
+    TRY(ruling_init(&trial->ruling, &trial->run.survey, &job->question, &trial->budget,
+                    &trial->baseline));
+    job->status = !trial->ruling.is_complete                      ? STATUS_FAILED
+                  : trial->ruling.checks.counts[OUTCOME_BREACHED] ? STATUS_BREACHED
+                                                                  : STATUS_DONE;
+    return write_ruling(job, trial);
+}
+
+static struct error *check(struct job *job)
+{
+    struct trial trial = {0};
+    struct error *err = hold_trial(job, &trial);
+    ruling_deinit(&trial.ruling);
+    surveying_deinit(&trial.earlier);
+    surveying_deinit(&trial.run);
+    baseline_deinit(&trial.baseline);
+    free(trial.budget.baseline);
+    return err;
+}
+
+enum status run_check(struct request *request)
+{
+    return run_job(request, check);
+}

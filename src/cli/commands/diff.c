@@ -1,0 +1,203 @@
+/* diff and compare: two snapshots side by side. */
+#include "report/diff.h"
+#include "cli/batch.h"
+#include "cli/commands/commands.h"
+#include "cli/present.h"
+
+enum {
+    BEFORE,
+    AFTER
+};
+
+struct pair {
+    struct reading *readings[2];
+    size_t count;
+    const char *names[2];
+    struct scene scenes[2];
+    struct warnings warnings[2];
+    struct difference difference;
+    struct profile profile;
+};
+
+typedef struct error *pair_task(struct job *job, struct pair *pair);
+
+static struct error *keep_reading(const struct batch *batch, struct reading **reading)
+{
+    struct pair *pair = batch->context;
+    pair->names[pair->count] = file_name((*reading)->file.path);
+    pair->readings[pair->count++] = *reading;
+    *reading = NULL;
+    return NULL;
+}
+
+static struct error *read_pair(struct job *job, struct pair *pair, enum read_depth depth)
+{
+    for (size_t i = 0; i < job->request->files.count; i++)
+        TRY(VEC_PUSH(&job->files.list, (struct job_file){.path = job->request->files.items[i]}));
+
+    struct unread_files unread = {0};
+    struct error *err =
+        run_batch(&(struct batch){job, &job->files, depth, .keeps_snapshots = true,
+                                  .needs_all = true, .context = pair, .gather = keep_reading},
+                  &unread);
+    unread_files_deinit(&unread);
+    return err;
+}
+
+static struct error *set_scene(struct job *job, struct pair *pair, size_t side,
+                               const struct scene_options *options)
+{
+    job->file = pair->names[side];
+    TRY(check_dimension(&pair->readings[side]->snapshot, job->question.by));
+    TRY(view_check(&job->request->view, &pair->readings[side]->snapshot));
+    TRY(scene_init(&pair->scenes[side], &pair->readings[side]->snapshot, options,
+                   &pair->warnings[side]));
+    job->file = NULL;
+    return NULL;
+}
+
+/** Two ranks of a job each have one device, and not the same. */
+static struct error *settle_device(struct pair *pair, struct scene_options *options)
+{
+    int32_t before, after = pair->scenes[AFTER].selection.device;
+    bool are_ranks = snapshot_only_device(&pair->readings[BEFORE]->snapshot, &before) &&
+                     snapshot_only_device(&pair->readings[AFTER]->snapshot, &after);
+    options->selection.has_device = true;
+    options->selection.device = are_ranks ? before : pair->scenes[AFTER].selection.device;
+    if (!are_ranks || before == after)
+        return NULL;
+
+    struct error *note = error_create(ERROR_NOTE, "its only device is %d, and the other file's %d",
+                                      (int)before, (int)after);
+    return warnings_add(&pair->warnings[BEFORE], error_advise(note, "the two are compared"));
+}
+
+static bool is_on_host(const struct scene *scene)
+{
+    return scene->selection.has_device && scene->selection.device == HOST_DEVICE;
+}
+
+/** The later side picks the device, as its trouble is the question. */
+static struct error *set_scenes(struct job *job, struct pair *pair, struct scene_options options)
+{
+    TRY(set_scene(job, pair, AFTER, &options));
+    if (!options.selection.has_device && options.moment.kind != MOMENT_END)
+        TRY(settle_device(pair, &options));
+    TRY(set_scene(job, pair, BEFORE, &options));
+
+    if (is_on_host(&pair->scenes[BEFORE]) != is_on_host(&pair->scenes[AFTER]))
+        TRY(warnings_add(
+            &pair->warnings[BEFORE],
+            error_advise(
+                error_create(ERROR_INVALID, "one side is host memory, and the other a GPU's"),
+                "check that the two files belong together")));
+
+    struct side *sides[] = {&pair->difference.before, &pair->difference.after};
+    for (size_t i = 0; i < COUNT_OF(sides); i++)
+        *sides[i] = (struct side){&pair->readings[i]->snapshot.stacks, &pair->scenes[i],
+                                  &pair->warnings[i]};
+    return NULL;
+}
+
+static struct error *pass_on_warnings(struct job *job, struct pair *pair)
+{
+    TRY(warnings_adopt(&job->warnings, &pair->warnings[BEFORE], pair->names[BEFORE]));
+    return warnings_adopt(&job->warnings, &pair->warnings[AFTER], pair->names[AFTER]);
+}
+
+static struct error *draw(struct job *job, struct pair *pair, struct graph caption)
+{
+    const struct selection *selection = &pair->scenes[AFTER].selection;
+    struct moment_text moment = name_moment(&job->question.at);
+    char source[2 * ERROR_PART_SIZE];
+    snprintf(source, sizeof(source), "%.390s → %.390s", pair->names[BEFORE], pair->names[AFTER]);
+
+    caption.source = source;
+    caption.has_kinds = true;
+    caption.device = selection_device(selection);
+    caption.moment = job->question.at.kind == MOMENT_END ? NULL : moment.text;
+    caption.warnings = &job->warnings;
+
+    TRY(pass_on_warnings(job, pair));
+    job_print_warnings(job);
+    return present_profile(job->request, &pair->profile, &caption, job->out);
+}
+
+static struct error *show_difference(struct job *job, struct pair *pair)
+{
+    const struct request *request = job->request;
+    bool is_graph = request->format == FORMAT_SVG || request->format == FORMAT_FOLDED;
+    struct scene_options options =
+        is_graph ? request_scene(request) : scene_options_of(&job->question);
+
+    /* The log has the lines that hold nothing at the moment, which tell what moved. */
+    bool finds_moves = !job->question.keeps_lines;
+    TRY(read_pair(job, pair,
+                  finds_moves || scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
+    TRY(set_scenes(job, pair, options));
+    if (finds_moves)
+        TRY(difference_find_moves(&pair->difference, &request->view.stacks));
+
+    if (!is_graph) {
+        TRY(pass_on_warnings(job, pair));
+        struct inquiry inquiry = job_inquiry(job);
+        return answer_diff(&inquiry, &job->question, &pair->difference, pair->names);
+    }
+
+    TRY(difference_profile(&pair->difference, &request->view, &pair->profile));
+    return draw(
+        job, pair,
+        (struct graph){.default_title = "Change in allocated memory",
+                       .remark = "Each stack is as wide as the larger of its two sizes.",
+                       .empty_message = "Nothing to draw: no block on either side is selected."});
+}
+
+static struct error *show_comparison(struct job *job, struct pair *pair)
+{
+    struct scene_options options = request_scene(job->request);
+    TRY(read_pair(job, pair, scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
+    TRY(set_scenes(job, pair, options));
+    TRY(compare_segments(&pair->difference.before, &pair->difference.after, &job->request->view,
+                         &pair->profile));
+    return draw(job, pair,
+                (struct graph){.default_title = "Segments that only one side has",
+                               .empty_message =
+                                   "Nothing to draw: no selected segment is on one side only."});
+}
+
+static struct error *with_pair(struct job *job, pair_task *task)
+{
+    struct pair pair = {0};
+    struct error *err = task(job, &pair);
+
+    profile_deinit(&pair.profile);
+    difference_deinit(&pair.difference);
+    for (size_t i = 0; i < COUNT_OF(pair.readings); i++) {
+        scene_deinit(&pair.scenes[i]);
+        warnings_deinit(&pair.warnings[i]);
+        reading_destroy(pair.readings[i]);
+    }
+    return err;
+}
+
+static struct error *diff(struct job *job)
+{
+    return with_pair(job, show_difference);
+}
+
+enum status run_diff(struct request *request)
+{
+    request->merge.shows_losses = true;
+    return run_job(request, diff);
+}
+
+static struct error *compare(struct job *job)
+{
+    return with_pair(job, show_comparison);
+}
+
+enum status run_compare(struct request *request)
+{
+    request->view.kind = VIEW_SEGMENTS;
+    return run_job(request, compare);
+}

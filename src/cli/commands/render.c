@@ -1,0 +1,52 @@
+/* render: a flame graph of folded text. */
+#include "analyze/folded_labels.h"
+#include "cli/commands/commands.h"
+#include "cli/destination.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/present.h"
+
+static struct error *load_file(const struct request *request, const char *path,
+                               struct profile *profile)
+{
+    int fd;
+    TRY(input_open(path, &fd));
+
+    struct warnings warnings = {0};
+    struct error *err = read_folded(fd, &request->read, profile, &warnings);
+    print_warnings(request, file_name(path), &warnings);
+    warnings_deinit(&warnings);
+    input_close(fd);
+    return err;
+}
+
+static enum status render(const struct request *request, struct profile *profile)
+{
+    struct destination destination;
+    struct error *err = destination_open(&destination, request);
+    if (err)
+        return print_failure(destination.name, err);
+
+    for (size_t i = 0; i < request->files.count; i++) {
+        err = load_file(request, request->files.items[i], profile);
+        if (err)
+            return finish_output(request, &destination, file_name(request->files.items[i]), err);
+    }
+
+    const char *first = request->files.items[0];
+    struct graph caption = {
+        .default_title = request->merge.keeps_order ? "Flame chart" : "Flame graph",
+        .source = request->files.count == 1 && !is_standard_input(first) ? first : NULL,
+        .has_kinds = recognise_snapshot_labels(profile),
+    };
+    err = present_profile(request, profile, &caption, &destination.out);
+    return finish_output(request, &destination, caption.source, err);
+}
+
+enum status run_render(struct request *request)
+{
+    struct profile profile = {0};
+    enum status status = render(request, &profile);
+    profile_deinit(&profile);
+    return status;
+}

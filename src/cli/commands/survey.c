@@ -1,0 +1,87 @@
+/* stats, leaks and report: the answers about any number of files. */
+#include "cli/commands/commands.h"
+#include "cli/surveying.h"
+#include "report/overview/overview.h"
+
+static struct error *answer_from_digests(struct job *job, struct digest_options options,
+                                         struct error *(*answer)(const struct inquiry *,
+                                                                 const struct question *))
+{
+    struct surveying surveying = {0};
+    struct error *err = survey_job(job, &options, false, &surveying);
+    if (!err) {
+        struct inquiry inquiry = job_inquiry(job);
+        inquiry.survey = &surveying.survey;
+        err = answer(&inquiry, &job->question);
+    }
+    surveying_deinit(&surveying);
+    return err;
+}
+
+static struct error *answer_with_stats(struct job *job)
+{
+    return answer_from_digests(job, digest_options_for_stats(&job->question), answer_stats);
+}
+
+enum status run_stats(struct request *request)
+{
+    return run_job(request, answer_with_stats);
+}
+
+static struct error *answer_with_leaks(struct job *job)
+{
+    return answer_from_digests(job, digest_options_for_leaks(&job->question), answer_leaks);
+}
+
+enum status run_leaks(struct request *request)
+{
+    return run_job(request, answer_with_leaks);
+}
+
+static struct specimen worst_of(struct surveying *surveying)
+{
+    if (!surveying->worst)
+        return (struct specimen){0};
+    return (struct specimen){&surveying->survey.digests.list.items[surveying->worst_index],
+                             &surveying->worst->study};
+}
+
+static struct error *write_overview(struct job *job, struct surveying *run,
+                                    struct surveying *earlier, struct baseline *baseline)
+{
+    struct digest_options options = digest_options_for_overview(&job->question);
+    TRY(survey_job(job, &options, true, run));
+
+    const char *path = job->request->baseline;
+    struct overview_subject subject = {worst_of(run), path ? file_name(path) : NULL, baseline, {0}};
+    if (path) {
+        const struct digest *worst = &run->survey.digests.list.items[run->worst_index];
+        options.parts = DIGEST_PEAKS;
+        TRY(survey_baseline(job, &(struct baseline_request){path, &options, true, worst->file.rank},
+                            baseline, earlier));
+    }
+    if (baseline->is_unreadable)
+        subject = (struct overview_subject){subject.focus, .baseline = baseline};
+    else
+        subject.baseline_file = worst_of(earlier);
+
+    struct inquiry inquiry = job_inquiry(job);
+    inquiry.survey = &run->survey;
+    return answer_overview(&inquiry, &job->question, &subject);
+}
+
+static struct error *answer_with_overview(struct job *job)
+{
+    struct surveying run = {0}, earlier = {0};
+    struct baseline baseline = {0};
+    struct error *err = write_overview(job, &run, &earlier, &baseline);
+    baseline_deinit(&baseline);
+    surveying_deinit(&earlier);
+    surveying_deinit(&run);
+    return err;
+}
+
+enum status run_overview(struct request *request)
+{
+    return run_job(request, answer_with_overview);
+}

@@ -1,0 +1,142 @@
+/* memory, segments and folded: a view of one snapshot, or of several with a level for each. */
+#include "analyze/profile_sum.h"
+#include "base/bounds.h"
+#include "cli/batch.h"
+#include "cli/commands/commands.h"
+#include "cli/present.h"
+#include "read/file_list.h"
+
+/** The views of all the files together. */
+struct stack_of_views {
+    struct profile profile;
+    struct profile_sum sum;
+    struct totals totals;
+    size_t file_count;
+    size_t directory_length;
+};
+
+static enum read_depth depth_for(const struct request *request)
+{
+    struct scene_options options = request_scene(request);
+    return scene_needs_history(&options) ? READ_HISTORY : READ_SALVAGE;
+}
+
+static struct error *build(const struct request *request, struct snapshot *snapshot,
+                           struct scene *scene, struct profile *profile, struct warnings *warnings)
+{
+    struct scene_options options = request_scene(request);
+    TRY(scene_init(scene, snapshot, &options, warnings));
+    TRY(view_check(&request->view, snapshot));
+    return view_build(&snapshot->stacks, scene, &request->view, profile, warnings);
+}
+
+static struct error *show(struct job *job, const struct profile *profile, struct graph caption)
+{
+    caption.default_title = view_title(job->request->view.kind);
+    caption.has_kinds = true;
+    caption.warnings = &job->warnings;
+    job_print_warnings(job);
+    return present_profile(job->request, profile, &caption, job->out);
+}
+
+static struct error *show_one(struct job *job)
+{
+    TRY(job_load(job, depth_for(job->request)));
+
+    struct scene scene;
+    struct profile profile = {0};
+    struct error *err = build(job->request, &job->snapshot, &scene, &profile, &job->warnings);
+    if (!err)
+        err = show(job, &profile,
+                   (struct graph){.source = job->file,
+                                  .totals = &scene.totals,
+                                  .device = selection_device(&scene.selection),
+                                  .moment = scene.moment.text});
+    profile_deinit(&profile);
+    scene_deinit(&scene);
+    return err;
+}
+
+static struct error *build_view(const struct batch *batch, struct reading *reading)
+{
+    struct scene scene;
+    struct error *err = build(batch->job->request, &reading->snapshot, &scene, &reading->profile,
+                              &reading->warnings);
+    reading->totals = scene.totals;
+    scene_deinit(&scene);
+    return err;
+}
+
+static struct error *add_view(const struct batch *batch, struct reading **reading)
+{
+    struct stack_of_views *views = batch->context;
+    const struct totals *totals = &(*reading)->totals;
+    if (__builtin_add_overflow(views->totals.reserved, totals->reserved, &views->totals.reserved))
+        return error_create(ERROR_LIMIT, "the sizes add up to 2^64 or more");
+    views->totals.active += totals->active;
+    views->totals.allocated += totals->allocated;
+    views->file_count++;
+
+    struct addend addend = {.root = file_name((*reading)->file.path + views->directory_length)};
+    return profile_sum_add(&views->sum, &(*reading)->profile, &addend);
+}
+
+static struct error *show_views(struct job *job, struct stack_of_views *views,
+                                struct unread_files *unread)
+{
+    const struct request *request = job->request;
+    if (request->view.stacks.compat)
+        return error_advise(error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which "
+                                                      "are of one file"),
+                            "leave it out, or name one file");
+
+    views->sum.profile = &views->profile;
+    views->directory_length = common_directory_length(&job->files);
+    TRY(run_batch(&(struct batch){job, &job->files, depth_for(request), .context = views,
+                                  .work = build_view, .gather = add_view},
+                  unread));
+
+    char source[ERROR_PART_SIZE];
+    snprintf(source, sizeof(source), "%zu file%s%s%.*s", views->file_count,
+             plural(views->file_count), views->directory_length ? " in " : "",
+             (int)views->directory_length, job->files.list.items[0].path);
+    const struct question *question = &request->question;
+    struct moment_text moment = name_moment(&question->at);
+    return show(job, &views->profile,
+                (struct graph){.source = source,
+                               .totals = &views->totals,
+                               .device = selection_device(&question->selection),
+                               .moment = question->at.kind == MOMENT_END ? NULL : moment.text});
+}
+
+static struct error *show_files(struct job *job)
+{
+    TRY(list_files(job->request->files.items, job->request->files.count, &job->files));
+    if (job->files.list.count == 1 && !job->files.directories.count)
+        return show_one(job);
+
+    struct stack_of_views views = {0};
+    struct unread_files unread = {0};
+    struct error *err = show_views(job, &views, &unread);
+    unread_files_deinit(&unread);
+    profile_sum_deinit(&views.sum);
+    profile_deinit(&views.profile);
+    return err;
+}
+
+enum status run_view(struct request *request)
+{
+    return run_job(request, show_files);
+}
+
+enum status run_memory(struct request *request)
+{
+    request->view.kind = VIEW_MEMORY;
+    return run_view(request);
+}
+
+enum status run_segments(struct request *request)
+{
+    request->view.kind = VIEW_SEGMENTS;
+    return run_view(request);
+}

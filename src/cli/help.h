@@ -1,7 +1,0 @@
-/* The help texts, made from the table of commands and options. */
-#pragma once
-
-#include "cli/table.h"
-
-void write_overview(struct output *out);
-void write_command_help(struct output *out, const struct command *command);

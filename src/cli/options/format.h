@@ -1,0 +1,11 @@
+/* Which format to write. */
+#pragma once
+
+#include "cli/options/table.h"
+#include "cli/options/values.h"
+
+/** Sets the request's format: from --format, else the -o extension, else where the output goes. */
+MUST_CHECK struct error *choose_format(struct request *request);
+
+/** "svg|folded|tree" */
+struct choice_list formats_of(const struct command *command);

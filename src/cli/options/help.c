@@ -1,0 +1,63 @@
+#include "cli/options/help.h"
+
+#include "cli/options/format.h"
+
+enum {
+    HELP_COLUMN = 24
+};
+
+void write_usage(struct output *out)
+{
+    output_text(out, "memviz shows what holds the memory in a PyTorch GPU memory snapshot.\n\n"
+                     "Usage: memviz COMMAND [OPTIONS] [FILE...]\n\nCommands:\n");
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        output_format(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+
+    output_text(
+        out, "\nFILE is a pickle, JSON, MessagePack or a trace_plot page, plain or compressed.\n"
+             "A torch.profiler trace or a tracemalloc dump will do as well.\n"
+             "Where several may be given, so may a directory. Without FILE, or with -, memviz\n"
+             "reads standard input. To record a snapshot:\n\n"
+             "  torch.cuda.memory._record_memory_history()   # before the model is built\n"
+             "  torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")\n\n"
+             "'memviz COMMAND --help' lists the options; 'memviz --version' gives the version.\n");
+}
+
+static void write_option(struct output *out, const struct command *command,
+                         const struct option *option)
+{
+    struct choice_list formats = formats_of(command);
+    const char *value = strcmp(option->name, "--format") == 0 ? formats.text : option->value_name;
+    bool has_letter = option->alias && option->alias[1] != '-';
+
+    char form[256];
+    int length =
+        snprintf(form, sizeof(form), "  %s%s%s%s%s", has_letter ? option->alias : "",
+                 has_letter ? ", " : "", option->name, value ? " " : "", value ? value : "");
+    if (length + 2 > HELP_COLUMN)
+        output_format(out, "%s\n%*s%s\n", form, HELP_COLUMN, "", option->help);
+    else
+        output_format(out, "%-*s%s\n", HELP_COLUMN, form, option->help);
+}
+
+void write_command_help(struct output *out, const struct command *command)
+{
+    static const char *const OPERANDS[] = {[TAKES_ONE] = "[FILE]",
+                                           [TAKES_TWO] = "BEFORE AFTER",
+                                           [TAKES_MANY] = "[FILE...]",
+                                           [TAKES_PROCESS] = "PID | -- COMMAND..."};
+    output_format(out, "%s.\n\nUsage: memviz %s [OPTIONS] %s\n", command->summary, command->name,
+                  OPERANDS[command->operands]);
+
+    const char *section = "";
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (!option_applies(&OPTIONS[i], command))
+            continue;
+        if (strcmp(section, OPTIONS[i].section) != 0) {
+            section = OPTIONS[i].section;
+            output_format(out, "\n%s:\n", section);
+        }
+        write_option(out, command, &OPTIONS[i]);
+    }
+    output_format(out, "\nExample:\n  memviz %s %s\n", command->name, command->example);
+}

@@ -1,0 +1,197 @@
+#include "cli/options/parse.h"
+
+#include "base/bounds.h"
+#include "cli/options/format.h"
+#include "cli/options/suggest.h"
+#include <unistd.h>
+
+static struct error *unknown_option(const struct command *command, struct slice name)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (option_applies(&OPTIONS[i], command))
+            suggestion_consider(&suggestion, OPTIONS[i].name);
+    }
+
+    struct error *err = error_create(ERROR_USAGE, "unknown option '%.*s'",
+                                     (int)MIN(name.length, (size_t)100), name.data);
+    return suggestion.best ? error_advise(err, "did you mean '%s'?", suggestion.best)
+                           : error_advise(err, "see memviz %s --help", command->name);
+}
+
+/** Of two with this name, the one for the command. */
+static const struct option *find_option(const struct command *command, struct slice name)
+{
+    const struct option *found = NULL;
+    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if ((slice_is(name, option->name) || (option->alias && slice_is(name, option->alias))) &&
+            (!found || option_applies(option, command)))
+            found = option;
+    }
+    return found;
+}
+
+/** Splits "--name=value" and "-ovalue". `ret` is NULL if the argument has no value. */
+static struct slice split_argument(const struct command *command, const char *argument,
+                                   const char **ret)
+{
+    size_t length = strcspn(argument, "=");
+    *ret = argument[length] ? argument + length + 1 : NULL;
+    const struct option *by_letter = find_option(command, (struct slice){argument, 2});
+    if (by_letter && by_letter->value_name && length > 2) {
+        *ret = argument + 2;
+        length = 2;
+    }
+    return (struct slice){argument, length};
+}
+
+/** Consumes the option at `*cursor`, and its value. */
+static struct error *parse_option(struct request *request, char *const **cursor)
+{
+    const char *value;
+    struct slice name = split_argument(request->command, *(*cursor)++, &value);
+    const struct option *option = find_option(request->command, name);
+    if (!option)
+        return unknown_option(request->command, name);
+
+    const char *command = request->command->name;
+    if (!option_applies(option, request->command))
+        return error_advise(
+            error_create(ERROR_USAGE, "%s does not apply to %s", option->name, command),
+            "see memviz %s --help", command);
+    if (!option->value_name && value)
+        return error_create(ERROR_USAGE, "%s takes no value", option->name);
+    if (option->value_name && !value && !**cursor)
+        return error_advise(error_create(ERROR_USAGE, "%s needs a value", option->name),
+                            "write %s %s", option->name, option->value_name);
+    if (option->value_name && !value)
+        value = *(*cursor)++;
+
+    request->given[option - OPTIONS] = true;
+    return option->store(option, value, (char *)request + option->offset);
+}
+
+static struct error *refuse_process(void)
+{
+    return error_advise(error_create(ERROR_USAGE, "watch takes one pid, or -- and a command"),
+                        "for example: memviz watch 4242, or memviz watch -- python train.py");
+}
+
+static struct error *parse_operand(struct request *request, const char *operand)
+{
+    if (request->command->operands != TAKES_PROCESS)
+        return VEC_PUSH(&request->files, operand);
+
+    struct integer pid;
+    if (request->watched_pid || !integer_parse(slice_of(operand), &pid) || !pid.bits ||
+        pid.bits > INT32_MAX)
+        return refuse_process();
+    request->watched_pid = (pid_t)pid.bits;
+    return NULL;
+}
+
+static struct error *parse_arguments(struct request *request, char *const *cursor)
+{
+    bool has_more_options = true;
+    while (*cursor && !request->wants_help && !request->watched_command) {
+        if (has_more_options && strcmp(*cursor, "--") == 0) {
+            has_more_options = false;
+            if (*++cursor && request->command->operands == TAKES_PROCESS)
+                request->watched_command = cursor;
+        } else if (has_more_options && (*cursor)[0] == '-' && (*cursor)[1]) {
+            TRY(parse_option(request, &cursor));
+        } else {
+            TRY(parse_operand(request, *cursor++));
+        }
+    }
+    return NULL;
+}
+
+/** An option is never ignored: one that can have no effect is an error. */
+static struct error *check_option(const struct request *request, const struct option *option)
+{
+    if (option->alters_stacks && request->view.stacks.compat)
+        return error_advise(
+            error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which %s would alter",
+                         option->name),
+            "leave out one of them");
+
+    if (option->excludes &&
+        request->given[find_option(request->command, slice_of(option->excludes)) - OPTIONS])
+        return error_advise(
+            error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
+            "leave out one of them");
+
+    bool is_diff = request->command == &COMMANDS[COMMAND_DIFF];
+    unsigned formats = is_diff && option->diff_formats ? option->diff_formats : option->formats;
+    if (formats && !(formats & BIT(request->format)) && !request->is_format_guessed)
+        return error_advise(error_create(ERROR_USAGE, "%s does not apply to the %s format",
+                                         option->name, FORMAT_NAMES[request->format]),
+                            "leave it out, or use --format %s",
+                            FORMAT_NAMES[__builtin_ctz(formats & request->command->formats)]);
+    return NULL;
+}
+
+static struct error *check_standard_input(const struct request *request)
+{
+    const struct command *command = request->command;
+    size_t uses =
+        (size_t)is_standard_input(request->baseline) + is_standard_input(request->budget_file);
+    for (size_t i = 0; i < request->files.count; i++)
+        uses += is_standard_input(request->files.items[i]);
+    for (size_t i = 0; i < request->rule_files.count; i++)
+        uses += is_standard_input(request->rule_files.items[i]);
+
+    if (uses > 1)
+        return error_advise(error_create(ERROR_USAGE, "standard input can be read only once"),
+                            "name the other files");
+    if (uses && isatty(STDIN_FILENO))
+        return error_advise(
+            error_create(ERROR_USAGE, "%s needs a file, or one piped in", command->name),
+            "for example: memviz %s %s", command->name, command->example);
+    return NULL;
+}
+
+static struct error *check_files(struct request *request)
+{
+    const struct command *command = request->command;
+    size_t count = request->files.count;
+    if (command->operands == TAKES_PROCESS)
+        return !request->watched_pid == !request->watched_command ? refuse_process() : NULL;
+    if (command->operands == TAKES_ONE && count > 1)
+        return error_advise(
+            error_create(ERROR_USAGE, "%s takes one file, but got %zu", command->name, count),
+            "run it once for each");
+    if (command->operands == TAKES_TWO && count != 2)
+        return error_advise(
+            error_create(ERROR_USAGE, "%s takes two files, but got %zu", command->name, count),
+            "for example: memviz %s %s", command->name, command->example);
+
+    if (count == 0)
+        TRY(VEC_PUSH(&request->files, "-"));
+    return check_standard_input(request);
+}
+
+struct error *request_parse(struct request *request, const struct command *command,
+                            char *const *arguments)
+{
+    *request = (struct request){.command = command,
+                                .read.max_input = DEFAULT_MAX_INPUT,
+                                .watch = {.interval = 1, .growth = DEFAULT_GROWTH}};
+    TRY(parse_arguments(request, arguments));
+    if (request->wants_help)
+        return NULL;
+
+    if (request->output && strcmp(request->output, "-") == 0)
+        request->output = NULL;
+    TRY(choose_format(request));
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (request->given[i])
+            TRY(check_option(request, &OPTIONS[i]));
+    }
+
+    /* These keep a frame's file apart from its name, and so have room for all of it. */
+    if (request->format == FORMAT_SPEEDSCOPE || request->format == FORMAT_PPROF)
+        request->view.stacks.full_paths = true;
+    return check_files(request);
+}

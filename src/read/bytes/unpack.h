@@ -1,0 +1,18 @@
+/* The wrappings that data can come in. Each function replaces `*source` with what is inside. */
+#pragma once
+
+#include "read/bytes/source.h"
+
+MUST_CHECK struct error *unpack_gzip(struct source **source);
+MUST_CHECK struct error *unpack_zstd(struct source **source);
+/** The page that PyTorch's trace_plot writes, which embeds a pickle. */
+MUST_CHECK struct error *unpack_html(struct source **source);
+
+/** The same bytes, made by another thread. It stays as it is if there can be no other. */
+MUST_CHECK struct error *read_ahead(struct source **source);
+
+/** Removes any gzip and zstd, and leaves the window filled for sniff(). */
+MUST_CHECK struct error *unpack_compressed(struct source **source);
+
+/** The error for compressed data that `codec` rejects, for the `reason` that it gives. */
+struct error *unpack_damaged(const struct source *inner, const char *codec, const char *reason);

@@ -1,0 +1,9 @@
+/* Shortens the names of C++ functions. */
+#pragma once
+
+#include "base/buffer.h"
+
+/** Appends a demangled C++ name without its return type, parameters and long template arguments. */
+void shorten_cpp_name(struct buffer *out, struct slice name);
+/** Of a shortened name: the function's own, and its class too where that alone says nothing. */
+struct slice cpp_core(struct slice brief);
