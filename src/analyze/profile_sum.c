@@ -62,7 +62,7 @@ static struct error *add_sample(struct copier *copier, const struct sample *samp
 
     struct sample *total = &profile->samples.items[id];
     if (!amount_add(copier->addend->is_before ? &total->before : &total->weight, sample->weight))
-        return error_create(ERROR_LIMIT, "the sizes add up to 2^64 or more");
+        return error_sum_too_large("the sizes", 64);
     total->count += copier->addend->is_before ? 0 : sample->count;
     if (!profile->is_differential)
         total->before = total->weight;

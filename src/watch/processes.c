@@ -195,8 +195,9 @@ struct error *process_tree_update(struct process_tree *tree, const struct proces
     add_descendants(&all);
     all.has_lost_member = keep_living_members(&all) < tree->members.count;
 
-    process_tree_deinit(tree);
+    struct process_tree earlier = *tree;
     *tree = all;
+    process_tree_deinit(&earlier);
     *ret = find_process(tree, tree->root);
     return err;
 }

@@ -17,7 +17,8 @@ import peers
 from measure import MB, ROOT, WORK, BenchError, Program, Result, measure
 
 MILLION = 1_000_000
-JSON_EVENTS = 37_000  # about 250 MB
+# Each makes about 250 MB of JSON.
+EVENTS_WITH_CPP, EVENTS_WITHOUT_CPP = 37_000, 380_000
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,13 @@ class Table:
         )
 
     def other_encodings(self) -> Iterator[Row]:
-        yield from self.encodings_of("simulated", partial(inputs.simulated, JSON_EVENTS))
+        with_cpp = partial(inputs.simulated, EVENTS_WITH_CPP)
+        without_cpp = partial(inputs.simulated, EVENTS_WITHOUT_CPP, stacks="python")
+        yield from self.encodings_of("C++ stacks,", with_cpp)
+        yield from self.encodings_of("Python stacks,", without_cpp)
         if self.arguments.samples:
             largest = max(self.arguments.samples, key=lambda path: Path(path).stat().st_size)
-            yield from self.encodings_of(largest.stem, partial(self.converted, largest))
+            yield from self.encodings_of(f"{largest.stem},", partial(self.converted, largest))
 
     def converted(self, sample: Path, extension: str) -> Path:
         command = [self.arguments.memviz, "convert", sample, "-o"]
@@ -112,23 +116,25 @@ class Table:
         )
 
     def other_inputs(self) -> Iterator[Row]:
-        folded, trace = partial(inputs.folded, 100), partial(inputs.trace, 1000)
+        for name, make_input in (("long", inputs.folded), ("short", inputs.short_folded)):
+            yield self.beside_flamegraph(name, partial(make_input, 100))
         yield Row(
-            "`render`, 100 MB of folded text",
+            "`report`, 1 GB profiler trace",
+            "`json.load`",
+            lambda: Program((self.arguments.memviz, "report", inputs.trace(1000)), b"</html>"),
+            lambda: peers.python_load("json", inputs.trace(1000)),
+            faster=1,
+            under_bytes=500 * MB,
+        )
+
+    def beside_flamegraph(self, name: str, make_input: Callable[[], Path]) -> Row:
+        return Row(
+            f"`render`, 100 MB of {name} stacks",
             "flamegraph.pl",
-            self.memviz("render", folded),
-            lambda: peers.flamegraph(folded()),
+            self.memviz("render", make_input),
+            lambda: peers.flamegraph(make_input()),
             faster=25,
         )
-        for command in ("memory --at peak", "profile"):
-            yield Row(
-                f"`{command}`, 1 GB trace",
-                "`json.load`",
-                self.memviz(command, trace),
-                lambda: peers.python_load("json", trace()),
-                faster=1,
-                under_bytes=500 * MB,
-            )
 
     def scaling(self) -> Iterator[Row]:
         def blocks(count: int) -> Path:

@@ -17,7 +17,7 @@ from typing import Any
 from measure import MB, ROOT, WORK
 
 SIMULATOR = ROOT / "scripts" / "simulate"
-JOB_OPTIONS = ("--stacks", "all", "--layers", "24", "--dump-at", "forward")
+JOB_OPTIONS = ("--layers", "24", "--dump-at", "forward")
 BLOCKS_IN_A_SEGMENT = 64
 
 Record = dict[str, Any]
@@ -35,12 +35,12 @@ def kept(name: str, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def simulated(events: int, extension: str = "pickle") -> Path:
-    """A transformer's training, with C++ frames."""
-    command = [sys.executable, "-B", str(SIMULATOR), *JOB_OPTIONS, "--events", str(events), "-o"]
+def simulated(events: int, extension: str = "pickle", stacks: str = "all") -> Path:
+    """A transformer's training. With `stacks` "python" it has no C++ frames."""
+    options = [*JOB_OPTIONS, "--stacks", stacks, "--events", str(events), "-o"]
     return kept(
         f"events-{events}.{extension}",
-        lambda path: subprocess.run([*command, str(path)], check=True),
+        lambda path: subprocess.run([sys.executable, "-B", SIMULATOR, *options, path], check=True),
     )
 
 
@@ -98,7 +98,7 @@ def heap(blocks: int, stack_count: int) -> Path:
 
 
 def folded(megabytes: int) -> Path:
-    """Every line is another stack, which is the hard case."""
+    """Every line is another stack, of 32 frames."""
 
     def write(path: Path) -> None:
         chance = random.Random(0)
@@ -110,6 +110,19 @@ def folded(megabytes: int) -> Path:
                     return
 
     return kept(f"stacks-{megabytes}MB.folded", write)
+
+
+def short_folded(megabytes: int) -> Path:
+    """Over a million distinct stacks of short names, which is the hardest."""
+
+    def write(path: Path) -> None:
+        chance = random.Random(0)
+        with path.open("w") as file:
+            while file.tell() < megabytes * MB:
+                names = (f"fn{chance.randrange(4)}_{n}" for n in range(chance.randrange(5, 14)))
+                file.write(f"{';'.join(names)} {chance.randrange(1, 1000)}\n")
+
+    return kept(f"short-stacks-{megabytes}MB.folded", write)
 
 
 def trace(megabytes: int) -> Path:

@@ -72,7 +72,7 @@ static struct error *add_view(const struct batch *batch, struct reading **readin
     struct stack_of_views *views = batch->context;
     const struct totals *totals = &(*reading)->totals;
     if (__builtin_add_overflow(views->totals.reserved, totals->reserved, &views->totals.reserved))
-        return error_create(ERROR_LIMIT, "the sizes add up to 2^64 or more");
+        return error_sum_too_large("the sizes", 64);
     views->totals.active += totals->active;
     views->totals.allocated += totals->allocated;
     views->file_count++;

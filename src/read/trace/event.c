@@ -213,7 +213,7 @@ static struct error *get_total(const struct raw_event *event, enum field field, 
     return NULL;
 }
 
-static struct error *get_device_memory(const struct raw_event *event, struct device_memory **ret)
+static struct error *get_device(const struct raw_event *event, uint32_t *ret)
 {
     struct trace_records *records = event->records;
     struct integer type = {0}, number = {0};
@@ -226,12 +226,10 @@ static struct error *get_device_memory(const struct raw_event *event, struct dev
     if (type.bits && !device_from_integer(number.negative ? (struct integer){0} : number, &device))
         return invalid(FIELD_DEVICE_ID, "a device number");
 
-    uint32_t index;
-    TRY(intern_repeated(&records->device_keys, KEY_OF(device), &index));
-    if (index == records->devices.count)
-        TRY(VEC_PUSH(&records->devices, (struct device_memory){.device = device}));
-    *ret = &records->devices.items[index];
-    return NULL;
+    TRY(intern_repeated(&records->device_keys, KEY_OF(device), ret));
+    return *ret < records->devices.count
+               ? NULL
+               : VEC_PUSH(&records->devices, (struct device_memory){.device = device});
 }
 
 static struct error *add_memory_record(const struct raw_event *event, bool is_failure)
@@ -247,13 +245,13 @@ static struct error *add_memory_record(const struct raw_event *event, bool is_fa
         get_integer_of(event, FIELD_ADDRESS, &address) && address.bits < INVENTED_ADDRESSES;
     record.address = has_address ? address.bits : NO_NUMBER;
 
-    struct device_memory *memory = NULL;
+    uint32_t device = 0;
     TRY(get_time(event, FIELD_TIME, &record.time));
     TRY(get_total(event, FIELD_ALLOCATED, &record.allocated));
     TRY(get_total(event, FIELD_RESERVED, &record.reserved));
     TRY(get_thread(event, &record.thread));
-    TRY(get_device_memory(event, &memory));
-    return VEC_PUSH(&memory->records, record);
+    TRY(get_device(event, &device));
+    return VEC_PUSH(&event->records->devices.items[device].records, record);
 }
 
 static struct error *add_kernel(const struct raw_event *event)
