@@ -213,7 +213,7 @@ static struct error *get_total(const struct raw_event *event, enum field field, 
     return NULL;
 }
 
-static struct error *get_device(const struct raw_event *event, uint32_t *ret)
+static struct error *get_device_index(const struct raw_event *event, uint32_t *ret)
 {
     struct trace_records *records = event->records;
     struct integer type = {0}, number = {0};
@@ -250,7 +250,7 @@ static struct error *add_memory_record(const struct raw_event *event, bool is_fa
     TRY(get_total(event, FIELD_ALLOCATED, &record.allocated));
     TRY(get_total(event, FIELD_RESERVED, &record.reserved));
     TRY(get_thread(event, &record.thread));
-    TRY(get_device(event, &device));
+    TRY(get_device_index(event, &device));
     return VEC_PUSH(&event->records->devices.items[device].records, record);
 }
 
