@@ -1,5 +1,6 @@
 #include "read/walk.h"
 
+#include "base/bounds.h"
 #include "read/trace/trace.h"
 
 enum {
@@ -143,6 +144,21 @@ static struct error *walk_history(struct document *document, enum key key)
     return schema_add_history(document->schema, key, &value);
 }
 
+/** After a stray quote, the scanner takes the events that follow for a part of this one. */
+static struct error *take_trace_event(struct document *document, struct slice *ret)
+{
+    struct error *err = document->syntax->take(document, ret);
+    struct slice rest = source_window(document->in);
+    bool is_endless = err && ((err->kind == ERROR_CUT_SHORT && document->in->finished) ||
+                              rest.length >= MAX_VALUE_BYTES);
+    size_t phase = is_endless ? slice_find(rest, "\"ph\"") : SLICE_NOT_FOUND;
+    if (phase == SLICE_NOT_FOUND || !slice_contains(slice_from(rest, phase + 1), "\"ph\""))
+        return err;
+
+    error_destroy(err);
+    return error_advise(error_create(ERROR_INVALID, "this event never ends"), STRAY_QUOTE_ADVICE);
+}
+
 static struct error *walk_trace_events(struct document *document)
 {
     enum shape shape;
@@ -155,7 +171,7 @@ static struct error *walk_trace_events(struct document *document)
     TRY(document_enter(document, shape, &list));
     while (document_advance(document, &list, &err)) {
         struct slice event;
-        TRY(document->syntax->take(document, &event));
+        TRY(error_in_item(take_trace_event(document, &event), (size_t)list.visited - 1));
         TRY(error_in_item(trace_add_event(document->trace, document, event),
                           (size_t)list.visited - 1));
     }

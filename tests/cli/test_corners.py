@@ -81,6 +81,14 @@ class Devices(JobTest):
             self.assert_refused(self.memviz(*command, name, "--by", "stream"), "--by stream needs")
 
 
+class Traces(JobTest):
+    def test_one_stray_quote_is_not_taken_for_a_cut(self):
+        text = traces.trace(traces.annotation("a 5Q disk", 0, 9), traces.memory(1, MIB))
+        result = self.memviz("top", stdin=text.replace("Q", '"'))
+        self.assert_refused(result, "traceEvents[0]: this event never ends", "in a name")
+        self.assert_refused(self.memviz("top", stdin=text[:-30]), "cut short")
+
+
 class Annotations(JobTest):
     def band(self, *marks: tuple[str, int]) -> str:
         start = 1_700_000_000 * 10**6

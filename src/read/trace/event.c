@@ -99,8 +99,7 @@ static struct error *gather(struct raw_event *event, struct slice object, enum f
     struct slice near = utf8_fit(slice_trim(members.rest), QUOTED_CELLS);
     return error_advise(error_create(ERROR_INVALID, "invalid JSON near '%.*s'",
                                      (int)MIN(near.length, (size_t)ERROR_PART_SIZE), near.data),
-                        "if nobody edited it, look for a '\"' in a name, which PyTorch did not "
-                        "escape before July 2026");
+                        STRAY_QUOTE_ADVICE);
 }
 
 static struct error *get_text(const struct raw_event *event, enum field field, struct slice *ret)

@@ -5,6 +5,10 @@
 #include "read/document.h"
 #include "read/trace/records.h"
 
+#define STRAY_QUOTE_ADVICE                                                                         \
+    "if nobody edited it, look for a '\"' in a name, which PyTorch did not escape before July "    \
+    "2026"
+
 void trace_records_deinit(struct trace_records *records);
 
 /** `event` is one item of "traceEvents", as it stands in the file. */
