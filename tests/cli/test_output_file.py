@@ -281,8 +281,12 @@ class FailedWrites(EveryCommand):
 @unittest.skipUnless(sys.platform == "linux", "watch needs Linux")
 class FailedWritesOfWatch(EveryCommand):
     def watch(self, *args: str) -> Result:
-        command = ("watch", *args, "--", "sh", "-c", "exit 7")
-        return self.finish(self.start(*command, preexec_fn=allow_files_of_10_bytes))
+        """The command outlasts the first tick, whose start is all that the log has room for."""
+        script = "until [ -s log ]; do sleep 0.01; done; exit 7"
+        command = ("watch", "-o", "log", *args, "--", "sh", "-c", script)
+        result = self.finish(self.start(*command, preexec_fn=allow_files_of_10_bytes))
+        (self.dir / "log").unlink()
+        return result
 
     def test_a_plot_that_cannot_grow_keeps_the_old_one(self):
         with self.keeping("old.svg"):
@@ -291,7 +295,7 @@ class FailedWritesOfWatch(EveryCommand):
             self.assertIn("old.svg: cannot write", result.err)
 
     def test_a_log_that_cannot_grow_does_not_lose_the_commands_status(self):
-        result = self.watch("-o", "log")
+        result = self.watch()
         self.assertEqual(result.status, 7)
         self.assertIn("log: cannot write", result.err)
 
