@@ -21,6 +21,10 @@ from seeds import make_seeds
 STARVED = Path(os.environ["MEMVIZ_BUILD_DIR"]).resolve() / "tests" / "memviz_starved"
 TRIES = sys.maxsize if os.environ.get("EVERY_ALLOCATION") else 30
 
+# Only the slow unwinder sees through the C library, to the function that a suppression names.
+SUPPRESSIONS = Path(__file__).with_name("libc_leaks.supp").resolve()
+LSAN_OPTIONS = f"suppressions='{SUPPRESSIONS}':print_suppressions=0:fast_unwind_on_malloc=0"
+
 COMMANDS = [
     "memory pickle --at peak --frames user --group-by category",
     "segments json.gz --format tree --rules rules",
@@ -70,7 +74,7 @@ class NoMemory(CliTest):
         done = subprocess.run(
             [STARVED, *command.split(), "-o", place / name],
             cwd=self.dir,
-            env=environment(FAIL_ALLOCATION=failing),
+            env=environment(FAIL_ALLOCATION=failing, LSAN_OPTIONS=LSAN_OPTIONS),
             capture_output=True,
             text=True,
             timeout=HANG_SECONDS,
