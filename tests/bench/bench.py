@@ -116,8 +116,8 @@ class Table:
         )
 
     def other_inputs(self) -> Iterator[Row]:
-        for name, make_input in (("long", inputs.folded), ("short", inputs.short_folded)):
-            yield self.beside_flamegraph(name, partial(make_input, 100))
+        yield self.beside_flamegraph("long", partial(inputs.folded, 100))
+        yield self.beside_flamegraph("short", partial(inputs.short_folded, 100))
         yield Row(
             "`report`, 1 GB profiler trace",
             "`json.load`",
@@ -143,11 +143,12 @@ class Table:
         def stacks(count: int) -> Path:
             return inputs.heap(count, count)
 
-        for what, usual, make_input in (
+        sizes: list[tuple[str, int, Callable[[int], Path]]] = [
             ("events", MILLION, inputs.simulated),
             ("blocks", 50_000, blocks),
             ("stacks", 20_000, stacks),
-        ):
+        ]
+        for what, usual, make_input in sizes:
             for command in ("memory --at peak", "stats"):
                 yield Row(
                     f"`{command}`, {10 * usual:,} {what}",
