@@ -5,6 +5,7 @@
 
 enum {
     FIRST_SLOT_COUNT = 64,
+    CACHED_KEYS = 1 << 15,
     MAX_KEYS = 1 << 30
 };
 
@@ -108,6 +109,17 @@ struct error *intern_repeated(struct intern_table *table, struct slice key, uint
         TRY(intern(table, key, &table->latest));
     *ret = table->latest;
     return NULL;
+}
+
+struct error *intern_loosely(struct intern_table *table, struct slice key, uint32_t *ret)
+{
+    if (intern_count(table) < CACHED_KEYS)
+        return intern(table, key, ret);
+    if (intern_find(table, key, ret))
+        return NULL;
+
+    *ret = (uint32_t)intern_count(table);
+    return *ret < MAX_KEYS ? store_key(table, key) : error_no_memory();
 }
 
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret)

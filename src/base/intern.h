@@ -28,6 +28,12 @@ MUST_CHECK struct error *intern(struct intern_table *table, struct slice key, ui
 /** The same, but faster if `key` is often the one that it was given last. */
 MUST_CHECK struct error *intern_repeated(struct intern_table *table, struct slice key,
                                          uint32_t *ret);
+/**
+ * The same, but only the table's first keys are looked up, as many as a processor's cache holds. A
+ * later one gets a new id each time. A table that is filled this way is filled in no other.
+ */
+MUST_CHECK struct error *intern_loosely(struct intern_table *table, struct slice key,
+                                        uint32_t *ret);
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret);
 
 static inline size_t intern_count(const struct intern_table *table)
@@ -47,11 +53,15 @@ struct id_list {
     size_t count;
 };
 
+static inline struct slice key_of_ids(struct id_list list)
+{
+    return (struct slice){(const char *)list.ids, list.count * sizeof(uint32_t)};
+}
+
 MUST_CHECK static inline struct error *intern_ids(struct intern_table *table, struct id_list list,
                                                   uint32_t *ret)
 {
-    return intern(table, (struct slice){(const char *)list.ids, list.count * sizeof(uint32_t)},
-                  ret);
+    return intern(table, key_of_ids(list), ret);
 }
 
 static inline struct id_list intern_key_ids(const struct intern_table *table, uint32_t id)

@@ -85,8 +85,10 @@ static struct error *add_path(struct folded_reader *reader, struct slice stack, 
         TRY(find_label(reader, slice_split(&stack, ';'), &label));
         TRY(VEC_PUSH(&reader->path, label));
     }
-    return intern_ids(&reader->profile->paths,
-                      (struct id_list){reader->path.items, reader->path.count}, ret);
+
+    /* Merging finds equal stacks anyway, and sooner than a look-up in a huge table. */
+    struct id_list path = {reader->path.items, reader->path.count};
+    return intern_loosely(&reader->profile->paths, key_of_ids(path), ret);
 }
 
 static struct error *parse_count(struct slice count, struct amount *ret)
@@ -176,7 +178,7 @@ static struct error *read_lines(struct folded_reader *reader, struct source **in
 
     reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
     profile->is_differential |= reader->has_two_counts;
-    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader->empty_path));
+    TRY(intern_loosely(&profile->paths, slice_of(""), &reader->empty_path));
 
     size_t earlier_samples = profile->samples.count;
     TRY(add_lines(reader, *in));

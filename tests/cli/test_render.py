@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import random
 import subprocess
 import unittest
+from collections import Counter
 from pathlib import Path
 
 import writers
@@ -52,6 +54,23 @@ class Reading(RenderTest):
         picture = self.draw(stdin=CHANGES)
         self.assertEqual(picture["grew"].detail, "40 samples, 66.67%\n+30 from 10 samples")
         self.assertEqual(picture["shrank"].detail, "20 samples, 33.33%\n-30 from 50 samples")
+
+    def test_every_frame_sums_its_lines_among_very_many_stacks(self):
+        chance = random.Random(0)
+        lines, before, after = [], Counter(), Counter()
+        for _ in range(150_000):
+            digits = "".join(chance.choices("0123", k=chance.randrange(1, 12)))
+            names = [f"f{digits[: depth + 1]}" for depth in range(len(digits))]
+            old, new = chance.randrange(1, 5), chance.randrange(5, 9)
+            lines.append(f"{';'.join(names)} {old} {new}\n")
+            before.update(dict.fromkeys(["all", *names], old))
+            after.update(dict.fromkeys(["all", *names], new))
+
+        boxes = self.draw(stdin="".join(lines * 2)).boxes
+        self.assertGreater(len(boxes), 1000)
+        for box in boxes:
+            expected = rf"(?s)^{2 * after[box.name]:,} samples.* from {2 * before[box.name]:,} s"
+            self.assertRegex(box.detail, expected)
 
     def test_several_files_are_summed(self):
         files = [self.write("one", "a 1\nb 2"), "-", self.write("two", "a 4\n")]

@@ -5,9 +5,11 @@
 #include "analyze/merge/route.h"
 
 #define NO_BRANCH UINT32_MAX
+#define NO_STEP UINT32_MAX
 
-/* The lines of a large profile lie far apart in memory, so they are fetched this early. */
+/* The lines of a large profile lie far apart in memory, so they are fetched seldom, and early. */
 enum {
+    STEPS_AT_HAND = 3,
     LOOKAHEAD = 12
 };
 
@@ -17,21 +19,22 @@ struct line {
     struct weights weights;
 };
 
-/** A node that is yet to be made, with its part of `order`. */
+/** What it takes to follow a line for some more steps. */
+struct cursor {
+    struct amount total;
+    uint32_t line;
+    step_id steps[STEPS_AT_HAND]; /* By depth, in turns. */
+};
+
+/** A node that is yet to be made, with its run of `cursors`. */
 struct branch {
     uint32_t parent;
     step_id step;
     uint32_t first, count;
-    struct amount start;
-    struct weights weights;
+    struct amount start, total;
 
     struct slice name; /* These two only serve to sort. */
     enum label_kind kind;
-};
-
-struct placed_line {
-    uint32_t line;
-    step_id step;
 };
 
 struct merger {
@@ -40,8 +43,7 @@ struct merger {
     VEC(struct line) lines;
     VEC(struct branch) pending; /* The next is the last. */
 
-    uint32_t *order; /* Of the lines. */
-    struct placed_line *unsorted;
+    struct cursor *cursors, *unsorted;
     uint32_t *branch_of; /* By step, while a node is divided: an index of `pending`. */
 };
 
@@ -66,52 +68,63 @@ static struct error *add_sample(struct merger *merger, const struct sample *samp
     return VEC_PUSH(&merger->lines, (struct line){route_of(profile, sample), weights});
 }
 
-static void prefetch(const struct merger *merger, const uint32_t *order, size_t left, size_t depth)
+static void prefetch(const struct line *lines, const struct cursor *next, size_t left, size_t depth)
 {
     if (left <= 2 * (size_t)LOOKAHEAD)
         return;
 
-    const struct line *far = &merger->lines.items[order[2 * (size_t)LOOKAHEAD]];
-    struct id_list stack = merger->lines.items[order[LOOKAHEAD]].route.labels.stack;
-    __builtin_prefetch(far);
-    __builtin_prefetch(&far->weights.after);
+    struct id_list stack = lines[next[LOOKAHEAD].line].route.labels.stack;
+    __builtin_prefetch(&lines[next[2 * (size_t)LOOKAHEAD].line].route.labels.stack);
     __builtin_prefetch(stack.ids + MIN(depth, stack.count));
+}
+
+static void fetch_steps(struct merger *merger, const struct branch *trunk, size_t depth)
+{
+    struct cursor *cursors = merger->cursors + trunk->first;
+    for (size_t i = 0; i < trunk->count; i++) {
+        prefetch(merger->lines.items, cursors + i, trunk->count - i, depth);
+        const struct route *route = &merger->lines.items[cursors[i].line].route;
+        for (size_t at = depth; at < depth + STEPS_AT_HAND; at++)
+            cursors[i].steps[at - depth] =
+                at < route->labels.count ? route_step(merger->tree, route, at) : NO_STEP;
+    }
 }
 
 /** Pushes a branch for each next frame. `ret` is how many lines go on, now in `unsorted`. */
 static struct error *find_branches(struct merger *merger, uint32_t node, const struct branch *trunk,
-                                   size_t *ret)
+                                   size_t turn, size_t *ret)
 {
-    size_t depth = merger->tree->nodes.items[node].depth;
     *ret = 0;
     for (size_t i = trunk->first; i < trunk->first + trunk->count; i++) {
-        prefetch(merger, merger->order + i, trunk->first + trunk->count - i, depth);
-        const struct line *line = &merger->lines.items[merger->order[i]];
-        if (line->route.labels.count == depth)
+        const struct cursor *cursor = &merger->cursors[i];
+        step_id step = cursor->steps[turn];
+        if (step == NO_STEP) {
+            end_route(merger->tree, node, &merger->lines.items[cursor->line].weights);
             continue;
+        }
 
-        step_id step = route_step(merger->tree, &line->route, depth);
         if (merger->branch_of[step] == NO_BRANCH) {
             merger->branch_of[step] = (uint32_t)merger->pending.count;
             TRY(VEC_PUSH(&merger->pending, (struct branch){.parent = node, .step = step}));
         }
         struct branch *branch = &merger->pending.items[merger->branch_of[step]];
-        weights_add(&branch->weights, &line->weights);
+        amount_add(&branch->total, cursor->total);
         branch->count++;
-        merger->unsorted[(*ret)++] = (struct placed_line){merger->order[i], step};
+        merger->unsorted[(*ret)++] = *cursor;
     }
     return NULL;
 }
 
-/** Gives each branch a run of `order` for its lines. */
-static void share_out(struct merger *merger, size_t base, uint32_t first, size_t line_count)
+/** Gives each branch from `base` on a run of `cursors` for its lines. */
+static void share_out(struct merger *merger, size_t base, uint32_t first, size_t turn,
+                      size_t line_count)
 {
     struct branch *branches = merger->pending.items;
     for (size_t i = base; i < merger->pending.count; i++)
         branches[i].first = first += branches[i].count;
     for (size_t i = line_count; i-- > 0;) {
-        struct placed_line placed = merger->unsorted[i];
-        merger->order[--branches[merger->branch_of[placed.step]].first] = placed.line;
+        const struct cursor *cursor = &merger->unsorted[i];
+        merger->cursors[--branches[merger->branch_of[cursor->steps[turn]]].first] = *cursor;
     }
     for (size_t i = base; i < merger->pending.count; i++)
         merger->branch_of[branches[i].step] = NO_BRANCH;
@@ -123,7 +136,7 @@ static int compare_branches(const void *left, const void *right)
     const struct branch *a = right, *b = left;
     int order = COMPARE(a->kind == KIND_FREE, b->kind == KIND_FREE);
     if (!order)
-        order = amount_compare(b->weights.total, a->weights.total);
+        order = amount_compare(b->total, a->total);
     if (!order)
         order = slice_compare(a->name, b->name);
     if (!order)
@@ -144,43 +157,39 @@ static void line_up(struct merger *merger, size_t base, struct amount start)
     qsort(branches, count, sizeof(*branches), compare_branches);
     for (size_t i = count; i-- > 0;) {
         branches[i].start = start;
-        amount_add(&start, branches[i].weights.total);
+        amount_add(&start, branches[i].total);
     }
 }
 
 static struct error *divide(struct merger *merger, uint32_t node, const struct branch *trunk)
 {
+    size_t depth = merger->tree->nodes.items[node].depth, turn = depth % STEPS_AT_HAND;
+    if (turn == 0)
+        fetch_steps(merger, trunk, depth);
+
     size_t base = merger->pending.count, line_count;
-    TRY(find_branches(merger, node, trunk, &line_count));
+    TRY(find_branches(merger, node, trunk, turn, &line_count));
     if (line_count) {
-        share_out(merger, base, trunk->first, line_count);
+        share_out(merger, base, trunk->first, turn, line_count);
         line_up(merger, base, trunk->start);
     }
-    return NULL;
-}
-
-static struct error *add_weighed_node(struct flame_tree *tree, uint32_t parent, step_id step,
-                                      const struct branch *branch)
-{
-    TRY(add_node(tree, parent, step, branch->start));
-    VEC_LAST(&tree->nodes).total = branch->weights.total;
-    VEC_LAST(&tree->nodes).before = branch->weights.before;
-    VEC_LAST(&tree->nodes).after = branch->weights.after;
     return NULL;
 }
 
 static struct error *grow(struct merger *merger, struct branch branch)
 {
     struct flame_tree *tree = merger->tree;
-    TRY(add_weighed_node(tree, branch.parent, branch.step, &branch));
+    TRY(add_node(tree, branch.parent, branch.step, branch.start, branch.total));
+    uint32_t node = (uint32_t)tree->nodes.count - 1;
     if (branch.count > 1)
-        return divide(merger, (uint32_t)tree->nodes.count - 1, &branch);
+        return divide(merger, node, &branch);
 
     /* Most nodes are in the tail of a single stack. */
-    const struct route *route = &merger->lines.items[merger->order[branch.first]].route;
-    for (size_t depth = VEC_LAST(&tree->nodes).depth; depth < route->labels.count; depth++)
-        TRY(add_weighed_node(tree, (uint32_t)tree->nodes.count - 1, route_step(tree, route, depth),
-                             &branch));
+    const struct line *line = &merger->lines.items[merger->cursors[branch.first].line];
+    for (size_t depth = VEC_LAST(&tree->nodes).depth; depth < line->route.labels.count; depth++)
+        TRY(add_node(tree, node++, route_step(tree, &line->route, depth), branch.start,
+                     branch.total));
+    end_route(tree, node, &line->weights);
     return NULL;
 }
 
@@ -195,15 +204,16 @@ static struct error *merge(struct merger *merger)
 
     uint32_t count = (uint32_t)merger->lines.count;
     size_t step_bytes = (2 * profile->labels.count + 1) * sizeof(*merger->branch_of);
-    merger->order = calloc(count + (size_t)1, sizeof(*merger->order));
+    merger->cursors = calloc(count + (size_t)1, sizeof(*merger->cursors));
     merger->unsorted = calloc(count + (size_t)1, sizeof(*merger->unsorted));
     merger->branch_of = malloc(step_bytes);
-    if (!merger->order || !merger->unsorted || !merger->branch_of)
+    if (!merger->cursors || !merger->unsorted || !merger->branch_of)
         return error_no_memory();
 
     memset(merger->branch_of, 0xFF, step_bytes);
     for (uint32_t i = 0; i < count; i++)
-        merger->order[i] = i;
+        merger->cursors[i] =
+            (struct cursor){.total = merger->lines.items[i].weights.total, .line = i};
 
     TRY(divide(merger, 0, &(struct branch){.count = count}));
     while (merger->pending.count)
@@ -218,7 +228,7 @@ struct error *merge_by_size(struct flame_tree *tree)
     free(merger.latest_line);
     VEC_DEINIT(&merger.lines);
     VEC_DEINIT(&merger.pending);
-    free(merger.order);
+    free(merger.cursors);
     free(merger.unsorted);
     free(merger.branch_of);
     return err;

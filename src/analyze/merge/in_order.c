@@ -25,16 +25,14 @@ static struct error *add_sample(struct chart_merger *merger, const struct sample
         step_id step = route_step(tree, &route, depth);
         if (depth == merger->open.count || !is_step(tree, merger->open.items[depth], step)) {
             merger->open.count = depth;
-            TRY(add_node(tree, depth ? VEC_LAST(&merger->open) : 0, step, merger->start));
+            TRY(add_node(tree, depth ? VEC_LAST(&merger->open) : 0, step, merger->start,
+                         amount_of(0)));
             TRY(VEC_PUSH(&merger->open, (uint32_t)tree->nodes.count - 1));
         }
-
-        struct flame_node *node = &tree->nodes.items[merger->open.items[depth]];
-        amount_add(&node->total, weights.total);
-        amount_add(&node->before, weights.before);
-        amount_add(&node->after, weights.after);
+        amount_add(&tree->nodes.items[merger->open.items[depth]].total, weights.total);
     }
     merger->open.count = route.labels.count;
+    end_route(tree, merger->open.count ? VEC_LAST(&merger->open) : 0, &weights);
     amount_add(&merger->start, weights.total);
     return NULL;
 }

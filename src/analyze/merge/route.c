@@ -9,12 +9,14 @@ struct route route_of(const struct profile *profile, const struct sample *sample
     return route;
 }
 
-struct error *add_node(struct flame_tree *tree, uint32_t parent, step_id step, struct amount start)
+struct error *add_node(struct flame_tree *tree, uint32_t parent, step_id step, struct amount start,
+                       struct amount total)
 {
     if (tree->nodes.count >= UINT32_MAX)
         return error_no_memory();
 
     struct flame_node node = {.start = start,
+                              .total = total,
                               .parent = parent,
                               .end = (uint32_t)tree->nodes.count + 1,
                               .depth = tree->nodes.items[parent].depth + 1,

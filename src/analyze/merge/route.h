@@ -29,9 +29,8 @@ static inline enum label_kind step_kind(const struct profile *profile, step_id s
     return step % 2 ? KIND_FREE : profile->labels.items[step / 2].kind;
 }
 
-/** Appends a node with no weight. */
 MUST_CHECK struct error *add_node(struct flame_tree *tree, uint32_t parent, step_id step,
-                                  struct amount start);
+                                  struct amount start, struct amount total);
 
 /** False for a sample that is not drawn. */
 bool weigh_sample(const struct flame_tree *tree, const struct sample *sample, struct weights *ret);
@@ -44,6 +43,13 @@ static inline void weights_add(struct weights *sum, const struct weights *more)
     amount_add(&sum->after, more->after);
 }
 
-/* Each adds all but the root, in drawing order, with their weights. */
+/** Gives a route's two counts to its last node. merge_stacks() passes them on to the ancestors. */
+static inline void end_route(struct flame_tree *tree, uint32_t node, const struct weights *weights)
+{
+    amount_add(&tree->nodes.items[node].before, weights->before);
+    amount_add(&tree->nodes.items[node].after, weights->after);
+}
+
+/* Each adds all but the root, in drawing order, with their widths. */
 MUST_CHECK struct error *merge_by_size(struct flame_tree *tree);
 MUST_CHECK struct error *merge_in_order(struct flame_tree *tree);
