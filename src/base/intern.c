@@ -5,7 +5,6 @@
 
 enum {
     FIRST_SLOT_COUNT = 64,
-    CACHED_KEYS = 1 << 15,
     MAX_KEYS = 1 << 30
 };
 
@@ -111,17 +110,6 @@ struct error *intern_repeated(struct intern_table *table, struct slice key, uint
     return NULL;
 }
 
-struct error *intern_loosely(struct intern_table *table, struct slice key, uint32_t *ret)
-{
-    if (intern_count(table) < CACHED_KEYS)
-        return intern(table, key, ret);
-    if (intern_find(table, key, ret))
-        return NULL;
-
-    *ret = (uint32_t)intern_count(table);
-    return *ret < MAX_KEYS ? store_key(table, key) : error_no_memory();
-}
-
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret)
 {
     if (!table->slot_count)
@@ -131,4 +119,10 @@ bool intern_find(const struct intern_table *table, struct slice key, uint32_t *r
     if (number)
         *ret = number - 1;
     return number != 0;
+}
+
+void intern_prefetch(const struct intern_table *table, struct slice key)
+{
+    if (table->slot_count)
+        __builtin_prefetch(&table->slots[hash_of(key) & (table->slot_count - 1)]);
 }

@@ -28,13 +28,9 @@ MUST_CHECK struct error *intern(struct intern_table *table, struct slice key, ui
 /** The same, but faster if `key` is often the one that it was given last. */
 MUST_CHECK struct error *intern_repeated(struct intern_table *table, struct slice key,
                                          uint32_t *ret);
-/**
- * The same, but only the table's first keys are looked up, as many as a processor's cache holds. A
- * later one gets a new id each time. A table that is filled this way is filled in no other.
- */
-MUST_CHECK struct error *intern_loosely(struct intern_table *table, struct slice key,
-                                        uint32_t *ret);
 bool intern_find(const struct intern_table *table, struct slice key, uint32_t *ret);
+/** A hint that `key` will be looked up after some other work, which helps in a huge table. */
+void intern_prefetch(const struct intern_table *table, struct slice key);
 
 static inline size_t intern_count(const struct intern_table *table)
 {

@@ -72,8 +72,7 @@ struct profile {
     struct intern_table texts;
     struct intern_table label_keys;
     VEC(struct label) labels;
-    /* Arrays of label ids, outermost first. From folded text, equal ones may have several ids. */
-    struct intern_table paths;
+    struct intern_table paths; /* Arrays of label ids, outermost first. */
     VEC(struct sample) samples;
     bool is_differential;
     struct measures measures;

@@ -16,7 +16,10 @@ struct folded_reader {
     struct intern_table names;
     VEC(uint32_t) labels;
 
-    VEC(uint32_t) path;
+    /* A line's labels wait while the next is parsed, as a look-up among millions is slow. */
+    VEC(uint32_t) paths[2];
+    size_t stack_count;
+
     struct buffer scratch;
     uint64_t line_number;
     uint64_t skipped_count;
@@ -74,21 +77,35 @@ static struct error *find_label(struct folded_reader *reader, struct slice name,
     return NULL;
 }
 
-static struct error *add_path(struct folded_reader *reader, struct slice stack, uint32_t *ret)
+static struct slice path_key(const struct folded_reader *reader, size_t number)
 {
-    reader->path.count = 0;
+    return key_of_ids(
+        (struct id_list){reader->paths[number % 2].items, reader->paths[number % 2].count});
+}
+
+static struct error *parse_path(struct folded_reader *reader, struct slice stack)
+{
+    size_t turn = reader->stack_count % 2;
+    reader->paths[turn].count = 0;
     while (stack.length) {
-        if (reader->path.count == MAX_STACK_FRAMES)
+        if (reader->paths[turn].count == MAX_STACK_FRAMES)
             return error_too_many_frames();
 
         uint32_t label;
         TRY(find_label(reader, slice_split(&stack, ';'), &label));
-        TRY(VEC_PUSH(&reader->path, label));
+        TRY(VEC_PUSH(&reader->paths[turn], label));
     }
+    intern_prefetch(&reader->profile->paths, path_key(reader, turn));
+    return NULL;
+}
 
-    /* Merging finds equal stacks anyway, and sooner than a look-up in a huge table. */
-    struct id_list path = {reader->path.items, reader->path.count};
-    return intern_loosely(&reader->profile->paths, key_of_ids(path), ret);
+/** Gives the last sample the path that waits for it. */
+static struct error *finish_last_sample(struct folded_reader *reader)
+{
+    if (!reader->stack_count)
+        return NULL;
+    return intern(&reader->profile->paths, path_key(reader, reader->stack_count - 1),
+                  &VEC_LAST(&reader->profile->samples).stack);
 }
 
 static struct error *parse_count(struct slice count, struct amount *ret)
@@ -114,7 +131,9 @@ static struct error *add_line(struct folded_reader *reader, struct slice line)
     if (reader->has_two_counts && take_count(&line, &count))
         TRY(parse_count(count, &sample.before));
 
-    TRY(add_path(reader, line, &sample.stack));
+    TRY(parse_path(reader, line));
+    TRY(finish_last_sample(reader));
+    reader->stack_count++;
     return VEC_PUSH(&reader->profile->samples, sample);
 }
 
@@ -124,7 +143,7 @@ static struct error *add_lines(struct folded_reader *reader, struct source *in)
         struct slice text;
         TRY(source_fill(in, 1));
         if (source_available(in) == 0)
-            return NULL;
+            return finish_last_sample(reader);
         TRY(source_take_line(in, &text));
 
         do {
@@ -149,11 +168,10 @@ static struct error *check_is_text(struct slice start)
     return NULL;
 }
 
-static struct error *report_lines(const struct folded_reader *reader, bool found_stacks,
-                                  struct warnings *warnings)
+static struct error *report_lines(const struct folded_reader *reader, struct warnings *warnings)
 {
     static const char FORM[] = "a line looks like 'main;train;forward 512'";
-    if (!found_stacks)
+    if (!reader->stack_count)
         return error_advise(error_create(ERROR_INVALID, reader->skipped_count
                                                             ? "no line is a stack with a count"
                                                             : "the file is empty"),
@@ -178,11 +196,10 @@ static struct error *read_lines(struct folded_reader *reader, struct source **in
 
     reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
     profile->is_differential |= reader->has_two_counts;
-    TRY(intern_loosely(&profile->paths, slice_of(""), &reader->empty_path));
+    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader->empty_path));
 
-    size_t earlier_samples = profile->samples.count;
     TRY(add_lines(reader, *in));
-    return report_lines(reader, profile->samples.count > earlier_samples, warnings);
+    return report_lines(reader, warnings);
 }
 
 struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
@@ -196,7 +213,8 @@ struct error *read_folded(int fd, const struct read_options *options, struct pro
 
     intern_deinit(&reader.names);
     VEC_DEINIT(&reader.labels);
-    VEC_DEINIT(&reader.path);
+    VEC_DEINIT(&reader.paths[0]);
+    VEC_DEINIT(&reader.paths[1]);
     buffer_deinit(&reader.scratch);
     source_destroy(in);
     return err;

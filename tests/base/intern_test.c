@@ -15,20 +15,6 @@ Test(intern, ids_count_up_and_survive_growth)
     intern_deinit(&table);
 }
 
-Test(intern, a_loose_table_finds_its_first_keys_and_keeps_all)
-{
-    struct intern_table table = {0};
-    uint32_t id;
-    for (uint32_t i = 0; i < 200000; i++) {
-        uint32_t key = i % 100000;
-        must(intern_loosely(&table, KEY_OF(key), &id));
-        if (intern_key_ids(&table, id).ids[0] != key || (key < 1000 && id != key))
-            cr_assert_fail("key %u has id %u", key, id);
-    }
-    cr_expect_gt(intern_count(&table), 100000);
-    intern_deinit(&table);
-}
-
 Test(intern, keys_may_be_empty_or_hold_nuls)
 {
     struct intern_table table = {0};
