@@ -28,6 +28,16 @@ static struct error *go_back(struct scene *scene, const struct moment *moment,
     return rewind_to(&scene->rewinder, event, &scene->heap);
 }
 
+/** A profiler often runs until all that it saw allocated is freed again. */
+static struct error *note_empty_end(const struct scene *scene, struct warnings *warnings)
+{
+    if (scene->producer != PRODUCER_PROFILER || scene->totals.allocated)
+        return NULL;
+
+    struct error *note = error_create(ERROR_NOTE, "nothing is allocated at the end of the trace");
+    return warnings_add(warnings, error_advise(note, "try --at peak"));
+}
+
 struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
                          const struct scene_options *options, struct warnings *warnings)
 {
@@ -48,5 +58,5 @@ struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
     else
         TRY(go_back(scene, &options->moment, warnings));
     scene->totals = selection_totals(&scene->selection, scene->heap);
-    return NULL;
+    return options->moment.kind == MOMENT_END ? note_empty_end(scene, warnings) : NULL;
 }

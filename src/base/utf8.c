@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <stdio.h>
+
 const struct width_range UTF8_WIDTH_RANGES[] = {
     {0x0300, 0x036F, 0},   {0x1100, 0x115F, 2},   {0x1AB0, 0x1AFF, 0}, {0x1DC0, 0x1DFF, 0},
     {0x200B, 0x200F, 0},   {0x20D0, 0x20FF, 0},   {0x2E80, 0x3098, 2}, {0x3099, 0x309A, 0},
@@ -118,6 +120,28 @@ static size_t cells_of(uint32_t code_point)
             return UTF8_WIDTH_RANGES[i].cells;
     }
     return 1;
+}
+
+bool utf8_is_visible(uint32_t code_point)
+{
+    bool is_blank = code_point == 0xA0 || code_point == 0xAD || code_point == 0x3000 ||
+                    code_point == 0xFEFF || (code_point >= 0x2000 && code_point <= 0x200A) ||
+                    (code_point >= 0x2028 && code_point <= 0x202F) ||
+                    (code_point >= 0x205F && code_point <= 0x206F);
+    return !is_blank && !utf8_is_control(code_point) && cells_of(code_point) > 0;
+}
+
+struct character_name utf8_name_character(struct slice text)
+{
+    struct character_name name;
+    uint32_t code_point;
+    size_t length = utf8_decode(text, &code_point);
+    char quote = code_point == '\'' ? '"' : '\'';
+    if (utf8_is_visible(code_point))
+        snprintf(name.text, sizeof(name.text), "%c%.*s%c", quote, (int)length, text.data, quote);
+    else
+        snprintf(name.text, sizeof(name.text), "U+%04X", (unsigned)code_point);
+    return name;
 }
 
 size_t utf8_width(struct slice text)

@@ -30,6 +30,14 @@ bool utf8_is_control(uint32_t code_point);
 /** Appends `text` with a space for each control character and U+FFFD for each invalid byte. */
 void utf8_add_printable(struct buffer *out, struct slice text);
 
+struct character_name {
+    char text[16];
+};
+
+/** For a message: the first character of `text` in quotes, or "U+00A0" if it cannot be seen. */
+struct character_name utf8_name_character(struct slice text);
+bool utf8_is_visible(uint32_t code_point);
+
 /** The terminal cells that `text` takes. */
 size_t utf8_width(struct slice text);
 /** The longest start of `text` that fits in `cells`. Accents stay with their letter. */

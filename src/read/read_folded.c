@@ -36,11 +36,13 @@ static bool take_count(struct slice *line, struct slice *ret)
     return true;
 }
 
-/** Removes a line from `text`, in which only '\r' can end one, and returns it trimmed. */
+/** Removes a line from `text`, in which only '\r' can end one, and returns it trimmed. A comment
+ * comes back empty. */
 static struct slice take_line(struct slice *text)
 {
     /* Files that were joined each bring their own mark. */
-    return slice_trim(slice_skip_byte_order_mark(slice_split(text, '\r')));
+    struct slice line = slice_trim(slice_skip_byte_order_mark(slice_split(text, '\r')));
+    return is_folded_comment(line) ? slice_until(line, 0) : line;
 }
 
 /** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
@@ -172,7 +174,7 @@ static struct error *report_lines(const struct folded_reader *reader, struct war
 {
     static const char FORM[] = "a line looks like 'main;train;forward 512'";
     if (!reader->stack_count)
-        return error_advise(error_create(ERROR_INVALID, reader->skipped_count
+        return error_advise(error_create(ERROR_INVALID, reader->line_number
                                                             ? "no line is a stack with a count"
                                                             : "the file is empty"),
                             "%s", FORM);

@@ -88,7 +88,7 @@ const char *graph_empty_message(const struct graph *graph)
     if (!graph->totals->reserved && graph->moment && graph->moment[0])
         return "No memory was reserved at this moment.";
     return graph->totals->reserved ? "Nothing to draw: no block passes the filters."
-                                   : "This snapshot has no segments: no memory was reserved.";
+                                   : "This snapshot has no segments: it holds no memory.";
 }
 
 size_t graph_figures(const struct graph *graph, struct figure ret[MAX_FIGURES])

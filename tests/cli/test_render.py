@@ -33,6 +33,12 @@ class Reading(RenderTest):
             result = self.memviz("render", stdin=text)
             self.assertEqual((result.out, result.err), (expected, ""))
 
+    def test_comments_are_no_stacks_even_if_they_end_in_a_number(self):
+        for text in (STACKS, CHANGES):
+            result = self.memviz("render", stdin=f"# run 2\n#\n{text}## old;stack 1 2\n")
+            self.assertEqual((result.out, result.err), (self.draw(stdin=text).source, ""))
+        self.assertIn("#private", self.draw(stdin="#private;f 1\n").names)
+
     def test_equal_stacks_are_summed_exactly(self):
         self.assertEqual(self.counts(f"a {2**53}\nb 1\na 1\n")["a"], f"{2**53 + 1:,}")
 

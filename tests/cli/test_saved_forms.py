@@ -235,6 +235,31 @@ class Budget(AnyJson, CliTest):
                     message = self.refusal(text.replace("\n", ending))
                     self.assertIn(f"line {line}: invalid JSON", message)
 
+    def test_the_cause_of_a_mistake(self):
+        causes = {
+            '{\n"no_oom": true,\n}': "line 2: invalid JSON: the last item must have no comma",
+            "{“no_oom”: true}": "straight double quotes, not '“'",
+            "{'no_oom': true}": 'straight double quotes, not "\'"',
+            '{\n// why\n"no_oom": true}': "line 2: invalid JSON: it can have no comments",
+            '{"no_oom": true} # why': "no comments",
+            '{"no_oom": True}': "True is no number, true, false or text in double quotes",
+            "{no_oom: true}": "no_oom is no number",
+            '{"no_oom":\u00a0true}': "U+00A0 is out of place",
+            '\u200b{"no_oom": true}': "U+200B is out of place",
+            '{"no_oom": true}\x1a': "U+001A is out of place",
+            '{"schema": 1\n"no_oom": true}': "line 2: invalid JSON: a comma or a colon is missing",
+            '{"baseline": "C:\\data"}': "a backslash in a string must be doubled",
+            '{"baseline": "a,\n"no_oom": true}': "line 1: invalid JSON: a string lacks its closing",
+            '{"baseline": "a\\': "a string lacks its closing quote",
+            '{"no_oom": true\n': "a closing bracket is missing",
+            '{"no_oom": true}{}': "more follows the last bracket",
+            '{"no_oom": }': "missing or misplaced",
+            r"{\rtf1\ansi}": "'\\' is out of place",
+        }
+        for text, cause in causes.items():
+            with self.subTest(text):
+                self.assertIn(cause, self.refusal(text))
+
     def test_the_schema_as_a_string(self):
         self.assert_same_or_named(self.edited('"schema": 1', '"schema": "1"'), "schema: .*number")
 
@@ -291,7 +316,7 @@ class FoldedText(AnyText, CliTest):
                 self.assertEqual(self.counts(result)["all"], "1,500,000")
 
     def test_headings_are_skipped_with_a_warning(self):
-        for heading in ("stack count", "# from perf", "```"):
+        for heading in ("stack count", "#from perf", "```"):
             with self.subTest(heading):
                 result = self.memviz("render", stdin=f"{heading}\n{self.text}")
                 self.assert_warned(result, "skipped 1 line", "line 1")

@@ -570,3 +570,13 @@ class Recorded(TraceTest):
         """That step opens before the loop's function is called, and the others inside it."""
         (suspect,) = self.report("leaks", RECORDED)["suspects"]
         self.assertEqual(suspect["bytes"], TRUTH["steps"] * TRUTH["leak"]["bytes"])
+
+
+class EmptyEnd(TraceTest):
+    def test_a_trace_that_frees_everything_points_to_its_peak(self):
+        text = trace(memory(30, MIB, 4096, MIB, 2 * MIB), memory(40, -MIB, 4096, 0, 0))
+        for command in ("folded", "top", "memory"):
+            with self.subTest(command):
+                self.assertIn("try --at peak", self.memviz(command, stdin=text).err)
+                self.assertNotIn("try --at", self.memviz(command, "--at", "peak", stdin=text).err)
+        self.assertIn("No memory is held", self.output("memory", stdin=text))

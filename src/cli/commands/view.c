@@ -39,6 +39,14 @@ static struct error *show(struct job *job, const struct profile *profile, struct
     return present_profile(job->request, profile, &caption, job->out);
 }
 
+/** The usual words speak of segments, which only the allocator's snapshots have. */
+static const char *empty_message(const struct scene *scene)
+{
+    return scene->producer == PRODUCER_ALLOCATOR || scene->totals.reserved
+               ? NULL
+               : "No memory is held at this moment.";
+}
+
 static struct error *show_one(struct job *job)
 {
     TRY(job_load(job, depth_for(job->request)));
@@ -51,7 +59,8 @@ static struct error *show_one(struct job *job)
                    (struct graph){.source = job->file,
                                   .totals = &scene.totals,
                                   .device = selection_device(&scene.selection),
-                                  .moment = scene.moment.text});
+                                  .moment = scene.moment.text,
+                                  .empty_message = empty_message(&scene)});
     profile_deinit(&profile);
     scene_deinit(&scene);
     return err;

@@ -86,13 +86,22 @@ static bool is_printable(struct slice line)
     return true;
 }
 
+bool is_folded_comment(struct slice line)
+{
+    /* Without the space it is a name, such as that of a private method in JavaScript. */
+    size_t marks = 0;
+    while (marks < line.length && line.data[marks] == '#')
+        marks++;
+    return marks && (marks == line.length || is_space(line.data[marks]));
+}
+
 /** Folded text may begin like anything: "[unknown]", "<module>", "GGUFReader". */
 static bool is_folded(struct slice start)
 {
     struct slice text = slice_trim(slice_skip_byte_order_mark(start));
     struct slice line = slice_trim(slice_split(&text, '\n'));
     struct slice count = slice_after_last(line, " \t");
-    if (count.length == line.length || !is_decimal(count))
+    if (count.length == line.length || !is_decimal(count) || is_folded_comment(line))
         return false;
 
     /* JSON and YAML have lines that end in a number too. */
@@ -164,10 +173,18 @@ static struct error *refuse_unknown(struct slice start)
         QUOTED_CELLS = 20
     };
 
+    start = slice_skip_byte_order_mark(start);
     struct slice line = utf8_fit(slice_trim(slice_split(&start, '\n')), QUOTED_CELLS);
     char quote[128] = "";
-    if (line.length && is_printable(line))
-        snprintf(quote, sizeof(quote), " (it begins '%.*s')", (int)line.length, line.data);
+    if (line.length && is_printable(line)) {
+        uint32_t first;
+        utf8_decode(line, &first);
+        if (utf8_is_visible(first))
+            snprintf(quote, sizeof(quote), " (it begins '%.*s')", (int)line.length, line.data);
+        else
+            snprintf(quote, sizeof(quote), " (it begins with an unseen %s)",
+                     utf8_name_character(line).text);
+    }
     return error_advise(
         error_create(
             ERROR_FOREIGN,

@@ -34,3 +34,6 @@ bool has_snapshot_keys(struct slice start);
 /** Explains why a file with this start, whose content is of the second group, is no snapshot. */
 struct error *sniff_refuse(struct slice start);
 struct error *error_is_checkpoint(void);
+
+/** Whether a trimmed line of folded text is a comment, as in "# run 2". */
+bool is_folded_comment(struct slice line);

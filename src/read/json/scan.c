@@ -15,11 +15,9 @@ struct extent {
 
 static struct error *unexpected(const struct source *in, const uint8_t *at, const char *expected)
 {
-    uint32_t code_point;
-    size_t length =
-        utf8_decode((struct slice){(const char *)at, (size_t)(in->end - at)}, &code_point);
-    struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found '%.*s'",
-                                     expected, (int)length, *at ? (const char *)at : " ");
+    struct slice rest = {(const char *)at, (size_t)(in->end - at)};
+    struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found %s", expected,
+                                     utf8_name_character(rest).text);
     return advise_damaged(source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
 }
 

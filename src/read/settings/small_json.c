@@ -4,20 +4,13 @@
 #include "read/bytes/sniff.h"
 #include "read/bytes/unpack.h"
 #include "read/json/members.h"
+#include "read/settings/json_mistake.h"
 
 #include <errno.h>
 
 enum {
     MAX_PARTS = 4000000 /* The statistics of some 5,000 ranks. */
 };
-
-static struct error *syntax_error(struct slice text, const char *stop)
-{
-    uint64_t line = 1;
-    for (const char *at = text.data; at < stop; at++)
-        line += *at == '\n' || (*at == '\r' && (at + 1 == stop || at[1] != '\n'));
-    return error_at(error_create(ERROR_INVALID, "invalid JSON"), "line", line);
-}
 
 static struct error *load(struct source *in)
 {
@@ -47,7 +40,7 @@ struct error *visit_small_json(struct source *in, json_visitor *visit, void *con
 
     struct error *err;
     if (!root || slice_trim(slice_from(text, (size_t)(stop - text.data))).length)
-        err = syntax_error(text, stop);
+        err = json_mistake(text, stop);
     else if (!cJSON_IsObject(root))
         err = error_create(ERROR_INVALID, "expected a JSON object");
     else
