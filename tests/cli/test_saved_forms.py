@@ -125,6 +125,11 @@ class Snapshot(AnyJson, CliTest):
     def test_the_clean_file(self):
         self.assertEqual(self.read(self.text), Result(0, self.folded.encode(), ""))
 
+    def test_a_character_that_cannot_be_seen_is_named(self):
+        self.assertIn("found U+00A0", self.refusal(self.text.replace("  ", "\xa0\xa0")))
+        self.assertIn("an unseen U+200B", self.refusal("\u200b" + self.text))
+        self.assertIn("an unseen U+FEFF", self.refusal("\ufeff\ufeff" + self.text))
+
     def test_latin_1_spoils_only_the_letters(self):
         result = self.read(self.text.encode("latin-1"))
         self.assertEqual(result.out, self.folded.replace("öß", "\ufffd\ufffd"))
@@ -316,7 +321,7 @@ class FoldedText(AnyText, CliTest):
                 self.assertEqual(self.counts(result)["all"], "1,500,000")
 
     def test_headings_are_skipped_with_a_warning(self):
-        for heading in ("stack count", "#from perf", "```"):
+        for heading in ("stack count", "from perf", "```"):
             with self.subTest(heading):
                 result = self.memviz("render", stdin=f"{heading}\n{self.text}")
                 self.assert_warned(result, "skipped 1 line", "line 1")
