@@ -98,17 +98,22 @@ class Browser:
 
     # The page
 
+    def _navigate(self, path: str, **parameters: Any) -> None:
+        self._call(path, **parameters)
+        # Some versions of Chromium drop the input that comes before a page's first frame.
+        self.run("return new Promise((r) => requestAnimationFrame(() => requestAnimationFrame(r)))")
+
     def open(self, url: str) -> None:
-        self._call("/url", url=url)
+        self._navigate("/url", url=url)
 
     def reload(self) -> None:
-        self._call("/refresh")
+        self._navigate("/refresh")
 
     def back(self) -> None:
-        self._call("/back")
+        self._navigate("/back")
 
     def forward(self) -> None:
-        self._call("/forward")
+        self._navigate("/forward")
 
     def run(self, script: str, *arguments: Any) -> Any:
         """Runs the body of a function, and waits for the promise that it may return."""
