@@ -338,7 +338,7 @@ static inline struct error *take_opcode(struct unpickler *unpickler, uint64_t *r
     return NULL;
 }
 
-struct error *unpickler_step(struct unpickler *unpickler)
+static struct error *run_opcode(struct unpickler *unpickler)
 {
     uint64_t offset = source_offset(unpickler->in);
     uint64_t operand = 0;
@@ -351,14 +351,17 @@ struct error *unpickler_step(struct unpickler *unpickler)
     return err ? source_blame(unpickler->in, offset, err) : NULL;
 }
 
+struct error *unpickler_step(struct unpickler *unpickler)
+{
+    bool is_taken;
+    TRY(unpickler_take_flat_dict(unpickler, &is_taken));
+    return is_taken ? NULL : run_opcode(unpickler);
+}
+
 struct error *unpickler_run(struct unpickler *unpickler)
 {
-    while (unpickler->opcode != OP_STOP) {
-        bool is_taken;
-        TRY(unpickler_take_flat_dict(unpickler, &is_taken));
-        if (!is_taken)
-            TRY(unpickler_step(unpickler));
-    }
+    while (unpickler->opcode != OP_STOP)
+        TRY(unpickler_step(unpickler));
     return NULL;
 }
 

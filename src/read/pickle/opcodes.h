@@ -88,7 +88,7 @@ struct unpickler {
     bool names_tensors;
 };
 
-/** Runs one opcode. STOP does nothing: the caller looks for it in `opcode`. */
+/** Runs one opcode, or a whole flat dict. STOP does nothing: look for it in `opcode`. */
 MUST_CHECK struct error *unpickler_step(struct unpickler *unpickler);
 
 /** Runs the opcodes up to STOP. */
