@@ -113,7 +113,7 @@ def folded(megabytes: int) -> Path:
 
 
 def short_folded(megabytes: int) -> Path:
-    """Over a million distinct stacks of short names, which is the hardest."""
+    """About a million distinct stacks of short names, which is the hardest."""
 
     def write(path: Path) -> None:
         chance = random.Random(0)
