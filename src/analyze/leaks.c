@@ -6,6 +6,8 @@
  */
 #include "analyze/leaks.h"
 
+#include "analyze/stack_groups.h"
+
 enum {
     FEWEST_UNEVEN_RISES = 5
 };

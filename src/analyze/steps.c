@@ -7,6 +7,8 @@
  */
 #include "analyze/steps.h"
 
+#include "analyze/stack_groups.h"
+
 /* Work is part of every step if it makes one in so many of the allocations. */
 enum {
     REGULAR_SHARE = 50
@@ -23,34 +25,6 @@ size_t step_of(const struct steps *steps, int32_t event)
             low = middle + 1;
     }
     return low;
-}
-
-void stack_groups_deinit(struct stack_groups *groups)
-{
-    free(groups->first);
-    free(groups->allocations);
-}
-
-struct error *stack_groups_init(struct stack_groups *groups, const struct replay *replay)
-{
-    size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
-    groups->first = calloc(stack_count + 2, sizeof(uint32_t));
-    groups->allocations = calloc(replay->allocations.count + 1, sizeof(uint32_t));
-    if (!groups->first || !groups->allocations)
-        return error_no_memory();
-
-    /* A counting sort. `first` is shifted by one while it serves as the cursors. */
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        if (replay->allocations.items[i].is_logged)
-            groups->first[replay->allocations.items[i].stack + 2]++;
-    }
-    for (size_t stack = 2; stack < stack_count + 2; stack++)
-        groups->first[stack] += groups->first[stack - 1];
-    for (uint32_t i = 0; i < replay->allocations.count; i++) {
-        if (replay->allocations.items[i].is_logged)
-            groups->allocations[groups->first[replay->allocations.items[i].stack + 1]++] = i;
-    }
-    return NULL;
 }
 
 static struct error *mark_annotations(const struct replay *replay, const char *prefix,
@@ -87,8 +61,7 @@ struct voting {
     const struct stack_purpose *purposes;
     struct stack_groups groups;
     uint32_t *call_starts; /* By allocation: the first of the unbroken run that is in its call. */
-    uint32_t *
-        work_counts; /* By allocation: how many before it are of the work that each step must do. */
+    uint32_t *work_counts; /* By allocation: how many before it are work that each step does. */
     bool has_work;
     VEC(uint64_t) gaps;  /* A length in events, above the index of the allocation that ends it. */
     VEC(uint32_t) votes; /* By number of bursts. */
@@ -115,8 +88,7 @@ static void find_calls(struct voting *voting)
     }
 }
 
-/** The gap in which a random moment most typically lies. `ret` indexes the allocation that ends it.
- */
+/** The gap in which a random moment typically lies. `ret` indexes the allocation that ends it. */
 static struct error *find_typical_gap(struct voting *voting, struct id_list group, size_t *ret)
 {
     voting->gaps.count = 0;
@@ -216,8 +188,7 @@ static struct error *mark_bursts(struct voting *voting, uint32_t stack, struct s
     return NULL;
 }
 
-/** A log that begins or ends within a step has one burst fewer for some stacks, so those count too.
- */
+/** Stacks with one burst fewer count too, as a log can begin or end within a step. */
 static uint32_t support_for(const struct voting *voting, uint32_t burst_count)
 {
     return burst_count ? voting->votes.items[burst_count] + voting->votes.items[burst_count - 1]
