@@ -82,7 +82,10 @@ struct slice slice_trim(struct slice text)
 
 struct slice slice_skip_byte_order_mark(struct slice text)
 {
-    return slice_starts_with(text, "\xEF\xBB\xBF") ? slice_from(text, 3) : text;
+    /* A tool that takes the mark for text, and then writes its own, leaves two. */
+    while (slice_starts_with(text, "\xEF\xBB\xBF"))
+        text = slice_from(text, 3);
+    return text;
 }
 
 size_t slice_count_leading_digits(struct slice text)

@@ -40,8 +40,9 @@ static bool take_count(struct slice *line, struct slice *ret)
  * comes back empty. */
 static struct slice take_line(struct slice *text)
 {
-    /* Files that were joined each bring their own mark. */
-    struct slice line = slice_trim(slice_skip_byte_order_mark(slice_split(text, '\r')));
+    /* Files that were joined each bring their own mark, and pasted text a zero-width space. */
+    struct slice line = slice_skip_byte_order_mark(slice_split(text, '\r'));
+    line = slice_trim(slice_starts_with(line, "\xE2\x80\x8B") ? slice_from(line, 3) : line);
     return is_folded_comment(line) ? slice_until(line, 0) : line;
 }
 

@@ -19,6 +19,7 @@ TEXT_FORMS: dict[str, Callable[[str], str]] = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
     "byte order mark": lambda text: "\ufeff" + text,
+    "two byte order marks": lambda text: "\ufeff\ufeff" + text,
     "no last line end": str.rstrip,
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "space around lines": lambda text: text.replace("\n", " \t\n  "),
@@ -128,7 +129,6 @@ class Snapshot(AnyJson, CliTest):
     def test_a_character_that_cannot_be_seen_is_named(self):
         self.assertIn("found U+00A0", self.refusal(self.text.replace("  ", "\xa0\xa0")))
         self.assertIn("an unseen U+200B", self.refusal("\u200b" + self.text))
-        self.assertIn("an unseen U+FEFF", self.refusal("\ufeff\ufeff" + self.text))
 
     def test_latin_1_spoils_only_the_letters(self):
         result = self.read(self.text.encode("latin-1"))

@@ -11,6 +11,7 @@ static void expect_read(const char *text, bool is_differential, const char *expe
 Test(folded, line_endings_and_marks_make_no_difference)
 {
     expect_read("\xEF\xBB\xBFm;f 1\r\n\r\nm\t2.50  \rm;g 3", false, "m;f 1\nm 2.5\nm;g 3\n");
+    expect_read("\xE2\x80\x8Bm;f 1\n", false, "m;f 1\n");
 }
 
 Test(folded, two_counts_on_every_line_make_a_differential)
