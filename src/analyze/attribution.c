@@ -11,14 +11,14 @@ const char *dimension_name(enum dimension dimension)
 
 struct owner owner_of_block(const struct segment *segment, const struct block *block)
 {
-    return (struct owner){block->stack, block->is_before_log, block->category,
-                          segment->stream.bits};
+    return (struct owner){block->stack, block->is_before_log, block->category, segment->stream.bits,
+                          block->state == BLOCK_INACTIVE};
 }
 
 struct owner owner_of_allocation(const struct allocation *allocation)
 {
     return (struct owner){allocation->stack, allocation->is_before_log, allocation->category,
-                          allocation->stream};
+                          allocation->stream, false};
 }
 
 static struct error *add_name(struct attribution *attribution, const char *text, uint32_t *ret)
@@ -39,6 +39,7 @@ struct error *attribution_init(struct attribution *attribution, const struct sta
 
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         TRY(add_name(attribution, category_name(category), &attribution->categories[category]));
+    TRY(add_name(attribution, LABEL_GAPS, &attribution->gaps));
     return add_name(attribution, LABEL_BEFORE_LOG, &attribution->before_log);
 }
 
@@ -59,7 +60,10 @@ struct error *attribute(struct attribution *attribution, struct owner owner, str
     *ret = (struct attributed){stack.is_selected, site,
                                stack.has_via ? profile->labels.items[stack.via].text : NO_INDEX};
 
-    if (owner.is_before_log) {
+    if (owner.is_free) {
+        ret->name = attribution->gaps;
+        ret->via = NO_INDEX;
+    } else if (owner.is_before_log) {
         ret->is_selected = attribution->filter.selects_before_log;
         ret->name = attribution->before_log;
         ret->via = owner.stack == EMPTY_STACK ? NO_INDEX : site;

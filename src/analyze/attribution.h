@@ -1,5 +1,4 @@
-/* Names the owner of a block for a table or a chart: its site, file, function, category or stream.
- */
+/* Names a block's owner for a table or a chart: its site, file, function, category or stream. */
 #pragma once
 
 #include "analyze/replay/replay.h"
@@ -21,6 +20,7 @@ struct owner {
     bool is_before_log;
     enum category category;
     uint64_t stream;
+    bool is_free; /* Then it is nobody's, whatever stack it was left with. */
 };
 
 struct owner owner_of_block(const struct segment *segment, const struct block *block);
@@ -43,7 +43,7 @@ struct attribution {
     struct stack_options options;
     struct profile profile;
     struct stack_filter filter;
-    uint32_t before_log;
+    uint32_t before_log, gaps;
     uint32_t categories[CATEGORY_COUNT];
 };
 

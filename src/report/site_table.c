@@ -4,12 +4,17 @@ enum {
     SHOWN_VIAS = 2
 };
 
+static const char *explain(struct slice name)
+{
+    if (slice_is(name, LABEL_GAPS))
+        return "(free memory)";
+    return slice_is(name, LABEL_NO_FRAMES) ? "(no stack was recorded)" : "";
+}
+
 /** "adam.py:174:_init_group (50%), adam.py:178:_init_group (50%)" */
 static void describe_vias(const struct site *site, bool is_for_people, char *out, size_t size)
 {
-    snprintf(out, size, "%s",
-             is_for_people && slice_is(site->name, LABEL_NO_FRAMES) ? "(no stack was recorded)"
-                                                                    : "");
+    snprintf(out, size, "%s", is_for_people ? explain(site->name) : "");
 
     for (size_t i = 0; i < MIN(site->via_count, (size_t)SHOWN_VIAS); i++) {
         double share = share_of(site->vias[i].bytes, site->bytes);

@@ -236,6 +236,14 @@ class Timeline(ReportTest):
         self.assertEqual(widest(result.out), 57)
 
 
+class Top(ReportTest):
+    def test_free_memory_belongs_to_no_site(self):
+        stale = block(2048, SITE, state="inactive")
+        data = json.dumps(snapshot(segment(block(512, SITE), stale, free_block(1024))))
+        table = self.output("top", "--state", "inactive", stdin=data)
+        self.assertRegex(table, r"3.0 KiB +100.0% .* 2 +<gaps> +\(free memory\)")
+
+
 class Stats(ReportTest):
     def setUp(self) -> None:
         super().setUp()
