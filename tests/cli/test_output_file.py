@@ -183,6 +183,12 @@ class Destinations(OutputTest):
         self.save("link", command="folded")
         self.assertEqual(self.files(), {"link": FOLDED, "target": FOLDED})
 
+    def test_a_name_that_asks_for_another_kind_of_picture(self):
+        for extension in ("png", "JPG", "pdf"):
+            result = self.memviz("memory", "-o", f"out.{extension}", stdin=SNAPSHOT)
+            self.assert_refused(result, f"cannot write {extension}", "--format svg")
+        self.assertEqual(self.files(), {})
+
     def test_places_that_cannot_be_written(self):
         for name in ("missing/out.svg", "."):
             result = self.memviz("memory", "-o", name, stdin=SNAPSHOT)

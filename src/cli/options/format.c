@@ -40,6 +40,14 @@ static enum compression compression_of(struct slice name)
     return has_extension(name, ".gz") ? COMPRESSION_GZIP : COMPRESSION_NONE;
 }
 
+/** An SVG under such a name would open in no viewer. */
+static bool names_other_picture(struct slice path)
+{
+    static const char *const EXTENSIONS[] = {".png",  ".jpg", ".jpeg", ".gif",
+                                             ".webp", ".pdf", NULL};
+    return slice_any(has_extension, path, EXTENSIONS);
+}
+
 /** The format that a file's name asks for, which no command may be able to write. Or NULL. */
 static const char *format_for_path(const struct command *command, const char *path)
 {
@@ -62,6 +70,9 @@ static const char *format_for_path(const struct command *command, const char *pa
         if (has_extension(name, EXTENSIONS[i][0]))
             return EXTENSIONS[i][1] ? EXTENSIONS[i][1] : plain_format_of(command);
     }
+
+    if (names_other_picture(name))
+        return strrchr(path, '.') + 1;
 
     bool is_packed = compression_of(name) != COMPRESSION_NONE || has_extension(name, ".xz") ||
                      has_extension(name, ".bz2");
@@ -93,7 +104,10 @@ static struct error *refuse_terminal(const char *name)
 struct error *choose_format(struct request *request)
 {
     const struct command *command = request->command;
-    const char *name = request->format_name;
+    const char *name = request->format_name, *plot = request->watch.plot;
+    if (plot && names_other_picture(slice_of(plot)))
+        return error_advise(error_create(ERROR_USAGE, "--plot cannot write '%.200s'", plot),
+                            "it draws SVG, so end the name with .svg");
     if (!name && request->output)
         name = format_for_path(command, request->output);
 
