@@ -39,8 +39,7 @@ static enum verdict whichever_holds_more(uint64_t other_streams, uint64_t other_
     return other_pools > other_streams ? VERDICT_PRIVATE_POOL : VERDICT_STRANDED;
 }
 
-/** A request that is larger than all the free memory, when there is hardly any, is not its victim.
- */
+/** A request larger than all the free memory, when there is hardly any, is not its victim. */
 static bool is_full(const struct oom *oom, uint64_t shortfall)
 {
     uint64_t free_bytes = oom->totals.reserved - oom->totals.active;

@@ -25,8 +25,7 @@ struct stack_purpose {
     enum purpose purpose;
     enum category ruled; /* By the user's rules; else CATEGORY_UNKNOWN. */
     bool is_in_backward; /* Even if it recomputes a forward pass. */
-    /* Equal, and not 0, for the stacks of one outermost forward, backward, optimizer or setup call.
-     */
+    /* Equal, and not 0, within one outermost forward, backward, optimizer or setup call. */
     uint32_t call;
 };
 

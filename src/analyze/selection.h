@@ -13,8 +13,7 @@ struct selection {
     unsigned states; /* A bit for each enum block_state; 0 is all of them. */
 };
 
-/** Settles the default device. It is an error to ask for one that has no segments while others do.
- */
+/** Settles the default device. Asking for one without segments fails if others have some. */
 MUST_CHECK struct error *selection_resolve(struct selection *selection,
                                            const struct snapshot *snapshot);
 

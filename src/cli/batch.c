@@ -74,7 +74,7 @@ static bool is_vacuous(const struct reading *reading)
 static struct error *read_file(const struct batch *batch, struct reading *reading)
 {
     struct read_options options =
-        job_read_options(batch->job, batch->depth, batch->files->list.count == 1);
+        task_read_options(batch->task, batch->depth, batch->files->list.count == 1);
     options.saved_stats = batch->takes_saved_stats ? &reading->saved_stats : NULL;
     TRY(input_read_snapshot(reading->file.path, &options, &reading->snapshot, &reading->warnings));
     if (is_vacuous(reading))
@@ -134,7 +134,7 @@ static struct error *accept(struct run *run, size_t index, struct reading **read
         return NULL;
     }
 
-    TRY(check_is_not_output(run->batch->job->request, file->path));
+    TRY(check_is_not_output(run->batch->task->request, file->path));
     run->read_count++;
     run->last_read = file->path;
     for (size_t i = 0; i < (*reading)->warnings.list.count; i++)
@@ -150,18 +150,18 @@ static void collect(void *context, size_t index, void *result)
     if (!run->failure)
         run->failure = accept(run, index, &reading);
     reading_destroy(reading);
-    if (count > 1 && !run->batch->job->request->quiet && isatty(STDERR_FILENO))
+    if (count > 1 && !run->batch->task->request->quiet && isatty(STDERR_FILENO))
         progress_show_files(index + 1, count);
 }
 
 /** If the job is of one file, its messages begin with that. Otherwise each names its own. */
 static struct error *pass_on_remarks(struct run *run)
 {
-    struct job *job = run->batch->job;
+    struct task *task = run->batch->task;
     bool is_alone =
-        run->batch->files == &job->files && run->read_count + run->unread->list.count == 1;
+        run->batch->files == &task->files && run->read_count + run->unread->list.count == 1;
     if (is_alone)
-        job->file = file_name(run->last_read);
+        task->file = file_name(run->last_read);
 
     for (size_t i = 0; i < run->remarks.count; i++) {
         struct remark *remark = &run->remarks.items[i];
@@ -171,7 +171,7 @@ static struct error *pass_on_remarks(struct run *run)
         struct error *warning =
             is_alone ? remark->warning : error_copy_with_file(remark->warning, name);
         remark->warning = is_alone ? NULL : remark->warning;
-        TRY(warnings_add(&job->warnings, warning));
+        TRY(warnings_add(&task->warnings, warning));
     }
     return NULL;
 }
@@ -181,26 +181,26 @@ static void note_skipped(const struct run *run)
     struct error *note = error_create(
         ERROR_NOTE, "skipped %zu file%s that %s", run->skipped_count, plural(run->skipped_count),
         run->skipped_count == 1 ? "is no snapshot" : "are no snapshots");
-    print_warning(run->batch->job->request, NULL,
+    print_warning(run->batch->task->request, NULL,
                   error_advise(note, "to see why, name one, such as %.300s", run->first_skipped));
     error_destroy(note);
 }
 
-/** If the job cannot go on, the last failure is its error. */
+/** If the task cannot go on, the last failure is its error. */
 static struct error *report_unread_files(const struct run *run)
 {
-    struct job *job = run->batch->job;
+    struct task *task = run->batch->task;
     size_t count = run->unread->list.count;
     bool is_fatal = run->batch->needs_all || (!run->read_count && !run->batch->needs_none);
 
     for (size_t i = 0; i + is_fatal < count; i++)
         print_error(file_name(run->unread->list.items[i].path), run->unread->list.items[i].failure);
-    job->status = count ? STATUS_FAILED : job->status;
+    task->status = count ? STATUS_FAILED : task->status;
     if (!count || !is_fatal)
         return NULL;
 
     struct unread_file last = run->unread->list.items[--run->unread->list.count];
-    job->file = file_name(last.path);
+    task->file = file_name(last.path);
     return last.failure;
 }
 
@@ -243,7 +243,7 @@ struct error *run_batch(const struct batch *batch, struct unread_files *ret)
     if (!run.has_snapshots)
         return error_no_memory();
 
-    run_tasks(&(struct tasks){batch->files->list.count, worker_count(batch->job->request), &run,
+    run_tasks(&(struct tasks){batch->files->list.count, worker_count(batch->task->request), &run,
                               work, collect});
     progress_end();
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cli/job.h"
+#include "cli/task.h"
 #include "model/baseline.h"
 
 /** One file, from when a worker takes it up. A step uses the members that it needs. */
@@ -25,7 +25,7 @@ struct reading {
 void reading_destroy(struct reading *reading);
 
 struct batch {
-    struct job *job;
+    struct task *task;
     const struct job_files *files;
     enum read_depth depth;
     bool takes_saved_stats;
@@ -42,7 +42,7 @@ struct batch {
 
 /**
  * Names the files that could not be read, and lists them in `ret`; it is an error if that is all of
- * them. Adds the others' warnings to the job's. Free `ret` even if this fails.
+ * them. Adds the others' warnings to the task's. Free `ret` even if this fails.
  */
 MUST_CHECK struct error *run_batch(const struct batch *batch, struct unread_files *ret);
 

@@ -12,8 +12,7 @@ struct destination {
     char *final_path; /* NULL unless there is a temporary file. */
 };
 
-/** Call it before the slow work, so that a bad path fails at once. On failure, only `name` is set.
- */
+/** Call it before the slow work, so that a bad path fails at once. A failure sets only `name`. */
 MUST_CHECK struct error *destination_open(struct destination *destination,
                                           const struct request *request);
 

@@ -23,7 +23,7 @@ static struct error *make_digest(const struct batch *batch, struct reading *read
 
     /* A job's --device need not be the baseline's, which is matched to it later. */
     struct selection selection =
-        surveyor->baseline ? (struct selection){0} : batch->job->question.selection;
+        surveyor->baseline ? (struct selection){0} : batch->task->question.selection;
     reading->digest.file = reading->file;
     TRY(study_init(&reading->study, &reading->snapshot, &selection));
     return digest_fill(&reading->digest, &reading->study, surveyor->options, &reading->warnings);
@@ -77,17 +77,18 @@ static struct error *add_digest(const struct batch *batch, struct reading **read
     return NULL;
 }
 
-static struct error *run_survey(struct job *job, const struct job_files *files,
+static struct error *run_survey(struct task *task, const struct job_files *files,
                                 struct surveyor surveyor, bool keeps_worst)
 {
     struct batch batch = {
-        .job = job,
+        .task = task,
         .files = files,
         .depth = READ_HISTORY,
         .takes_saved_stats = surveyor.baseline,
         .keeps_snapshots = keeps_worst,
         .needs_all = surveyor.baseline,
-        .needs_none = job->request->format == FORMAT_JUNIT || job->request->format == FORMAT_GITHUB,
+        .needs_none =
+            task->request->format == FORMAT_JUNIT || task->request->format == FORMAT_GITHUB,
         .context = &surveyor,
         .work = make_digest,
         .gather = add_digest,
@@ -97,31 +98,31 @@ static struct error *run_survey(struct job *job, const struct job_files *files,
     return run_batch(&batch, &surveyor.result->survey.unread);
 }
 
-struct error *survey_job(struct job *job, const struct digest_options *options, bool keeps_worst,
+struct error *survey_job(struct task *task, const struct digest_options *options, bool keeps_worst,
                          struct surveying *ret)
 {
-    TRY(list_files(job->request->files.items, job->request->files.count, &job->files));
-    return run_survey(job, &job->files, (struct surveyor){ret, options, NULL, UNNUMBERED},
+    TRY(list_files(task->request->files.items, task->request->files.count, &task->files));
+    return run_survey(task, &task->files, (struct surveyor){ret, options, NULL, UNNUMBERED},
                       keeps_worst);
 }
 
-struct error *survey_baseline(struct job *job, const struct baseline_request *request,
+struct error *survey_baseline(struct task *task, const struct baseline_request *request,
                               struct baseline *baseline, struct surveying *ret)
 {
-    /* From here on, the job's messages are about more than one file. */
-    TRY(job_name_warnings(job));
-    TRY(check_is_not_output(job->request, request->path));
-    TRY(list_files(&request->path, 1, &job->baseline_files));
+    /* From here on, the task's messages are about more than one file. */
+    TRY(task_name_warnings(task));
+    TRY(check_is_not_output(task->request, request->path));
+    TRY(list_files(&request->path, 1, &task->baseline_files));
     struct error *err = run_survey(
-        job, &job->baseline_files,
+        task, &task->baseline_files,
         (struct surveyor){ret, request->options, baseline, request->rank}, request->keeps_worst);
-    bool is_fault_of_a_file = err && job->file;
+    bool is_fault_of_a_file = err && task->file;
     if (!is_fault_of_a_file)
         return err;
 
     /* The first run of a CI job has no baseline yet, and the rest of its answer still counts. */
     baseline->is_unreadable = true;
-    job->status = print_failure(job->file, err);
-    job->file = NULL;
+    task->status = print_failure(task->file, err);
+    task->file = NULL;
     return NULL;
 }

@@ -16,7 +16,7 @@ struct surveying {
 void surveying_deinit(struct surveying *surveying);
 
 /** Surveys the request's files. */
-MUST_CHECK struct error *survey_job(struct job *job, const struct digest_options *options,
+MUST_CHECK struct error *survey_job(struct task *task, const struct digest_options *options,
                                     bool keeps_worst, struct surveying *ret);
 
 struct baseline_request {
@@ -26,7 +26,6 @@ struct baseline_request {
     uint64_t rank;
 };
 
-/** Adds to `baseline` the peaks of snapshots and of saved statistics. Only the former are surveyed.
- */
-MUST_CHECK struct error *survey_baseline(struct job *job, const struct baseline_request *request,
+/** Adds to `baseline` the peaks of snapshots, which are surveyed, and of saved statistics. */
+MUST_CHECK struct error *survey_baseline(struct task *task, const struct baseline_request *request,
                                          struct baseline *baseline, struct surveying *ret);

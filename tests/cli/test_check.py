@@ -318,6 +318,18 @@ class Baselines(CheckTest):
             expected = [(0, 12 * MIB), (7, 20 * MIB), (8, 30 * MIB)]
             self.assertEqual(column(checks, "rank", "baseline"), expected)
 
+    def test_a_rank_that_left_no_snapshot_is_named(self):
+        def check(job):
+            return self.memviz("check", job, "--baseline", "old", "--max-growth=0")
+
+        for job, ranks in {"old": "0123", "gap": "013", "half": "02", "more": "01234"}.items():
+            for rank in ranks:
+                self.save(f"{job}/snapshot_{rank}.pickle", dump({WEIGHTS: 2}))
+        self.assert_warned(check("gap"), "no snapshot of the baseline's rank 2;")
+        self.assert_warned(check("half"), "rank 1, among others")
+        for job in ("more", "gap/snapshot_3.pickle"):
+            self.assertEqual(check(job).err, "")
+
     def test_a_baseline_without_history_never_passes(self):
         self.save("base/dump", NO_HISTORY)
         self.save("saved", json.dumps(self.saved()))

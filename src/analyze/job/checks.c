@@ -2,6 +2,8 @@
 
 #include "analyze/diff/changes.h"
 
+#include <inttypes.h>
+
 struct judge {
     const struct digests *digests;
     const struct all_series *series;
@@ -227,6 +229,43 @@ static struct error *check_series(const struct judge *judge, const struct series
     for (size_t i = 0; i < series->growers.count; i++)
         accuse(&check, series->growers.items[i].site, grower_growth(&series->growers.items[i]));
     return add_check(judge, &check);
+}
+
+static size_t count_files_of_rank(const struct digests *digests, uint64_t rank)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < digests->list.count; i++)
+        count += digests->list.items[i].file.rank == rank;
+    return count;
+}
+
+static bool has_several_ranks(const struct digests *digests)
+{
+    size_t count = digests->list.count;
+    return count && count_files_of_rank(digests, digests->list.items[0].file.rank) < count;
+}
+
+struct error *note_missing_ranks(const struct digests *digests, const struct baseline *baseline,
+                                 struct warnings *warnings)
+{
+    if (baseline->is_unreadable || !has_several_ranks(digests))
+        return NULL;
+
+    uint64_t lowest = UNNUMBERED, highest = 0;
+    for (size_t i = 0; i < baseline->peaks.count; i++) {
+        uint64_t rank = baseline->peaks.items[i].rank;
+        if (rank != UNNUMBERED && !count_files_of_rank(digests, rank)) {
+            lowest = MIN(lowest, rank);
+            highest = MAX(highest, rank);
+        }
+    }
+    if (lowest == UNNUMBERED)
+        return NULL;
+
+    struct error *warning =
+        error_create(ERROR_INVALID, "this job has no snapshot of the baseline's rank %" PRIu64 "%s",
+                     lowest, highest > lowest ? ", among others" : "");
+    return warnings_add(warnings, error_advise(warning, "see whether it ended before its dump"));
 }
 
 struct error *run_checks(const struct digests *digests, const struct all_series *series,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/job/series.h"
+#include "base/warnings.h"
 #include "model/baseline.h"
 #include "model/budget.h"
 
@@ -63,6 +64,11 @@ struct checks {
 
 /** What the digests need for a budget. */
 unsigned digest_parts_for(const struct budget *budget);
+
+/** Warns of the baseline's ranks that a job of several ranks lacks: one may have died first. */
+MUST_CHECK struct error *note_missing_ranks(const struct digests *digests,
+                                            const struct baseline *baseline,
+                                            struct warnings *warnings);
 
 /** Free `ret->list` even if this fails. */
 MUST_CHECK struct error *run_checks(const struct digests *digests, const struct all_series *series,

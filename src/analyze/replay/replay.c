@@ -122,8 +122,7 @@ static void find_trace(struct replay *replay)
         }
     }
 
-    /* torch_npu puts three invented events at the front for each workspace that exists at the end.
-     */
+    /* torch_npu puts three invented events first for each workspace that exists at the end. */
     int32_t first = 0;
     while (replay->event_count - first >= 3 && replay->events[first].action == ACTION_WORKSPACE &&
            replay->events[first + 1].action == ACTION_SEGMENT_ALLOC &&
@@ -228,8 +227,7 @@ static void raise_peaks(struct replay *replay, const struct counters *counters, 
         MAX(replay->peak_allocated_at_most, counters->of[ALLOCATED] + slack);
 }
 
-/** An earlier dump logs the active bytes. One limited to a pool logs less, so only more is wrong.
- */
+/** An earlier dump logs the active bytes, or fewer if limited to a pool: only more is wrong. */
 static void check_event(struct replay *replay, const struct replay_cursor *cursor,
                         uint64_t total_slack)
 {

@@ -33,26 +33,26 @@ static struct error *resolve_baseline(struct budget *budget, const char *budget_
     return NULL;
 }
 
-static struct error *load_budget(struct job *job, struct budget *budget)
+static struct error *load_budget(struct task *task, struct budget *budget)
 {
-    const char *path = job->request->budget_file;
+    const char *path = task->request->budget_file;
     int fd;
-    job->file = file_name(path);
+    task->file = file_name(path);
     TRY(input_open(path, &fd));
     struct error *err = read_budget(fd, budget);
     input_close(fd);
     TRY(err);
 
-    job->file = NULL;
+    task->file = NULL;
     return resolve_baseline(budget, path);
 }
 
 /** The command line overrides the file. `ret` is the baseline's path, or NULL. */
-static struct error *settle_budget(struct job *job, struct budget *budget, const char **ret)
+static struct error *settle_budget(struct task *task, struct budget *budget, const char **ret)
 {
-    const struct request *request = job->request;
+    const struct request *request = task->request;
     if (request->budget_file)
-        TRY(load_budget(job, budget));
+        TRY(load_budget(task, budget));
 
     bool has_limit = false;
     for (enum limit_kind kind = 0; kind < LIMIT_COUNT; kind++) {
@@ -89,46 +89,47 @@ static void print_problems(const struct request *request, const struct ruling *r
         print_line(NULL, ruling->summary);
 }
 
-static struct error *write_ruling(struct job *job, const struct trial *trial)
+static struct error *write_ruling(struct task *task, const struct trial *trial)
 {
     const struct ruling *ruling = &trial->ruling;
-    struct inquiry inquiry = job_inquiry(job);
+    struct inquiry inquiry = task_inquiry(task);
     inquiry.survey = &trial->run.survey;
 
-    job_print_warnings(job);
-    print_problems(job->request, ruling);
-    if (job->request->format == FORMAT_JUNIT)
-        return write_junit(job->out, &ruling->cases);
-    if (job->request->format == FORMAT_GITHUB)
-        return write_github(job->out, &ruling->cases, ruling->summary);
+    task_print_warnings(task);
+    print_problems(task->request, ruling);
+    if (task->request->format == FORMAT_JUNIT)
+        return write_junit(task->out, &ruling->cases);
+    if (task->request->format == FORMAT_GITHUB)
+        return write_github(task->out, &ruling->cases, ruling->summary);
     return answer_check(&inquiry, ruling);
 }
 
-static struct error *hold_trial(struct job *job, struct trial *trial)
+static struct error *hold_trial(struct task *task, struct trial *trial)
 {
     const char *baseline_path = NULL;
-    TRY(settle_budget(job, &trial->budget, &baseline_path));
+    TRY(settle_budget(task, &trial->budget, &baseline_path));
 
-    struct digest_options options = digest_options_for_check(&job->question, &trial->budget);
-    TRY(survey_job(job, &options, false, &trial->run));
+    struct digest_options options = digest_options_for_check(&task->question, &trial->budget);
+    TRY(survey_job(task, &options, false, &trial->run));
     options.parts = DIGEST_PEAKS;
     if (baseline_path)
-        TRY(survey_baseline(job,
+        TRY(survey_baseline(task,
                             &(struct baseline_request){baseline_path, &options, false, UNNUMBERED},
                             &trial->baseline, &trial->earlier));
 
-    TRY(ruling_init(&trial->ruling, &trial->run.survey, &job->question, &trial->budget,
+    TRY(note_missing_ranks(&trial->run.survey.digests, &trial->baseline, &task->warnings));
+    TRY(ruling_init(&trial->ruling, &trial->run.survey, &task->question, &trial->budget,
                     &trial->baseline));
-    job->status = !trial->ruling.is_complete                      ? STATUS_FAILED
-                  : trial->ruling.checks.counts[OUTCOME_BREACHED] ? STATUS_BREACHED
-                                                                  : STATUS_DONE;
-    return write_ruling(job, trial);
+    task->status = !trial->ruling.is_complete                      ? STATUS_FAILED
+                   : trial->ruling.checks.counts[OUTCOME_BREACHED] ? STATUS_BREACHED
+                                                                   : STATUS_DONE;
+    return write_ruling(task, trial);
 }
 
-static struct error *check(struct job *job)
+static struct error *check(struct task *task)
 {
     struct trial trial = {0};
-    struct error *err = hold_trial(job, &trial);
+    struct error *err = hold_trial(task, &trial);
     ruling_deinit(&trial.ruling);
     surveying_deinit(&trial.earlier);
     surveying_deinit(&trial.run);
@@ -139,5 +140,5 @@ static struct error *check(struct job *job)
 
 enum status run_check(struct request *request)
 {
-    return run_job(request, check);
+    return run_task(request, check);
 }

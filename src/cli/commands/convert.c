@@ -1,28 +1,28 @@
 /* convert: the same snapshot in another encoding. It bypasses the model, which drops keys. */
 #include "cli/commands/commands.h"
-#include "cli/job.h"
+#include "cli/task.h"
 #include "write/encode/encode.h"
 
-static struct error *convert(struct job *job, struct compressor *compressor,
+static struct error *convert(struct task *task, struct compressor *compressor,
                              struct plain_data *data)
 {
     const struct encoding *encoding =
-        job->request->format == FORMAT_JSON ? &JSON_ENCODING : &MSGPACK_ENCODING;
-    struct read_options options = job_read_options(job, READ_HOST, true);
+        task->request->format == FORMAT_JSON ? &JSON_ENCODING : &MSGPACK_ENCODING;
+    struct read_options options = task_read_options(task, READ_HOST, true);
     options.literal = data;
 
-    TRY(job_load_with(job, &options));
-    TRY(check_encodable(data, encoding, &job->warnings));
-    return encode_plain_data(data, encoding, compressor, job->out);
+    TRY(task_load_with(task, &options));
+    TRY(check_encodable(data, encoding, &task->warnings));
+    return encode_plain_data(data, encoding, compressor, task->out);
 }
 
-static struct error *answer_with_conversion(struct job *job)
+static struct error *answer_with_conversion(struct task *task)
 {
     struct compressor *compressor;
     struct plain_data data = {0};
-    struct error *err = compressor_create(job->request->compression, job->out, &compressor);
+    struct error *err = compressor_create(task->request->compression, task->out, &compressor);
     if (!err)
-        err = convert(job, compressor, &data);
+        err = convert(task, compressor, &data);
     plain_data_deinit(&data);
     compressor_destroy(compressor);
     return err;
@@ -30,5 +30,5 @@ static struct error *answer_with_conversion(struct job *job)
 
 enum status run_convert(struct request *request)
 {
-    return run_job(request, answer_with_conversion);
+    return run_task(request, answer_with_conversion);
 }

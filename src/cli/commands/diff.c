@@ -19,7 +19,7 @@ struct pair {
     struct profile profile;
 };
 
-typedef struct error *pair_task(struct job *job, struct pair *pair);
+typedef struct error *pair_body(struct task *task, struct pair *pair);
 
 static struct error *keep_reading(const struct batch *batch, struct reading **reading)
 {
@@ -30,29 +30,29 @@ static struct error *keep_reading(const struct batch *batch, struct reading **re
     return NULL;
 }
 
-static struct error *read_pair(struct job *job, struct pair *pair, enum read_depth depth)
+static struct error *read_pair(struct task *task, struct pair *pair, enum read_depth depth)
 {
-    for (size_t i = 0; i < job->request->files.count; i++)
-        TRY(VEC_PUSH(&job->files.list, (struct job_file){.path = job->request->files.items[i]}));
+    for (size_t i = 0; i < task->request->files.count; i++)
+        TRY(VEC_PUSH(&task->files.list, (struct job_file){.path = task->request->files.items[i]}));
 
     struct unread_files unread = {0};
     struct error *err =
-        run_batch(&(struct batch){job, &job->files, depth, .keeps_snapshots = true,
+        run_batch(&(struct batch){task, &task->files, depth, .keeps_snapshots = true,
                                   .needs_all = true, .context = pair, .gather = keep_reading},
                   &unread);
     unread_files_deinit(&unread);
     return err;
 }
 
-static struct error *set_scene(struct job *job, struct pair *pair, size_t side,
+static struct error *set_scene(struct task *task, struct pair *pair, size_t side,
                                const struct scene_options *options)
 {
-    job->file = pair->names[side];
-    TRY(check_dimension(&pair->readings[side]->snapshot, job->question.by));
-    TRY(view_check(&job->request->view, &pair->readings[side]->snapshot));
+    task->file = pair->names[side];
+    TRY(check_dimension(&pair->readings[side]->snapshot, task->question.by));
+    TRY(view_check(&task->request->view, &pair->readings[side]->snapshot));
     TRY(scene_init(&pair->scenes[side], &pair->readings[side]->snapshot, options,
                    &pair->warnings[side]));
-    job->file = NULL;
+    task->file = NULL;
     return NULL;
 }
 
@@ -78,12 +78,12 @@ static bool is_on_host(const struct scene *scene)
 }
 
 /** The later side picks the device, as its trouble is the question. */
-static struct error *set_scenes(struct job *job, struct pair *pair, struct scene_options options)
+static struct error *set_scenes(struct task *task, struct pair *pair, struct scene_options options)
 {
-    TRY(set_scene(job, pair, AFTER, &options));
+    TRY(set_scene(task, pair, AFTER, &options));
     if (!options.selection.has_device && options.moment.kind != MOMENT_END)
         TRY(settle_device(pair, &options));
-    TRY(set_scene(job, pair, BEFORE, &options));
+    TRY(set_scene(task, pair, BEFORE, &options));
 
     if (is_on_host(&pair->scenes[BEFORE]) != is_on_host(&pair->scenes[AFTER]))
         TRY(warnings_add(
@@ -99,76 +99,76 @@ static struct error *set_scenes(struct job *job, struct pair *pair, struct scene
     return NULL;
 }
 
-static struct error *pass_on_warnings(struct job *job, struct pair *pair)
+static struct error *pass_on_warnings(struct task *task, struct pair *pair)
 {
-    TRY(warnings_adopt(&job->warnings, &pair->warnings[BEFORE], pair->names[BEFORE]));
-    return warnings_adopt(&job->warnings, &pair->warnings[AFTER], pair->names[AFTER]);
+    TRY(warnings_adopt(&task->warnings, &pair->warnings[BEFORE], pair->names[BEFORE]));
+    return warnings_adopt(&task->warnings, &pair->warnings[AFTER], pair->names[AFTER]);
 }
 
-static struct error *draw(struct job *job, struct pair *pair, struct graph caption)
+static struct error *draw(struct task *task, struct pair *pair, struct graph caption)
 {
     const struct selection *selection = &pair->scenes[AFTER].selection;
-    struct moment_text moment = name_moment(&job->question.at);
+    struct moment_text moment = name_moment(&task->question.at);
     char source[2 * ERROR_PART_SIZE];
     snprintf(source, sizeof(source), "%.390s → %.390s", pair->names[BEFORE], pair->names[AFTER]);
 
     caption.source = source;
     caption.has_kinds = true;
     caption.device = selection_device(selection);
-    caption.moment = job->question.at.kind == MOMENT_END ? NULL : moment.text;
-    caption.warnings = &job->warnings;
+    caption.moment = task->question.at.kind == MOMENT_END ? NULL : moment.text;
+    caption.warnings = &task->warnings;
 
-    TRY(pass_on_warnings(job, pair));
-    job_print_warnings(job);
-    return present_profile(job->request, &pair->profile, &caption, job->out);
+    TRY(pass_on_warnings(task, pair));
+    task_print_warnings(task);
+    return present_profile(task->request, &pair->profile, &caption, task->out);
 }
 
-static struct error *show_difference(struct job *job, struct pair *pair)
+static struct error *show_difference(struct task *task, struct pair *pair)
 {
-    const struct request *request = job->request;
+    const struct request *request = task->request;
     bool is_graph = request->format == FORMAT_SVG || request->format == FORMAT_FOLDED;
     struct scene_options options =
-        is_graph ? request_scene(request) : scene_options_of(&job->question);
+        is_graph ? request_scene(request) : scene_options_of(&task->question);
 
     /* The log has the lines that hold nothing at the moment, which tell what moved. */
-    bool finds_moves = !job->question.keeps_lines;
-    TRY(read_pair(job, pair,
+    bool finds_moves = !task->question.keeps_lines;
+    TRY(read_pair(task, pair,
                   finds_moves || scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
-    TRY(set_scenes(job, pair, options));
+    TRY(set_scenes(task, pair, options));
     if (finds_moves)
         TRY(difference_find_moves(&pair->difference, &request->view.stacks));
 
     if (!is_graph) {
-        TRY(pass_on_warnings(job, pair));
-        struct inquiry inquiry = job_inquiry(job);
-        return answer_diff(&inquiry, &job->question, &pair->difference, pair->names);
+        TRY(pass_on_warnings(task, pair));
+        struct inquiry inquiry = task_inquiry(task);
+        return answer_diff(&inquiry, &task->question, &pair->difference, pair->names);
     }
 
     TRY(difference_profile(&pair->difference, &request->view, &pair->profile));
     return draw(
-        job, pair,
+        task, pair,
         (struct graph){.default_title = "Change in allocated memory",
                        .remark = "Each stack is as wide as the larger of its two sizes.",
                        .empty_message = "Nothing to draw: no block on either side is selected."});
 }
 
-static struct error *show_comparison(struct job *job, struct pair *pair)
+static struct error *show_comparison(struct task *task, struct pair *pair)
 {
-    struct scene_options options = request_scene(job->request);
-    TRY(read_pair(job, pair, scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
-    TRY(set_scenes(job, pair, options));
-    TRY(compare_segments(&pair->difference.before, &pair->difference.after, &job->request->view,
+    struct scene_options options = request_scene(task->request);
+    TRY(read_pair(task, pair, scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
+    TRY(set_scenes(task, pair, options));
+    TRY(compare_segments(&pair->difference.before, &pair->difference.after, &task->request->view,
                          &pair->profile));
-    return draw(job, pair,
+    return draw(task, pair,
                 (struct graph){.default_title = "Segments that only one side has",
                                .empty_message =
                                    "Nothing to draw: no selected segment is on one side only."});
 }
 
-static struct error *with_pair(struct job *job, pair_task *task)
+static struct error *with_pair(struct task *task, pair_body *body)
 {
     struct pair pair = {0};
-    struct error *err = task(job, &pair);
+    struct error *err = body(task, &pair);
 
     profile_deinit(&pair.profile);
     difference_deinit(&pair.difference);
@@ -180,24 +180,24 @@ static struct error *with_pair(struct job *job, pair_task *task)
     return err;
 }
 
-static struct error *diff(struct job *job)
+static struct error *diff(struct task *task)
 {
-    return with_pair(job, show_difference);
+    return with_pair(task, show_difference);
 }
 
 enum status run_diff(struct request *request)
 {
     request->merge.shows_losses = true;
-    return run_job(request, diff);
+    return run_task(request, diff);
 }
 
-static struct error *compare(struct job *job)
+static struct error *compare(struct task *task)
 {
-    return with_pair(job, show_comparison);
+    return with_pair(task, show_comparison);
 }
 
 enum status run_compare(struct request *request)
 {
     request->view.kind = VIEW_SEGMENTS;
-    return run_job(request, compare);
+    return run_task(request, compare);
 }

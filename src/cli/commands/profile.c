@@ -1,41 +1,41 @@
 /* profile: where a torch.profiler trace spent its time, memory or FLOPs. */
 #include "analyze/activity_view.h"
 #include "cli/commands/commands.h"
-#include "cli/job.h"
 #include "cli/present.h"
+#include "cli/task.h"
 
-static struct error *draw(struct job *job, struct profile *profile)
+static struct error *draw(struct task *task, struct profile *profile)
 {
-    const struct request *request = job->request;
+    const struct request *request = task->request;
     struct activity_options options = {
-        .weight = request->has_weight ? request->weight : default_weight(&job->snapshot),
+        .weight = request->has_weight ? request->weight : default_weight(&task->snapshot),
         .keeps_weightless = request->format == FORMAT_PPROF || request->format == FORMAT_SPEEDSCOPE,
         .selection = &request->question.selection,
         .stacks = &request->view.stacks,
     };
-    TRY(activity_view_build(&job->snapshot, &options, profile, &job->warnings));
+    TRY(activity_view_build(&task->snapshot, &options, profile, &task->warnings));
 
     struct graph caption = {
         .default_title = weight_title(options.weight),
         .count_name = weight_unit(options.weight),
-        .source = job->file,
+        .source = task->file,
         .has_kinds = true,
-        .warnings = &job->warnings,
+        .warnings = &task->warnings,
     };
-    job_print_warnings(job);
-    return present_profile(request, profile, &caption, job->out);
+    task_print_warnings(task);
+    return present_profile(request, profile, &caption, task->out);
 }
 
-static struct error *show_profile(struct job *job)
+static struct error *show_profile(struct task *task)
 {
-    TRY(job_load(job, READ_ACTIVITY));
+    TRY(task_load(task, READ_ACTIVITY));
     struct profile profile = {0};
-    struct error *err = draw(job, &profile);
+    struct error *err = draw(task, &profile);
     profile_deinit(&profile);
     return err;
 }
 
 enum status run_profile(struct request *request)
 {
-    return run_job(request, show_profile);
+    return run_task(request, show_profile);
 }

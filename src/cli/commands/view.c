@@ -30,13 +30,13 @@ static struct error *build(const struct request *request, struct snapshot *snaps
     return view_build(&snapshot->stacks, scene, &request->view, profile, warnings);
 }
 
-static struct error *show(struct job *job, const struct profile *profile, struct graph caption)
+static struct error *show(struct task *task, const struct profile *profile, struct graph caption)
 {
-    caption.default_title = view_title(job->request->view.kind);
+    caption.default_title = view_title(task->request->view.kind);
     caption.has_kinds = true;
-    caption.warnings = &job->warnings;
-    job_print_warnings(job);
-    return present_profile(job->request, profile, &caption, job->out);
+    caption.warnings = &task->warnings;
+    task_print_warnings(task);
+    return present_profile(task->request, profile, &caption, task->out);
 }
 
 /** The usual words speak of segments, which only the allocator's snapshots have. */
@@ -47,16 +47,16 @@ static const char *empty_message(const struct scene *scene)
                : "No memory is held at this moment.";
 }
 
-static struct error *show_one(struct job *job)
+static struct error *show_one(struct task *task)
 {
-    TRY(job_load(job, depth_for(job->request)));
+    TRY(task_load(task, depth_for(task->request)));
 
     struct scene scene;
     struct profile profile = {0};
-    struct error *err = build(job->request, &job->snapshot, &scene, &profile, &job->warnings);
+    struct error *err = build(task->request, &task->snapshot, &scene, &profile, &task->warnings);
     if (!err)
-        err = show(job, &profile,
-                   (struct graph){.source = job->file,
+        err = show(task, &profile,
+                   (struct graph){.source = task->file,
                                   .totals = &scene.totals,
                                   .device = selection_device(&scene.selection),
                                   .moment = scene.moment.text,
@@ -69,7 +69,7 @@ static struct error *show_one(struct job *job)
 static struct error *build_view(const struct batch *batch, struct reading *reading)
 {
     struct scene scene;
-    struct error *err = build(batch->job->request, &reading->snapshot, &scene, &reading->profile,
+    struct error *err = build(batch->task->request, &reading->snapshot, &scene, &reading->profile,
                               &reading->warnings);
     reading->totals = scene.totals;
     scene_deinit(&scene);
@@ -90,43 +90,43 @@ static struct error *add_view(const struct batch *batch, struct reading **readin
     return profile_sum_add(&views->sum, &(*reading)->profile, &addend);
 }
 
-static struct error *show_views(struct job *job, struct stack_of_views *views,
+static struct error *show_views(struct task *task, struct stack_of_views *views,
                                 struct unread_files *unread)
 {
-    const struct request *request = job->request;
+    const struct request *request = task->request;
     if (request->view.stacks.compat)
         return error_advise(error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which "
                                                       "are of one file"),
                             "leave it out, or name one file");
 
     views->sum.profile = &views->profile;
-    views->directory_length = common_directory_length(&job->files);
-    TRY(run_batch(&(struct batch){job, &job->files, depth_for(request), .context = views,
+    views->directory_length = common_directory_length(&task->files);
+    TRY(run_batch(&(struct batch){task, &task->files, depth_for(request), .context = views,
                                   .work = build_view, .gather = add_view},
                   unread));
 
     char source[ERROR_PART_SIZE];
     snprintf(source, sizeof(source), "%zu file%s%s%.*s", views->file_count,
              plural(views->file_count), views->directory_length ? " in " : "",
-             (int)views->directory_length, job->files.list.items[0].path);
+             (int)views->directory_length, task->files.list.items[0].path);
     const struct question *question = &request->question;
     struct moment_text moment = name_moment(&question->at);
-    return show(job, &views->profile,
+    return show(task, &views->profile,
                 (struct graph){.source = source,
                                .totals = &views->totals,
                                .device = selection_device(&question->selection),
                                .moment = question->at.kind == MOMENT_END ? NULL : moment.text});
 }
 
-static struct error *show_files(struct job *job)
+static struct error *show_files(struct task *task)
 {
-    TRY(list_files(job->request->files.items, job->request->files.count, &job->files));
-    if (job->files.list.count == 1 && !job->files.directories.count)
-        return show_one(job);
+    TRY(list_files(task->request->files.items, task->request->files.count, &task->files));
+    if (task->files.list.count == 1 && !task->files.directories.count)
+        return show_one(task);
 
     struct stack_of_views views = {0};
     struct unread_files unread = {0};
-    struct error *err = show_views(job, &views, &unread);
+    struct error *err = show_views(task, &views, &unread);
     unread_files_deinit(&unread);
     profile_sum_deinit(&views.sum);
     profile_deinit(&views.profile);
@@ -135,7 +135,7 @@ static struct error *show_files(struct job *job)
 
 enum status run_view(struct request *request)
 {
-    return run_job(request, show_files);
+    return run_task(request, show_files);
 }
 
 enum status run_memory(struct request *request)

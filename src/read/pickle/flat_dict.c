@@ -140,8 +140,7 @@ static bool take_pair(struct shortcut *cut, struct value *pair)
     return !cut->err && memoise_if_asked(cut, pair);
 }
 
-/** Consumes the members and their SETITEMS, provided that what follows shows the dict to be whole.
- */
+/** Consumes the members and their SETITEMS, if what follows shows the dict to be whole. */
 static bool take_members(struct shortcut *cut, struct value items[MAX_ITEMS], size_t *ret)
 {
     size_t count = 0;

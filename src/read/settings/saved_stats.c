@@ -103,8 +103,7 @@ static struct error *add_file(struct stats_reader *reader, const cJSON *file)
         return expected("a list", "devices");
 
     struct baseline_peak peak = {.rank = name ? job_file_named(name).rank : UNNUMBERED};
-    /* A GPU without events did nothing while another's were recorded. The host is recorded apart.
-     */
+    /* A GPU without events was idle while another's were recorded. The host is recorded apart. */
     for (const cJSON *device = devices->child; device; device = device->next)
         peak.is_known |=
             has_history(device) && cJSON_GetNumberValue(member_of(device, "device")) >= 0;

@@ -69,8 +69,7 @@ MUST_CHECK struct error *visit_memory(struct call_tree *tree, const struct devic
 
 /* What is made of the records. */
 
-/** Adds the device's log and final blocks. It counts totals that its events do not explain.
- */
+/** Adds the device's log and final blocks, and counts the totals that no event explains. */
 MUST_CHECK struct error *add_memory(struct call_tree *tree, const struct device_memory *memory,
                                     uint64_t *mismatches);
 MUST_CHECK struct error *add_activity(struct call_tree *tree);

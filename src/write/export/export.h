@@ -1,5 +1,4 @@
-/* A profile for other viewers: all its measures, with each frame's file, line and function apart.
- */
+/* A profile for other viewers: all measures, with each frame's file, line and function apart. */
 #pragma once
 
 #include "base/output.h"

@@ -1,5 +1,4 @@
-/* The segments as rows of boxes. Each is one element, with its blocks as the stops of a gradient.
- */
+/* The segments as rows of boxes. Each is one element, whose blocks are a gradient's stops. */
 #include "write/page/page.h"
 
 enum {

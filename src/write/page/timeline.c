@@ -1,5 +1,4 @@
-/* The timeline on the page. Its shapes stretch to any width, and its text is HTML, which does not.
- */
+/* The page's timeline. Its shapes stretch to any width, and its text is HTML, which does not. */
 #include "write/brief.h"
 #include "write/page/page.h"
 #include "write/timeline/plot.h"

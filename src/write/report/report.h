@@ -58,8 +58,7 @@ struct report {
 /** Begins the document. `out` is borrowed. */
 void report_init(struct report *report, struct output *out, enum report_format format,
                  size_t width);
-/** Ends the document and frees the report. Returns `err` if there is one, else any other failure.
- */
+/** Ends the document and frees the report. Returns `err` if set, else any other failure. */
 MUST_CHECK struct error *report_finish(struct report *report, struct error *err);
 
 static inline bool format_is_for_people(enum report_format format)

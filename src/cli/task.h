@@ -4,7 +4,7 @@
 #include "cli/destination.h"
 #include "cli/messages.h"
 
-struct job {
+struct task {
     const struct request *request;
     struct question question; /* The request's, with the options that it shares filled in. */
     struct output *out;
@@ -20,20 +20,21 @@ struct job {
 };
 
 /** Writes nothing before it knows that it will succeed, short of running out of memory. */
-typedef struct error *job_body(struct job *job);
+typedef struct error *task_body(struct task *task);
 
-enum status run_job(struct request *request, job_body *body);
+enum status run_task(struct request *request, task_body *body);
 
 /** How to read a file. Progress is shown only for one that is read alone. */
-struct read_options job_read_options(const struct job *job, enum read_depth depth, bool is_alone);
+struct read_options task_read_options(const struct task *task, enum read_depth depth,
+                                      bool is_alone);
 /** Reads the request's only file into `snapshot`. */
-MUST_CHECK struct error *job_load(struct job *job, enum read_depth depth);
-MUST_CHECK struct error *job_load_with(struct job *job, const struct read_options *options);
+MUST_CHECK struct error *task_load(struct task *task, enum read_depth depth);
+MUST_CHECK struct error *task_load_with(struct task *task, const struct read_options *options);
 
 /** Puts `file` into each of the warnings, and clears it. */
-MUST_CHECK struct error *job_name_warnings(struct job *job);
+MUST_CHECK struct error *task_name_warnings(struct task *task);
 
-struct inquiry job_inquiry(struct job *job);
+struct inquiry task_inquiry(struct task *task);
 
 /** Prints the warnings so far, in case the reader of a pipe leaves before the end. */
-void job_print_warnings(struct job *job);
+void task_print_warnings(struct task *task);
