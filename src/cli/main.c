@@ -3,12 +3,13 @@
  *
  *   options/       the table of commands and options, and the parser that follows it
  *   commands/      each runs src/read, then src/analyze or src/report, then src/write
- *   job.c          what all the commands that read a snapshot do before and after
+ *   task.c         what all the commands that read a snapshot do before and after
  *   batch.c        reads many files at once; surveying.c boils them down to digests
  *   destination.c  standard output, or a file that is written all or nothing
  *   messages.c     errors and warnings
  */
 #include "cli/messages.h"
+#include "cli/options/format.h"
 #include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "cli/options/suggest.h"
@@ -31,6 +32,13 @@ static struct error *unknown_command(const char *name)
                                             : "memviz --help lists the commands");
 }
 
+static enum status run_request(struct request *request)
+{
+    if (misnames_svg(request))
+        print_hint(request, "the picture is SVG whatever its name, so end the name with .svg");
+    return request->command->run(request);
+}
+
 static enum status run_command(const struct command *command, char *const *arguments,
                                struct output *out)
 {
@@ -39,7 +47,7 @@ static enum status run_command(const struct command *command, char *const *argum
     if (status == STATUS_DONE && request.wants_help)
         write_command_help(out, command);
     else if (status == STATUS_DONE)
-        status = command->run(&request);
+        status = run_request(&request);
     request_deinit(&request);
     return status;
 }

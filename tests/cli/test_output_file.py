@@ -183,11 +183,12 @@ class Destinations(OutputTest):
         self.save("link", command="folded")
         self.assertEqual(self.files(), {"link": FOLDED, "target": FOLDED})
 
-    def test_a_name_that_asks_for_another_kind_of_picture(self):
-        for extension in ("png", "JPG", "pdf"):
-            result = self.memviz("memory", "-o", f"out.{extension}", stdin=SNAPSHOT)
-            self.assert_refused(result, f"cannot write {extension}", "--format svg")
-        self.assertEqual(self.files(), {})
+    def test_an_svg_under_the_name_of_another_picture_gets_a_hint(self):
+        for name in ("out.png", "out.JPG", "out.pdf", "out.svg", "out.flame"):
+            result = self.memviz("memory", "-o", name, stdin=SNAPSHOT)
+            self.assertIn("<svg", self.files()[name])
+            self.assertEqual("is SVG" in result.err, name not in ("out.svg", "out.flame"))
+        self.assertIn("is SVG", self.memviz("watch", "--plot", "host.png", "--", "true").err)
 
     def test_places_that_cannot_be_written(self):
         for name in ("missing/out.svg", "."):

@@ -912,4 +912,3 @@ class Refusals(CliTest):
         for option in ("-o", "--plot"):
             self.refuse(option, "absent/host", phrases=("absent/host", "cannot write"))
         self.refuse("-o", "host.svg", phrases=("cannot write svg",))
-        self.refuse("--plot", "host.png", phrases=("host.png", ".svg"))

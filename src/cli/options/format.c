@@ -40,14 +40,6 @@ static enum compression compression_of(struct slice name)
     return has_extension(name, ".gz") ? COMPRESSION_GZIP : COMPRESSION_NONE;
 }
 
-/** An SVG under such a name would open in no viewer. */
-static bool names_other_picture(struct slice path)
-{
-    static const char *const EXTENSIONS[] = {".png",  ".jpg", ".jpeg", ".gif",
-                                             ".webp", ".pdf", NULL};
-    return slice_any(has_extension, path, EXTENSIONS);
-}
-
 /** The format that a file's name asks for, which no command may be able to write. Or NULL. */
 static const char *format_for_path(const struct command *command, const char *path)
 {
@@ -70,9 +62,6 @@ static const char *format_for_path(const struct command *command, const char *pa
         if (has_extension(name, EXTENSIONS[i][0]))
             return EXTENSIONS[i][1] ? EXTENSIONS[i][1] : plain_format_of(command);
     }
-
-    if (names_other_picture(name))
-        return strrchr(path, '.') + 1;
 
     bool is_packed = compression_of(name) != COMPRESSION_NONE || has_extension(name, ".xz") ||
                      has_extension(name, ".bz2");
@@ -104,10 +93,7 @@ static struct error *refuse_terminal(const char *name)
 struct error *choose_format(struct request *request)
 {
     const struct command *command = request->command;
-    const char *name = request->format_name, *plot = request->watch.plot;
-    if (plot && names_other_picture(slice_of(plot)))
-        return error_advise(error_create(ERROR_USAGE, "--plot cannot write '%.200s'", plot),
-                            "it draws SVG, so end the name with .svg");
+    const char *name = request->format_name;
     if (!name && request->output)
         name = format_for_path(command, request->output);
 
@@ -130,4 +116,16 @@ struct error *choose_format(struct request *request)
         }
     }
     return refuse_format(request, name);
+}
+
+static bool names_other_picture(const char *path)
+{
+    static const char *const EXTENSIONS[] = {".png", ".jpg", ".jpeg", ".webp", ".pdf", NULL};
+    return path && slice_any(has_extension, slice_of(path), EXTENSIONS);
+}
+
+bool misnames_svg(const struct request *request)
+{
+    return (request->format == FORMAT_SVG && names_other_picture(request->output)) ||
+           names_other_picture(request->watch.plot);
 }

@@ -7,5 +7,8 @@
 /** Sets the request's format: from --format, else the -o extension, else where the output goes. */
 MUST_CHECK struct error *choose_format(struct request *request);
 
+/** Whether an SVG is to go under the name of a PNG or the like, which no viewer would open. */
+bool misnames_svg(const struct request *request);
+
 /** "svg|folded|tree" */
 struct choice_list formats_of(const struct command *command);
