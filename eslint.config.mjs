@@ -6,7 +6,7 @@ export default [
   {
     files: ["src/**/*.js"],
     // 2020 brought BigInt, the newest thing that the script needs.
-    languageOptions: { ecmaVersion: 2020, sourceType: "script", globals: globals.browser },
+    languageOptions: { ecmaVersion: 2020, sourceType: "module", globals: globals.browser },
     rules: {
       eqeqeq: "error",
       "max-len": ["error", 100],

@@ -30,7 +30,7 @@ _memviz_command_memory() {
         _memviz_words active_allocated active_pending_free inactive
         ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;
@@ -89,7 +89,7 @@ _memviz_command_segments() {
         _memviz_words active_allocated active_pending_free inactive
         ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;
@@ -151,7 +151,7 @@ _memviz_command_folded() {
         _memviz_words active_allocated active_pending_free inactive
         ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;
@@ -199,11 +199,15 @@ _memviz_command_render() {
         ;;
     --bgcolors) ;;
     --notes) ;;
+    --fontwidth) ;;
+    --factor) ;;
+    --encoding) ;;
     *)
         if [[ $current == -* ]]; then
             _memviz_words --output --format --max-input --quiet --help --title --subtitle --width \
                 --minwidth --countname --total --reverse --flamechart --inverted --height \
-                --fonttype --fontsize --nametype --colors --bgcolors --hash --negate --notes
+                --fonttype --fontsize --nametype --colors --bgcolors --hash --negate --notes \
+                --fontwidth --factor --encoding --cp --random
         else
             _memviz_files
         fi
@@ -232,7 +236,7 @@ _memviz_command_diff() {
         _memviz_words active_allocated active_pending_free inactive
         ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;
@@ -286,7 +290,7 @@ _memviz_command_compare() {
         _memviz_words active_allocated active_pending_free inactive
         ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;
@@ -576,7 +580,7 @@ _memviz_command_profile() {
         ;;
     --device) ;;
     --frames)
-        _memviz_words default all python user
+        _memviz_words default all python user compact
         ;;
     --user-code) ;;
     --focus) ;;

@@ -69,8 +69,8 @@ complete -c memviz -n '__memviz_using memory segments folded diff compare top ti
     -d 'only this stream'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l state -x -a 'active_allocated active_pending_free inactive' \
     -d 'only blocks in this state; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l frames -x -a 'default all python user' \
-    -d 'which frames to keep; user is your own Python code'
+complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l frames -x -a 'default all python user compact' \
+    -d 'which to keep; default is PyTorch\'s filter, but svg and tree take compact'
 complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l user-code -x \
     -d 'your code is just the files whose path matches'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks profile' -l focus -x \
@@ -92,7 +92,7 @@ complete -c memviz -n '__memviz_using memory segments render diff compare timeli
 complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l subtitle -x \
     -d 'a second heading'
 complete -c memviz -n '__memviz_using memory segments render diff compare timeline profile' -l width -x \
-    -d 'pixels (default: 1200), or columns of text (default: the terminal\'s)'
+    -d 'pixels or columns (default: the window\'s; without a script, 1200 pixels)'
 complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l minwidth -x \
     -d 'prune thinner frames (default: 0.5 pixels; in a tree, 0.5%)'
 complete -c memviz -n '__memviz_using memory segments render compare profile' -l total -x \
@@ -129,6 +129,16 @@ complete -c memviz -n '__memviz_using render' -l countname -x \
     -d 'the unit; bytes are shown as sizes (default: samples)'
 complete -c memviz -n '__memviz_using render diff' -l negate \
     -d 'swap red and blue in a differential graph'
+complete -c memviz -n '__memviz_using render' -l fontwidth -x \
+    -d 'a character\'s width as a share of the font size (default: 0.6)'
+complete -c memviz -n '__memviz_using render' -l factor -x \
+    -d 'multiply every count by this'
+complete -c memviz -n '__memviz_using render' -l encoding -x \
+    -d 'the input\'s encoding, such as ISO-8859-1 (default: UTF-8)'
+complete -c memviz -n '__memviz_using render' -l cp \
+    -d 'the same as --hash: a name always has the same colour'
+complete -c memviz -n '__memviz_using render' -l random \
+    -d 'the same as --hash: the colours look random, but never change'
 complete -c memviz -n '__memviz_using diff' -l format -x -a 'svg folded text json csv markdown' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category stream' \

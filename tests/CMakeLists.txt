@@ -77,6 +77,9 @@ foreach(suite IN LISTS suites)
   add_suite(${suite} discover -s tests/${suite})
 endforeach()
 
+add_suite(firefox discover -s tests/browser)
+set_property(TEST firefox APPEND PROPERTY ENVIRONMENT TEST_BROWSER=firefox)
+
 # The tests that start threads, for ThreadSanitizer.
 if(MEMVIZ_SANITIZERS STREQUAL thread)
   add_suite(threads test_many_files test_series test_read_ahead)

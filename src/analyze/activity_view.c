@@ -11,7 +11,7 @@ struct builder {
     const struct activity_options *options;
     struct profile *profile;
     struct stack_filter filter;
-    struct intern_table lines; /* (prefix, stack), whose id is an index of the samples. */
+    struct intern_table lines; /* (prefix, stack, variants), whose id is an index of the samples. */
     struct buffer name;
 };
 
@@ -89,11 +89,12 @@ static struct error *add_cost(struct builder *builder, const struct cost *cost)
     if (!stack.is_selected)
         return NULL;
 
-    uint32_t line[] = {0, stack.path}, id;
+    uint32_t line[] = {0, stack.path, stack.variants}, id;
     TRY(find_prefix(builder, cost, &line[0]));
     TRY(intern(&builder->lines, KEY_OF(line), &id));
     if (id == profile->samples.count)
-        TRY(VEC_PUSH(&profile->samples, (struct sample){.prefix = line[0], .stack = line[1]}));
+        TRY(VEC_PUSH(&profile->samples,
+                     (struct sample){.prefix = line[0], .stack = line[1], .variants = line[2]}));
     while (profile->measures.values.count < profile->samples.count * WEIGHT_COUNT)
         TRY(VEC_PUSH(&profile->measures.values, 0));
 

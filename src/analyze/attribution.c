@@ -31,6 +31,7 @@ struct error *attribution_init(struct attribution *attribution, const struct sta
 {
     *attribution = (struct attribution){.dimension = dimension, .options = *options};
     attribution->options.frames = FRAMES_USER;
+    attribution->options.is_for_picture = false;
     attribution->options.granularity = dimension == BY_FILE       ? GRANULARITY_FILE
                                        : dimension == BY_FUNCTION ? GRANULARITY_FUNCTION
                                                                   : GRANULARITY_LINE;
@@ -57,8 +58,9 @@ struct error *attribute(struct attribution *attribution, struct owner owner, str
 
     struct id_list path = intern_key_ids(&profile->paths, stack.path);
     uint32_t site = profile->labels.items[path.ids[path.count - 1]].text;
-    *ret = (struct attributed){stack.is_selected, site,
-                               stack.has_via ? profile->labels.items[stack.via].text : NO_INDEX};
+    *ret =
+        (struct attributed){stack.is_selected, site,
+                            stack.has_via ? profile->labels.items[stack.via].text : NO_INDEX, site};
 
     if (owner.is_free) {
         ret->name = attribution->gaps;

@@ -35,6 +35,7 @@ struct attributed {
      * they came, for memory older than the log the site that freed it, and otherwise the site.
      */
     uint32_t via;
+    uint32_t site; /* The innermost frame of the user's code, whatever the dimension. */
 };
 
 /** It points into itself, so it must not be moved. */

@@ -205,6 +205,38 @@ enum frame_merit frame_merit(const struct frame *frame)
                                                                                  : MERIT_NATIVE;
 }
 
+bool frame_is_wrapper(const struct frame *frame)
+{
+    static const char *const NAMES[] = {
+        "_call_impl", "__call__",   "inner",         "fn",       "_fn",       "func",
+        "new_func",   "g",          "_use_grad",     "<lambda>", "<genexpr>", "maybe_fallback",
+        "<listcomp>", "<dictcomp>", "_slow_forward", NULL};
+    static const char *const PARTS[] = {"wrapper",        "wrapped",        "decorate",
+                                        "torch_function", "torch_dispatch", NULL};
+    /* The `forward` of nn.Sequential and of the data parallel modules calls other modules. */
+    static const char *const CONTAINERS[] = {"container.py", "distributed.py", "data_parallel.py",
+                                             "fully_sharded_data_parallel.py", NULL};
+
+    struct slice file = slice_after_last(frame->filename, SEPARATORS);
+    return slice_any(slice_is, frame->name, NAMES) ||
+           slice_any(slice_contains, frame->name, PARTS) || slice_is(file, "contextlib.py") ||
+           (slice_any(slice_is, file, CONTAINERS) &&
+            (slice_is(frame->name, "forward") || slice_is(frame->name, "_run_ddp_forward")));
+}
+
+struct slice frame_package(const struct frame *frame)
+{
+    struct slice path = path_of(frame), inner = take_last_component(&path);
+    while (path.length) {
+        struct slice name = take_last_component(&path);
+        if (slice_is(name, "site-packages") || slice_is(name, "dist-packages") ||
+            slice_ends_with(name, ".egg"))
+            return slice_split(&inner, '.');
+        inner = name;
+    }
+    return slice_of("");
+}
+
 bool frame_is_noise(const struct frame *frame, bool compat)
 {
     static const char *const FUNCTIONS[] = {

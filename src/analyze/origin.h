@@ -23,5 +23,11 @@ enum frame_merit {
 
 enum frame_merit frame_merit(const struct frame *frame);
 
+/** Whether a frame of a library's Python only passes a call on, as a decorator does. */
+bool frame_is_wrapper(const struct frame *frame);
+
+/** The installed package that a frame's file is in, such as "vllm". Empty if there is none. */
+struct slice frame_package(const struct frame *frame);
+
 /** Whether PyTorch's own filter drops the frame. `compat` keeps its overreach on `_start`. */
 bool frame_is_noise(const struct frame *frame, bool compat);

@@ -7,7 +7,7 @@
 /** Start with `{.profile = empty}`. */
 struct profile_sum {
     struct profile *profile;
-    struct intern_table lines; /* (prefix, stack), whose id is an index of the samples. */
+    struct intern_table lines; /* (prefix, stack, variants), whose id is an index of the samples. */
     VEC(uint32_t) path;
     struct buffer scratch;
 };

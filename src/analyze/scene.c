@@ -43,6 +43,7 @@ struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
 {
     *scene = (struct scene){
         .heap = &snapshot->heap, .selection = options->selection, .producer = snapshot->producer};
+    scene->is_end_of_log = options->moment.kind == MOMENT_END && snapshot_has_log(snapshot);
     if (options->selection.has_stream)
         TRY(require_layout(snapshot, "--stream"));
     if (scene_needs_history(options))

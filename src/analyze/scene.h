@@ -11,6 +11,7 @@ struct scene {
     struct selection selection; /* With the default device settled. */
     struct totals totals;       /* Of those devices, before any other filter. */
     struct moment_text moment;  /* Empty for the end. */
+    bool is_end_of_log;         /* The file has other moments too. */
 
     struct study study;
     struct rewinder rewinder;

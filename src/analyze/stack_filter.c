@@ -1,15 +1,11 @@
 #include "analyze/stack_filter.h"
 
-#include "analyze/origin.h"
+#include "analyze/user_package.h"
 
-struct filtered_frame {
-    uint32_t label;
-    bool is_known;
-    bool is_kept;
-    bool is_reserve; /* Left out by --frames alone, so it may stand in for an emptied stack. */
-    bool is_focused;
-    bool is_ignored;
-    enum frame_merit merit;
+/* What the switch in a picture offers. */
+enum {
+    SWITCHED_CHOICES =
+        BIT(FRAMES_COMPACT) | BIT(FRAMES_USER) | BIT(FRAMES_PYTHON) | BIT(FRAMES_DEFAULT)
 };
 
 void stack_options_deinit(struct stack_options *options)
@@ -41,6 +37,12 @@ struct error *stack_filter_init(struct stack_filter *filter, const struct stack_
         .stacks = calloc(intern_count(&table->stacks), sizeof(*filter->stacks)),
     };
 
+    profile->frames = options->frames;
+    profile->variant_choices =
+        options->is_for_picture ? SWITCHED_CHOICES | BIT(options->frames) : 0;
+    if (patterns_are_empty(&options->user_code))
+        TRY(find_user_package(table, &filter->user_package));
+
     bool is_focused = patterns_are_empty(&options->focus), is_ignored = false;
     TRY(match_marker(options, LABEL_BEFORE_LOG, &is_focused, &is_ignored));
     filter->selects_before_log = is_focused && !is_ignored;
@@ -51,7 +53,7 @@ void stack_filter_deinit(struct stack_filter *filter)
 {
     free(filter->frames);
     free(filter->stacks);
-    VEC_DEINIT(&filter->path);
+    VEC_DEINIT(&filter->path.labels);
     buffer_deinit(&filter->raw);
     buffer_deinit(&filter->escaped);
 }
@@ -111,33 +113,18 @@ static struct error *match_frame(struct stack_filter *filter, const struct patte
     return NULL;
 }
 
-static struct error *find_kind(const struct stack_options *options, const struct frame *frame,
-                               enum label_kind *ret)
+static struct error *find_kind(const struct stack_filter *filter, const struct frame *frame,
+                               enum label_kind origin, enum label_kind *ret)
 {
-    *ret = frame_origin(frame);
-    if (patterns_are_empty(&options->user_code) || frame->role >= ROLE_MODULE)
-        return NULL;
+    bool is_user = origin == KIND_USER;
+    if (frame->role < ROLE_MODULE && !patterns_are_empty(&filter->options->user_code))
+        TRY(patterns_match(&filter->options->user_code, frame->filename.data, &is_user));
+    else if (filter->user_package.length)
+        is_user =
+            origin == KIND_LIBRARY && !slice_compare(frame_package(frame), filter->user_package);
 
-    bool is_user;
-    TRY(patterns_match(&options->user_code, frame->filename.data, &is_user));
-    if (is_user || *ret == KIND_USER)
-        *ret = is_user ? KIND_USER : KIND_LIBRARY;
+    *ret = is_user ? KIND_USER : origin == KIND_USER ? KIND_LIBRARY : origin;
     return NULL;
-}
-
-static bool is_chosen(const struct stack_options *options, const struct frame *frame,
-                      enum label_kind kind, bool is_noise)
-{
-    switch (options->frames) {
-    case FRAMES_DEFAULT:
-        return !is_noise;
-    case FRAMES_PYTHON:
-        return frame_origin(frame) == KIND_USER || frame_origin(frame) == KIND_LIBRARY;
-    case FRAMES_USER:
-        return kind == KIND_USER;
-    default:
-        return true;
-    }
 }
 
 /** What the granularity leaves out of a label is no part of its place. */
@@ -150,106 +137,120 @@ static struct error *set_place(struct stack_filter *filter, struct frame frame, 
     return profile_set_place(filter->profile, label, &frame);
 }
 
+static struct error *match_patterns(struct stack_filter *filter, const struct frame *frame,
+                                    struct frame_facts *facts)
+{
+    const struct stack_options *options = filter->options;
+    TRY(match_frame(filter, &options->hide, frame, facts->label, &facts->is_hidden));
+    facts->is_hidden = facts->is_hidden ||
+                       rule_matches(&options->rules.omit_functions, frame->name) ||
+                       rule_matches(&options->rules.omit_filenames, frame->filename);
+
+    /* Noise is invisible to these: nearly every stack has the same. */
+    if (facts->is_noise && !choice_keeps(options->frames, facts))
+        return NULL;
+    TRY(match_frame(filter, &options->focus, frame, facts->label, &facts->is_focused));
+    return match_frame(filter, &options->ignore, frame, facts->label, &facts->is_ignored);
+}
+
 static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
 {
     const struct stack_options *options = filter->options;
-    struct filtered_frame *result = &filter->frames[id];
     struct frame frame = stack_table_frame(filter->table, id);
-    enum label_kind kind;
-    TRY(find_kind(options, &frame, &kind));
-    bool is_noise = frame_is_noise(&frame, options->compat);
-    bool chosen = is_chosen(options, &frame, kind, is_noise);
+    enum label_kind origin = frame_origin(&frame), kind;
+    TRY(find_kind(filter, &frame, origin, &kind));
 
-    /* Noise is invisible to patterns too: nearly every stack has the same. */
-    result->is_known = true;
-    if (is_noise && !chosen)
+    struct frame_facts *facts = &filter->frames[id];
+    *facts = (struct frame_facts){.is_known = true,
+                                  .is_user = kind == KIND_USER,
+                                  .is_python = origin == KIND_USER || origin == KIND_LIBRARY,
+                                  .is_noise = frame_is_noise(&frame, options->compat),
+                                  .role = frame.role};
+    if (facts->is_noise && !facts->is_python && !facts->is_user && options->frames != FRAMES_ALL)
         return NULL;
 
     struct slice text;
-    bool is_hidden;
+    facts->merit = frame_merit(&frame);
+    facts->is_wrapper = facts->is_python && frame_is_wrapper(&frame);
     TRY(format_frame(filter, &frame, options->granularity, options->full_paths, &text));
-    TRY(stack_filter_add_label(filter, text, kind, &result->label));
-    TRY(set_place(filter, frame, result->label));
-    TRY(match_frame(filter, &options->focus, &frame, result->label, &result->is_focused));
-    TRY(match_frame(filter, &options->ignore, &frame, result->label, &result->is_ignored));
-    TRY(match_frame(filter, &options->hide, &frame, result->label, &is_hidden));
-
-    is_hidden = is_hidden || rule_matches(&options->rules.omit_functions, frame.name) ||
-                rule_matches(&options->rules.omit_filenames, frame.filename);
-    result->is_kept = chosen && !is_hidden;
-    result->is_reserve = !chosen && !is_hidden;
-    result->merit = result->is_reserve ? frame_merit(&frame) : MERIT_ALLOCATOR;
-    return NULL;
+    TRY(stack_filter_add_label(filter, text, kind, &facts->label));
+    TRY(set_place(filter, frame, facts->label));
+    return match_patterns(filter, &frame, facts);
 }
 
-static const struct filtered_frame *most_telling(const struct stack_filter *filter,
-                                                 struct id_list stack)
+static void merge_repeats(struct label_list *path)
 {
-    const struct filtered_frame *best = NULL;
-    for (size_t i = 0; i < stack.count; i++) {
-        const struct filtered_frame *frame = &filter->frames[stack.ids[i]];
-        if (frame->is_reserve && (!best || frame->merit > best->merit ||
-                                  (frame->merit == best->merit && frame->merit == MERIT_OPERATOR)))
-            best = frame;
+    size_t kept = 0;
+    for (size_t i = 0; i < path->labels.count; i++) {
+        if (!kept || path->labels.items[kept - 1] != path->labels.items[i])
+            path->labels.items[kept++] = path->labels.items[i];
     }
-    return best;
+    path->labels.count = kept;
 }
 
-/** Fills `filter->path`, outermost frame first. */
-static struct error *collect_labels(struct stack_filter *filter, struct id_list stack)
+static struct error *intern_path(struct stack_filter *filter, uint32_t *ret)
 {
-    bool merges_repeats = filter->options->granularity == GRANULARITY_FILE;
-    filter->path.count = 0;
+    struct id_list labels = {filter->path.labels.items, filter->path.labels.count};
+    return intern_ids(&filter->profile->paths, labels, ret);
+}
 
-    for (size_t i = stack.count; i-- > 0;) {
-        const struct filtered_frame *frame = &filter->frames[stack.ids[i]];
-        bool is_repeat = filter->path.count && VEC_LAST(&filter->path) == frame->label;
-        if (frame->is_kept && !(merges_repeats && is_repeat))
-            TRY(VEC_PUSH(&filter->path, frame->label));
+/** What stands for a stack of which no frame is left. */
+static const char *marker_of(const struct stack_options *options, struct judged_stack stack)
+{
+    if (stack.frames.count && options->compat)
+        return "";
+    return stack.frames.count && options->is_for_picture ? LABEL_HIDDEN_FRAMES : LABEL_NO_FRAMES;
+}
+
+/** Leaves `filter->path` empty if the path is a marker. */
+static struct error *find_path(struct stack_filter *filter, struct judged_stack stack,
+                               enum frame_choice choice, uint32_t *ret)
+{
+    TRY(choose_frames(stack, choice, &filter->path));
+    if (filter->options->granularity == GRANULARITY_FILE)
+        merge_repeats(&filter->path);
+    return filter->path.labels.count
+               ? intern_path(filter, ret)
+               : stack_filter_add_marker(filter, marker_of(filter->options, stack), KIND_NO_STACK,
+                                         ret);
+}
+
+static struct error *find_variants(struct stack_filter *filter, struct judged_stack stack,
+                                   struct filtered_stack *ret)
+{
+    uint32_t paths[FRAME_CHOICE_COUNT];
+    for (enum frame_choice choice = 0; choice < FRAME_CHOICE_COUNT; choice++) {
+        paths[choice] = ret->path;
+        if (choice != filter->options->frames && filter->profile->variant_choices & BIT(choice))
+            TRY(find_path(filter, stack, choice, &paths[choice]));
     }
-
-    const struct filtered_frame *stand_in = filter->path.count ? NULL : most_telling(filter, stack);
-    return stand_in ? VEC_PUSH(&filter->path, stand_in->label) : NULL;
+    return profile_add_variants(filter->profile, paths, &ret->variants);
 }
 
-static void find_via(const struct stack_filter *filter, struct id_list stack,
-                     struct filtered_stack *ret)
-{
-    size_t inner = 0;
-    while (inner < stack.count && !filter->frames[stack.ids[inner]].is_kept)
-        inner++;
-
-    const struct filtered_frame *via =
-        inner < stack.count ? most_telling(filter, (struct id_list){stack.ids, inner}) : NULL;
-    ret->has_via = via && via->merit >= MERIT_OPERATOR;
-    ret->via = ret->has_via ? via->label : 0;
-}
-
-static struct error *judge_stack(struct stack_filter *filter, struct id_list stack,
+static struct error *judge_stack(struct stack_filter *filter, struct id_list frames,
                                  struct filtered_stack *ret)
 {
     const struct stack_options *options = filter->options;
     bool is_focused = patterns_are_empty(&options->focus);
     bool is_ignored = false;
-    for (size_t i = 0; i < stack.count; i++) {
-        const struct filtered_frame *frame = &filter->frames[stack.ids[i]];
+    for (size_t i = 0; i < frames.count; i++) {
+        const struct frame_facts *frame = &filter->frames[frames.ids[i]];
         if (!frame->is_known)
-            TRY(judge_frame(filter, stack.ids[i]));
+            TRY(judge_frame(filter, frames.ids[i]));
         is_focused = is_focused || frame->is_focused;
         is_ignored = is_ignored || frame->is_ignored;
     }
 
-    TRY(collect_labels(filter, stack));
-    if (filter->path.count) {
-        struct id_list labels = {filter->path.items, filter->path.count};
-        TRY(intern_ids(&filter->profile->paths, labels, &ret->path));
-    } else {
-        const char *marker = options->compat && stack.count ? "" : LABEL_NO_FRAMES;
-        TRY(stack_filter_add_marker(filter, marker, KIND_NO_STACK, &ret->path));
-        TRY(match_marker(options, marker, &is_focused, &is_ignored));
-    }
+    struct judged_stack stack = {frames, filter->frames};
+    TRY(find_path(filter, stack, options->frames, &ret->path));
+    if (!filter->path.labels.count)
+        TRY(match_marker(options, LABEL_NO_FRAMES, &is_focused, &is_ignored));
+    if (options->is_for_picture)
+        TRY(find_variants(filter, stack, ret));
 
-    find_via(filter, stack, ret);
+    const struct frame_facts *via = find_via(stack, options->frames);
+    ret->has_via = via;
+    ret->via = via ? via->label : 0;
     ret->is_selected = is_focused && !is_ignored;
     ret->is_known = true;
     return NULL;
@@ -264,26 +265,43 @@ struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
     return NULL;
 }
 
+/** Replaces `*path` with one that says that its frames are where the memory was freed. */
+static struct error *mark_as_freed_at(struct stack_filter *filter, uint32_t *path)
+{
+    static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
+
+    struct id_list frames = intern_key_ids(&filter->profile->paths, *path);
+    filter->path.labels.count = 0;
+    TRY(VEC_RESERVE(&filter->path.labels, COUNT_OF(MARKERS) + frames.count));
+    uint32_t *labels = filter->path.labels.items;
+    for (size_t i = 0; i < COUNT_OF(MARKERS); i++)
+        TRY(profile_add_label(filter->profile, slice_of(MARKERS[i]), KIND_NO_STACK, &labels[i]));
+
+    memcpy(labels + COUNT_OF(MARKERS), frames.ids, frames.count * sizeof(*labels));
+    filter->path.labels.count = COUNT_OF(MARKERS) + frames.count;
+    return intern_path(filter, path);
+}
+
 struct error *stack_filter_apply_to_block(struct stack_filter *filter, const struct block *block,
                                           struct filtered_stack *ret)
 {
-    static const char *const MARKERS[] = {LABEL_BEFORE_LOG, LABEL_FREED_AT};
     TRY(stack_filter_apply(filter, block->stack, ret));
     if (!block->is_before_log)
         return NULL;
 
     ret->is_selected = filter->selects_before_log;
-    if (block->stack == EMPTY_STACK)
+    if (block->stack == EMPTY_STACK) {
+        ret->variants = 0;
         return stack_filter_add_marker(filter, LABEL_BEFORE_LOG, KIND_NO_STACK, &ret->path);
+    }
 
-    struct id_list frames = intern_key_ids(&filter->profile->paths, ret->path);
-    filter->path.count = 0;
-    TRY(VEC_RESERVE(&filter->path, COUNT_OF(MARKERS) + frames.count));
-    for (size_t i = 0; i < COUNT_OF(MARKERS); i++)
-        TRY(profile_add_label(filter->profile, slice_of(MARKERS[i]), KIND_NO_STACK,
-                              &filter->path.items[i]));
+    TRY(mark_as_freed_at(filter, &ret->path));
+    if (!ret->variants)
+        return NULL;
 
-    memcpy(filter->path.items + COUNT_OF(MARKERS), frames.ids, frames.count * sizeof(uint32_t));
-    struct id_list labels = {filter->path.items, COUNT_OF(MARKERS) + frames.count};
-    return intern_ids(&filter->profile->paths, labels, &ret->path);
+    uint32_t paths[FRAME_CHOICE_COUNT];
+    memcpy(paths, intern_key(&filter->profile->variants, ret->variants - 1).data, sizeof(paths));
+    for (size_t i = 0; i < FRAME_CHOICE_COUNT; i++)
+        TRY(mark_as_freed_at(filter, &paths[i]));
+    return profile_add_variants(filter->profile, paths, &ret->variants);
 }

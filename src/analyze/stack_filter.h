@@ -1,18 +1,12 @@
 /* Turns a snapshot's stacks into a profile's paths. Each frame and each stack is judged once. */
 #pragma once
 
+#include "analyze/frame_choice.h"
 #include "base/patterns.h"
 #include "model/heap.h"
 #include "model/profile.h"
 #include "model/rules.h"
 #include "model/stack_table.h"
-
-enum frame_choice {
-    FRAMES_DEFAULT,
-    FRAMES_ALL,
-    FRAMES_PYTHON,
-    FRAMES_USER,
-};
 
 enum granularity {
     GRANULARITY_LINE,
@@ -25,6 +19,7 @@ struct stack_options {
     enum frame_choice frames;
     enum granularity granularity;
     bool full_paths;
+    bool is_for_picture; /* Then each stack also gets its variants. */
     bool compat; /* PyTorch's output, faults included. The other options must then be defaults. */
     struct patterns user_code; /* If any, a frame is the user's just when its file name matches. */
     struct patterns focus;
@@ -36,12 +31,12 @@ struct stack_options {
 void stack_options_deinit(struct stack_options *options);
 
 struct filtered_stack {
-    uint32_t path;    /* In the profile. */
-    bool is_selected; /* By --focus and --ignore. */
+    uint32_t path;     /* In the profile. */
+    uint32_t variants; /* For a sample. */
+    bool is_selected;  /* By --focus and --ignore. */
     bool is_known;
     bool has_via;
-    uint32_t
-        via; /* The label of the most telling frame that was left out inside the last kept one. */
+    uint32_t via; /* The label of the most telling frame inside the innermost kept one. */
 };
 
 struct stack_filter {
@@ -50,9 +45,10 @@ struct stack_filter {
     struct profile *profile;
     bool selects_before_log; /* Whether --focus and --ignore let memory older than the log pass. */
 
-    struct filtered_frame *frames; /* By frame id. */
+    struct slice user_package;     /* Empty unless the job runs from an installed package. */
+    struct frame_facts *frames;    /* By frame id. */
     struct filtered_stack *stacks; /* By stack id. */
-    VEC(uint32_t) path;
+    struct label_list path;
     struct buffer raw;
     struct buffer escaped;
 };

@@ -1,7 +1,12 @@
 #include "analyze/thinning.h"
 
+/* The series of all the names that have none of their own. */
+enum {
+    REST = MAX_SERIES - 1
+};
+
 struct name_usage {
-    uint64_t bytes, highest;
+    uint64_t bytes, highest, at_peak;
     double movement; /* All that it gained and lost in the stretch. */
     size_t series;
 };
@@ -10,6 +15,7 @@ struct thinner {
     const struct replay *replay;
     const struct thinning_options *options;
     struct timeline *timeline;
+    struct attribution *sites;
     uint32_t *names;           /* By allocation; NO_INDEX if the filters leave it out. */
     struct name_usage *usages; /* By name. */
 
@@ -68,33 +74,62 @@ static struct replay_cursor begin(struct thinner *thinner, size_t name_count)
     return cursor;
 }
 
+static void measure_names_at(struct thinner *thinner, int32_t event)
+{
+    const struct replay *replay = thinner->replay;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (thinner->names[i] != NO_INDEX && allocation->born <= event &&
+            event < allocation->released)
+            thinner->usages[thinner->names[i]].at_peak += allocation->size;
+    }
+}
+
 static void measure_names(struct thinner *thinner, size_t name_count)
 {
     struct replay_cursor cursor = begin(thinner, name_count);
     for (size_t name = 0; name < name_count; name++)
         thinner->usages[name].highest = thinner->usages[name].bytes;
 
+    uint64_t peak = thinner->options->from == LOG_START ? thinner->allocated : 0;
+    int32_t peak_event = thinner->options->from;
     thinner->is_in_stretch = true;
-    while (cursor.event < thinner->options->to && replay_advance(&cursor))
-        continue;
+    while (cursor.event < thinner->options->to && replay_advance(&cursor)) {
+        peak_event = thinner->allocated > peak ? cursor.event : peak_event;
+        peak = MAX(peak, thinner->allocated);
+    }
+    measure_names_at(thinner, peak_event);
 }
 
-/** Finds the names that were largest at any time, largest first, and returns how many, up to
- * `most`. */
-static size_t find_largest(const struct name_usage *usages, size_t name_count, uint32_t *ret,
-                           size_t most)
+/** Of the names without a series, the largest at the peak or at any time; NO_INDEX if all are 0. */
+static uint32_t find_largest(const struct name_usage *usages, size_t name_count, bool is_at_peak)
 {
-    size_t count = 0;
+    uint32_t best = NO_INDEX;
+    uint64_t most = 0;
     for (uint32_t name = 0; name < name_count; name++) {
-        if (!usages[name].highest)
-            continue;
-        size_t at = MIN(count, most - 1);
-        if (count == most && usages[ret[at]].highest >= usages[name].highest)
-            continue;
-        for (; at > 0 && usages[ret[at - 1]].highest < usages[name].highest; at--)
-            ret[at] = ret[at - 1];
-        ret[at] = name;
-        count = MIN(count + 1, most);
+        uint64_t bytes = is_at_peak ? usages[name].at_peak : usages[name].highest;
+        if (usages[name].series == REST && bytes > most) {
+            best = name;
+            most = bytes;
+        }
+    }
+    return best;
+}
+
+/** The largest at the peak come first, and then those that were largest at any time. */
+static size_t choose_names(struct name_usage *usages, size_t name_count, uint32_t ret[REST])
+{
+    for (size_t name = 0; name < name_count; name++)
+        usages[name].series = REST;
+
+    size_t count = 0;
+    for (; count < REST; count++) {
+        ret[count] = count < PEAK_SERIES ? find_largest(usages, name_count, true) : NO_INDEX;
+        if (ret[count] == NO_INDEX)
+            ret[count] = find_largest(usages, name_count, false);
+        if (ret[count] == NO_INDEX)
+            break;
+        usages[ret[count]].series = count;
     }
     return count;
 }
@@ -112,14 +147,11 @@ static void choose_series(struct thinner *thinner, const struct attribution *att
     size_t name_count = attribution_name_count(attribution);
     measure_names(thinner, name_count);
 
-    uint32_t names[MAX_SERIES];
-    timeline->series_count = find_largest(usages, name_count, names, MAX_SERIES);
-    timeline->series[MAX_SERIES - 1] = slice_of("all the rest");
+    uint32_t names[REST];
+    size_t named = choose_names(usages, name_count, names);
+    timeline->series_count = named + (find_largest(usages, name_count, false) != NO_INDEX);
+    timeline->series[REST] = slice_of("all the rest");
     timeline->unknown_series = MAX_SERIES;
-    for (size_t name = 0; name < name_count; name++)
-        usages[name].series = MAX_SERIES - 1;
-
-    size_t named = MIN(timeline->series_count, (size_t)MAX_SERIES - 1);
     for (size_t i = 0; i < named; i++) {
         size_t place = 0;
         for (size_t j = 0; j < named; j++) {
@@ -128,6 +160,7 @@ static void choose_series(struct thinner *thinner, const struct attribution *att
         }
         usages[names[i]].series = place;
         timeline->series[place] = attribution_text(attribution, names[i]);
+        timeline->series_highest[place] = usages[names[i]].highest;
         if (names[i] == attribution->before_log ||
             names[i] == attribution->categories[CATEGORY_UNKNOWN])
             timeline->unknown_series = place;
@@ -146,6 +179,7 @@ static void record_state(struct thinner *thinner, const struct replay_cursor *cu
     if (thinner->allocated > peak_of(timeline)->peak_allocated) {
         timeline->peak_bucket = index;
         timeline->peak_event = cursor->event;
+        timeline->unfiltered_at_peak = cursor->counters.of[ALLOCATED];
     }
     if (thinner->allocated > bucket->peak_allocated || !bucket->peak_allocated) {
         bucket->peak_event = cursor->event;
@@ -154,7 +188,24 @@ static void record_state(struct thinner *thinner, const struct replay_cursor *cu
     }
 }
 
-static void fill_buckets(struct thinner *thinner, size_t name_count)
+static struct error *mark_oom(struct thinner *thinner, int32_t event, size_t bucket)
+{
+    const struct replay *replay = thinner->replay;
+    const struct event *oom = &replay->events[event];
+    struct timeline *timeline = thinner->timeline;
+    struct attributed owner;
+    TRY(attribute(thinner->sites, (struct owner){.stack = oom->stack}, &owner));
+
+    timeline->oom_count++;
+    timeline->ooms.count -= timeline->buckets.items[bucket].mark_count++ > 0;
+    return VEC_PUSH(&timeline->ooms,
+                    (struct oom_mark){
+                        bucket, event, replay->has_times ? replay_seconds(replay, event) : -1,
+                        oom->size,
+                        oom->stack ? attribution_text(thinner->sites, owner.site) : slice_of("")});
+}
+
+static struct error *fill_buckets(struct thinner *thinner, size_t name_count)
 {
     const struct replay *replay = thinner->replay;
     struct timeline *timeline = thinner->timeline;
@@ -176,11 +227,12 @@ static void fill_buckets(struct thinner *thinner, size_t name_count)
         record_state(thinner, &cursor, index);
         bucket->first_event = MIN(bucket->first_event, event);
         bucket->last_event = event;
-        bucket->mark_count += replay->events[event].action == ACTION_OOM;
-        timeline->oom_count += replay->events[event].action == ACTION_OOM;
+        if (replay->events[event].action == ACTION_OOM)
+            TRY(mark_oom(thinner, event, index));
     }
     while (++index < timeline->buckets.count)
         record_state(thinner, &cursor, index);
+    return NULL;
 }
 
 static struct error *make_buckets(struct thinner *thinner)
@@ -227,7 +279,7 @@ static struct error *thin(struct thinner *thinner, struct attribution *attributi
 
     TRY(make_buckets(thinner));
     choose_series(thinner, attribution);
-    fill_buckets(thinner, attribution_name_count(attribution));
+    TRY(fill_buckets(thinner, attribution_name_count(attribution)));
     return mark_bands(replay, thinner->options, thinner->timeline);
 }
 
@@ -235,7 +287,8 @@ struct error *thin_replay(const struct replay *replay, struct attribution *attri
                           const struct thinning_options *options, struct timeline *ret)
 {
     *ret = (struct timeline){0};
-    struct thinner thinner = {.replay = replay, .options = options, .timeline = ret};
+    struct thinner thinner = {
+        .replay = replay, .options = options, .timeline = ret, .sites = attribution};
     struct error *err = thin(&thinner, attribution);
     free(thinner.names);
     free(thinner.usages);

@@ -4,9 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Every group, the stream, the segment and the state. */
+/* Every group, the stream, the segment, the state and a free block. */
 enum {
-    MAX_PREFIX = GROUP_COUNT + 3
+    MAX_PREFIX = GROUP_COUNT + 4
 };
 
 struct view_builder {
@@ -14,8 +14,7 @@ struct view_builder {
     const struct view_options *options;
     struct profile *profile;
     struct stack_filter filter;
-    uint32_t gaps_path;
-    uint32_t no_context_path;
+    struct filtered_stack gaps, no_context, no_labels;
 
     /* The labels that come before the state, for the present segment. */
     uint32_t prefix[MAX_PREFIX];
@@ -67,6 +66,12 @@ static struct error *add_level(struct view_builder *builder, const char *format,
                              &builder->prefix[builder->prefix_length++]);
 }
 
+static void mark_group_by_levels(struct view_builder *builder)
+{
+    for (size_t i = 0; i < builder->options->group_count; i++)
+        builder->profile->labels.items[builder->prefix[i]].is_group_by = true;
+}
+
 static struct error *begin_segment(struct view_builder *builder, const struct segment *segment)
 {
     const struct view_options *options = builder->options;
@@ -103,11 +108,27 @@ static struct error *set_category(struct view_builder *builder, const struct blo
         is_free ? KIND_FREE : KIND_GROUP, &builder->prefix[builder->category_level]);
 }
 
+/** Two free blocks in one frame would suggest that a request as large as both could fit. */
+static bool is_drawn_apart(const struct view_options *options, const struct block *block)
+{
+    return block->state == BLOCK_INACTIVE && options->kind == VIEW_SEGMENTS &&
+           options->stacks.is_for_picture && !options->stacks.compat;
+}
+
+static struct error *add_free_block_label(struct view_builder *builder, const struct block *block,
+                                          uint32_t *ret)
+{
+    char text[64];
+    snprintf(text, sizeof(text), LABEL_FREE_BLOCK "0x%" PRIx64, block->address);
+    return profile_add_label(builder->profile, slice_of(text), KIND_FREE, ret);
+}
+
 static struct error *begin_block(struct view_builder *builder, const struct block *block,
                                  struct block_lines *ret)
 {
     if (view_groups_by(builder->options, GROUP_CATEGORY))
         TRY(set_category(builder, block));
+    mark_group_by_levels(builder);
 
     struct slice state = block->state_name == NO_STATE_NAME
                              ? slice_of(block_state_name(block->state))
@@ -118,29 +139,32 @@ static struct error *begin_block(struct view_builder *builder, const struct bloc
 
     *ret = (struct block_lines){.left = (int64_t)block->size};
     size_t length = builder->prefix_length + (builder->options->kind != VIEW_OWNERS);
+    if (is_drawn_apart(builder->options, block))
+        TRY(add_free_block_label(builder, block, &builder->prefix[length++]));
     return intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, length},
                       &ret->prefix);
 }
 
 /** A block is counted on the first of its lines that weighs anything. */
 static struct error *add_sample(struct view_builder *builder, struct block_lines *lines,
-                                uint32_t path, int64_t weight)
+                                const struct filtered_stack *stack, int64_t weight)
 {
     struct amount bytes = amount_of(magnitude_of(weight));
     bool is_counted = weight > 0 && !lines->is_counted;
     lines->is_counted = lines->is_counted || is_counted;
     return VEC_PUSH(&builder->profile->samples,
-                    (struct sample){lines->prefix, path, bytes, bytes, is_counted, weight < 0});
+                    (struct sample){lines->prefix, stack->path, bytes, bytes, is_counted,
+                                    weight < 0, stack->variants});
 }
 
 static struct error *add_line(struct view_builder *builder, struct block_lines *lines,
-                              uint32_t path, uint64_t bytes)
+                              const struct filtered_stack *stack, uint64_t bytes)
 {
     int64_t weight = (int64_t)bytes;
     if (!builder->options->stacks.compat)
         weight = MIN(weight, lines->left);
     lines->left -= weight;
-    return add_sample(builder, lines, path, weight);
+    return add_sample(builder, lines, stack, weight);
 }
 
 static struct error *add_history_lines(struct view_builder *builder, struct block_lines *lines,
@@ -149,10 +173,10 @@ static struct error *add_history_lines(struct view_builder *builder, struct bloc
     for (size_t i = 0; i < block->entry_count; i++) {
         const struct history_entry *entry =
             &builder->scene->heap->history.items[block->first_entry + i];
-        struct filtered_stack stack = {.path = builder->no_context_path};
+        struct filtered_stack stack = builder->no_context;
         if (entry->has_stack)
             TRY(stack_filter_apply(&builder->filter, entry->stack, &stack));
-        TRY(add_line(builder, lines, stack.path, entry->real_size));
+        TRY(add_line(builder, lines, &stack, entry->real_size));
     }
     return NULL;
 }
@@ -164,8 +188,20 @@ static uint64_t requested_bytes(const struct block *block, bool compat)
     return is_stale && !compat ? 0 : block->requested_size;
 }
 
+/** The site is the innermost frame of the user's code, as in top. */
+static void add_to_site(struct profile *profile, const struct block *block,
+                        const struct filtered_stack *owner)
+{
+    struct sample sample = {.stack = owner->path, .variants = owner->variants};
+    struct id_list path =
+        intern_key_ids(&profile->paths, profile_sample_stack(profile, &sample, FRAMES_USER));
+    profile->labels.items[path.ids[block->is_before_log ? 0 : path.count - 1]].site_bytes +=
+        block->size;
+}
+
 static struct error *add_block(struct view_builder *builder, const struct block *block)
 {
+    const struct view_options *options = builder->options;
     struct filtered_stack owner;
     TRY(stack_filter_apply_to_block(&builder->filter, block, &owner));
     if (!owner.is_selected)
@@ -175,25 +211,31 @@ static struct error *add_block(struct view_builder *builder, const struct block 
         builder->live_bytes += block->size;
         builder->live_bytes_without_stack += block->stack == EMPTY_STACK ? block->size : 0;
     }
+    if (block->state == BLOCK_ALLOCATED && options->stacks.is_for_picture)
+        add_to_site(builder->profile, block, &owner);
 
     struct block_lines lines;
     TRY(begin_block(builder, block, &lines));
-    if (builder->options->kind == VIEW_OWNERS)
-        TRY(add_line(builder, &lines, owner.path, block->size));
+    if (options->kind == VIEW_OWNERS)
+        TRY(add_line(builder, &lines, &owner, block->size));
     else if (block->has_history)
         TRY(add_history_lines(builder, &lines, block));
-    else
-        TRY(add_line(builder, &lines, owner.path,
-                     requested_bytes(block, builder->options->stacks.compat)));
-    return lines.left ? add_sample(builder, &lines, builder->gaps_path, lines.left) : NULL;
+    else if (!is_drawn_apart(options, block))
+        TRY(add_line(builder, &lines, &owner, requested_bytes(block, options->stacks.compat)));
+
+    const struct filtered_stack *rest =
+        is_drawn_apart(options, block) ? &builder->no_labels : &builder->gaps;
+    return lines.left ? add_sample(builder, &lines, rest, lines.left) : NULL;
 }
 
 static struct error *add_segments(struct view_builder *builder)
 {
     const struct heap *heap = builder->scene->heap;
-    TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps_path));
+    TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps.path));
     TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
-                                &builder->no_context_path));
+                                &builder->no_context.path));
+    TRY(intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, 0},
+                   &builder->no_labels.path));
 
     for (size_t i = 0; i < heap->segments.count; i++) {
         const struct segment *segment = &heap->segments.items[i];

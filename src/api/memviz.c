@@ -6,12 +6,13 @@
 #include <memviz/memviz.h>
 #pragma GCC visibility pop
 
-#include "analyze/merge/merge.h"
+#include "analyze/flame/flame_graph.h"
+#include "analyze/user_package.h"
 #include "analyze/view.h"
 #include "base/bounds.h"
 #include "read/read.h"
-#include "write/graph.h"
-#include "write/svg/svg.h"
+#include "write/flame/graph.h"
+#include "write/flame/svg.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,15 +114,16 @@ static enum view_kind kind_of(enum memviz_view view)
 }
 
 static struct error *view_init(struct view *view, const struct memviz_snapshot *snapshot,
-                               enum memviz_view which)
+                               struct view_options options)
 {
     const struct heap *heap = &snapshot->model.heap;
-    struct view_options options = {.kind = kind_of(which)};
     *view = (struct view){.scene = {.heap = heap,
+                                    .is_end_of_log = snapshot_has_log(&snapshot->model),
                                     .producer = snapshot->model.producer,
                                     .selection = snapshot->selection,
                                     .totals = selection_totals(&snapshot->selection, heap)}};
     TRY(warnings_adopt(&view->notes, &snapshot->warnings, snapshot->path));
+    TRY(note_user_package(&snapshot->model.stacks, &view->notes));
     TRY(view_check(&options, &snapshot->model));
     return view_build(&snapshot->model.stacks, &view->scene, &options, &view->profile,
                       &view->notes);
@@ -158,7 +160,7 @@ struct memviz_error *memviz_snapshot_walk(const struct memviz_snapshot *snapshot
                                           void *context)
 {
     struct view built;
-    struct error *err = view_init(&built, snapshot, view);
+    struct error *err = view_init(&built, snapshot, (struct view_options){.kind = kind_of(view)});
     if (!err)
         err = visit_samples(&built.profile, visit, context);
     view_deinit(&built);
@@ -167,23 +169,27 @@ struct memviz_error *memviz_snapshot_walk(const struct memviz_snapshot *snapshot
 
 static struct error *draw(const struct view *view, const char *title, const char *path, FILE *file)
 {
-    struct flame_tree tree;
+    struct flame_graph flame;
     struct output out = {.file = file};
     struct graph graph = {
-        .tree = &tree,
+        .flame = &flame,
+        .tree = &flame.tree,
         .style = &(struct graph_style){0},
         .default_title = title,
         .source = path,
         .has_kinds = true,
         .totals = &view->scene.totals,
         .device = selection_device(&view->scene.selection),
+        .is_end_of_log = view->scene.is_end_of_log,
         .warnings = &view->notes,
     };
 
-    struct error *err = merge_stacks(&view->profile, &(struct merge_options){0}, &tree);
+    struct listing_options listing = {graph_metrics_of(graph.style).min_share, SVG_LISTING_BYTES};
+    struct error *err =
+        flame_graph_build(&view->profile, &(struct merge_options){0}, &listing, &flame);
     if (!err)
         err = write_svg(&out, &graph);
-    flame_tree_deinit(&tree);
+    flame_graph_deinit(&flame);
     return err ? err : output_finish(&out);
 }
 
@@ -191,7 +197,9 @@ struct memviz_error *memviz_snapshot_write_svg(const struct memviz_snapshot *sna
                                                enum memviz_view view, FILE *file)
 {
     struct view built;
-    struct error *err = view_init(&built, snapshot, view);
+    struct view_options options = {kind_of(view),
+                                   .stacks = {.frames = FRAMES_COMPACT, .is_for_picture = true}};
+    struct error *err = view_init(&built, snapshot, options);
     if (!err)
         err = draw(&built, view_title(kind_of(view)), snapshot->path, file);
     view_deinit(&built);

@@ -89,6 +89,21 @@ bool amount_scale(struct amount factor, uint64_t number, uint64_t *ret)
            !__builtin_add_overflow(*ret, fraction, ret);
 }
 
+static bool add_product(struct amount *sum, struct amount factor, uint64_t number)
+{
+    struct amount product = {0, (uint32_t)(number % BILLION * factor.billionths % BILLION)};
+    return amount_scale(factor, number, &product.whole) && amount_add(sum, product);
+}
+
+bool amount_multiply(struct amount *product, struct amount factor)
+{
+    struct amount number = *product;
+    *product =
+        (struct amount){0, (uint32_t)((uint64_t)number.billionths * factor.billionths / BILLION)};
+    return add_product(product, factor, number.whole) &&
+           add_product(product, (struct amount){0, number.billionths}, factor.whole);
+}
+
 bool is_decimal(struct slice text)
 {
     size_t digits = slice_count_leading_digits(text);

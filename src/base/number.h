@@ -53,6 +53,9 @@ double amount_to_double(struct amount amount);
 /** The product, rounded down. Returns false if it overflows. */
 bool amount_scale(struct amount factor, uint64_t number, uint64_t *ret);
 
+/** The same, to nine places. */
+bool amount_multiply(struct amount *product, struct amount factor);
+
 /** Whether `text` is digits, and then perhaps a point and more digits. */
 bool is_decimal(struct slice text);
 /** Reads text for which is_decimal() holds, to nine places. False for other text or overflow. */

@@ -1,12 +1,11 @@
 #include "base/patterns.h"
 
-#include "base/buffer.h"
-
 #include <errno.h>
 #include <regex.h>
 
 struct pattern {
     struct pattern *next;
+    const char *expression;
     regex_t regex;
 };
 
@@ -71,8 +70,12 @@ struct error *patterns_add(struct patterns *patterns, const char *expression)
         return err;
     }
 
-    pattern->next = patterns->first;
-    patterns->first = pattern;
+    struct pattern **last = &patterns->first;
+    while (*last)
+        last = &(*last)->next;
+    pattern->expression = expression;
+    pattern->next = NULL;
+    *last = pattern;
     return NULL;
 }
 
@@ -84,6 +87,12 @@ void patterns_deinit(struct patterns *patterns)
         regfree(&pattern->regex);
         free(pattern);
     }
+}
+
+void patterns_describe(const struct patterns *patterns, const char *option, struct buffer *out)
+{
+    for (const struct pattern *each = patterns->first; each; each = each->next)
+        buffer_format(out, " %s '%s'", option, each->expression);
 }
 
 struct error *patterns_match(const struct patterns *patterns, const char *text, bool *ret)

@@ -112,6 +112,18 @@ void utf8_add_printable(struct buffer *out, struct slice text)
     }
 }
 
+void utf8_make_printable(char *text)
+{
+    struct slice rest = slice_of(text);
+    while ((rest = slice_from(rest, count_printable_ascii(rest))).length) {
+        uint32_t code_point;
+        size_t length = utf8_decode_exactly(rest, &code_point);
+        if (utf8_is_control(code_point) || utf8_is_surrogate(code_point))
+            memset(text + (rest.data - text), utf8_is_control(code_point) ? ' ' : '?', length);
+        rest = slice_from(rest, length);
+    }
+}
+
 static size_t cells_of(uint32_t code_point)
 {
     for (size_t i = 0; i < UTF8_WIDTH_RANGE_COUNT && code_point >= UTF8_WIDTH_RANGES[i].first;

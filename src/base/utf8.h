@@ -29,6 +29,8 @@ static inline bool utf8_is_surrogate(uint32_t code_point)
 bool utf8_is_control(uint32_t code_point);
 /** Appends `text` with a space for each control character and U+FFFD for each invalid byte. */
 void utf8_add_printable(struct buffer *out, struct slice text);
+/** The same in place, where an invalid byte can only become '?'. */
+void utf8_make_printable(char *text);
 
 struct character_name {
     char text[16];

@@ -79,6 +79,7 @@ static struct error *read_file(const struct batch *batch, struct reading *readin
     TRY(input_read_snapshot(reading->file.path, &options, &reading->snapshot, &reading->warnings));
     if (is_vacuous(reading))
         return error_create(ERROR_FOREIGN, "there is no memory in it");
+    TRY(task_note_user_code(batch->task, &reading->snapshot, &reading->warnings));
     return batch->work ? batch->work(batch, reading) : NULL;
 }
 

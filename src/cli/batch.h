@@ -19,6 +19,7 @@ struct reading {
     struct digest digest;
     struct profile profile;
     struct totals totals;
+    bool is_end_of_log;
 };
 
 /** NULL is harmless. */

@@ -1,11 +1,12 @@
 #include "cli/present.h"
 
+#include "analyze/flame/flame_graph.h"
 #include "cli/messages.h"
 #include "cli/terminal.h"
 #include "write/export/export.h"
+#include "write/flame/svg.h"
+#include "write/flame/tree.h"
 #include "write/folded.h"
-#include "write/svg/svg.h"
-#include "write/tree.h"
 
 static struct error *check_total(const struct graph *graph, struct warnings *warnings)
 {
@@ -54,12 +55,16 @@ struct error *present_profile(const struct request *request, const struct profil
     if (request->format == FORMAT_PPROF)
         return write_pprof(out, profile, title);
 
-    struct flame_tree tree;
+    struct flame_graph flame;
+    struct listing_options listing = {graph_metrics_of(&request->style).min_share,
+                                      SVG_LISTING_BYTES};
     struct graph graph = *caption;
-    graph.tree = &tree;
-    struct error *err = merge_stacks(profile, &request->merge, &tree);
+    graph.flame = &flame;
+    graph.tree = &flame.tree;
+    struct error *err = flame_graph_build(profile, &request->merge,
+                                          request->format == FORMAT_SVG ? &listing : NULL, &flame);
     if (!err)
         err = draw(request, graph, out);
-    flame_tree_deinit(&tree);
+    flame_graph_deinit(&flame);
     return err;
 }

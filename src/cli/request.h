@@ -1,13 +1,13 @@
 /* What the command line asks for. */
 #pragma once
 
-#include "analyze/merge/merge.h"
+#include "analyze/flame/merge.h"
 #include "analyze/view.h"
 #include "read/read.h"
 #include "report/reports.h"
 #include "watch/watcher.h"
 #include "write/compress.h"
-#include "write/graph.h"
+#include "write/flame/graph.h"
 
 #define FORMATS(X)                                                                                 \
     X(FORMAT_SVG, "svg")                                                                           \
@@ -52,6 +52,8 @@ struct request {
     struct view_options view;
     struct merge_options merge;
     struct graph_style style;
+
+    struct amount factor; /* 0 for none. */
 
     enum weight weight;
     bool has_weight;

@@ -1,5 +1,6 @@
 #include "cli/task.h"
 
+#include "analyze/user_package.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/terminal.h"
@@ -38,6 +39,20 @@ struct read_options task_read_options(const struct task *task, enum read_depth d
     return options;
 }
 
+struct error *task_note_user_code(const struct task *task, const struct snapshot *snapshot,
+                                  struct warnings *warnings)
+{
+    const struct request *request = task->request;
+    const struct stack_options *stacks = &request->view.stacks;
+    bool is_export = request->format == FORMAT_FOLDED || request->format == FORMAT_PPROF ||
+                     request->format == FORMAT_SPEEDSCOPE;
+    bool shows_user_code =
+        !is_export || stacks->frames == FRAMES_USER || stacks->frames == FRAMES_COMPACT;
+    return shows_user_code && patterns_are_empty(&stacks->user_code)
+               ? note_user_package(&snapshot->stacks, warnings)
+               : NULL;
+}
+
 struct error *task_load_with(struct task *task, const struct read_options *options)
 {
     const char *path = task->request->files.items[0];
@@ -50,7 +65,8 @@ struct error *task_load_with(struct task *task, const struct read_options *optio
 struct error *task_load(struct task *task, enum read_depth depth)
 {
     struct read_options options = task_read_options(task, depth, true);
-    return task_load_with(task, &options);
+    TRY(task_load_with(task, &options));
+    return task_note_user_code(task, &task->snapshot, &task->warnings);
 }
 
 struct error *task_name_warnings(struct task *task)
@@ -102,6 +118,7 @@ struct inquiry task_inquiry(struct task *task)
         .out = task->out,
         .format = report_format_of(task->request->format),
         .columns = MIN(terminal_columns(task->out->file), (size_t)WIDEST_TEXT),
+        .use_color = terminal_takes_color(task->out->file),
         .on_begin = print_warnings_early,
         .context = task,
     };

@@ -31,6 +31,11 @@ struct read_options task_read_options(const struct task *task, enum read_depth d
 MUST_CHECK struct error *task_load(struct task *task, enum read_depth depth);
 MUST_CHECK struct error *task_load_with(struct task *task, const struct read_options *options);
 
+/** Adds a note if an installed package counts as the user's code, and the output shows that. */
+MUST_CHECK struct error *task_note_user_code(const struct task *task,
+                                             const struct snapshot *snapshot,
+                                             struct warnings *warnings);
+
 /** Puts `file` into each of the warnings, and clears it. */
 MUST_CHECK struct error *task_name_warnings(struct task *task);
 

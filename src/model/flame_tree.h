@@ -19,7 +19,9 @@ struct flame_tree {
     const struct profile *profile; /* Borrowed. */
     /* The root, then each child from left to right, followed at once by its descendants. */
     VEC(struct flame_node) nodes;
+    enum frame_choice frames;
     bool is_reversed;  /* The innermost frames are next to the root. */
+    bool keeps_order;  /* A flame chart: only neighbours are merged. */
     bool shows_losses; /* Each stack is as wide as the larger of its two counts. */
 };
 
@@ -32,4 +34,9 @@ static inline struct slice flame_tree_name(const struct flame_tree *tree, size_t
 {
     return node ? profile_label_text(tree->profile, tree->nodes.items[node].label)
                 : slice_of("all");
+}
+
+static inline bool flame_tree_is_group_by(const struct flame_tree *tree, size_t node)
+{
+    return node && tree->profile->labels.items[tree->nodes.items[node].label].is_group_by;
 }

@@ -12,6 +12,8 @@ void profile_deinit(struct profile *profile)
     intern_deinit(&profile->place_names);
     VEC_DEINIT(&profile->places);
     VEC_DEINIT(&profile->measures.values);
+    intern_deinit(&profile->variants);
+    VEC_DEINIT(&profile->moment_weights);
 }
 
 struct error *profile_add_label(struct profile *profile, struct slice text, enum label_kind kind,
@@ -22,7 +24,7 @@ struct error *profile_add_label(struct profile *profile, struct slice text, enum
     TRY(intern(&profile->label_keys, KEY_OF(key), ret));
     if (*ret < profile->labels.count)
         return NULL;
-    return VEC_PUSH(&profile->labels, (struct label){key[0], kind});
+    return VEC_PUSH(&profile->labels, (struct label){.text = key[0], .kind = kind});
 }
 
 struct error *profile_set_place(struct profile *profile, uint32_t label, const struct frame *frame)
@@ -60,6 +62,13 @@ struct sample_labels profile_sample_labels(const struct profile *profile,
     struct id_list prefix = intern_key_ids(&profile->paths, sample->prefix);
     struct id_list stack = intern_key_ids(&profile->paths, sample->stack);
     return (struct sample_labels){prefix, stack, prefix.count + stack.count};
+}
+
+struct error *profile_add_variants(struct profile *profile, const uint32_t *paths, uint32_t *ret)
+{
+    TRY(intern_ids(&profile->variants, (struct id_list){paths, FRAME_CHOICE_COUNT}, ret));
+    ++*ret;
+    return NULL;
 }
 
 struct error *label_escape(struct buffer *out, struct slice name, struct slice *ret)

@@ -13,6 +13,9 @@
 #define LABEL_GAPS "<gaps>"
 #define LABEL_BEFORE_LOG "<before-log>"
 #define LABEL_FREED_AT "<freed-at>"
+/* These two are only in pictures. The second is followed by an address. */
+#define LABEL_HIDDEN_FRAMES "<hidden-frames>"
+#define LABEL_FREE_BLOCK "free block at "
 
 /** What a label stands for, which decides its colour. */
 enum label_kind {
@@ -24,6 +27,8 @@ enum label_kind {
     KIND_OPERATOR, /* C++ that names an operator or an autograd node, and so says the most. */
     KIND_TRACED_OPERATOR, /* The same in a trace, where its name is no C++. */
     KIND_KERNEL,
+
+    /* The rest are not code. */
     KIND_NO_STACK,
     KIND_GAP,   /* Rounding: the part of a live block that nobody asked for. */
     KIND_FREE,  /* An inactive block. */
@@ -31,9 +36,23 @@ enum label_kind {
     KIND_COUNT,
 };
 
+/** Which frames of a stack are kept. The order is that of --frames. */
+#define FRAME_CHOICES(X)                                                                           \
+    X(FRAMES_DEFAULT, "default") /* PyTorch's filter. */                                           \
+    X(FRAMES_ALL, "all")                                                                           \
+    X(FRAMES_PYTHON, "python")                                                                     \
+    X(FRAMES_USER, "user")                                                                         \
+    X(FRAMES_COMPACT, "compact")
+
+enum frame_choice {
+    FRAME_CHOICES(AS_ENUMERATOR) FRAME_CHOICE_COUNT,
+};
+
 struct label {
     uint32_t text; /* An id in the profile's `texts`. */
     enum label_kind kind;
+    bool is_group_by;    /* It is a level that --group-by asked for. */
+    uint64_t site_bytes; /* Of the allocated blocks whose site it is. Only with stack variants. */
 };
 
 /** The frame that a label's text was made from, with its parts kept apart. */
@@ -52,6 +71,7 @@ struct sample {
     struct amount before; /* The first of a differential line's two counts; else `weight`. */
     uint64_t count;       /* Of the blocks that it stands for. */
     bool is_negative;     /* Only PyTorch's own output has such weights. They are never drawn. */
+    uint32_t variants;    /* An id in the profile's `variants`, plus one; 0 if it has none. */
 };
 
 /** A kind of weight, in the words of pprof. */
@@ -76,6 +96,16 @@ struct profile {
     VEC(struct sample) samples;
     bool is_differential;
     struct measures measures;
+
+    /* A picture can switch between frame choices, and so needs each stack with several. */
+    enum frame_choice frames;     /* That of the samples' `stack`. */
+    unsigned variant_choices;     /* A bit for each choice that the variants have; 0 if none. */
+    struct intern_table variants; /* Arrays of paths, by frame choice. */
+
+    /* In the report, a sample has a weight at each of a few moments, and `weight` is the highest.
+     */
+    size_t moment_count;
+    VEC(uint64_t) moment_weights; /* By sample, and within that by moment. */
 
     struct intern_table place_names;
     VEC(struct place) places; /* By text, up to the last one that is a frame. */
@@ -107,6 +137,18 @@ struct sample_labels {
 
 struct sample_labels profile_sample_labels(const struct profile *profile,
                                            const struct sample *sample);
+
+/** `paths` has one for each frame choice. `ret` is for a sample's `variants`. */
+MUST_CHECK struct error *profile_add_variants(struct profile *profile, const uint32_t *paths,
+                                              uint32_t *ret);
+
+/** The path of a sample's stack with `frames`, which must be a choice that the profile has. */
+static inline uint32_t profile_sample_stack(const struct profile *profile,
+                                            const struct sample *sample, enum frame_choice frames)
+{
+    return sample->variants ? intern_key_ids(&profile->variants, sample->variants - 1).ids[frames]
+                            : sample->stack;
+}
 
 static inline uint32_t sample_label(const struct sample_labels *labels, size_t index)
 {

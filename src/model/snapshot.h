@@ -39,6 +39,8 @@ struct snapshot {
     struct stack_table stacks;
     struct heap heap; /* At the moment of the dump, in file order. */
 
+    bool skipped_events; /* The file has a log that was not read. */
+
     /* These two are empty unless the reader was asked for the history. */
     struct event_log log;
     struct settings settings;
@@ -53,6 +55,11 @@ void snapshot_deinit(struct snapshot *snapshot);
 static inline bool snapshot_has_layout(const struct snapshot *snapshot)
 {
     return snapshot->producer == PRODUCER_ALLOCATOR;
+}
+
+static inline bool snapshot_has_log(const struct snapshot *snapshot)
+{
+    return snapshot->skipped_events || snapshot->log.traces.count;
 }
 
 /** "a profiler trace" */

@@ -5,7 +5,8 @@
 #include "base/vec.h"
 
 enum {
-    MAX_SERIES = 9,
+    PEAK_SERIES = 8, /* So many of the largest owners at the peak always get a series. */
+    MAX_SERIES = 12,
     MAX_BANDS = 4
 };
 
@@ -29,6 +30,15 @@ struct bucket {
     uint8_t band_starts; /* The same for those that begin in it. */
 };
 
+/** The last OOM of a bucket. */
+struct oom_mark {
+    size_t bucket;
+    int32_t event;
+    double seconds; /* Negative if the log has no times. */
+    uint64_t request;
+    struct slice site; /* Borrowed; empty if it has no stack. */
+};
+
 struct timeline {
     VEC(struct bucket) buckets;
 
@@ -38,6 +48,7 @@ struct timeline {
 
     /* The largest owners, from the bottom up; the last of MAX_SERIES is all the rest. Borrowed. */
     struct slice series[MAX_SERIES];
+    uint64_t series_highest[MAX_SERIES]; /* The most that each held at any time. */
     size_t series_count;
     size_t unknown_series;         /* The one for memory of unknown origin, or MAX_SERIES. */
     struct slice bands[MAX_BANDS]; /* The names of the longest annotations. */
@@ -46,12 +57,15 @@ struct timeline {
     size_t peak_bucket;
     int32_t peak_event;
     uint64_t peak_reserved;
+    uint64_t unfiltered_at_peak; /* All that was allocated then, whatever the filters. */
     uint64_t oom_count;
+    VEC(struct oom_mark) ooms;
 };
 
 static inline void timeline_deinit(struct timeline *timeline)
 {
     VEC_DEINIT(&timeline->buckets);
+    VEC_DEINIT(&timeline->ooms);
 }
 
 static inline const struct bucket *peak_of(const struct timeline *timeline)

@@ -146,6 +146,7 @@ struct error *value_make_map(struct value_store *store, const struct value *item
     if (!is_state && store->log && fields.of[KEY_ACTION])
         return make_event(store, &fields, items, count, ret);
     if (!is_state && !store->log && (fields.of[KEY_ACTION] || fields.of[KEY_STAGE])) {
+        store->skipped_events |= fields.of[KEY_ACTION] != NULL;
         *ret = value_of_kind(VALUE_LOG);
         return NULL;
     }

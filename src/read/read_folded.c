@@ -5,6 +5,8 @@
 #include "read/bytes/unpack.h"
 #include "read/read.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 
 struct folded_reader {
@@ -19,6 +21,10 @@ struct folded_reader {
     /* A line's labels wait while the next is parsed, as a look-up among millions is slow. */
     VEC(uint32_t) paths[2];
     size_t stack_count;
+
+    const char *encoding; /* NULL for UTF-8. */
+    iconv_t converter;
+    VEC(char) converted;
 
     struct buffer scratch;
     uint64_t line_number;
@@ -62,6 +68,19 @@ static bool has_two_counts(struct slice start, bool is_whole_file)
     return found;
 }
 
+static struct error *convert_to_utf8(struct folded_reader *reader, struct slice *name)
+{
+    TRY(VEC_RESERVE(&reader->converted, 4 * name->length + 1));
+    char *in = (char *)name->data, *out = reader->converted.items;
+    size_t room = reader->converted.capacity;
+    if (iconv(reader->converter, &in, &name->length, &out, &room) == (size_t)-1)
+        return error_advise(error_create(ERROR_INVALID, "this is not %.100s", reader->encoding),
+                            "check --encoding");
+
+    *name = (struct slice){reader->converted.items, reader->converted.capacity - room};
+    return NULL;
+}
+
 static struct error *find_label(struct folded_reader *reader, struct slice name, uint32_t *ret)
 {
     if (name.length > MAX_NAME_BYTES)
@@ -70,6 +89,8 @@ static struct error *find_label(struct folded_reader *reader, struct slice name,
     uint32_t id;
     TRY(intern(&reader->names, name, &id));
     if (id == reader->labels.count) {
+        if (reader->encoding)
+            TRY(convert_to_utf8(reader, &name));
         buffer_truncate(&reader->scratch, 0);
         utf8_add_printable(&reader->scratch, name);
         TRY(buffer_finish(&reader->scratch, &name));
@@ -205,6 +226,19 @@ static struct error *read_lines(struct folded_reader *reader, struct source **in
     return report_lines(reader, warnings);
 }
 
+static struct error *open_converter(struct folded_reader *reader, const char *encoding)
+{
+    reader->converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)reader->converter == -1)
+        return errno == ENOMEM
+                   ? error_no_memory()
+                   : error_advise(
+                         error_create(ERROR_USAGE, "--encoding cannot be '%.100s'", encoding),
+                         "iconv --list gives the names");
+    reader->encoding = encoding;
+    return NULL;
+}
+
 struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
                           struct warnings *warnings)
 {
@@ -212,8 +246,13 @@ struct error *read_folded(int fd, const struct read_options *options, struct pro
     TRY(source_create(fd, options->max_input, &in));
 
     struct folded_reader reader = {.profile = profile};
-    struct error *err = read_lines(&reader, &in, warnings);
+    struct error *err = options->encoding ? open_converter(&reader, options->encoding) : NULL;
+    if (!err)
+        err = read_lines(&reader, &in, warnings);
 
+    if (reader.encoding)
+        iconv_close(reader.converter);
+    VEC_DEINIT(&reader.converted);
     intern_deinit(&reader.names);
     VEC_DEINIT(&reader.labels);
     VEC_DEINIT(&reader.paths[0]);

@@ -252,6 +252,8 @@ struct error *schema_add_root(struct schema *schema, const struct value *root)
 
 struct error *schema_finish(struct schema *schema)
 {
+    schema->snapshot->skipped_events |= schema->store.skipped_events;
+
     const struct error *first = schema->first_mismatch;
     if (!first)
         return NULL;

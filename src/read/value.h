@@ -84,6 +84,7 @@ struct value {
 struct value_store {
     struct stack_table *stacks;
     struct event_log *log; /* Borrowed; NULL if the history is not wanted. */
+    bool skipped_events;   /* An event was seen without a log to put it in. */
     struct intern_table pairs;
     struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
     VEC(uint32_t) frame_ids;

@@ -144,6 +144,33 @@ static struct error *walk_history(struct document *document, enum key key)
     return schema_add_history(document->schema, key, &value);
 }
 
+static struct error *skip_list(struct document *document,
+                               struct error *(*skip_item)(struct document *document))
+{
+    enum shape shape;
+    TRY(document->syntax->peek(document, &shape));
+    if (shape != SHAPE_LIST)
+        return document->syntax->take(document, NULL);
+
+    struct container list;
+    struct error *err;
+    TRY(document_enter(document, shape, &list));
+    while (document_advance(document, &list, &err))
+        TRY(skip_item(document));
+    return err;
+}
+
+static struct error *skip_event(struct document *document)
+{
+    document->schema->snapshot->skipped_events = true;
+    return document->syntax->take(document, NULL);
+}
+
+static struct error *skip_events(struct document *document)
+{
+    return skip_list(document, skip_event);
+}
+
 /** After a stray quote, the scanner takes the events that follow for a part of this one. */
 static struct error *take_trace_event(struct document *document, struct slice *ret)
 {
@@ -200,6 +227,8 @@ static struct error *walk_root_member(struct document *document, bool seen[KEY_C
     bool is_history = schema_wants_history(document->schema, key);
     bool is_trace =
         key == KEY_TRACE_EVENTS && document->syntax == &JSON_SYNTAX && !seen[KEY_SEGMENTS];
+    if (key == KEY_DEVICE_TRACES && !is_history)
+        return skip_list(document, skip_events);
     if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS && !is_history && !is_trace)
         return document->syntax->take(document, NULL);
 

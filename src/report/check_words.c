@@ -112,10 +112,13 @@ struct sentence describe_check(const struct check *check)
     }
 
     describe_finding(check, out.text, sizeof(out.text));
+    if (!check->culprit_count)
+        return out;
+
     size_t used = strlen(out.text);
-    if (check->culprit_count)
-        snprintf(out.text + used, sizeof(out.text) - used, " %s %s the most, %s.",
-                 code_of(check->culprits[0].site->name).text, blame_verb(check->blame),
-                 size_format(check->culprits[0].bytes).text);
+    struct brief site = site_in_prose(check->culprits[0].site->name);
+    capitalise(site.text);
+    snprintf(out.text + used, sizeof(out.text) - used, " %s %s the most, %s.", site.text,
+             blame_verb(check->blame), size_format(check->culprits[0].bytes).text);
     return out;
 }

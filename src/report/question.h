@@ -17,6 +17,7 @@ struct inquiry {
     struct output *out;
     enum report_format format;
     size_t columns;
+    bool use_color;
 
     /** Is called just before a report is written, when all its warnings are known. */
     void (*on_begin)(void *context);

@@ -8,7 +8,7 @@ static const char *explain(struct slice name)
 {
     if (slice_is(name, LABEL_GAPS))
         return "(free memory)";
-    return slice_is(name, LABEL_NO_FRAMES) ? "(no stack was recorded)" : "";
+    return slice_is(name, LABEL_NO_FRAMES) ? "recording was off, or a backward pass" : "";
 }
 
 /** "adam.py:174:_init_group (50%), adam.py:178:_init_group (50%)" */
@@ -26,7 +26,7 @@ static void describe_vias(const struct site *site, bool is_for_people, char *out
                  i                                        ? ", "
                  : slice_is(site->name, LABEL_BEFORE_LOG) ? "freed at "
                                                           : "",
-                 (is_for_people ? code_of : brief_of)(site->vias[i].name).text);
+                 (is_for_people ? code_of : brief_for_programs)(site->vias[i].name).text);
         used = strlen(out);
         if (share < 0.995)
             snprintf(out + used, size - used, " (%s%%)", real_format(100 * share, 0).text);

@@ -3,19 +3,22 @@
 #include "base/utf8.h"
 #include "report/reports.h"
 #include "report/workspace.h"
-#include "write/bar.h"
-#include "write/graph.h"
+#include "write/flame/graph.h"
 #include "write/timeline/chart.h"
+
+#include <inttypes.h>
 
 enum {
     DEFAULT_BUCKETS = 200,
-    FEWEST_COLUMNS = 10
+    FEWEST_COLUMNS = 10,
+    LISTED_OOMS = 5,
 };
 
 struct thinned {
     struct stretch stretch;
     struct timeline timeline;
     char summary[400];
+    char filter[600];
 };
 
 static void summarise(struct thinned *thinned)
@@ -34,6 +37,31 @@ static void summarise(struct thinned *thinned)
              size_format(timeline->peak_reserved).text);
 }
 
+static struct error *describe_filter(const struct question *question, struct thinned *thinned)
+{
+    struct buffer options = {0};
+    patterns_describe(&question->stacks->focus, "--focus", &options);
+    patterns_describe(&question->stacks->ignore, "--ignore", &options);
+    if (question->selection.has_stream)
+        buffer_format(&options, " --stream %" PRIu64, question->selection.stream);
+
+    struct slice text;
+    struct error *err = buffer_finish(&options, &text);
+    uint64_t shown = peak_of(&thinned->timeline)->peak_allocated;
+    uint64_t all = thinned->timeline.unfiltered_at_peak;
+    if (!err && text.length && shown)
+        snprintf(thinned->filter, sizeof(thinned->filter),
+                 "Filtered by%.300s: at its peak, this is %s of the %s allocated (%s). Reserved "
+                 "memory is not filtered.",
+                 text.data, size_format(shown).text, size_format(all).text,
+                 percent_format(share_of(shown, all), 1).text);
+    else if (!err && text.length)
+        snprintf(thinned->filter, sizeof(thinned->filter), "Filtered by%.300s: no block passes.",
+                 text.data);
+    buffer_deinit(&options);
+    return err;
+}
+
 static struct error *thin(struct workspace *workspace, size_t default_buckets, struct thinned *ret)
 {
     const struct question *question = workspace->question;
@@ -46,7 +74,7 @@ static struct error *thin(struct workspace *workspace, size_t default_buckets, s
                                        question->by_event, &question->selection};
     TRY(thin_replay(ret->stretch.replay, &workspace->attribution, &options, &ret->timeline));
     summarise(ret);
-    return NULL;
+    return describe_filter(question, ret);
 }
 
 enum {
@@ -115,38 +143,29 @@ static void write_buckets(struct report *report, const struct thinned *thinned)
     report_end_table(report);
 }
 
-static void write_series_at_peak(struct report *report, const struct timeline *timeline,
-                                 enum dimension by)
+/** It is no table of the report's, as a symbol may have a colour. */
+static void write_legend(struct report *report, const struct timeline *timeline, enum dimension by,
+                         bool use_color)
 {
     enum {
-        SIZE_CELLS = sizeof("at the peak  ") - 1,
-        FEWEST_COLUMNS_FOR_BARS = 60
+        FIGURE_CELLS = sizeof("#  1023.9 MiB 100.0%  ") - 1
     };
 
     const struct bucket *peak = peak_of(timeline);
-    bool has_bars = report->width >= FEWEST_COLUMNS_FOR_BARS;
-    size_t name_cells = report->width - SIZE_CELLS - (has_bars ? BAR_CELLS + 2 : 0);
-    const struct column columns[] = {{NULL, "at the peak", false},
-                                     {NULL, has_bars ? "" : NULL, true},
-                                     {NULL, dimension_name(by), true}};
-
-    uint64_t left[MAX_SERIES];
-    memcpy(left, peak->series, sizeof(left));
-    report_table(report, (struct table){COLUMNS_OF(columns)});
-    for (;;) {
-        size_t best = 0;
-        for (size_t i = 1; i < timeline->series_count; i++)
-            best = left[i] > left[best] ? i : best;
-        if (!left[best])
-            break;
-
-        struct brief name = brief_of(timeline->series[best]);
-        report_row(report, (struct cell[]){BYTES_CELL(left[best]),
-                                           BAR_CELL(share_of(left[best], peak->peak_allocated)),
-                                           FRAME_CELL(utf8_fit(slice_of(name.text), name_cells))});
-        left[best] = 0;
+    struct legend legend = legend_of(timeline);
+    if (legend.count)
+        report_say(report, "At the peak, by %s:", dimension_name(by));
+    for (size_t i = 0; i < legend.count; i++) {
+        uint64_t bytes = peak->series[legend.series[i]];
+        struct chart_text name = describe_series(timeline, legend.series[i]);
+        output_format(report->out, "%s  %10s %6s  ",
+                      series_symbol(timeline, legend.series[i], use_color).text,
+                      size_format(bytes).text,
+                      percent_format(share_of(bytes, peak->peak_allocated), 1).text);
+        output_add(report->out, utf8_fit(slice_of(name.text),
+                                         report->width - MIN(report->width, (size_t)FIGURE_CELLS)));
+        output_text(report->out, "\n");
     }
-    report_end_table(report);
 }
 
 static void write_text(struct report *report, const struct workspace *workspace,
@@ -157,19 +176,18 @@ static void write_text(struct report *report, const struct workspace *workspace,
         report_heading(report, "%s", workspace->question->title);
     report_say(report, "%s This is %s.", thinned->summary,
                device_name(thinned->stretch.replay->device).text);
+    if (thinned->filter[0])
+        report_say(report, "%s", thinned->filter);
 
     output_text(report->out, "\n");
-    write_chart_text(report->out, timeline);
-    report_say(report, "█ allocated   · reserved   ^ peak%s",
-               timeline->oom_count ? "   X OOM" : "");
-    for (size_t band = 0; band < timeline->band_count; band++) {
-        char line[sizeof(struct brief) + 8];
-        snprintf(line, sizeof(line), "%c: %s", (char)('a' + band),
-                 brief_of(timeline->bands[band]).text);
-        report_item(report, band == 0, TEXT_CELL(line));
-    }
+    write_chart_text(report->out, timeline, workspace->inquiry->use_color);
+    report_say(report, "· reserved   ^ peak%s", timeline->oom_count ? "   X OOM" : "");
+    size_t first = timeline->ooms.count - MIN(timeline->ooms.count, (size_t)LISTED_OOMS);
+    for (size_t i = first; i < timeline->ooms.count; i++)
+        report_item(report, i == first,
+                    TEXT_CELL(describe_oom(timeline, &timeline->ooms.items[i]).text));
 
-    write_series_at_peak(report, timeline, workspace->question->by);
+    write_legend(report, timeline, workspace->question->by, workspace->inquiry->use_color);
 }
 
 static struct error *write_timeline(struct workspace *workspace)
@@ -207,10 +225,11 @@ static struct error *write_picture(struct workspace *workspace)
         snprintf(source, sizeof(source), "%s, %s", workspace->inquiry->file,
                  device_name(thinned.stretch.replay->device).text);
         snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(question->by));
-        write_chart_svg(
-            workspace->inquiry->out,
-            &(struct chart){&thinned.timeline, question->title ? question->title : title, source,
-                            thinned.summary, workspace->inquiry->warnings, .width = width});
+        write_chart_svg(workspace->inquiry->out,
+                        &(struct chart){&thinned.timeline,
+                                        question->title ? question->title : title, source,
+                                        thinned.summary, thinned.filter,
+                                        workspace->inquiry->warnings, .width = width});
     }
     timeline_deinit(&thinned.timeline);
     return err;

@@ -10,7 +10,7 @@ enum {
 
 static struct error *write_top(const struct inquiry *inquiry, const struct question *question,
                                struct ranking *ranking, const struct selection *selection,
-                               const char *what)
+                               const char *what, bool is_end_of_log)
 {
     struct report report;
     begin_report(&report, inquiry);
@@ -23,6 +23,8 @@ static struct error *write_top(const struct inquiry *inquiry, const struct quest
                count_format(ranking->count).text, plural(ranking->count), what,
                selection->has_device ? ", on " : "",
                selection->has_device ? device_name(selection->device).text : "");
+    if (is_end_of_log)
+        report_say(&report, END_OF_LOG_HINT);
 
     uint64_t other;
     struct error *err =
@@ -54,7 +56,7 @@ static struct error *rank_churn(struct workspace *workspace, struct ranking *ran
                                       "pick one with --device N", warnings));
     TRY(note_inferred_categories(workspace->study, warnings));
     return write_top(workspace->inquiry, workspace->question, ranking, selection,
-                     "allocated over the whole log");
+                     "allocated over the whole log", false);
 }
 
 static struct error *answer_churn(struct workspace *workspace)
@@ -77,7 +79,7 @@ static struct error *rank_scene(const struct inquiry *inquiry, const struct ques
     char what[sizeof(scene->moment.text) + 32];
     snprintf(what, sizeof(what), "%sat %s", question->selection.states ? "" : "allocated ",
              scene->moment.text[0] ? scene->moment.text : "the end");
-    return write_top(inquiry, question, ranking, &scene->selection, what);
+    return write_top(inquiry, question, ranking, &scene->selection, what, scene->is_end_of_log);
 }
 
 bool top_needs_history(const struct question *question)

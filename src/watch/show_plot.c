@@ -1,6 +1,6 @@
 /* The timeline of an allocator serves: PSS is stacked, RSS is the line, and growth is marked. */
 #include "watch/show.h"
-#include "write/graph.h"
+#include "write/flame/graph.h"
 #include "write/timeline/chart.h"
 
 static struct timeline finish_timeline(const struct watcher *watcher)
@@ -40,8 +40,8 @@ static struct error *draw(struct output *out, const struct watcher *watcher, str
 
     struct timeline timeline = finish_timeline(watcher);
     write_chart_svg(out, &(struct chart){&timeline, "Host memory over time", source_text.data,
-                                         summary_text.data, &(struct warnings){.list.count = 0},
-                                         DEFAULT_WIDTH,
+                                         summary_text.data, NULL,
+                                         &(struct warnings){.list.count = 0}, DEFAULT_WIDTH,
                                          "sum of RSS, which counts shared pages again", "growth"});
     return NULL;
 }

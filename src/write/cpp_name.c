@@ -98,3 +98,14 @@ struct slice cpp_core(struct slice brief)
         start = last_scope_end(slice_until(brief, start - 2));
     return slice_from(brief, start);
 }
+
+bool names_operator(struct slice brief)
+{
+    return slice_ends_with(brief, "::call") || slice_ends_with(brief, "::apply");
+}
+
+struct slice cpp_operator_name(struct slice brief)
+{
+    struct slice core = cpp_core(brief);
+    return slice_until(core, last_scope_end(core) - MIN(last_scope_end(core), strlen("::")));
+}

@@ -20,7 +20,8 @@ static size_t add_character(struct buffer *out, struct slice text, enum escaping
     size_t length = escaping == ESCAPE_INVALID ? utf8_decode_exactly(text, &code_point)
                                                : utf8_decode(text, &code_point);
 
-    bool is_markup = code_point == '<' || code_point == '>' || code_point == '&';
+    bool is_markup = code_point == '<' || code_point == '>' || code_point == '&' ||
+                     code_point == 0xFFFE || code_point == 0xFFFF;
     if (utf8_is_control(code_point) || utf8_is_surrogate(code_point) ||
         (is_markup && escaping == ESCAPE_MARKUP)) {
         buffer_format(out, "\\u%04x", code_point);

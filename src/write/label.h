@@ -21,5 +21,12 @@ MUST_CHECK struct error *label_forms_of(struct slice name, enum label_kind own_k
                                         enum label_kind drawn_kind, struct buffer *scratch,
                                         struct label_forms *ret);
 
-/** The longest form that fits in `cells`. If `*is_cut`, a cell is left for an ellipsis. */
-struct slice label_fit(const struct label_forms *forms, size_t cells, bool *is_cut);
+/**
+ * The form that says the most in `cells`, cut if need be. A shorter form is taken if that leaves
+ * `spare` cells. `ret` borrows from `out`.
+ */
+MUST_CHECK struct error *label_fit(const struct label_forms *forms, size_t cells, size_t spare,
+                                   struct buffer *out, struct slice *ret);
+
+/** What people see in place of a label that stands for a missing stack. Else the label itself. */
+struct slice label_in_words(struct slice label);

@@ -72,14 +72,16 @@ void xml_attribute(struct output *out, const char *name, const char *value)
     output_text(out, "\"");
 }
 
-void svg_open(struct output *out, double width, double height, double font_size, const char *font)
+void svg_open(struct output *out, const char *css_class, double width, double height,
+              double font_size, const char *font)
 {
-    output_format(out,
-                  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%s\" height=\"%s\" "
-                  "viewBox=\"0 0 %s %s\" font-size=\"%s\"",
-                  pixels(width).text, pixels(height).text, pixels(width).text, pixels(height).text,
-                  pixels(font_size).text);
+    output_format(
+        out,
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"%s\" width=\"%s\" height=\"%s\" "
+        "viewBox=\"0 0 %s %s\" font-size=\"%s\"",
+        css_class, pixels(width).text, pixels(height).text, pixels(width).text, pixels(height).text,
+        pixels(font_size).text);
     xml_attribute(out, "font-family", font ? font : DEFAULT_FONT);
     output_text(out, ">\n");
 }

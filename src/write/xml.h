@@ -19,4 +19,5 @@ static inline struct number_text pixels(double length)
 }
 
 /** Begins an SVG document. A NULL `font` is a monospaced one. */
-void svg_open(struct output *out, double width, double height, double font_size, const char *font);
+void svg_open(struct output *out, const char *css_class, double width, double height,
+              double font_size, const char *font);

@@ -1,7 +1,7 @@
 #include "support.h"
 
+#include "analyze/flame/merge.h"
 #include "analyze/folded_labels.h"
-#include "analyze/merge/merge.h"
 #include "analyze/origin.h"
 
 /** `expected` has "name@start+total" for each node, with brackets around its descendants. */
@@ -10,7 +10,7 @@ static void expect_tree(const char *folded, struct merge_options options, const 
     struct profile profile = profile_of(folded);
     struct flame_tree tree;
     recognise_snapshot_labels(&profile);
-    must(merge_stacks(&profile, &options, &tree));
+    must(merge_stacks(&(struct merge_job){&profile, .options = options}, &tree));
 
     struct capture capture;
     capture_begin(&capture);
@@ -56,7 +56,7 @@ Test(merge, a_total_beyond_64_bits_is_refused)
 {
     struct profile profile = profile_of("a 18446744073709551615\nb 1\n");
     struct flame_tree tree;
-    expect_error(merge_stacks(&profile, &(struct merge_options){0}, &tree), "2^64 or more");
+    expect_error(merge_stacks(&(struct merge_job){.profile = &profile}, &tree), "2^64 or more");
     flame_tree_deinit(&tree);
     profile_deinit(&profile);
 }

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from chromium import Chromium
+from firefox import Firefox
 from webdriver import ENTER, Browser
 
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
-VIEWPORT = (1240, 720)
+VIEWPORT = (1200, 720)
 LEFT, FULL_WIDTH = 14, 1172
 
 # The frames are: all 100, main 100, train 80, forward 50, attention 40, backward 30, load 20.
@@ -27,13 +29,14 @@ main;train;forward;attention 40
 """
 
 READ_FRAMES = """
-return [...document.querySelectorAll("#frames > g")]
-  .filter((g) => getComputedStyle(g).display !== "none")
+return [...document.querySelectorAll(arguments[0] + " .frames > g")]
   .map((g) => {
-    const { x, y, width, height } = g.querySelector("rect").getBoundingClientRect();
+    const origin = g.ownerSVGElement.getBoundingClientRect();
+    const [x, y, width, height] = ["x", "y", "width", "height"].map(
+      (side) => Number(g.querySelector("rect").getAttribute(side)));
     const label = g.querySelector("text");
     return [g.querySelector("title").textContent, label?.textContent ?? "", [...g.classList],
-            x, y, width, height];
+            origin.x + x, origin.y + y, width, height];
   });
 """
 
@@ -78,7 +81,9 @@ def frames_in_file(path: Path) -> list[Frame]:
 
 @functools.cache
 def shared_browser() -> Browser:
-    browser = Browser()
+    browser = {"chromium": Chromium, "firefox": Firefox}[
+        os.environ.get("TEST_BROWSER", "chromium")
+    ]()
     atexit.register(browser.close)
     browser.open("about:blank")
     browser.set_viewport(*VIEWPORT)
@@ -105,12 +110,11 @@ class PageTest(unittest.TestCase):
         self.directory = Path(directory.name)
 
     def tearDown(self):
-        own = {path.as_uri() for path in self.directory.iterdir()}
-        urls = self.browser.requested_urls()
-        requested = {url.partition("#")[0] for url in urls if not url.startswith("data:")}
         self.assertEqual(self.browser.console_messages(), [])
-        self.assertTrue(requested, "the log of requests does not work")
-        self.assertLessEqual(requested, own)
+        if (urls := self.browser.requested_urls()) is not None:
+            requested = {url.partition("#")[0] for url in urls if not url.startswith("data:")}
+            self.assertTrue(requested, "the log of requests does not work")
+            self.assertLessEqual(requested, {path.as_uri() for path in self.directory.iterdir()})
 
     # Opening
 
@@ -135,10 +139,14 @@ class PageTest(unittest.TestCase):
         self.addCleanup(self.browser.set_color_scheme, "light")
         self.browser.set_color_scheme(scheme)
 
+    def use_viewport(self, width: int, height: int) -> None:
+        self.addCleanup(self.browser.set_viewport, *VIEWPORT)
+        self.browser.set_viewport(width, height)
+
     # Reading
 
-    def frames(self) -> list[Frame]:
-        return [Frame(*fields) for fields in self.browser.run(READ_FRAMES)]
+    def frames(self, inside: str = "") -> list[Frame]:
+        return [Frame(*fields) for fields in self.browser.run(READ_FRAMES, inside)]
 
     def frame(self, name: str) -> Frame:
         (frame,) = (frame for frame in self.frames() if frame.name == name)
@@ -171,7 +179,7 @@ class PageTest(unittest.TestCase):
     def search(self, pattern: str) -> str:
         """Replaces the search, and returns what the bar says about it."""
         self.browser.press(f"/{pattern}{ENTER}")
-        return self.text("#matched")
+        return self.text(".matched")
 
     # Asserting
 
@@ -183,6 +191,11 @@ class PageTest(unittest.TestCase):
             start, width = expected[frame.name]
             self.assertAlmostEqual(frame.x, LEFT + start * FULL_WIDTH, delta=0.05, msg=frame)
             self.assertAlmostEqual(frame.width + 1, width * FULL_WIDTH, delta=0.05, msg=frame)
+
+    def assert_in_view(self, name: str) -> None:
+        frame, room = self.frame(name), self.box(".scroller")
+        self.assertGreaterEqual(frame.y + 1, max(room["top"], 0))
+        self.assertLessEqual(frame.y + frame.height, min(room["bottom"], self.value("innerHeight")))
 
     def assert_zoomed_to(self, name: str) -> None:
         """The frame fills the width, and is the first one that is not an ancestor."""

@@ -22,18 +22,19 @@ function paintOf(element) {
 TEXT_PAINTS = """
 const page = document.querySelector(".page");
 const drawn = [...document.querySelectorAll("text, tspan")].map((text) => [
-  ...paintOf(text), ...paintOf(text.closest("#frames > g")?.querySelector("rect") ?? page),
+  ...paintOf(text), ...paintOf(text.closest(".frames > g")?.querySelector("rect") ?? page),
 ]);
-const bar = [...document.querySelectorAll("#status, #matched, #search, #case")].map((part) => {
-  const ground = part.matches("input, button") ? part : part.parentElement;
-  return [getComputedStyle(part).color, 1, getComputedStyle(ground).backgroundColor, 1];
+const parts = ".status, .matched, .key, input, button:enabled, header p, header span";
+const bar = [...document.querySelectorAll(parts)].map((part) => {
+  const { color, backgroundColor } = getComputedStyle(part);
+  return [color, 1, backgroundColor.startsWith("rgba") ? paintOf(page)[0] : backgroundColor, 1];
 });
 return [...new Set([...drawn, ...bar].map((each) => JSON.stringify(each)))].map(JSON.parse);
 """
 
 LEGEND = """
-return Object.fromEntries([...document.querySelectorAll("g + .legend")].map(
-  (text) => [text.textContent, paintOf(text.previousSibling.firstChild)[0]]));
+return Object.fromEntries([...document.querySelectorAll(".key > span")].map(
+  (item) => [item.textContent, paintOf(item.querySelector("rect"))[0]]));
 """
 
 CHANGES = "grew 10 40\nshrank 60 30\nsame 30 30\n"

@@ -50,7 +50,7 @@ class DiffGraphTest(PageTest):
             new=(0.9, 0.1),
         )
         self.assertEqual(self.names("gone"), [label("cache"), label("gone")])
-        fill = self.value("getComputedStyle(document.querySelector('#frames .gone rect')).fill")
+        fill = self.value("getComputedStyle(document.querySelector('.frames .gone rect')).fill")
         self.assertIn("#hatch", fill)
 
     def test_zooming_into_a_vanished_stack(self):
@@ -73,7 +73,7 @@ class DiffGraphTest(PageTest):
             self.browser.move_to(*frame.centre)
             for phrase in phrases:
                 self.assertIn(phrase, frame.tooltip)
-                self.assertIn(phrase, self.text("#status"))
+                self.assertIn(phrase, self.text(".status"))
 
     def test_a_search_finds_a_vanished_stack(self):
         self.search("gone")

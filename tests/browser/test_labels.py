@@ -26,7 +26,7 @@ HOSTILE_NAMES = [
 ]
 
 LABELS_OUTSIDE_FRAMES = """
-const labels = [...document.querySelectorAll("#frames > g:not([display]) > text")];
+const labels = [...document.querySelectorAll(".frames > g > text")];
 const outside = labels.filter((label) => {
   const [text, frame] = [label.getBBox(), label.previousSibling.getBBox()];
   const middle = text.y + text.height / 2;
@@ -50,16 +50,21 @@ class LabelTest(PageTest):
             [(frame.tooltip, frame.label, frame.classes) for frame in live],
             [(frame.tooltip, frame.label, frame.classes) for frame in drawn],
         )
+        shift = live[0].y - drawn[0].y
         for ours, theirs in zip(live, drawn):
+            theirs.y += shift
             for side in ("x", "y", "width", "height"):
                 self.assertAlmostEqual(
                     getattr(ours, side), getattr(theirs, side), delta=0.02, msg=ours
                 )
 
     def test_snapshots(self):
+        self.use_viewport(1200, 4000)
         for name, *options in (
             ("training.pickle", "--width", "400", "--full-paths"),
             ("cpp-frames.pickle.gz",),
+            ("cpp-frames.pickle.gz", "--frames", "all", "--width", "1000", "--at", "peak"),
+            ("training.pickle", "--flamechart"),
             ("two-devices.json.gz", "--inverted", "--fontsize", "15", "--height", "21"),
             ("oom.msgpack.gz", "--reverse", "--total", "4GiB"),
         ):
@@ -101,14 +106,14 @@ class HostileNameTest(PageTest):
         for frame in self.frames()[2:]:
             self.assertTrue(frame.label.startswith(frame.name), frame)
             self.browser.move_to(*frame.centre)
-            self.assertTrue(self.text("#status").endswith(frame.name))
+            self.assertTrue(self.text(".status").endswith(frame.name))
         self.assert_nothing_ran()
 
     def test_options_and_the_fragment_stay_text(self):
         name = "".join(HOSTILE_NAMES[:4])
         flags = ("--title", "--subtitle", "--countname", "--nametype", "--notes", "--fonttype")
         options = [f"{flag}={name}" for flag in flags]
-        self.render(STACKS, *options, fragment=f"#zoom=2&search={HOSTILE_NAMES[3]}")
-        self.assertEqual(self.text("#status"), f"80 {name}, 80.00%  {name} train")
-        self.assertEqual(self.value("document.querySelector('#search').value"), HOSTILE_NAMES[3])
+        self.render(STACKS, *options, fragment=f"#zoom=3&search={HOSTILE_NAMES[3]}")
+        self.assertEqual(self.text(".status"), f"80 {name}, 80.00%  {name} train")
+        self.assertEqual(self.value("document.querySelector('.search').value"), HOSTILE_NAMES[3])
         self.assert_nothing_ran()

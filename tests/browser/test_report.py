@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from color import blend, contrast, parse
-from page import TESTDATA, VIEWPORT, Frame, PageTest
+from page import TESTDATA, PageTest
 from webdriver import ARROW_LEFT, ARROW_RIGHT
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
@@ -25,19 +25,12 @@ MOVING, END = (f".panel:not([hidden]) .flame.{role}" for role in ("follows", "fi
 CHANGE = ".flame.difference"
 PLOT = ".panel:not([hidden]) .plot"
 
-READ_FRAMES = """
-return [...document.querySelectorAll(arguments[0] + " .frame")].map((frame) => {
-  const { x, y, width, height } = frame.getBoundingClientRect();
-  return [frame.title, frame.textContent, [...frame.classList], x, y, width, height];
-});
-"""
-
 # The ink, its opacity and the ground of each text, without repeats. Hatching has two grounds.
 TEXT_PAINTS = r"""
 const paints = new Map();
 for (const element of document.querySelectorAll("body *")) {
   const hasText = [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-  if (!hasText || !element.checkVisibility()) continue;
+  if (!hasText || !element.checkVisibility() || element.closest("svg, :disabled")) continue;
   const { color, opacity } = getComputedStyle(element);
   let grounds = null;
   for (let under = element; !grounds; under = under.parentElement) {
@@ -86,14 +79,11 @@ class ReportTest(PageTest):
         memviz("report", *arguments, "-o", path)
         self.open(path)
 
-    def graph(self, selector):
-        return [Frame(*fields) for fields in self.browser.run(READ_FRAMES, selector)]
-
     def named(self, selector):
-        return {each.name.rpartition(":")[2]: each for each in self.graph(selector)}
+        return {each.name.rpartition(":")[2]: each for each in self.frames(selector)}
 
     def total(self, selector):
-        return bytes_of(self.graph(selector)[0])
+        return bytes_of(self.frames(selector)[0])
 
     def event(self):
         return int(re.search(r"event (\d+)", self.text(f"{MOVING} figcaption"))[1])
@@ -115,7 +105,7 @@ class ReportTest(PageTest):
         self.browser.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
 
     def search_for(self, text):
-        self.press_button(".controls input")
+        self.press_button(f"{MOVING} .search")
         self.browser.press(text)
 
 
@@ -128,23 +118,24 @@ class Totals(ReportTest):
             self.assertEqual([self.total(MOVING), self.total(END)], expected, name)
 
     def test_stacks_that_do_not_fit_still_count(self):
-        self.report(self.write(block(512, own) for own in long_frames(3000, 150)))
-        self.assertEqual(self.total(END), 3000 * 512)
-        self.assertIn("(smaller stacks)", self.named(END))
+        self.report(self.write(block(512, own) for own in long_frames(9000, 150)))
+        self.assertEqual(self.total(END), 9000 * 512)
+        self.search_for("job")
+        self.assertIn("too thin to be in this file", self.text(f"{END} .matched"))
 
     def test_the_frames_switch_shows_the_stacks_of_that_option(self):
         path = TESTDATA / "cpp-frames.pickle.gz"
         self.report(path)
         counts = []
-        for index, choice in enumerate(("user", "python", "default")):
-            self.press_button(f'button[data-frames="{index}"]')
+        for choice in ("user", "compact", "python", "default"):
+            self.press_button(f'button[data-frames="{choice}"]')
             lines = memviz("folded", path, "--frames", choice, "--state", "active_allocated")
             own = set(re.findall(r"[^;\s]+\.py:\d+:[^;\s]+", lines))
-            names = {each.name for each in self.graph(END)}
+            names = {each.name for each in self.frames(END)}
             self.assertLessEqual({name for name in names if ".py:" in name}, own, choice)
             self.assertEqual(self.total(END), top_total(path), choice)
             counts.append(len(names))
-        self.assertEqual(counts, sorted(set(counts)))
+        self.assertEqual(len(set(counts)), 4)
 
     def test_the_device_switch_turns_every_section(self):
         self.report(TWO_DEVICES)
@@ -187,7 +178,7 @@ class Timeline(ReportTest):
         peak = self.total(MOVING)
         self.click_timeline(0.1)
         self.assertLess(self.total(MOVING), peak)
-        self.press_button(f"{MOVING} button")
+        self.press_button(f"{MOVING} .back")
         self.assertEqual(self.total(MOVING), peak)
 
 
@@ -195,7 +186,9 @@ class FlameGraphs(ReportTest):
     def assert_shares(self, selector, **expected):
         frames = self.named(selector)
         width = frames.pop("all").width
-        self.assertEqual({name: round(f.width / width, 2) for name, f in frames.items()}, expected)
+        self.assertEqual(
+            {name: round((f.width + 1) / (width + 1), 2) for name, f in frames.items()}, expected
+        )
 
     def test_zoom_and_reset(self):
         whole = dict(main=1, train=0.7, forward=0.4, backward=0.3, load=0.2, evaluate=0.1)
@@ -204,7 +197,7 @@ class FlameGraphs(ReportTest):
         self.click_frame(END, "train")
         self.assert_shares(END, main=1, train=1, forward=0.57, backward=0.43)
         self.assert_shares(MOVING, **whole)
-        self.press_button(f"{END} button")
+        self.press_button(f"{END} .reset")
         self.assert_shares(END, **whole)
 
     def test_search_ignores_case_and_counts_nested_matches_once(self):
@@ -212,7 +205,7 @@ class FlameGraphs(ReportTest):
         self.search_for("WARD")
         lit = {name for name, each in self.named(END).items() if "faded" not in each.classes}
         self.assertEqual(lit, {"forward", "backward"})
-        self.assertIn("74.0 MiB", self.text(f"{END} figcaption"))
+        self.assertIn("74.0 MiB", self.text(f"{END} .matched"))
 
     def test_a_stack_that_vanished_stays_visible(self):
         self.report(self.write(AFTER), "--baseline", self.write(BEFORE))
@@ -221,9 +214,9 @@ class FlameGraphs(ReportTest):
             CHANGE, main=1, train=0.79, forward=0.57, backward=0.21, load=0.14, evaluate=0.07
         )
         frames = self.named(CHANGE)
-        kinds = {"forward": "grew", "backward": "shrank", "load": "same", "evaluate": "gone"}
-        for name, kind in kinds.items():
-            self.assertIn(kind, " ".join(frames[name].classes))
+        kinds = {"forward": "c8", "backward": "c1", "load": "c4", "evaluate": "gone"}
+        self.assertEqual({name: frames[name].classes[0] for name in kinds}, kinds)
+        self.assertEqual(self.text(f"{CHANGE} .key"), "shrankabout the samegrewgone")
         self.assertIn("-10.0 MiB", frames["evaluate"].tooltip)
 
     def test_names_stay_text(self):
@@ -231,17 +224,17 @@ class FlameGraphs(ReportTest):
         self.report(self.directory / new, "--baseline", self.directory / old, "--title", MARKUP[0])
         self.search_for("<planted>")
         self.click_frame(END, MARKUP[0])
+        self.browser.move_to(1, 1)
         self.assertIn(MARKUP[0], self.text(f"{END} .status"))
         self.assertEqual(self.text("h1"), MARKUP[0])
         for name in MARKUP:
-            self.assertIn(name, " ".join(each.name for each in self.graph(CHANGE)))
+            self.assertIn(name, " ".join(each.name for each in self.frames(CHANGE)))
         self.assertEqual(self.value("document.querySelector('planted, [planted], [onload]')"), None)
 
 
 class Looks(ReportTest):
     def test_a_phone_does_not_scroll_sideways(self):
-        self.addCleanup(self.browser.set_viewport, *VIEWPORT)
-        self.browser.set_viewport(380, 720)
+        self.use_viewport(380, 720)
         wordy = self.write([stack(2, "f" * 300)], devices=9, ooms=1)
         wordy = wordy.rename(wordy.with_name("n" * 200))
         page = "document.documentElement"
@@ -253,7 +246,7 @@ class Looks(ReportTest):
 
     def test_text_is_legible_in_light_and_dark(self):
         self.report(TESTDATA, "--baseline", TESTDATA / "cpp-frames.pickle.gz")
-        self.press_button('button[data-frames="2"]')
+        self.press_button('button[data-frames="default"]')
         self.click_frame(END, "main")
         pages = []
         for scheme in ("light", "dark"):

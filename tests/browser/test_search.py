@@ -1,8 +1,11 @@
 """What a search marks, and its sum."""
 
 import json
+import re
+from urllib.parse import quote
 
 from page import TESTDATA, PageTest
+from webdriver import ENTER
 
 
 class SearchTest(PageTest):
@@ -31,14 +34,48 @@ class SearchTest(PageTest):
 
     def test_pruned_frames_count_and_their_holder_is_marked(self):
         self.render("big 99990\nbig;hit1 3\nbig;x;hit2 7\n")
-        self.assertEqual(self.search("hit"), "Matched 10 samples, 0.01%")
+        self.browser.press("/hit")
+        self.assertEqual(self.text(".matched"), "Matched 10 samples, 0.01%")
         self.assertEqual(self.names(), ["all", "big"])
         self.assertEqual(self.names("holds-match"), ["big"])
 
+    def test_enter_zooms_just_far_enough_to_show_a_thin_match(self):
+        self.render("big 999000\nsmall 900\nsmall;hit1 30\nsmall;x;hit2 70\n")
+        self.search("hit")
+        self.assertEqual(self.names("match"), ["hit2", "hit1"])
+        self.assertNotIn("big", self.names())
+        self.assertTrue(self.text(".status").endswith("hit2"))
+
+    def test_sixty_thousand_equally_thin_leaves_are_all_found(self):
+        self.render("".join(f"main;leaf_{number} 1\n" for number in range(60_000)))
+        self.assertIn("Matched 60,000 samples", self.search("leaf"))
+        self.assertIn("Matched 1 samples", self.search("^leaf_59999$"))
+        self.assertEqual(self.names("match"), ["leaf_59999"])
+
     def test_the_sum_is_a_lower_bound_when_frames_are_left_out_of_the_file(self):
-        thin = "".join(f"rest;hit_{number}_{'x' * 200} 1\n" for number in range(5000))
-        self.render("hit 995000\n" + thin)
-        self.assertEqual(self.search("hit"), "Matched at least 995,000 samples, 99.50%")
+        self.render("".join(f"rest;hit_{number}_{'x' * 200} 1\n" for number in range(20_000)))
+        self.browser.press("/hit")
+        said = re.fullmatch(
+            r"Matched at least ([\d,]+) .*; ([\d,]+) is in frames too thin.*", self.text(".matched")
+        )
+        found, unknown = (int(number.replace(",", "")) for number in said.groups())
+        self.assertGreater(found, 5000)
+        self.assertEqual(found + unknown, 20_000)
+
+    def test_characters_beyond_the_basic_plane_count_as_one(self):
+        for pattern, total in (("^.$", 5), ("^[🔥🔦]", 3), ("a\\-b", 8)):
+            self.render("🔥 1\n🔦x 2\n🧊 4\na-b 8\n", fragment="#search=" + quote(pattern))
+            self.assertIn(f"Matched {total} samples", self.text(".matched"))
+
+    def test_what_a_label_shows_is_found_in_whichever_frames_have_it(self):
+        self.snapshot("cpp-frames.pickle.gz")
+        self.assertNotIn("Matched 0", self.search("^adam.py:237$"))
+        self.browser.press("/^malloc$")
+        self.assertIn("Matched 0", self.text(".matched"))
+        self.assertRegex(self.text(".better"), "Show .*iB in PyTorch's filter")
+        self.browser.press(ENTER)
+        self.assertNotIn("Matched 0", self.text(".matched"))
+        self.assertIn("::malloc(", self.text(".status"))
 
     def test_a_zoomed_search_also_sums_what_is_in_view(self):
         self.render()
@@ -46,18 +83,16 @@ class SearchTest(PageTest):
         self.assertEqual(self.search("load|att"), "Matched 60 samples, 60.00%; 40 in view")
         self.assertEqual(self.search("train"), "Matched 80 samples, 80.00%; 50 in view")
 
-    def test_an_invalid_expression_says_so_and_marks_nothing(self):
-        self.render()
-        first = self.frames()
-        self.assertEqual(self.search("load("), "Not a regular expression")
-        self.assertEqual(self.frames(), first)
+    def test_an_invalid_expression_is_taken_as_plain_text(self):
+        self.render("load(x) 1\nload 3\n")
+        self.assertEqual(self.search("load("), "As plain text, matched 1 samples, 25.00%")
 
     def test_the_key_and_the_button_switch_case(self):
         self.render()
         self.assertEqual(self.search("LOAD"), "Matched 0 samples, 0.00%")
         self.browser.press("i")
         self.assertEqual(self.names("match"), ["load"])
-        self.click_control("#case")
+        self.click_control(".case")
         self.assertEqual(self.names("match"), [])
 
     def test_a_snapshot_sums_to_the_allocator_s_own_counter(self):

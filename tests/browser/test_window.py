@@ -1,8 +1,9 @@
-"""Graphs that are larger than the window, narrow, or inside an <img>."""
+"""The graph in windows of any size, and inside an <img>."""
 
 import base64
+from xml.etree import ElementTree
 
-from page import STACKS, VIEWPORT, PageTest, frames_in_file
+from page import STACKS, PageTest, frames_in_file
 from webdriver import ENTER, ESCAPE
 
 TALL = ";".join(f"level{depth}" for depth in range(100)) + " 3\nlevel0;side 1\n"
@@ -19,64 +20,80 @@ return image.decode().then(() => {
 });
 """
 
-FILLS = "[...document.querySelectorAll('#frames rect')].map((rect) => getComputedStyle(rect).fill)"
+FILLS = "[...document.querySelectorAll('.frames rect')].map((rect) => getComputedStyle(rect).fill)"
 
 
-class BarTest(PageTest):
-    def assert_bar_ends_the_window(self):
-        width, height = self.value(
-            "[document.documentElement.clientWidth, document.documentElement.clientHeight]"
-        )
-        self.assertAlmostEqual(self.box(".bar")["bottom"], height, delta=1)
-        self.assertLessEqual(self.box("#reset")["right"], width)
+class WindowTest(PageTest):
+    def assert_nothing_overflows(self):
+        width, height = self.value("[innerWidth, innerHeight]")
+        for selector in (
+            ".choices",
+            ".bottom-up",
+            ".search",
+            ".reset",
+            ".matched",
+            ".status",
+            ".key",
+        ):
+            box = self.box(selector)
+            self.assertTrue(box["left"] >= 0 and box["right"] <= width, selector)
+            self.assertTrue(box["top"] >= 0 and box["bottom"] <= height, selector)
+        texts = "[...document.querySelectorAll('header p, .status, .help')]"
+        self.assertFalse(self.value(f"{texts}.some((e) => e.scrollWidth > e.clientWidth)"))
 
-    def assert_in_view(self, name):
-        frame = self.frame(name)
-        self.assertGreaterEqual(frame.y, 0)
-        self.assertLessEqual(frame.y + frame.height, self.box(".bar")["top"])
+    def test_it_fills_any_width_with_text_of_one_size(self):
+        self.snapshot("cpp-frames.pickle.gz", "--at", "peak")
+        heights = set()
+        for width in (390, 1440, 2560):
+            with self.subTest(width):
+                self.use_viewport(width, 790)
+                self.wait_until(
+                    f"document.querySelector('.frames rect').getBBox().width === {width - 29}"
+                )
+                heights.add(round(self.box(".frames text")["height"]))
+                self.assert_in_view("all")
+                self.search("adam")
+                self.assert_nothing_overflows()
+                self.browser.press(ESCAPE)
+        self.assertEqual(len(heights), 1)
 
-    def test_the_bar_stays_in_view_on_a_tall_graph(self):
+    def test_a_long_name_is_whole_in_the_status_line_and_moves_no_frame(self):
+        self.use_viewport(390, 790)
+        name = "a_long_name_" * 30
+        self.render("x;" * 12 + f"{name} 1\n")
+        before = self.frames()
+        self.browser.move_to(*self.frame(name).centre)
+        self.assertTrue(self.text(".status").endswith(name))
+        self.assertGreater(self.box(".status")["height"], 7 * 12)
+        self.assert_nothing_overflows()
+        self.assertEqual(self.frames(), before)
+
+    def test_width_fixes_the_width(self):
+        for width in (400, 2000):
+            self.render(STACKS, "--width", str(width))
+            self.assertEqual(self.frame("all").width, width - 29)
+
+    def test_a_tall_graph_opens_with_its_root_and_its_header_in_view(self):
+        for options in ((), ("--inverted",)):
+            self.render(TALL, *options)
+            self.assert_in_view("all")
+            self.assertGreaterEqual(self.box("header")["top"], 0)
+            self.assert_nothing_overflows()
+
+    def test_zoom_and_search_scroll_to_their_frame(self):
         self.render(TALL)
-        self.assert_bar_ends_the_window()
-        for position in (200, 400):
-            self.browser.scroll(200)
-            self.wait_until(f"scrollY >= {position}")
-            self.assert_bar_ends_the_window()
-            self.assertEqual(self.value("scrollY"), position)
-
-    def test_the_bar_fits_a_window_that_is_narrower_than_the_graph(self):
-        self.render(TALL)
-        self.addCleanup(self.browser.set_viewport, *VIEWPORT)
-        self.browser.set_viewport(700, 500)
-        self.wait_until("innerWidth === 700")
-        self.assert_bar_ends_the_window()
-
-    def test_zoom_and_search_scroll_to_their_frame_and_a_reset_stays_put(self):
-        self.render(TALL)
+        self.browser.press("/level99" + ENTER)
+        self.assert_in_view("level99")
         self.browser.press("d")
         self.assert_in_view("level1")
         self.browser.press(ESCAPE)
-        self.assert_in_view("level1")
-        self.browser.press("/level99" + ENTER)
-        self.assert_in_view("level99")
-
-    def test_a_narrow_graph_has_room_for_the_sum_and_every_control(self):
-        self.snapshot("training.pickle", "--width", "400")
-        self.search("forward")
-        bar, root = self.box(".bar"), self.frame("all")
-        self.assertGreaterEqual(bar["top"], root.y + root.height)
-        for selector in ("#matched", "#search", "#case", "#reset"):
-            box = self.box(selector)
-            self.assertTrue(box["left"] >= 0 and box["right"] <= 400, selector)
-            self.assertTrue(box["top"] >= bar["top"] and box["bottom"] <= bar["bottom"], selector)
-        matched = "document.querySelector('#matched')"
-        self.assertEqual(self.value(f"{matched}.scrollWidth - {matched}.clientWidth"), 0)
+        self.assert_in_view("all")
 
 
 class ImageTest(PageTest):
     def test_every_frame_and_label_is_painted_without_the_script(self):
         path = self.render(STACKS)
-        fills, height = self.value(FILLS), self.box("svg")["height"]
+        fills, height = self.value(FILLS), int(ElementTree.parse(path).getroot().get("height"))
 
         # A canvas may read an image from a data URL, though not from a file.
         source = "data:image/svg+xml;base64," + base64.b64encode(path.read_bytes()).decode()

@@ -1,7 +1,19 @@
 """Zooming with the mouse and the keys, in each kind of graph."""
 
 from page import STACKS, PageTest
-from webdriver import ALT, CONTROL, ESCAPE
+from webdriver import (
+    ALT,
+    ARROW_DOWN,
+    ARROW_LEFT,
+    ARROW_RIGHT,
+    ARROW_UP,
+    CONTROL,
+    END,
+    ENTER,
+    ESCAPE,
+    HOME,
+    TAB,
+)
 
 FULL = (0, 1)
 WHOLE = {
@@ -38,17 +50,17 @@ class MouseTest(PageTest):
         first = self.frames()
         self.click("forward")
         self.search("att")
-        self.click_control("#reset")
+        self.click_control(".reset")
         self.assertEqual(self.frames(), first)
-        self.assertEqual(self.text("#matched"), "")
-        self.assertTrue(self.value("document.querySelector('#reset').disabled"))
+        self.assertEqual(self.text(".matched"), "")
+        self.assertTrue(self.value("document.querySelector('.reset').disabled"))
 
     def test_the_bar_describes_the_frame_under_the_pointer(self):
         self.render("a 1536\nb 512\n", "--countname", "bytes", "--nametype", "Site:")
         self.browser.move_to(*self.frame("a").centre)
-        self.assertEqual(self.text("#status"), "1.5 KiB (1,536 bytes), 75.00%  Site: a")
+        self.assertEqual(self.text(".status"), "1.5 KiB (1,536 bytes), 75.00%  Site: a")
         self.browser.move_to(1, 1)
-        self.assertIn("/: search", self.text("#status"))
+        self.assertEqual(self.text(".status"), "")
 
     def test_a_zoom_reveals_pruned_frames_and_a_reset_hides_them(self):
         self.render("big 980000\nsmall 19900\nsmall;thin;deeper 100\n")
@@ -86,6 +98,39 @@ class KeyTest(PageTest):
         for keys, name in steps:
             self.browser.press(keys)
             self.assert_zoomed_to(name)
+
+    def read_after(self, keys):
+        self.browser.press(keys)
+        return self.text(".status").rpartition(" ")[2]
+
+    def test_the_cursor_reaches_reads_and_zooms_every_frame_however_thin(self):
+        self.render("a;b 500000\na;c 300000\nd;e 199999\nd;thin;deep;deeper 1\n")
+        steps = [
+            (ARROW_UP, "all"),
+            (ARROW_UP, "a"),
+            (ARROW_UP * 2, "b"),
+            (ARROW_RIGHT, "c"),
+            (ARROW_RIGHT, "e"),
+            (HOME + ARROW_LEFT, "b"),
+            (END, "thin"),
+            (ARROW_UP * 2, "deeper"),
+            (ARROW_DOWN, "deep"),
+        ]
+        for keys, name in steps:
+            self.assertEqual(self.read_after(keys), name)
+            self.assertGreater(self.box(".frame-cursor")["width"], 3)
+        self.browser.press(ENTER)
+        self.assert_zoomed_to("deep")
+        self.assertEqual(self.read_after(ARROW_DOWN * 2 + ARROW_UP), "thin")
+
+    def test_the_arrows_follow_an_inverted_graph(self):
+        self.render(STACKS, "--inverted")
+        self.assertEqual(self.read_after(ARROW_DOWN * 3), "train")
+
+    def test_tab_and_enter_work_the_buttons(self):
+        self.render()
+        self.browser.press(TAB + ENTER)
+        self.assertEqual(self.value("document.querySelector('.bottom-up').ariaPressed"), "true")
 
     def test_keys_with_a_modifier_are_left_to_the_browser(self):
         self.render()

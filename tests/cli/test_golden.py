@@ -20,8 +20,7 @@ PROMPT = "$ memviz"
 
 def transcript(command: str, result: Result) -> str:
     # The browser tests cover the style, the script and its data, which would drown the rest.
-    out = re.sub(r"<(style|script)\b.*?</\1>", r"<\1/>", result.out, flags=re.DOTALL)
-    out = re.sub(r"<metadata\b[^>]*/>", "<metadata/>", out)
+    out = re.sub(r"<(style|script|metadata)\b.*?</\1>", r"<\1/>", result.out, flags=re.DOTALL)
     parts = [
         f"--- {name}\n{text}" for name, text in (("stdout", out), ("stderr", result.err)) if text
     ]

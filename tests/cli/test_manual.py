@@ -43,6 +43,11 @@ def blocks(language: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
+def replace_in_manual(old: str, new: str) -> None:
+    for page in PAGES:
+        page.write_text(page.read_text("utf-8").replace(old, new), "utf-8")
+
+
 class Example(CliTest):
     """A directory with the files that the manual speaks of."""
 
@@ -90,7 +95,11 @@ class Manual(Example):
         for block in blocks("console"):
             command, _, printed = block.partition("\n")
             with self.subTest(command):
-                self.assertEqual(self.memviz(*shlex.split(command)[2:]).out, printed)
+                actual = self.memviz(*shlex.split(command)[2:]).out
+                if os.environ.get("UPDATE") == "1":
+                    replace_in_manual(block, f"{command}\n{actual}")
+                else:
+                    self.assertEqual(actual, printed)
 
     def test_rules_files_are_accepted(self):
         rule_files = [text for text in blocks("json") if "max_" not in text]

@@ -129,7 +129,7 @@ class Options(RenderTest):
 
     def test_nametype_reaches_the_script(self):
         data = self.draw("--nametype", "Call:").root.find(f"{SVG}metadata")
-        self.assertEqual(data.get("data-name-type"), "Call:")
+        self.assertEqual(json.loads(data.text)["nameType"], "Call:")
 
     def test_notes_are_kept_unseen(self):
         picture = self.draw("--notes", "run -- 7")
@@ -210,6 +210,51 @@ class Options(RenderTest):
         self.assertEqual(result.out, self.draw().source)
 
 
+class OptionsOfFlamegraphPl(RenderTest):
+    def test_one_dash_is_as_good_as_two(self):
+        long = self.draw("--title", "T", "--width=600", "--negate", "--color", "io", "--reverse")
+        short = self.draw("-title", "T", "-width=600", "-negate", "-color", "io", "-reverse")
+        self.assertEqual(short.source, long.source)
+
+    def test_a_value_may_still_follow_a_letter(self):
+        self.output("render", "-output.svg", stdin=STACKS)
+        self.assertTrue((self.dir / "utput.svg").exists())
+
+    def test_factor_multiplies_the_counts_and_the_total(self):
+        for factor, detail in (("4096", "6,144"), ("1e-3", "0.0015"), (".5", "0.75")):
+            picture = self.draw("--factor", factor, "--total", 6, stdin="a 1.5\n")
+            self.assertEqual(picture["a"].detail, f"{detail} samples, 25.00%")
+        for factor in ("0", "-1", "x", "1e-12"):
+            self.assert_refused(self.memviz("render", "--factor", factor, stdin=STACKS), "--factor")
+        self.assert_refused(self.memviz("render", "--factor", 2**60, stdin=STACKS), "2^64")
+
+    def test_encoding_names_that_of_the_input(self):
+        text = "größe;é 1\n".encode("latin-1")
+        self.assertEqual(
+            self.draw("--encoding", "ISO-8859-1", stdin=text).names[1:], ["größe", "é"]
+        )
+        self.assert_refused(
+            self.memviz("render", "--encoding=UTF-8", stdin=text), "line 1", "not UTF-8"
+        )
+        self.assert_refused(self.memviz("render", "--encoding=runes", stdin=text), "runes")
+
+    def test_fontwidth_decides_how_much_of_a_name_fits(self):
+        text = "n" * 300 + " 1\n"
+        labels = [self.draw("--fontwidth", w, stdin=text).boxes[1].label for w in (0.5, 1)]
+        self.assertEqual([len(label) for label in labels], [194, 97])
+
+    def test_cp_and_random_colour_by_name(self):
+        folded = self.output("folded", TESTDATA / "training.pickle")
+        by_name = self.draw("--hash", stdin=folded).source
+        self.assertNotEqual(self.draw(stdin=folded).source, by_name)
+        for option in ("--cp", "--random"):
+            self.assertEqual(self.draw(option, stdin=folded).source, by_name)
+
+    def test_nameattr_is_refused_with_the_reason(self):
+        for option in ("--nameattr", "-nameattr"):
+            self.assert_refused(self.memviz("render", option, "a.txt", stdin=STACKS), "scripts")
+
+
 class Pipelines(RenderTest):
     def reserved(self, name: str) -> int:
         truth = json.loads((TESTDATA / f"{name}.truth.json").read_text())
@@ -217,7 +262,7 @@ class Pipelines(RenderTest):
 
     def test_rendered_folded_text_has_the_frames_of_the_direct_picture(self):
         path = TESTDATA / "training.pickle"
-        direct = Picture(self.output("memory", path))
+        direct = Picture(self.output("memory", path, "--frames", "default"))
         rendered = self.draw("--countname", "bytes", stdin=self.output("folded", path))
         self.assertCountEqual(
             [(box.name, box.detail.split("\n")[0]) for box in rendered.boxes],

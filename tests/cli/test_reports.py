@@ -203,7 +203,7 @@ class Timeline(ReportTest):
         self.assertEqual(len(of_class(picture, "oom")), 1)
         (band,) = of_class(picture, "band")
         self.assertEqual(band.attrib["d"].count("M"), 4)
-        self.assertLessEqual({"peak 8.0 MiB", "OOM", "forward", "reserved"}, set(picture.texts))
+        self.assertLessEqual({"peak 8.0 MiB", "forward", "reserved"}, set(picture.texts))
 
     def test_a_window_leaves_out_the_marks_beyond_it(self):
         picture = Picture(self.report(leaking(), "timeline", "--to", "time:1.6"))

@@ -60,9 +60,11 @@ class Document(SvgTest):
     def test_each_kind_has_its_own_style_and_a_line_in_the_legend(self):
         stack = [frame(name, 1, "f") for name in ("a.py", "/site-packages/b.py", "c.cpp")]
         text = json_of(block(900, *stack, requested_size=600), block(300, state="inactive"))
-        picture = self.draw("memory", stdin=text)
+        picture = self.draw("memory", "--frames", "default", stdin=text)
         shown = [box.style for box in picture.boxes if box.name.endswith((":f", "<gaps>"))]
-        legend = [group.get("class") for group in picture.root.findall(f"{SVG}g[@class]")]
+        legend = [
+            group.get("class") for group in picture.root.findall(f"{SVG}g[@id='legend']/{SVG}g")
+        ]
         self.assertEqual(len(set(shown)), 5)
         self.assertCountEqual(legend, shown)
 
@@ -114,7 +116,7 @@ class Geometry(SvgTest):
 
     def test_frames_rest_on_a_parent_and_do_not_overlap(self):
         rows = defaultdict(list)
-        for box in self.draw("memory", TESTDATA / "cpp-frames.pickle.gz").boxes:
+        for box in self.draw("memory", TESTDATA / "cpp-frames.pickle.gz", "--frames=default").boxes:
             rows[box.y].append((box.x, box.x + box.width))
         upwards = [sorted(rows[y]) for y in sorted(rows, reverse=True)]
         self.assertGreater(len(upwards), 30)

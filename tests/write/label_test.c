@@ -28,16 +28,36 @@ Test(label, a_cpp_name_keeps_its_scopes_and_function)
     }
 }
 
+static void expect_fit(const struct label_forms *forms, size_t cells, size_t spare,
+                       const char *expected)
+{
+    struct buffer buffer = {0};
+    struct slice text;
+    must(label_fit(forms, cells, spare, &buffer, &text));
+    expect_text(text, expected);
+    buffer_deinit(&buffer);
+}
+
 Test(label, less_room_gives_the_core_and_then_a_cut)
 {
     struct label_forms forms = {.brief = slice_of("at::ops::模型_forward"),
                                 .core = slice_of("模型_forward")};
-    bool is_cut;
+    expect_fit(&forms, 21, 0, "at::ops::模型_forward");
+    expect_fit(&forms, 12, 0, "模型_forward");
+    expect_fit(&forms, 4, 0, "模…");
+    expect_fit(&forms, 2, 0, "");
+}
 
-    expect_text(label_fit(&forms, 21, &is_cut), "at::ops::模型_forward");
-    expect_text(label_fit(&forms, 12, &is_cut), "模型_forward");
-    cr_expect_not(is_cut);
-    expect_text(label_fit(&forms, 4, &is_cut), "模");
-    cr_expect(is_cut);
-    expect_text(label_fit(&forms, 2, &is_cut), "");
+Test(label, the_line_and_the_size_outlast_the_function)
+{
+    struct slice name = slice_of("model.py:39:forward");
+    struct label_forms forms = {name, name, name, ""};
+    expect_fit(&forms, 28, 9, "model.py:39:forward");
+    expect_fit(&forms, 27, 9, "model.py:39");
+    expect_fit(&forms, 19, 9, "model.py:39:forward");
+    expect_fit(&forms, 15, 0, "model.py:39:fo…");
+    expect_fit(&forms, 14, 0, "model.py:39");
+    expect_fit(&forms, 10, 0, "model…:39");
+    expect_fit(&forms, 6, 0, "mo…:39");
+    expect_fit(&forms, 5, 0, "mode…");
 }

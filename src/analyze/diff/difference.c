@@ -148,21 +148,3 @@ struct error *compare_segments(const struct side *before, const struct side *aft
     profile_sum_deinit(&sum);
     return err;
 }
-
-struct error *record_difference(const struct difference *difference,
-                                const struct stack_options *options, struct reel ret[REEL_COUNT])
-{
-    for (size_t i = 0; i < REEL_COUNT; i++) {
-        struct view_options view = {.stacks = *options};
-        view.stacks.frames = REEL_FRAMES[i];
-        ret[i].moment_count = 2;
-        TRY(difference_profile(difference, &view, &ret[i].profile));
-
-        for (size_t j = 0; j < ret[i].profile.samples.count; j++) {
-            const struct sample *sample = &ret[i].profile.samples.items[j];
-            TRY(reel_add(&ret[i], sample->stack, 0, sample->before.whole));
-            TRY(reel_add(&ret[i], sample->stack, 1, sample->weight.whole));
-        }
-    }
-    return NULL;
-}

@@ -3,7 +3,6 @@
 
 #include "analyze/attribution.h"
 #include "analyze/diff/changes.h"
-#include "analyze/reels.h"
 #include "analyze/view.h"
 
 struct side {
@@ -40,8 +39,3 @@ MUST_CHECK struct error *difference_profile(const struct difference *difference,
 /** Fills an empty profile with the segments that only one side has, by address and size. */
 MUST_CHECK struct error *compare_segments(const struct side *before, const struct side *after,
                                           const struct view_options *options, struct profile *ret);
-
-/** The two moments are before and after. Call reel_deinit() on each even if this fails. */
-MUST_CHECK struct error *record_difference(const struct difference *difference,
-                                           const struct stack_options *options,
-                                           struct reel ret[REEL_COUNT]);

@@ -116,6 +116,7 @@ static struct error *draw(struct task *task, struct pair *pair, struct graph cap
     caption.has_kinds = true;
     caption.device = selection_device(selection);
     caption.moment = task->question.at.kind == MOMENT_END ? NULL : moment.text;
+    caption.is_end_of_log = pair->scenes[BEFORE].is_end_of_log && pair->scenes[AFTER].is_end_of_log;
     caption.warnings = &task->warnings;
 
     TRY(pass_on_warnings(task, pair));

@@ -20,7 +20,22 @@ static struct error *load_file(const struct request *request, const char *path,
     return err;
 }
 
-static enum status render(const struct request *request, struct profile *profile)
+/** As in flamegraph.pl, --total is in the input's own unit. */
+static struct error *apply_factor(struct request *request, struct profile *profile)
+{
+    if (amount_is_zero(request->factor))
+        return NULL;
+
+    bool fits = amount_multiply(&request->style.total, request->factor);
+    for (size_t i = 0; i < profile->samples.count && fits; i++)
+        fits = amount_multiply(&profile->samples.items[i].weight, request->factor) &&
+               amount_multiply(&profile->samples.items[i].before, request->factor);
+    return fits ? NULL
+                : error_advise(error_create(ERROR_USAGE, "--factor takes a count to 2^64 or more"),
+                               "use a smaller one");
+}
+
+static enum status render(struct request *request, struct profile *profile)
 {
     struct destination destination;
     struct error *err = destination_open(&destination, request);
@@ -39,7 +54,9 @@ static enum status render(const struct request *request, struct profile *profile
         .source = request->files.count == 1 && !is_standard_input(first) ? first : NULL,
         .has_kinds = recognise_snapshot_labels(profile),
     };
-    err = present_profile(request, profile, &caption, &destination.out);
+    err = apply_factor(request, profile);
+    if (!err)
+        err = present_profile(request, profile, &caption, &destination.out);
     return finish_output(request, &destination, caption.source, err);
 }
 

@@ -11,6 +11,7 @@ struct stack_of_views {
     struct profile profile;
     struct profile_sum sum;
     struct totals totals;
+    bool is_end_of_log;
     size_t file_count;
     size_t directory_length;
 };
@@ -60,6 +61,7 @@ static struct error *show_one(struct task *task)
                                   .totals = &scene.totals,
                                   .device = selection_device(&scene.selection),
                                   .moment = scene.moment.text,
+                                  .is_end_of_log = scene.is_end_of_log,
                                   .empty_message = empty_message(&scene)});
     profile_deinit(&profile);
     scene_deinit(&scene);
@@ -72,6 +74,7 @@ static struct error *build_view(const struct batch *batch, struct reading *readi
     struct error *err = build(batch->task->request, &reading->snapshot, &scene, &reading->profile,
                               &reading->warnings);
     reading->totals = scene.totals;
+    reading->is_end_of_log = scene.is_end_of_log;
     scene_deinit(&scene);
     return err;
 }
@@ -84,6 +87,7 @@ static struct error *add_view(const struct batch *batch, struct reading **readin
         return error_sum_too_large("the sizes", 64);
     views->totals.active += totals->active;
     views->totals.allocated += totals->allocated;
+    views->is_end_of_log |= (*reading)->is_end_of_log;
     views->file_count++;
 
     struct addend addend = {.root = file_name((*reading)->file.path + views->directory_length)};
@@ -114,6 +118,7 @@ static struct error *show_views(struct task *task, struct stack_of_views *views,
     return show(task, &views->profile,
                 (struct graph){.source = source,
                                .totals = &views->totals,
+                               .is_end_of_log = views->is_end_of_log,
                                .device = selection_device(&question->selection),
                                .moment = question->at.kind == MOMENT_END ? NULL : moment.text});
 }

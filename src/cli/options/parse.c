@@ -7,6 +7,12 @@
 
 static struct error *unknown_option(const struct command *command, struct slice name)
 {
+    if (command == &COMMANDS[COMMAND_RENDER] && slice_ends_with(name, "-nameattr"))
+        return error_advise(
+            error_create(ERROR_USAGE,
+                         "--nameattr is not supported, as it can put scripts into the picture"),
+            "leave it out");
+
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         if (option_applies(&OPTIONS[i], command))
@@ -19,12 +25,20 @@ static struct error *unknown_option(const struct command *command, struct slice 
                            : error_advise(err, "see memviz %s --help", command->name);
 }
 
+/** flamegraph.pl takes "-title" for "--title". */
+static bool is_spelling_of(const struct command *command, struct slice typed, const char *name)
+{
+    bool takes_one_dash = command == &COMMANDS[COMMAND_RENDER] && typed.length > 2;
+    return name && (slice_is(typed, name) || (takes_one_dash && slice_is(typed, name + 1)));
+}
+
 /** Of two with this name, the one for the command. */
 static const struct option *find_option(const struct command *command, struct slice name)
 {
     const struct option *found = NULL;
     for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if ((slice_is(name, option->name) || (option->alias && slice_is(name, option->alias))) &&
+        if ((is_spelling_of(command, name, option->name) ||
+             is_spelling_of(command, name, option->alias)) &&
             (!found || option_applies(option, command)))
             found = option;
     }
@@ -38,7 +52,9 @@ static struct slice split_argument(const struct command *command, const char *ar
     size_t length = strcspn(argument, "=");
     *ret = argument[length] ? argument + length + 1 : NULL;
     const struct option *by_letter = find_option(command, (struct slice){argument, 2});
-    if (by_letter && by_letter->value_name && length > 2) {
+    bool is_long =
+        by_letter && !option_applies(by_letter, command) && command == &COMMANDS[COMMAND_RENDER];
+    if (by_letter && by_letter->value_name && length > 2 && !is_long) {
         *ret = argument + 2;
         length = 2;
     }
@@ -107,6 +123,11 @@ static struct error *parse_arguments(struct request *request, char *const *curso
     return NULL;
 }
 
+static bool is_given(const struct request *request, const char *name)
+{
+    return request->given[find_option(request->command, slice_of(name)) - OPTIONS];
+}
+
 /** An option is never ignored: one that can have no effect is an error. */
 static struct error *check_option(const struct request *request, const struct option *option)
 {
@@ -116,8 +137,7 @@ static struct error *check_option(const struct request *request, const struct op
                          option->name),
             "leave out one of them");
 
-    if (option->excludes &&
-        request->given[find_option(request->command, slice_of(option->excludes)) - OPTIONS])
+    if (option->excludes && is_given(request, option->excludes))
         return error_advise(
             error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
             "leave out one of them");
@@ -172,6 +192,18 @@ static struct error *check_files(struct request *request)
     return check_standard_input(request);
 }
 
+static void set_defaults_of_format(struct request *request)
+{
+    struct stack_options *stacks = &request->view.stacks;
+    stacks->is_for_picture = request->format == FORMAT_SVG || request->format == FORMAT_TREE;
+    if (stacks->is_for_picture && !stacks->compat && !is_given(request, "--frames"))
+        stacks->frames = FRAMES_COMPACT;
+
+    /* These keep a frame's file apart from its name, and so have room for all of it. */
+    if (request->format == FORMAT_SPEEDSCOPE || request->format == FORMAT_PPROF)
+        stacks->full_paths = true;
+}
+
 struct error *request_parse(struct request *request, const struct command *command,
                             char *const *arguments)
 {
@@ -190,8 +222,6 @@ struct error *request_parse(struct request *request, const struct command *comma
             TRY(check_option(request, &OPTIONS[i]));
     }
 
-    /* These keep a frame's file apart from its name, and so have room for all of it. */
-    if (request->format == FORMAT_SPEEDSCOPE || request->format == FORMAT_PPROF)
-        request->view.stacks.full_paths = true;
+    set_defaults_of_format(request);
     return check_files(request);
 }

@@ -37,8 +37,7 @@ const char *const FORMAT_NAMES[FORMAT_COUNT] = {FORMATS(AS_TEXT)};
 
 const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_MEMORY] = {"memory", "Draw a flame graph of the code that holds the memory",
-                        "snapshot.pickle --frames user -o memory.svg", TAKES_MANY, STACKED,
-                        run_memory},
+                        "snapshot.pickle --at peak -o memory.svg", TAKES_MANY, STACKED, run_memory},
     [COMMAND_SEGMENTS] = {"segments", "Draw the same flame graph, segment by segment",
                           "snapshot.pickle > segments.svg", TAKES_MANY, STACKED, run_segments},
     [COMMAND_FOLDED] = {"folded", "Write a snapshot's stacks as folded text",
@@ -108,6 +107,8 @@ const struct command *find_command(const char *name)
     .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_limit, limits[kind])
 #define SVG_ONLY .section = "SVG", .commands = GRAPH_COMMANDS, .formats = BIT(FORMAT_SVG)
 #define PALETTE .section = "SVG", .commands = GRAPH_COMMANDS & ~DIFF, .formats = BIT(FORMAT_SVG)
+#define FLAMEGRAPH_PL                                                                              \
+    .section = "For scripts that called flamegraph.pl", .commands = BIT(COMMAND_RENDER)
 #define WATCHING .section = "Watching", .commands = WATCH
 #define GENERAL .section = "General", .commands = ALL_COMMANDS
 
@@ -199,8 +200,8 @@ const struct option OPTIONS[] = {
      "only blocks in this state; join several with commas",
      BLOCKS(BIT(COMMAND_TOP)), INTO(store_states, question.selection), .excludes = "--churn"},
 
-    {"--frames", NULL, "default|all|python|user",
-     "which frames to keep; user is your own Python code",
+    {"--frames", NULL, "default|all|python|user|compact",
+     "which to keep; default is PyTorch's filter, but svg and tree take compact",
      STACKS(PROFILE), .formats = STACKED, INTO(store_choice, view.stacks.frames)},
     {"--user-code", NULL, "REGEX", "your code is just the files whose path matches",
      STACKS(SITE_COMMANDS | PROFILE), INTO(store_pattern, view.stacks.user_code)},
@@ -230,7 +231,7 @@ const struct option OPTIONS[] = {
     {"--subtitle", NULL, "TEXT", "a second heading",
      PICTURE, INTO(store_text, style.subtitle)},
     {"--width", NULL, "N",
-     "pixels (default: " TEXT_OF(DEFAULT_WIDTH) "), or columns of text (default: the terminal's)",
+     "pixels or columns (default: the window's; without a script, " TEXT_OF(DEFAULT_WIDTH) " pixels)",
      PICTURE_OR_CHART(0, 0), INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
     {"--minwidth", NULL, "N[%]",
      "prune thinner frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
@@ -269,6 +270,17 @@ const struct option OPTIONS[] = {
      INTO(store_flag, style.negate)},
     {"--notes", NULL, "TEXT", "text to keep in the file, unseen",
      SVG_ONLY, INTO(store_text, style.notes)},
+
+    {"--fontwidth", NULL, "N", "a character's width as a share of the font size (default: 0.6)",
+     FLAMEGRAPH_PL, INTO(store_number, style.font_width), .lowest = 0.1, .highest = 2},
+    {"--factor", NULL, "N", "multiply every count by this",
+     FLAMEGRAPH_PL, INTO(store_factor, factor)},
+    {"--encoding", NULL, "NAME", "the input's encoding, such as ISO-8859-1 (default: UTF-8)",
+     FLAMEGRAPH_PL, INTO(store_text, read.encoding)},
+    {"--cp", NULL, NULL, "the same as --hash: a name always has the same colour",
+     FLAMEGRAPH_PL, INTO(store_flag, style.colors_by_name)},
+    {"--random", NULL, NULL, "the same as --hash: the colours look random, but never change",
+     FLAMEGRAPH_PL, INTO(store_flag, style.colors_by_name)},
 };
 /* clang-format on */
 

@@ -73,7 +73,8 @@ struct error *store_number(const struct option *option, const char *value, void 
         return NULL;
 
     char range[64];
-    snprintf(range, sizeof(range), "a number from %.0f to %.0f", option->lowest, option->highest);
+    snprintf(range, sizeof(range), "a number from %.20s to %.20s",
+             real_format(option->lowest, 1).text, real_format(option->highest, 1).text);
     return refuse(option, value, range);
 }
 
@@ -137,6 +138,20 @@ struct error *store_total(const struct option *option, const char *value, void *
     return size_parse(value, &total->whole)
                ? NULL
                : refuse(option, value, "a count, or a size such as 80GiB");
+}
+
+struct error *store_factor(const struct option *option, const char *value, void *field)
+{
+    char *end;
+    double number = strtod(value, &end);
+
+    /* Perl also takes "1e-6" and ".5". */
+    bool is_number = amount_parse(slice_of(value), field) ||
+                     (!*end && number > 0 && number < 1e18 &&
+                      amount_parse(slice_of(real_format(number, 9).text), field));
+    return is_number && !amount_is_zero(*(struct amount *)field)
+               ? NULL
+               : refuse(option, value, "a number of at least 0.000000001");
 }
 
 struct error *store_min_width(const struct option *option, const char *value, void *field)

@@ -18,6 +18,7 @@ STORE_FUNCTION(store_interval);   /* double */
 STORE_FUNCTION(store_signal);     /* int */
 STORE_FUNCTION(store_size);       /* uint64_t */
 STORE_FUNCTION(store_total);      /* struct amount */
+STORE_FUNCTION(store_factor);     /* struct amount */
 STORE_FUNCTION(store_min_width);  /* struct min_width */
 STORE_FUNCTION(store_background); /* struct background */
 STORE_FUNCTION(store_pattern);    /* struct patterns */

@@ -7,7 +7,8 @@
 
 /* Python adds items to a list in batches of this many, so a smaller batch is the last. */
 enum {
-    BATCH_SIZE = 1000
+    BATCH_SIZE = 1000,
+    FIRST_EVENT_BYTES = 4096, /* The log follows the segments, and begins within this distance. */
 };
 
 struct pickle_reader {
@@ -121,6 +122,18 @@ static struct error *run_to_segments(struct pickle_reader *reader)
     return NULL;
 }
 
+/** A pickle spells a key where it first uses it, so the log need not be decoded to see that it has
+ * an event. */
+static struct error *look_for_events(struct pickle_reader *reader)
+{
+    struct source *in = reader->unpickler.in;
+    TRY(source_fill(in, FIRST_EVENT_BYTES));
+    struct slice next = source_window(in);
+    next.length = MIN(next.length, (size_t)FIRST_EVENT_BYTES);
+    reader->schema->snapshot->skipped_events = slice_contains(next, key_name(KEY_ACTION));
+    return NULL;
+}
+
 /** Finds out whether the rest of the pickle is there, without decoding it. */
 static struct error *check_rest(struct unpickler *unpickler)
 {
@@ -183,6 +196,7 @@ static struct error *salvage(struct pickle_reader *reader, struct error *failure
     struct error *warning = error_create(
         ERROR_CUT_SHORT, "the file is cut short at %s, after its segments", failure->place);
     error_destroy(failure);
+    reader->schema->snapshot->skipped_events = false;
     error_advise(warning, "the final state is whole, but the history is lost");
     struct error *warning_err = warnings_add(reader->schema->warnings, warning);
     TRY(err ? err : warning_err);
@@ -202,6 +216,8 @@ static struct error *read_final_state(struct pickle_reader *reader, bool may_sal
     if (!err && !has_segments(reader))
         return read_everything(reader);
 
+    if (!err)
+        err = look_for_events(reader);
     if (!err)
         err = check_rest(&reader->unpickler);
     if (err)

@@ -1,6 +1,10 @@
 /* The part of the dossier that sets the job against its baseline. */
 #include "report/overview/dossier.h"
 
+enum {
+    LISTING_BYTES = 600 * 1000
+};
+
 static struct error *set_scene(struct scene *scene, const struct replay *replay, bool is_at_peak)
 {
     *scene = (struct scene){.selection = {.has_device = true, .device = replay->device},
@@ -28,9 +32,14 @@ static struct error *compare_snapshots(struct dossier *dossier, const struct rep
     };
     TRY(difference_find_moves(&comparison->difference, options));
     TRY(difference_rank(&comparison->difference, options, BY_SITE));
-    return dossier_is_for_page(dossier)
-               ? record_difference(&comparison->difference, options, comparison->reels)
-               : NULL;
+    if (!dossier_is_for_page(dossier))
+        return NULL;
+
+    struct view_options view = {.stacks = page_stack_options(*options)};
+    TRY(difference_profile(&comparison->difference, &view, &comparison->profile));
+    return flame_graph_build(&comparison->profile, &(struct merge_options){.shows_losses = true},
+                             &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES},
+                             &comparison->flame);
 }
 
 static struct error *compare_with_file(struct dossier *dossier, const struct specimen *file)

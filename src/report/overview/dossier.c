@@ -1,25 +1,27 @@
 #include "report/overview/dossier.h"
 
+#include "analyze/moment_profile.h"
 #include "analyze/thinning.h"
 #include "report/job_leaks.h"
 #include "report/workspace.h"
 
 enum {
     PAGE_BUCKETS = 960,
-    MARKDOWN_BUCKETS = 12
+    MARKDOWN_BUCKETS = 12,
+    LISTING_BYTES = 2400 * 1000, /* For all the panels, so that the page stays under 5 MB. */
 };
 
 void dossier_deinit(struct dossier *dossier)
 {
     struct comparison *comparison = &dossier->comparison;
-    for (size_t i = 0; i < REEL_COUNT; i++) {
-        for (size_t j = 0; j < dossier->panel_count; j++)
-            reel_deinit(&dossier->panels[j].reels[i]);
-        reel_deinit(&comparison->reels[i]);
-    }
-    for (size_t i = 0; i < dossier->panel_count; i++)
+    for (size_t i = 0; i < dossier->panel_count; i++) {
         timeline_deinit(&dossier->panels[i].timeline);
+        flame_graph_deinit(&dossier->panels[i].flame);
+        profile_deinit(&dossier->panels[i].profile);
+    }
 
+    flame_graph_deinit(&comparison->flame);
+    profile_deinit(&comparison->profile);
     difference_deinit(&comparison->difference);
     scene_deinit(&comparison->scenes[0]);
     scene_deinit(&comparison->scenes[1]);
@@ -107,8 +109,13 @@ static struct error *fill_panel(struct dossier *dossier, struct panel *panel)
         if (events.list[i] == replay->peak_event[ALLOCATED])
             panel->peak_moment = i;
     }
-    return record_moments(replay, events.list, events.count, dossier->workspace.question->stacks,
-                          panel->reels);
+
+    struct stack_options stacks = page_stack_options(*dossier->workspace.question->stacks);
+    size_t panel_count = MIN(dossier->subject->focus.digest->devices.count, (size_t)MAX_PANELS);
+    TRY(profile_moments(replay, events.list, events.count, &stacks, &panel->profile));
+    return flame_graph_build(&panel->profile, &(struct merge_options){0},
+                             &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES / panel_count},
+                             &panel->flame);
 }
 
 static struct error *add_panel(struct dossier *dossier, const struct device_digest *device)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/diff/difference.h"
+#include "analyze/flame/flame_graph.h"
 #include "analyze/job/job_leaks.h"
 #include "analyze/job/spread.h"
 #include "report/overview/subject.h"
@@ -24,18 +25,20 @@ struct panel {
     /* Only for HTML. The last moment is the end. */
     struct page_moment moments[MAX_MOMENTS];
     size_t peak_moment;
-    struct reel reels[REEL_COUNT];
+    struct profile profile;
+    struct flame_graph flame;
 };
 
 /** The first panel against the baseline. It must not be moved. */
 struct comparison {
     bool is_made;
     bool is_at_peak; /* Otherwise at the end, as one side has no history. */
-    bool has_stacks; /* Otherwise the baseline is saved statistics, and `reels` are empty. */
+    bool has_stacks; /* Otherwise the baseline is saved statistics, and there is no graph. */
     bool has_sites;
     struct scene scenes[2];
     struct difference difference;
-    struct reel reels[REEL_COUNT];
+    struct profile profile;
+    struct flame_graph flame;
 };
 
 /** The device whose peak grew most against the baseline, if that is not the first panel's. */
@@ -69,6 +72,14 @@ void dossier_deinit(struct dossier *dossier);
 
 /** The last step of dossier_init(), which fills `comparison` and `regression`. */
 MUST_CHECK struct error *compare_with_baseline(struct dossier *dossier);
+
+/** The options for the page's flame graphs. They borrow from `options`. */
+static inline struct stack_options page_stack_options(struct stack_options options)
+{
+    options.frames = FRAMES_COMPACT;
+    options.is_for_picture = true;
+    return options;
+}
 
 static inline bool dossier_is_for_page(const struct dossier *dossier)
 {

@@ -132,14 +132,6 @@ static void say_leak(struct report *report, const struct dossier *dossier)
                    describe_growing_site(dossier->survey, site).text);
 }
 
-static struct brief name_site(struct slice site)
-{
-    if (slice_is(site, LABEL_NO_FRAMES))
-        return (struct brief){"memory without a stack"};
-    return slice_is(site, LABEL_BEFORE_LOG) ? (struct brief){"memory older than the log"}
-                                            : code_of(site);
-}
-
 /** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
 static struct sentence name_cause(const struct changes *changes, const char *gain)
 {
@@ -149,7 +141,8 @@ static struct sentence name_cause(const struct changes *changes, const char *gai
         if ((change->delta > 0) == (changes->after >= changes->before))
             snprintf(out.text, sizeof(out.text), " The largest %s, of %s, is in %s.",
                      change->delta > 0 ? gain : "saving",
-                     size_format(magnitude_of(change->delta)).text, name_site(change->name).text);
+                     size_format(magnitude_of(change->delta)).text,
+                     site_in_prose(change->name).text);
     }
     return out;
 }

@@ -16,7 +16,6 @@ enum {
     SHOWN_NOTES = 30,
     PAGE_ROWS = 1024,
     MARKDOWN_ROWS = 16,
-    DIFFERENCE_BYTES = 600 * 1000,
 };
 
 typedef struct error *section_writer(struct report *report, struct dossier *dossier);
@@ -75,13 +74,6 @@ static struct error *write_summary(struct report *report, struct dossier *dossie
             report, "The details below are of the worst file, %s.",
             code_of(survey_short_name(dossier->survey, dossier->subject->focus.digest->file.path))
                 .text);
-    return NULL;
-}
-
-static struct error *write_flame_controls(struct report *report, struct dossier *dossier)
-{
-    (void)dossier;
-    page_flame_controls(report_pause(report));
     return NULL;
 }
 
@@ -163,7 +155,6 @@ static void write_regression(struct report *report, const struct dossier *dossie
 
 static struct error *write_comparison(struct report *report, struct dossier *dossier)
 {
-    static const struct page_moment MOMENTS[] = {{0, ""}, {0, "Change by stack"}};
     const struct comparison *comparison = &dossier->comparison;
     const struct changes *changes = &comparison->difference.changes;
 
@@ -180,10 +171,8 @@ static struct error *write_comparison(struct report *report, struct dossier *dos
         return NULL;
 
     struct output *out = report_pause(report);
-    page_flame_controls(out);
     page_flame_graph(out, "change", FLAME_DIFFERENCE, 1);
-    return page_add_reels(
-        out, &(struct page_reels){"change", comparison->reels, MOMENTS, DIFFERENCE_BYTES});
+    return page_add_flame_data(out, "change", &comparison->flame, NULL);
 }
 
 static struct error *write_notes(struct report *report, struct dossier *dossier)
@@ -204,7 +193,7 @@ static struct error *write_notes(struct report *report, struct dossier *dossier)
 static const struct section SECTIONS[] = {
     {{"findings", "Findings"}, NULL, write_summary, NULL},
     {{"timeline", "Timeline"}, has_log, NULL, write_timeline_panel},
-    {{"flame-graphs", "Flame graphs"}, has_flame_graphs, write_flame_controls, write_flame_panel},
+    {{"flame-graphs", "Flame graphs"}, has_flame_graphs, NULL, write_flame_panel},
     {{"sites", "Top sites"}, has_panels, NULL, write_sites_panel},
     {{"categories", "Categories"}, has_panels, NULL, write_categories_panel},
     {{"segments", "Segments"}, has_panels, NULL, write_layout_panel},

@@ -7,7 +7,6 @@
 
 /* What all the panels share, so that the page stays under 5 MB. */
 enum {
-    REEL_BYTES = 2400 * 1000,
     DRAWN_SEGMENTS = 3000,
 };
 
@@ -16,7 +15,7 @@ enum {
     MAPPED_SEGMENTS = 10,
 };
 
-static struct number_text reel_name(const struct panel *panel)
+static struct number_text data_name(const struct panel *panel)
 {
     return integer_format((struct integer){(uint32_t)panel->device->device, false});
 }
@@ -54,7 +53,7 @@ struct error *write_timeline_panel(struct report *report, const struct dossier *
     } else if (dossier_is_for_page(dossier)) {
         report_say(report, "Allocated memory by site. Click anywhere for the flame graph of that "
                            "moment.");
-        page_timeline(report_pause(report), &panel->timeline, reel_name(panel).text);
+        page_timeline(report_pause(report), &panel->timeline, data_name(panel).text);
     } else {
         report_say(report, "The most memory in each stretch of the log:");
         write_buckets(report, &panel->timeline);
@@ -65,13 +64,13 @@ struct error *write_timeline_panel(struct report *report, const struct dossier *
 struct error *write_flame_panel(struct report *report, const struct dossier *dossier,
                                 const struct panel *panel)
 {
+    (void)dossier;
     struct output *out = report_pause(report);
-    struct number_text name = reel_name(panel);
+    struct number_text name = data_name(panel);
     if (panel->device->event_count)
         page_flame_graph(out, name.text, FLAME_FOLLOWS_TIMELINE, panel->peak_moment);
-    page_flame_graph(out, name.text, FLAME_FIXED, panel->reels[0].moment_count - 1);
-    return page_add_reels(out, &(struct page_reels){name.text, panel->reels, panel->moments,
-                                                    REEL_BYTES / dossier->panel_count});
+    page_flame_graph(out, name.text, FLAME_FIXED, panel->profile.moment_count - 1);
+    return page_add_flame_data(out, name.text, &panel->flame, panel->moments);
 }
 
 static void write_sites(struct report *report, const char *moment, const struct sites *sites)

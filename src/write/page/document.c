@@ -1,4 +1,5 @@
 /* The page's frame, and its small widgets. */
+#include "write/flame/style.h"
 #include "write/page/page.h"
 #include "write/xml.h"
 
@@ -18,7 +19,11 @@ void page_open(struct output *out, const struct page_head *head)
                      "<link rel=\"icon\" href=\"data:,\">\n");
     write_element(out, "<title>", head->title, ": ");
     write_element(out, "", head->subtitle, "</title>\n");
-    output_format(out, "<style>\n%s</style>\n</head>\n<body>\n", PAGE_CSS);
+    output_format(out, "<style>\n%s</style>\n", PAGE_CSS);
+    write_flame_style_for_page(out);
+    output_text(
+        out, "</head>\n<body>\n<svg class=\"flame definitions\" aria-hidden=\"true\">" HATCH_PATTERN
+             "</svg>\n");
 
     write_element(out, "<header>\n<h1>", head->title, "</h1>\n");
     write_element(out, "<p>", head->subtitle, "</p>\n</header>\n<nav>");
@@ -67,26 +72,6 @@ void page_open_panel(struct output *out, int32_t device, bool is_shown)
 void page_close_panel(struct output *out)
 {
     output_text(out, "</div>\n");
-}
-
-void page_flame_controls(struct output *out)
-{
-    output_text(out, "<div class=\"controls\">"
-                     "<div class=\"switch frames\" role=\"group\" aria-label=\"Frames\">"
-                     "<button data-frames=\"0\" aria-pressed=\"true\">Your code</button>"
-                     "<button data-frames=\"1\" aria-pressed=\"false\">All Python</button>"
-                     "<button data-frames=\"2\" aria-pressed=\"false\">Default</button></div>"
-                     "<input type=\"search\" placeholder=\"Search frames\" "
-                     "aria-label=\"Search frames\" spellcheck=\"false\"></div>\n"
-                     "<noscript><p>The flame graphs need JavaScript.</p></noscript>\n");
-}
-
-void page_flame_graph(struct output *out, const char *reel, enum flame_role role, size_t moment)
-{
-    static const char *const ROLES[] = {"fixed", "follows", "difference"};
-    output_format(out,
-                  "<figure class=\"flame %s\" data-reel=\"%s\" data-moment=\"%zu\"></figure>\n",
-                  ROLES[role], reel, moment);
 }
 
 void page_bars(struct output *out, const struct page_bar *bars, size_t count)

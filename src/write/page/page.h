@@ -1,12 +1,12 @@
 /*
- * The parts of the HTML report that are not sentences and tables. Only the flame graphs need
- * page.js, which draws them from reels.
+ * The parts of the HTML report that are not sentences and tables. Only the flame graphs and
+ * the switches need page.js.
  */
 #pragma once
 
 #include "base/output.h"
+#include "model/flame_graph.h"
 #include "model/heap.h"
-#include "model/reel.h"
 #include "model/timeline.h"
 
 struct page_link {
@@ -36,17 +36,14 @@ void page_device_switch(struct output *out, const int32_t *devices, size_t count
 void page_open_panel(struct output *out, int32_t device, bool is_shown);
 void page_close_panel(struct output *out);
 
-/** A moment of a reel. */
+/** A moment that the flame graphs can show. */
 struct page_moment {
     double position; /* Along the timeline, from 0 to 1. */
     char name[160];
 };
 
-/** Clicking it shows the nearest moment in the graph of `reel` that follows it. */
-void page_timeline(struct output *out, const struct timeline *timeline, const char *reel);
-
-/** The switch between the reels' frames, and the search box. */
-void page_flame_controls(struct output *out);
+/** Clicking it shows the nearest moment in the flame graph that follows it, and has that data. */
+void page_timeline(struct output *out, const struct timeline *timeline, const char *data_name);
 
 enum flame_role {
     FLAME_FIXED,
@@ -54,17 +51,14 @@ enum flame_role {
     FLAME_DIFFERENCE,
 };
 
-/** Where the script draws a moment of the reels named `reel`. */
-void page_flame_graph(struct output *out, const char *reel, enum flame_role role, size_t moment);
+/** Where the script draws a moment of the data with that name. */
+void page_flame_graph(struct output *out, const char *data_name, enum flame_role role,
+                      size_t moment);
 
-struct page_reels {
-    const char *name;
-    const struct reel *reels; /* REEL_COUNT of them. */
-    const struct page_moment *moments;
-    size_t budget; /* About so many bytes: the smallest stacks are lumped together to fit. */
-};
-
-MUST_CHECK struct error *page_add_reels(struct output *out, const struct page_reels *reels);
+/** `moments` has one for each of the profile's, or is NULL for a differential graph. */
+MUST_CHECK struct error *page_add_flame_data(struct output *out, const char *name,
+                                             const struct flame_graph *flame,
+                                             const struct page_moment *moments);
 
 /** One device's segments to scale, with blocks coloured by category. */
 void page_layout(struct output *out, const struct heap *heap, int32_t device, size_t most_segments);

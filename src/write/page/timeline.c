@@ -44,11 +44,12 @@ static void write_axes(const struct plot *plot)
 static void write_marks(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
-    size_t marks = 0;
-    for (size_t i = timeline->buckets.count; i-- > 0 && marks < MOST_OOM_MARKS;) {
-        if (timeline->buckets.items[i].mark_count)
-            output_format(plot->out, "<span class=\"oom\" style=\"left:%s\">%s</span>\n",
-                          across(plot, (double)i + 0.5).text, marks++ ? "" : "<b>OOM</b>");
+    for (size_t shown = 0; shown < MIN(timeline->ooms.count, (size_t)MOST_OOM_MARKS); shown++) {
+        const struct oom_mark *oom = &timeline->ooms.items[timeline->ooms.count - 1 - shown];
+        output_format(plot->out, "<span class=\"oom\" style=\"left:%s\"",
+                      across(plot, (double)oom->bucket + 0.5).text);
+        xml_attribute(plot->out, "title", describe_oom(timeline, oom).text);
+        output_format(plot->out, ">%s</span>\n", shown ? "" : "<b>OOM</b>");
     }
     output_format(plot->out, "<span class=\"peak\" style=\"left:%s;top:%s\"></span>\n",
                   across(plot, (double)timeline->peak_bucket + 0.5).text,
@@ -58,10 +59,12 @@ static void write_marks(const struct plot *plot)
 static void write_bands(const struct plot *plot)
 {
     for (size_t band = 0; band < plot->timeline->band_count; band++) {
-        output_text(plot->out, "<div class=\"band\">");
+        output_format(plot->out, "<div class=\"band\"><div><i style=\"--start:%s\"></i>",
+                      across(plot, (double)band_start(plot->timeline, band)).text);
         xml_text(plot->out, brief_of(plot->timeline->bands[band]).text);
         output_format(plot->out,
-                      "<svg viewBox=\"0 0 %d 2\" preserveAspectRatio=\"none\"><path d=\"", UNITS);
+                      "</div><svg viewBox=\"0 0 %d 2\" preserveAspectRatio=\"none\"><path d=\"",
+                      UNITS);
         trace_band(plot, BIT(band), 1);
         output_text(plot->out, "\"/></svg></div>\n");
     }
@@ -71,36 +74,44 @@ static void write_legend(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
     const struct bucket *peak = peak_of(timeline);
-    output_format(plot->out,
-                  "<figcaption>The sites that were ever largest, and what each held at the "
-                  "peak:<ul class=\"legend wide\">\n"
-                  "<li><i class=\"line\"></i><b>%s</b><span>reserved</span></li>\n",
-                  size_format(peak->peak_reserved).text);
-    for (size_t series = timeline->series_count; series-- > 0;) {
-        output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code>",
+    struct legend legend = legend_of(timeline);
+    output_text(plot->out, "<figcaption>At the peak:<ul class=\"legend wide\">\n");
+    for (size_t i = 0; i < legend.count; i++) {
+        size_t series = legend.series[i];
+        output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code",
                       series_color(timeline, series), size_format(peak->series[series]).text);
-        xml_text(plot->out, brief_of(timeline->series[series]).text);
+        xml_attribute(plot->out, "title", describe_series(timeline, series).text);
+        output_text(plot->out, ">");
+        xml_text(plot->out, describe_series(timeline, series).text);
         output_text(plot->out, "</code></li>\n");
     }
-    output_text(plot->out, "</ul></figcaption>\n");
+    output_format(
+        plot->out,
+        "<li><i class=\"line\"></i><b>%s</b><span>reserved</span></li>\n</ul></figcaption>\n",
+        size_format(peak->peak_reserved).text);
 }
 
-void page_timeline(struct output *out, const struct timeline *timeline, const char *reel)
+void page_timeline(struct output *out, const struct timeline *timeline, const char *data_name)
 {
     struct plot plot = {.out = out, .timeline = timeline, .width = UNITS, .bottom = UNITS};
     plot_set_scale(&plot, MOST_GRID_LINES);
 
     output_format(
         out,
-        "<figure class=\"timeline\" data-reel=\"%s\">\n<div class=\"plot\" tabindex=\"0\" "
+        "<figure class=\"timeline\" data-name=\"%s\">\n<div class=\"plot\" tabindex=\"0\" "
         "aria-label=\"Memory over time. The arrow keys pick a moment.\">\n",
-        reel);
+        data_name);
     write_axes(&plot);
     output_format(out, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n", UNITS, UNITS);
     draw_areas(&plot);
     output_text(out, "</svg>\n");
     write_marks(&plot);
     output_text(out, "</div>\n");
+    if (timeline->ooms.count) {
+        output_text(out, "<p class=\"last-oom\">");
+        xml_text(out, describe_oom(timeline, &VEC_LAST(&timeline->ooms)).text);
+        output_text(out, "</p>\n");
+    }
     write_bands(&plot);
     write_legend(&plot);
     output_text(out, "</figure>\n");

@@ -69,8 +69,7 @@ static void add_text(struct buffer *out, struct slice text, enum report_format f
 /** Whether it reads the same in a code span, in a table too, and to a careless renderer. */
 static bool fits_code_span(struct slice text)
 {
-    static const char *const USUAL[] = {"<module>",      "<lambda>",       "<listcomp>",
-                                        LABEL_NO_FRAMES, LABEL_BEFORE_LOG, NULL};
+    static const char *const USUAL[] = {"<module>", "<lambda>", "<listcomp>", NULL};
     bool has_text = slice_trim(text).length;
     if (slice_any(slice_ends_with, text, USUAL))
         text.length = slice_find_last_of(text, "<");

@@ -21,7 +21,7 @@ struct column {
 };
 
 enum {
-    MAX_COLUMNS = 24,
+    MAX_COLUMNS = 32,
     LONGEST_SENTENCE = 2048,
 };
 

@@ -14,3 +14,12 @@ struct number_text axis_format(const struct timeline *timeline, double position)
     snprintf(out.text, sizeof(out.text), "%.40s s", real_format(position, decimals).text);
     return out;
 }
+
+size_t band_start(const struct timeline *timeline, size_t band)
+{
+    size_t first = 0;
+    while (first + 1 < timeline->buckets.count &&
+           !(timeline->buckets.items[first].bands & BIT(band)))
+        first++;
+    return first;
+}

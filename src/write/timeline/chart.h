@@ -11,6 +11,7 @@ struct chart {
     const char *title;
     const char *source; /* The file and the device. */
     const char *summary;
+    const char *filter; /* What is filtered, and how much is left; NULL or empty if nothing is. */
     const struct warnings *warnings;
     double width; /* In pixels. */
     /* For a timeline that is not an allocator's. NULL stands for "reserved" and "OOM". */
@@ -25,7 +26,37 @@ enum {
 
 void write_chart_svg(struct output *out, const struct chart *chart);
 /** Only the plot, with a column for each bucket, and its axes. */
-void write_chart_text(struct output *out, const struct timeline *timeline);
+void write_chart_text(struct output *out, const struct timeline *timeline, bool use_color);
+
+struct series_symbol {
+    char text[24];
+};
+
+/** What fills a series in that plot. */
+struct series_symbol series_symbol(const struct timeline *timeline, size_t series, bool use_color);
+
+/** The series for a legend: by their size at the peak, then by their most, and the rest last. */
+struct legend {
+    size_t series[MAX_SERIES];
+    size_t count;
+};
+
+struct legend legend_of(const struct timeline *timeline);
+
+struct chart_text {
+    char text[300];
+};
+
+/** A series' name, and its most if it holds much less at the peak. */
+struct chart_text describe_series(const struct timeline *timeline, size_t series);
+/** "OOM at 1.2 s: 512.0 MiB for model.py:12:forward" */
+struct chart_text describe_oom(const struct timeline *timeline, const struct oom_mark *oom);
+
+/** The number of a series' colour. */
+size_t series_color(const struct timeline *timeline, size_t series);
+
+/** The first bucket in which an annotation is open. */
+size_t band_start(const struct timeline *timeline, size_t band);
 
 /** "1.5 s" or "5163". */
 struct number_text axis_format(const struct timeline *timeline, double position);

@@ -65,11 +65,6 @@ static void trace_steps(const struct plot *plot, size_t count)
     output_format(plot->out, "H%s", pixels(plot->left + plot->width).text);
 }
 
-size_t series_color(const struct timeline *timeline, size_t series)
-{
-    return series == timeline->unknown_series ? MAX_SERIES : series;
-}
-
 /* Each area reaches down to the axis and is painted over the taller ones, so no seams show. */
 void draw_areas(const struct plot *plot)
 {

@@ -34,9 +34,6 @@ static inline const char *line_name(const struct plot *plot)
     return plot->chart && plot->chart->line_name ? plot->chart->line_name : "reserved";
 }
 
-/** The number in a series' class, "s0" to "s9". */
-size_t series_color(const struct timeline *timeline, size_t series);
-
 /** Writes a path for each series, and one for the reserved bytes. */
 void draw_areas(const struct plot *plot);
 /** Writes the path data of the annotation with this bit. */

@@ -13,6 +13,7 @@ enum {
     TICK_SPACING = 110,
     MOST_GRID_LINES = 8,
     LEGEND_CELLS = 62,
+    LABELLED_OOMS = 5,
 };
 
 extern const char TIMELINE_CSS[];
@@ -51,6 +52,7 @@ static double draw_header(const struct plot *plot)
     draw_text(plot->out, "title", MARGIN, 29, slice_of(chart->title));
     double y = draw_paragraph(plot, "muted", 29, chart->source) + 4;
     y = draw_paragraph(plot, "strong", y, chart->summary);
+    y = draw_paragraph(plot, "warning", y, chart->filter ? chart->filter : "");
 
     for (size_t i = 0; i < chart->warnings->list.count; i++) {
         error_describe(chart->warnings->list.items[i], text);
@@ -83,17 +85,52 @@ static void draw_axes(const struct plot *plot)
         draw_text(plot->out, "muted", MARGIN, plot->bottom + 18, slice_of("event"));
 }
 
-/** Keeps a label that is centred on `x` inside the plot. */
-static double label_x(const struct plot *plot, double x, const char *label)
+/** Keeps a label that is centred on `x` inside the picture. */
+static double label_x(const struct plot *plot, double x, struct slice label)
 {
-    double half = (double)strlen(label) * CELL_WIDTH / 2;
-    return MIN(MAX(x, LEFT + half), LEFT + plot->width - half);
+    double half = (double)utf8_width(label) * CELL_WIDTH / 2;
+    return MAX(MIN(x, plot->chart->width - MARGIN - half), MARGIN + half);
 }
 
-static void draw_marks(const struct plot *plot)
+/** The last few OOMs each have a line of text above the plot. */
+static size_t labelled_oom_count(const struct timeline *timeline)
+{
+    return MIN(timeline->ooms.count, (size_t)LABELLED_OOMS);
+}
+
+static void draw_ooms(const struct plot *plot)
 {
     const struct timeline *timeline = plot->timeline;
-    const char *mark = plot->chart->mark_name ? plot->chart->mark_name : "OOM";
+    for (size_t i = 0; i < timeline->ooms.count; i++) {
+        const struct oom_mark *oom = &timeline->ooms.items[i];
+        size_t from_last = timeline->ooms.count - 1 - i;
+        bool has_label = from_last < LABELLED_OOMS;
+        double x = x_of(plot, (double)oom->bucket + 0.5);
+        double top = has_label
+                         ? plot->top - LINE * (double)(labelled_oom_count(timeline) - from_last + 1)
+                         : plot->top;
+        struct chart_text text = describe_oom(timeline, oom);
+
+        output_text(plot->out, "<g><title>");
+        xml_text(plot->out, text.text);
+        output_text(plot->out, "</title>");
+        draw_line(plot->out, "oom", x, top, 0, plot->bottom - top);
+        output_text(plot->out, "</g>\n");
+
+        /* It ends at its line where there is room, and so crosses no later line. */
+        struct slice label =
+            utf8_fit(slice_of(text.text), (size_t)((plot->chart->width - 2 * MARGIN) / CELL_WIDTH));
+        double width = (double)utf8_width(label) * CELL_WIDTH;
+        if (has_label)
+            draw_text(plot->out, "oom-label halo", MAX(x - 5 - width, MARGIN), top + 10, label);
+    }
+}
+
+/** For a timeline that is not an allocator's. */
+static void draw_named_marks(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    const char *mark = plot->chart->mark_name;
     double labelled_until = 0;
     for (size_t i = 0; i < timeline->buckets.count; i++) {
         double x = x_of(plot, (double)i + 0.5);
@@ -105,17 +142,22 @@ static void draw_marks(const struct plot *plot)
             labelled_until = x + (double)(strlen(mark) + 1) * CELL_WIDTH;
         }
     }
+}
 
+static void draw_peak(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    double top = plot->top - (plot->chart->mark_name ? LINE : 0);
     char label[64];
     uint64_t peak = peak_of(timeline)->peak_allocated;
     double x = x_of(plot, (double)timeline->peak_bucket + 0.5), y = y_of(plot, (double)peak);
     snprintf(label, sizeof(label), "peak %s", size_format(peak).text);
-    draw_line(plot->out, "pointer", x, plot->top - LINE, 0, y - plot->top + LINE);
+    draw_line(plot->out, "pointer", x, top, 0, y - top);
     output_format(
         plot->out,
         "<circle class=\"peak\" cx=\"%s\" cy=\"%s\" r=\"3.5\"><title>%s bytes</title></circle>\n",
         pixels(x).text, pixels(y).text, count_format(peak).text);
-    draw_text(plot->out, "strong middle", label_x(plot, x, label), plot->top - LINE - 4,
+    draw_text(plot->out, "strong middle halo", label_x(plot, x, slice_of(label)), top - 4,
               slice_of(label));
 }
 
@@ -124,8 +166,10 @@ static double draw_bands(const struct plot *plot, double y)
     const struct timeline *timeline = plot->timeline;
     for (size_t band = 0; band < timeline->band_count; band++) {
         y += LINE + 9;
-        draw_text(plot->out, "muted", LEFT, y - 9,
-                  utf8_fit(timeline->bands[band], (size_t)(plot->width / CELL_WIDTH)));
+        struct slice name = utf8_fit(timeline->bands[band], (size_t)(plot->width / CELL_WIDTH));
+        double last_x = LEFT + plot->width - (double)utf8_width(name) * CELL_WIDTH;
+        draw_text(plot->out, "muted", MIN(x_of(plot, (double)band_start(timeline, band)), last_x),
+                  y - 9, name);
         output_text(plot->out, "<path class=\"band\" d=\"");
         trace_band(plot, BIT(band), y - 1);
         output_text(plot->out, "\"/>\n");
@@ -140,27 +184,30 @@ static double draw_legend(const struct plot *plot, double y)
     size_t rows = (timeline->series_count + columns) / columns;
     double column_width = plot->width / (double)columns;
 
+    struct legend legend = legend_of(timeline);
     draw_text(plot->out, "muted", LEFT, y += LINE + 8, slice_of("At the peak:"));
     for (size_t i = 0; i <= timeline->series_count; i++) {
         size_t column = i / rows;
         double x = LEFT + column_width * (double)column,
                baseline = y + LINE * (double)(i % rows + 1);
         bool is_series = i < timeline->series_count;
+        size_t series = is_series ? legend.series[i] : 0;
         if (is_series)
             output_format(
                 plot->out,
                 "<rect class=\"s%zu\" x=\"%s\" y=\"%s\" width=\"16\" height=\"12\" rx=\"2\"/>",
-                series_color(timeline, i), pixels(x).text, pixels(baseline - 10).text);
+                series_color(timeline, series), pixels(x).text, pixels(baseline - 10).text);
         else
             draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
 
-        struct brief name = brief_of(is_series ? timeline->series[i] : slice_of(line_name(plot)));
+        struct chart_text name = describe_series(timeline, series);
         uint64_t bytes =
-            is_series ? peak_of(timeline)->series[i] : peak_of(timeline)->peak_reserved;
+            is_series ? peak_of(timeline)->series[series] : peak_of(timeline)->peak_reserved;
         draw_text(plot->out, "strong end", x + 13 * CELL_WIDTH, baseline,
                   slice_of(size_format(bytes).text));
         draw_text(plot->out, "plain", x + 14.5 * CELL_WIDTH, baseline,
-                  utf8_fit(slice_of(name.text), (size_t)MAX(column_width / CELL_WIDTH - 16, 0.0)));
+                  utf8_fit(slice_of(is_series ? name.text : line_name(plot)),
+                           (size_t)MAX(column_width / CELL_WIDTH - 16, 0.0)));
     }
     return y + LINE * (double)rows;
 }
@@ -168,11 +215,14 @@ static double draw_legend(const struct plot *plot, double y)
 /** Returns the height. */
 static double draw(struct plot *plot)
 {
-    plot->top = draw_header(plot) + 2.5 * LINE;
+    plot->top = draw_header(plot) + LINE * (2.5 + (double)labelled_oom_count(plot->timeline));
     plot->bottom = plot->top + PLOT_HEIGHT;
     draw_axes(plot);
     draw_areas(plot);
-    draw_marks(plot);
+    if (plot->chart->mark_name)
+        draw_named_marks(plot);
+    draw_ooms(plot);
+    draw_peak(plot);
     return draw_legend(plot, draw_bands(plot, plot->bottom + 20)) + MARGIN;
 }
 
@@ -188,7 +238,7 @@ void write_chart_svg(struct output *out, const struct chart *chart)
     };
     plot_set_scale(&plot, MOST_GRID_LINES);
 
-    svg_open(out, chart->width, (double)(uint64_t)draw(&plot), 12, NULL);
+    svg_open(out, "timeline", chart->width, (double)(uint64_t)draw(&plot), 12, NULL);
     output_format(out,
                   "<style>\n%s</style>\n<rect class=\"page\" width=\"100%%\" height=\"100%%\"/>\n",
                   TIMELINE_CSS);
