@@ -162,7 +162,9 @@ static void choose_series(struct thinner *thinner, const struct attribution *att
         timeline->series[place] = attribution_text(attribution, names[i]);
         timeline->series_highest[place] = usages[names[i]].highest;
         if (names[i] == attribution->before_log ||
-            names[i] == attribution->categories[CATEGORY_UNKNOWN])
+            names[i] == attribution->categories[CATEGORY_UNKNOWN] ||
+            (timeline->unknown_series == MAX_SERIES &&
+             slice_is(timeline->series[place], LABEL_NO_FRAMES)))
             timeline->unknown_series = place;
     }
 }

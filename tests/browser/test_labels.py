@@ -63,7 +63,7 @@ class LabelTest(PageTest):
         for name, *options in (
             ("training.pickle", "--width", "400", "--full-paths"),
             ("cpp-frames.pickle.gz",),
-            ("cpp-frames.pickle.gz", "--frames", "all", "--width", "1000", "--at", "peak"),
+            ("cpp-frames.pickle.gz", "--frames", "default", "--width", "1000", "--at", "peak"),
             ("training.pickle", "--flamechart"),
             ("two-devices.json.gz", "--inverted", "--fontsize", "15", "--height", "21"),
             ("oom.msgpack.gz", "--reverse", "--total", "4GiB"),
@@ -113,7 +113,7 @@ class HostileNameTest(PageTest):
         name = "".join(HOSTILE_NAMES[:4])
         flags = ("--title", "--subtitle", "--countname", "--nametype", "--notes", "--fonttype")
         options = [f"{flag}={name}" for flag in flags]
-        self.render(STACKS, *options, fragment=f"#zoom=3&search={HOSTILE_NAMES[3]}")
+        self.render(STACKS, *options, fragment=f"#zoom=2&search={HOSTILE_NAMES[3]}")
         self.assertEqual(self.text(".status"), f"80 {name}, 80.00%  {name} train")
         self.assertEqual(self.value("document.querySelector('.search').value"), HOSTILE_NAMES[3])
         self.assert_nothing_ran()

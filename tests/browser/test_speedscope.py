@@ -42,7 +42,7 @@ class SpeedscopeTest(PageTest):
         """speedscope logs as it works, and loads files of its own."""
         self.browser.open("about:blank")
         self.browser.console_messages()
-        remote = [url for url in self.browser.requested_urls() if url.startswith("http")]
+        remote = [url for url in self.browser.requested_urls() or [] if url.startswith("http")]
         self.assertEqual(remote, [])
 
     def load(self, snapshot: bytes, *options: str) -> None:

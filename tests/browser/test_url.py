@@ -12,7 +12,7 @@ class FragmentTest(PageTest):
         self.browser.press("i")
         self.assertNotEqual(self.text(".matched"), matched)
         self.assertEqual(
-            self.value("location.hash"), "#zoom=3&search=ATT%7C%26%23+%2B&ignorecase=1"
+            self.value("location.hash"), "#zoom=2&search=ATT%7C%26%23+%2B&ignorecase=1"
         )
 
         before = self.frames(), self.text(".matched")
@@ -20,7 +20,7 @@ class FragmentTest(PageTest):
         self.assertEqual((self.frames(), self.text(".matched")), before)
 
     def test_a_link_restores_the_state_and_a_reset_empties_it(self):
-        path = self.render(fragment="#zoom=3&search=back")
+        path = self.render(fragment="#zoom=2&search=back")
         self.assertEqual(self.text(".matched"), "Matched 30 samples, 30.00%; 30 in view")
         self.assertNotIn("load", self.names())
         self.browser.press(ESCAPE)

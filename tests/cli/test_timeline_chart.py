@@ -66,7 +66,7 @@ class Chart(CliTest):
         legends = {
             "svg": " ".join(self.picture().texts).partition("At the peak:")[2],
             "text": self.text().partition("At the peak, by site:")[2],
-            "report": re.sub(r'title="[^"]*"', "", report),
+            "report": report,
         }
         for form, legend in legends.items():
             with self.subTest(form):

@@ -40,6 +40,7 @@ struct branch {
 
 struct merger {
     const struct merge_job *job;
+    uint64_t least; /* Thinner frames are left out. */
     struct flame_tree *tree;
     uint32_t *latest_line; /* By the path of a stack: an index of `lines`, plus one. */
     VEC(struct line) lines;
@@ -100,6 +101,19 @@ static void widen_to_larger_counts(struct merger *merger)
         weights->total = is_loss ? weights->before : weights->after;
         amount_add(total, weights->total);
     }
+}
+
+/** No more than total / least frames lie side by side. */
+static uint64_t find_least(const struct merger *merger)
+{
+    size_t frames = 0, most = merger->job->most_nodes;
+    for (size_t i = 0; most && i < merger->lines.count; i++)
+        frames += merger->lines.items[i].route.labels.count;
+    if (frames <= most)
+        return 0;
+
+    size_t side_by_side = most / (frames / merger->lines.count + 1) + 1;
+    return merger->tree->nodes.items[0].total.whole / side_by_side;
 }
 
 static void end_line(struct merger *merger, uint32_t line, uint32_t node, bool is_cut)
@@ -219,7 +233,7 @@ static struct error *divide(struct merger *merger, uint32_t node, const struct b
 static struct error *grow(struct merger *merger, struct branch branch)
 {
     struct flame_tree *tree = merger->tree;
-    if (amount_compare(branch.total, merger->job->least) < 0) {
+    if (branch.total.whole < merger->least) {
         for (size_t i = 0; i < branch.count; i++)
             end_line(merger, merger->cursors[branch.first + i].line, branch.parent, true);
         return NULL;
@@ -249,6 +263,7 @@ static struct error *merge(struct merger *merger)
         TRY(add_sample(merger, i));
     if (merger->tree->shows_losses)
         widen_to_larger_counts(merger);
+    merger->least = find_least(merger);
 
     uint32_t count = (uint32_t)merger->lines.count;
     size_t step_bytes = (2 * profile->labels.count + 1) * sizeof(*merger->branch_of);

@@ -8,8 +8,9 @@ enum {
     NAME_BYTES = 8,
     END_BYTES = 6,
 
-    /* With more samples than this, the trees that are not drawn are not made in full. */
-    MANY_SAMPLES = 30000,
+    /* A graph of more nodes cannot be listed whole, and gets only this part of the budget. */
+    MOST_NODES = 250000,
+    HUGE_GRAPH_DIVISOR = 4,
 };
 
 /** A frame whose parent is listed. */
@@ -20,9 +21,12 @@ struct candidate {
 
 struct tree_to_list {
     const struct flame_tree *tree;
-    struct flame_tree own; /* Unless it is the drawn one. */
+    struct flame_tree own; /* Unless it is the drawn one, or equal to an earlier one. */
+    bool *is_listed;       /* By node. */
+
+    /* These two are NULL if the lines follow from the tree alone. */
     uint32_t *sample_ends; /* As in a merge job. */
-    uint32_t *node_ends;   /* By node: first whether it is listed, and then as in the listing. */
+    uint32_t *node_ends;   /* By node: where its stacks end, as in the listing. */
 };
 
 struct lister {
@@ -72,11 +76,11 @@ static struct candidate pop_candidate(struct lister *lister)
 static struct error *list_node(struct lister *lister, uint32_t tree, uint32_t node, double least)
 {
     const struct flame_node *nodes = lister->trees[tree].tree->nodes.items;
-    lister->trees[tree].node_ends[node] = true;
+    lister->trees[tree].is_listed[node] = true;
     for (uint32_t i = node + 1; i < nodes[node].end;) {
         double weight = amount_to_double(nodes[i].total);
         if (weight >= least) {
-            lister->trees[tree].node_ends[i] = lister->has_name[nodes[i].label] = true;
+            lister->trees[tree].is_listed[i] = lister->has_name[nodes[i].label] = true;
             i++;
         } else {
             TRY(push_candidate(lister, (struct candidate){weight, tree, i}));
@@ -91,7 +95,9 @@ static size_t bytes_of_name(struct slice name)
 {
     size_t bytes = name.length;
     for (size_t i = 0; i < name.length; i++)
-        bytes += strchr("<>&\"\\", name.data[i]) ? 5 : 0;
+        bytes += name.data[i] == '<' || name.data[i] == '>' || name.data[i] == '&'
+                     ? 5
+                     : name.data[i] == '"' || name.data[i] == '\\';
     return NAME_BYTES + bytes * (slice_contains(name, "::")                           ? 3
                                  : slice_find_last_of(name, "/\\") != SLICE_NOT_FOUND ? 2
                                                                                       : 1);
@@ -113,8 +119,11 @@ static struct error *choose_frames(struct lister *lister, const struct listing_o
     for (uint32_t tree = 0; tree < lister->listing->tree_count; tree++)
         TRY(list_node(lister, tree, 0, tree ? HUGE_VAL : options->drawn_share * total));
 
+    bool is_huge = lister->trees[0].tree->nodes.count > MOST_NODES;
+    size_t budget = options->budget / (is_huge ? HUGE_GRAPH_DIVISOR : 1);
+
     /* A frame with a huge name is passed over, as long as there is room for many others. */
-    for (size_t left = options->budget; lister->candidates.count && left > options->budget / 100;) {
+    for (size_t left = budget; lister->candidates.count && left > budget / 100;) {
         struct candidate next = pop_candidate(lister);
         const struct flame_node *node = &lister->trees[next.tree].tree->nodes.items[next.node];
         size_t bytes = bytes_of(lister, node, next.node);
@@ -127,20 +136,66 @@ static struct error *choose_frames(struct lister *lister, const struct listing_o
     return NULL;
 }
 
-static struct error *number_frames(const struct tree_to_list *source, struct listed_tree *ret)
+static struct error *add_frame(struct listed_tree *tree, const struct flame_node *node)
+{
+    return VEC_PUSH(&tree->list, (struct listed_frame){node->depth, node->label, node->kind});
+}
+
+static struct error *number_frames(struct tree_to_list *source, struct listed_tree *ret)
 {
     const struct flame_node *nodes = source->tree->nodes.items;
-    uint32_t *ends = source->node_ends;
-    ends[0] = 0;
+    uint32_t *ends = source->node_ends = calloc(source->tree->nodes.count, sizeof(*ends));
+    if (!ends)
+        return error_no_memory();
+
     for (uint32_t i = 1; i < source->tree->nodes.count;) {
         const struct flame_node *node = &nodes[i];
-        if (ends[i]) {
-            TRY(VEC_PUSH(&ret->list, (struct listed_frame){node->depth, node->label, node->kind}));
+        if (source->is_listed[i]) {
+            TRY(add_frame(ret, node));
             ends[i++] = 2 * (uint32_t)ret->list.count;
         } else {
             while (i < node->end)
                 ends[i++] = ends[node->parent] + 1;
         }
+    }
+    return NULL;
+}
+
+static struct error *add_line_of_one_tree(struct flame_listing *listing, bool is_cut,
+                                          const struct flame_node *weights)
+{
+    if (amount_is_zero(weights->before) && amount_is_zero(weights->after))
+        return NULL;
+
+    TRY(VEC_PUSH(&listing->ends, 2 * (uint32_t)listing->trees[0].list.count + is_cut));
+    if (listing->column_count > 1)
+        TRY(VEC_PUSH(&listing->weights, weights->before));
+    return VEC_PUSH(&listing->weights, weights->after);
+}
+
+/** A frame has a line for the stacks that end in it, and one for its children that are not listed.
+ */
+static struct error *list_one_tree(struct flame_listing *listing, const struct tree_to_list *source)
+{
+    const struct flame_node *nodes = source->tree->nodes.items;
+    for (uint32_t i = 0; i < source->tree->nodes.count;
+         i = source->is_listed[i] ? i + 1 : nodes[i].end) {
+        if (!source->is_listed[i])
+            continue;
+
+        struct flame_node own = nodes[i], unlisted = {0};
+        for (uint32_t child = i + 1; child < own.end; child = nodes[child].end) {
+            own.before = amount_distance(own.before, nodes[child].before);
+            own.after = amount_distance(own.after, nodes[child].after);
+            if (!source->is_listed[child]) {
+                amount_add(&unlisted.before, nodes[child].before);
+                amount_add(&unlisted.after, nodes[child].after);
+            }
+        }
+        if (i)
+            TRY(add_frame(&listing->trees[0], &own));
+        TRY(add_line_of_one_tree(listing, false, &own));
+        TRY(add_line_of_one_tree(listing, true, &unlisted));
     }
     return NULL;
 }
@@ -213,19 +268,42 @@ static size_t estimate_line_bytes(const struct profile *profile, size_t tree_cou
            9 * (changes / MAX(profile->samples.count, 1) + profile->is_differential);
 }
 
+/** Without C++ frames, say, Python and PyTorch's filter are the same. */
+static const struct tree_to_list *find_equal_tree(const struct lister *lister,
+                                                  enum frame_choice frames)
+{
+    const struct intern_table *variants = &lister->profile->variants;
+    for (size_t tree = 0; tree < lister->listing->tree_count; tree++) {
+        enum frame_choice other = lister->listing->trees[tree].frames;
+        uint32_t id = 0;
+        while (id < intern_count(variants) &&
+               intern_key_ids(variants, id).ids[frames] == intern_key_ids(variants, id).ids[other])
+            id++;
+        if (id == intern_count(variants))
+            return &lister->trees[tree];
+    }
+    return NULL;
+}
+
 static struct error *add_tree(struct lister *lister, struct merge_job job, struct flame_tree *tree)
 {
     struct flame_listing *listing = lister->listing;
+    const struct tree_to_list *equal = find_equal_tree(lister, job.frames);
     struct tree_to_list *added = &lister->trees[listing->tree_count];
     listing->trees[listing->tree_count++].frames = job.frames;
-    added->tree = tree;
-    job.ends = added->sample_ends = calloc(job.profile->samples.count + 1, sizeof(uint32_t));
-    if (!job.ends)
-        return error_no_memory();
+    added->tree = equal ? equal->tree : tree;
+    if (job.profile->variant_choices || job.options.keeps_order) {
+        job.ends = added->sample_ends = calloc(job.profile->samples.count + 1, sizeof(*job.ends));
+        if (!job.ends)
+            return error_no_memory();
+    }
 
-    TRY(merge_stacks(&job, tree));
-    added->node_ends = calloc(tree->nodes.count, sizeof(uint32_t));
-    return added->node_ends ? NULL : error_no_memory();
+    if (equal && job.ends)
+        memcpy(job.ends, equal->sample_ends, job.profile->samples.count * sizeof(*job.ends));
+    else
+        TRY(merge_stacks(&job, tree));
+    added->is_listed = calloc(added->tree->nodes.count, sizeof(bool));
+    return added->is_listed ? NULL : error_no_memory();
 }
 
 static struct error *add_trees(struct lister *lister, const struct merge_options *options,
@@ -235,8 +313,7 @@ static struct error *add_trees(struct lister *lister, const struct merge_options
     struct merge_job job = {profile, *options, .frames = profile->frames};
     TRY(add_tree(lister, job, drawn));
 
-    if (profile->samples.count > MANY_SAMPLES)
-        job.least = amount_of(drawn->nodes.items[0].total.whole / MANY_SAMPLES);
+    job.most_nodes = MOST_NODES;
     for (job.frames = 0; job.frames < FRAME_CHOICE_COUNT; job.frames++) {
         if (job.frames != profile->frames && profile->variant_choices & BIT(job.frames))
             TRY(add_tree(lister, job, &lister->trees[lister->listing->tree_count].own));
@@ -255,6 +332,9 @@ static struct error *fill_listing(struct lister *lister, const struct listing_op
         return error_no_memory();
 
     TRY(choose_frames(lister, options));
+    if (!lister->trees[0].sample_ends)
+        return list_one_tree(listing, &lister->trees[0]);
+
     for (size_t i = 0; i < listing->tree_count; i++)
         TRY(number_frames(&lister->trees[i], &listing->trees[i]));
     for (size_t i = 0; i < profile->samples.count; i++) {
@@ -272,8 +352,9 @@ struct error *merge_and_list(const struct profile *profile, const struct merge_o
     if (!err)
         err = fill_listing(&lister, options);
 
-    for (size_t i = 0; i < ret->listing.tree_count; i++) {
+    for (size_t i = 0; i < COUNT_OF(lister.trees); i++) {
         flame_tree_deinit(&lister.trees[i].own);
+        free(lister.trees[i].is_listed);
         free(lister.trees[i].sample_ends);
         free(lister.trees[i].node_ends);
     }

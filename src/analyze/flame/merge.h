@@ -15,7 +15,7 @@ struct merge_job {
     const struct profile *profile;
     struct merge_options options;
     enum frame_choice frames; /* One that the profile has. */
-    struct amount least;      /* Thinner frames are left out, except from a flame chart. */
+    size_t most_nodes;        /* Thin frames are left out to stay near this, unless it is 0. */
 
     /* NULL, or is filled for each sample: twice its last node, plus 1 if frames after that were
      * left out; NO_END if it is not drawn. */

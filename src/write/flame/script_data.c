@@ -198,7 +198,7 @@ static struct error *write_data(struct output *out, struct data_writer *writer)
         TRY(add_tree(writer, &listing->trees[i]));
     }
     buffer_add_text(json, "],\n\"lines\":\"");
-    for (size_t line = 0; line < listing->ends.count / listing->tree_count; line++)
+    for (size_t line = 0; line * listing->tree_count < listing->ends.count; line++)
         add_line(json, listing, line);
     buffer_add_byte(json, '"');
     add_odd_characters(writer);

@@ -78,10 +78,8 @@ static void write_legend(const struct plot *plot)
     output_text(plot->out, "<figcaption>At the peak:<ul class=\"legend wide\">\n");
     for (size_t i = 0; i < legend.count; i++) {
         size_t series = legend.series[i];
-        output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code",
+        output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code>",
                       series_color(timeline, series), size_format(peak->series[series]).text);
-        xml_attribute(plot->out, "title", describe_series(timeline, series).text);
-        output_text(plot->out, ">");
         xml_text(plot->out, describe_series(timeline, series).text);
         output_text(plot->out, "</code></li>\n");
     }
