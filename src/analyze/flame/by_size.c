@@ -55,7 +55,7 @@ struct merger {
 static struct line *find_line(const struct merger *merger, uint32_t latest, uint32_t prefix)
 {
     const struct flame_tree *tree = merger->tree;
-    while (latest) {
+    while (latest && merger->lines.count) {
         struct line *line = &merger->lines.items[latest - 1];
         if (line->route.labels.prefix.ids == intern_key_ids(&tree->profile->paths, prefix).ids)
             return line;
