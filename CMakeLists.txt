@@ -45,22 +45,23 @@ endif()
 
 # What the program and the library share. It is not installed.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     src/base/*.c src/model/*.c src/read/*.c src/analyze/*.c src/write/*.c src/report/*.c)
+     src/base/*.c src/model/*.c src/read/*.c src/allocator/*.c src/stacks/*.c src/replay/*.c
+     src/analysis/*.c src/job/*.c src/write/*.c)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})
 target_compile_definitions(core PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)
 embed_text(core FLAME_CSS src/write/flame/flame.css)
 embed_text(core FLAME_DARK_CSS src/write/flame/flame_dark.css)
-embed_text(core PAGE_CSS src/write/page/page.css)
-embed_text(core TIMELINE_CSS src/write/timeline/timeline.css)
+embed_text(core PAGE_CSS src/write/html/page.css)
+embed_text(core TIMELINE_CSS src/write/chart/timeline.css)
 set(flame_modules dom numbers data labels tree views search picture controls keys graph)
 list(TRANSFORM flame_modules REPLACE ".+" "src/write/flame/script/\\0.js")
 embed_script(core FLAME_JS ${flame_modules} src/write/flame/script/svg.js)
-embed_script(core PAGE_JS ${flame_modules} src/write/page/page.js)
+embed_script(core PAGE_JS ${flame_modules} src/write/html/page.js)
 
 # All of the program but main(), so that tests can put their own in front.
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/watch/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/watch/*.c src/commands/*.c src/cli/*.c src/report/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(commands STATIC ${command_sources})
 target_link_libraries(commands PUBLIC core)

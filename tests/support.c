@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/bounds.h"
-#include "write/folded.h"
+#include "write/export/folded.h"
 
 static const struct read_options READ_OPTIONS = {.max_input = DEFAULT_MAX_INPUT};
 

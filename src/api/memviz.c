@@ -6,11 +6,11 @@
 #include <memviz/memviz.h>
 #pragma GCC visibility pop
 
-#include "analyze/flame/flame_graph.h"
-#include "analyze/user_package.h"
-#include "analyze/view.h"
+#include "analysis/flame/flame_graph.h"
+#include "analysis/memory_profile.h"
 #include "base/bounds.h"
 #include "read/read.h"
+#include "stacks/user_package.h"
 #include "write/flame/graph.h"
 #include "write/flame/svg.h"
 

@@ -15,3 +15,12 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define MUST_CHECK __attribute__((warn_unused_result))
+
+/**
+ * Calls `function` with the address of a local variable when that leaves its scope. Every _deinit
+ * function takes a zeroed object, and one whose _init failed, so this is the usual form:
+ *
+ *     CLEANUP(thing_deinit) struct thing thing = {0};
+ *     TRY(thing_init(&thing));
+ */
+#define CLEANUP(function) __attribute__((cleanup(function)))

@@ -23,3 +23,8 @@ struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra
     *capacity = wanted;
     return NULL;
 }
+
+void *allocate_zeroed(size_t count, size_t item_size)
+{
+    return calloc(MAX(count, (size_t)1), item_size);
+}

@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
@@ -37,3 +38,20 @@
 /** The slow path of VEC_RESERVE. `items` is the address of the vector's pointer. */
 MUST_CHECK struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra,
                                   size_t item_size);
+
+/** Sets `*pointer` to `count` zeroed items, which the caller frees. */
+#define ALLOCATE(pointer, count)                                                                   \
+    ((*(pointer) = allocate_zeroed(count, sizeof(**(pointer)))) ? NULL : error_no_memory())
+
+/** calloc(), but NULL always means that there is no memory. */
+void *allocate_zeroed(size_t count, size_t item_size);
+
+/** Frees a local pointer, or a local vector, when it leaves its scope. */
+#define AUTO_FREE CLEANUP(free_pointer_at)
+
+static inline void free_pointer_at(const void *variable)
+{
+    void *pointer;
+    memcpy(&pointer, variable, sizeof(pointer));
+    free(pointer);
+}

@@ -45,10 +45,10 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-struct error *check_is_not_output(const struct request *request, const char *path)
+struct error *check_is_not_output(const struct options *options, const char *path)
 {
     struct stat input, output;
-    if (!path || !request->output || stat(request->output, &output) != 0 ||
+    if (!path || !options->output || stat(options->output, &output) != 0 ||
         !S_ISREG(output.st_mode))
         return NULL;
 
@@ -59,13 +59,13 @@ struct error *check_is_not_output(const struct request *request, const char *pat
                         "choose another name");
 }
 
-static struct error *check_inputs(const struct request *request)
+static struct error *check_inputs(const struct options *options)
 {
-    for (size_t i = 0; i < request->files.count; i++)
-        TRY(check_is_not_output(request, request->files.items[i]));
-    for (size_t i = 0; i < request->rule_files.count; i++)
-        TRY(check_is_not_output(request, request->rule_files.items[i]));
-    return check_is_not_output(request, request->budget_file);
+    for (size_t i = 0; i < options->files.count; i++)
+        TRY(check_is_not_output(options, options->files.items[i]));
+    for (size_t i = 0; i < options->rule_files.count; i++)
+        TRY(check_is_not_output(options, options->rule_files.items[i]));
+    return check_is_not_output(options, options->budget_file);
 }
 
 static mode_t default_mode(void)
@@ -130,9 +130,9 @@ static struct error *open_regular(struct destination *destination, const char *p
     return err;
 }
 
-struct error *destination_open(struct destination *destination, const struct request *request)
+struct error *destination_open(struct destination *destination, const struct options *options)
 {
-    const char *path = request->output;
+    const char *path = options->output;
     *destination =
         (struct destination){.out.file = stdout, .name = path ? path : "standard output"};
     if (!path)
@@ -151,7 +151,7 @@ struct error *destination_open(struct destination *destination, const struct req
         destination->out.file = fopen(path, "w");
         return destination->out.file ? NULL : cannot_write(errno);
     }
-    TRY(check_inputs(request));
+    TRY(check_inputs(options));
     return open_regular(destination, path, &existing);
 }
 
@@ -194,7 +194,7 @@ static const char *hint_for(enum format guessed)
                                       : "for the full picture, add -o FILE.svg";
 }
 
-enum status finish_output(const struct request *request, struct destination *destination,
+enum status finish_output(const struct options *options, struct destination *destination,
                           const char *file, struct error *err)
 {
     if (err) {
@@ -203,7 +203,7 @@ enum status finish_output(const struct request *request, struct destination *des
     }
 
     enum status status = print_failure(destination->name, destination_commit(destination));
-    if (status == STATUS_DONE && request->is_format_guessed)
-        print_hint(request, hint_for(request->format));
+    if (status == STATUS_DONE && options->is_format_guessed)
+        print_hint(options, hint_for(options->format));
     return status;
 }

@@ -14,15 +14,15 @@ struct destination {
 
 /** Call it before the slow work, so that a bad path fails at once. A failure sets only `name`. */
 MUST_CHECK struct error *destination_open(struct destination *destination,
-                                          const struct request *request);
+                                          const struct options *options);
 
 /** For an input that the command line does not name as such. `path` may be NULL. */
-MUST_CHECK struct error *check_is_not_output(const struct request *request, const char *path);
+MUST_CHECK struct error *check_is_not_output(const struct options *options, const char *path);
 
 /* One of these two ends every open destination. */
 MUST_CHECK struct error *destination_commit(struct destination *destination);
 void destination_abandon(struct destination *destination);
 
 /** Commits the destination or, if there is an error, abandons it. Reports on either. */
-enum status finish_output(const struct request *request, struct destination *destination,
+enum status finish_output(const struct options *options, struct destination *destination,
                           const char *file, struct error *err);

@@ -4,7 +4,7 @@
  *   options/       the table of commands and options, and the parser that follows it
  *   commands/      each runs src/read, then src/analyze or src/report, then src/write
  *   task.c         what all the commands that read a snapshot do before and after
- *   batch.c        reads many files at once; surveying.c boils them down to digests
+ *   batch.c        reads many files at once; surveying.c boils them down to summaries
  *   destination.c  standard output, or a file that is written all or nothing
  *   messages.c     errors and warnings
  */
@@ -32,23 +32,23 @@ static struct error *unknown_command(const char *name)
                                             : "memviz --help lists the commands");
 }
 
-static enum status run_request(struct request *request)
+static enum status run_request(struct options *options)
 {
-    if (misnames_svg(request))
-        print_hint(request, "the picture is SVG whatever its name, so end the name with .svg");
-    return request->command->run(request);
+    if (misnames_svg(options))
+        print_hint(options, "the picture is SVG whatever its name, so end the name with .svg");
+    return options->command->run(options);
 }
 
 static enum status run_command(const struct command *command, char *const *arguments,
                                struct output *out)
 {
-    struct request request;
-    enum status status = print_failure(NULL, request_parse(&request, command, arguments));
-    if (status == STATUS_DONE && request.wants_help)
+    struct options options;
+    enum status status = print_failure(NULL, options_parse(&options, command, arguments));
+    if (status == STATUS_DONE && options.wants_help)
         write_command_help(out, command);
     else if (status == STATUS_DONE)
-        status = run_request(&request);
-    request_deinit(&request);
+        status = run_request(&options);
+    options_deinit(&options);
     return status;
 }
 

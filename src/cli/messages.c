@@ -43,21 +43,21 @@ enum status print_failure(const char *file, struct error *err)
     return STATUS_FAILED;
 }
 
-void print_warning(const struct request *request, const char *file, const struct error *warning)
+void print_warning(const struct options *options, const char *file, const struct error *warning)
 {
-    if (!request->quiet)
+    if (!options->quiet)
         print_message(file, warning->kind == ERROR_NOTE ? "note: " : "warning: ", warning);
 }
 
-void print_warnings(const struct request *request, const char *file,
+void print_warnings(const struct options *options, const char *file,
                     const struct warnings *warnings)
 {
     for (size_t i = 0; i < warnings->list.count; i++)
-        print_warning(request, file, warnings->list.items[i]);
+        print_warning(options, file, warnings->list.items[i]);
 }
 
-void print_hint(const struct request *request, const char *hint)
+void print_hint(const struct options *options, const char *hint)
 {
-    if (!request->quiet)
+    if (!options->quiet)
         fprintf(stderr, "memviz: hint: %s\n", hint);
 }

@@ -1,7 +1,7 @@
 /* Messages on standard error. Each is one line, whatever bytes it quotes. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/options/options.h"
 
 enum status {
     STATUS_DONE = 0,
@@ -14,7 +14,7 @@ enum status print_failure(const char *file, struct error *err);
 void print_error(const char *file, const struct error *err);
 void print_line(const char *subject, const char *message);
 /* These print nothing under --quiet. */
-void print_warning(const struct request *request, const char *file, const struct error *warning);
-void print_warnings(const struct request *request, const char *file,
+void print_warning(const struct options *options, const char *file, const struct error *warning);
+void print_warnings(const struct options *options, const char *file,
                     const struct warnings *warnings);
-void print_hint(const struct request *request, const char *hint);
+void print_hint(const struct options *options, const char *hint);

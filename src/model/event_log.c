@@ -3,9 +3,9 @@
 void event_log_deinit(struct event_log *log)
 {
     VEC_DEINIT(&log->events);
-    VEC_DEINIT(&log->traces);
+    VEC_DEINIT(&log->devices);
     VEC_DEINIT(&log->annotations);
-    intern_deinit(&log->lanes);
+    intern_deinit(&log->stream_pools);
 }
 
 const char *action_name(enum action action)

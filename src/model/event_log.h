@@ -30,14 +30,14 @@ enum action {
 };
 
 /** The stream and the pool of an event. It has no padding, as it is interned. */
-struct lane {
+struct stream_pool {
     uint64_t stream;
     uint64_t pool[2];
     uint64_t has_pool; /* Older versions do not log it. */
 };
 
 enum {
-    LANE_BITS = 23
+    STREAM_POOL_BITS = 23
 };
 
 struct event {
@@ -45,7 +45,7 @@ struct event {
     uint64_t size;    /* Of a block: the bytes requested, not the block's own size. */
     int64_t time_us;  /* Not always ascending. */
     uint32_t stack;
-    unsigned lane : LANE_BITS;
+    unsigned stream_pool : STREAM_POOL_BITS;
     unsigned action : 4;
     unsigned has_category : 1;
     unsigned category : 4;
@@ -69,9 +69,9 @@ struct annotation {
 
 struct event_log {
     VEC(struct event) events;
-    VEC(struct device_log) traces; /* Only those with events. */
+    VEC(struct device_log) devices; /* Only those with events. */
     VEC(struct annotation) annotations;
-    struct intern_table lanes;
+    struct intern_table stream_pools;
 };
 
 void event_log_deinit(struct event_log *log);
@@ -82,9 +82,10 @@ static inline bool annotation_applies(const struct annotation *annotation, int32
     return annotation->device == device || annotation->device == EVERY_DEVICE;
 }
 
-static inline const struct lane *event_lane(const struct event_log *log, const struct event *event)
+static inline const struct stream_pool *event_stream_pool(const struct event_log *log,
+                                                          const struct event *event)
 {
-    return (const void *)intern_key(&log->lanes, event->lane).data;
+    return (const void *)intern_key(&log->stream_pools, event->stream_pool).data;
 }
 
 static inline bool is_segment_event(enum action action)

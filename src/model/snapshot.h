@@ -59,7 +59,7 @@ static inline bool snapshot_has_layout(const struct snapshot *snapshot)
 
 static inline bool snapshot_has_log(const struct snapshot *snapshot)
 {
-    return snapshot->skipped_events || snapshot->log.traces.count;
+    return snapshot->skipped_events || snapshot->log.devices.count;
 }
 
 /** "a profiler trace" */

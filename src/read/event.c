@@ -26,16 +26,17 @@ static enum category category_of(struct slice name)
     return MIN(category_from_name(name), CATEGORY_OTHER);
 }
 
-static struct error *get_lane(struct value_store *store, const struct fields *fields, uint32_t *ret)
+static struct error *get_stream_pool(struct value_store *store, const struct fields *fields,
+                                     uint32_t *ret)
 {
     struct integer stream = {0};
-    struct lane lane = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
+    struct stream_pool stream_pool = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
     TRY(get_integer(fields, KEY_STREAM, OPTIONAL, &stream));
-    TRY(get_pool(store, fields, KEY_EVENT_POOL, lane.pool));
-    lane.stream = stream.bits;
+    TRY(get_pool(store, fields, KEY_EVENT_POOL, stream_pool.pool));
+    stream_pool.stream = stream.bits;
 
-    TRY(intern_repeated(&store->log->lanes, KEY_OF(lane), ret));
-    return *ret >> LANE_BITS ? error_no_memory() : NULL;
+    TRY(intern_repeated(&store->log->stream_pools, KEY_OF(stream_pool), ret));
+    return *ret >> STREAM_POOL_BITS ? error_no_memory() : NULL;
 }
 
 static struct error *get_extent(const struct fields *fields, struct event *event)
@@ -59,12 +60,12 @@ struct error *event_add(struct value_store *store, const struct fields *fields)
     TRY(check_field(fields, KEY_ACTION, REQUIRED, VALUE_TEXT));
     event.action = action_of(fields->of[KEY_ACTION]->id) & 0xF;
 
-    uint32_t lane = 0;
+    uint32_t stream_pool = 0;
     if (event.action != ACTION_OTHER)
         TRY(get_extent(fields, &event));
     TRY(get_stack(fields, &event.stack));
-    TRY(get_lane(store, fields, &lane));
-    event.lane = lane & ((1U << LANE_BITS) - 1);
+    TRY(get_stream_pool(store, fields, &stream_pool));
+    event.stream_pool = stream_pool & ((1U << STREAM_POOL_BITS) - 1);
 
     const struct value *time = fields->of[KEY_TIME];
     if (time && time->kind == VALUE_INTEGER && time->bits <= INT64_MAX)

@@ -27,7 +27,7 @@ static struct error *add_trace(struct schema *schema, int32_t device, const stru
     struct event_log *log = &schema->snapshot->log;
     if (list->kind == VALUE_TRACE) {
         TRY(schema_count_records(schema, list->count));
-        return VEC_PUSH(&log->traces, (struct device_log){device, list->id, list->count, 0});
+        return VEC_PUSH(&log->devices, (struct device_log){device, list->id, list->count, 0});
     }
     if (list->kind != VALUE_LIST)
         return error_mistyped("a list of events", list);
@@ -40,7 +40,7 @@ static struct error *add_trace(struct schema *schema, int32_t device, const stru
     }
     struct device_log trace = {device, (uint32_t)first,
                                .count = (uint32_t)(log->events.count - first)};
-    return trace.count ? VEC_PUSH(&log->traces, trace) : NULL;
+    return trace.count ? VEC_PUSH(&log->devices, trace) : NULL;
 }
 
 static struct error *add_device_traces(struct schema *schema, const struct value *list)

@@ -1,7 +1,7 @@
 #include "read/walk.h"
 
 #include "base/bounds.h"
-#include "read/trace/trace.h"
+#include "read/profiler_trace/trace.h"
 
 enum {
     MOST_STRAYS = 100000
@@ -267,14 +267,14 @@ static struct error *walk_root(struct document *document)
 
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
-    struct trace_records trace = {schema->snapshot, .wants_activity = schema->wants_activity,
-                                  .step_frame = NO_ID};
+    struct profiler_trace trace = {schema->snapshot, .wants_activity = schema->wants_activity,
+                                   .step_frame = NO_ID};
     struct document document = {.syntax = syntax, .in = in, .schema = schema, .trace = &trace};
     struct error *err = schema->store.literal ? walk_literally(&document) : walk_root(&document);
     if (!err)
         err = syntax->finish(&document);
 
-    trace_records_deinit(&trace);
+    profiler_trace_deinit(&trace);
     VEC_DEINIT(&document.stack.values);
     stack_cache_deinit(&document.cache);
     buffer_deinit(&document.scratch);

@@ -1,17 +1,17 @@
 /* What is asked, of what, and where the answer goes. */
 #pragma once
 
-#include "analyze/attribution.h"
-#include "analyze/scene.h"
-#include "report/survey.h"
-#include "write/report/report.h"
+#include "analysis/heap_view.h"
+#include "analysis/owners.h"
+#include "job/job_summary.h"
+#include "write/table/report.h"
 
 /** What a question is asked of, and where the answer goes. */
 struct inquiry {
-    /* Either one snapshot, or the digests of any number. */
+    /* Either one snapshot, or the summaries of any number. */
     struct snapshot *snapshot;
     const char *file;
-    const struct survey *survey;
+    const struct job_summary *job;
     struct warnings *warnings;
 
     struct output *out;

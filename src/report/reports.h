@@ -6,13 +6,13 @@
 
 #include "report/question.h"
 
-/* These two are of a survey, whose digests must have been made with the options below. */
+/* These two are of a job, whose summaries must have been made with the options below. */
 MUST_CHECK struct error *answer_stats(const struct inquiry *inquiry,
                                       const struct question *question);
 MUST_CHECK struct error *answer_leaks(const struct inquiry *inquiry,
                                       const struct question *question);
-struct digest_options digest_options_for_stats(const struct question *question);
-struct digest_options digest_options_for_leaks(const struct question *question);
+struct summary_options summary_options_for_stats(const struct question *question);
+struct summary_options summary_options_for_leaks(const struct question *question);
 
 bool top_needs_history(const struct question *question);
 MUST_CHECK struct error *answer_top(const struct inquiry *inquiry, const struct question *question);

@@ -1,6 +1,6 @@
 #include "report/workspace.h"
 
-#include "analyze/log_notes.h"
+#include "replay/log_notes.h"
 
 struct error *with_workspace(const struct inquiry *inquiry, const struct question *question,
                              bool with_categories, workspace_task *task)

@@ -1,7 +1,7 @@
 /* The timeline of an allocator serves: PSS is stacked, RSS is the line, and growth is marked. */
 #include "watch/show.h"
+#include "write/chart/chart.h"
 #include "write/flame/graph.h"
-#include "write/timeline/chart.h"
 
 static struct timeline finish_timeline(const struct watcher *watcher)
 {

@@ -4,7 +4,7 @@
 
 enum {
     FULL_BLOCK = 0x2588
-}; /* The next seven code points are ever thinner. */
+}; /* The next seven code points are ever builder. */
 
 void add_bar(struct buffer *out, double share)
 {

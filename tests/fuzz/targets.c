@@ -133,15 +133,15 @@ static char *store_input(struct slice input)
 }
 
 /** A made-up command line is parsed whole, but may not start a program or name any file. */
-static bool confine(struct request *request)
+static bool confine(struct options *options)
 {
-    for (size_t i = 0; i < request->files.count; i++)
-        request->files.items[i] = "seed";
-    request->baseline = request->baseline ? "seed" : NULL;
-    request->output = request->budget_file = NULL;
-    request->rule_files.count = 0;
-    return request->command->operands != TAKES_PROCESS &&
-           request->question.bucket_count <= MAX_BUCKETS && request->style.width <= MAX_WIDTH;
+    for (size_t i = 0; i < options->files.count; i++)
+        options->files.items[i] = "seed";
+    options->baseline = options->baseline ? "seed" : NULL;
+    options->output = options->budget_file = NULL;
+    options->rule_files.count = 0;
+    return options->command->operands != TAKES_PROCESS &&
+           options->question.bucket_count <= MAX_BUCKETS && options->style.width <= MAX_WIDTH;
 }
 
 static int run_words(char *const *words, bool is_made_up)
@@ -150,12 +150,12 @@ static int run_words(char *const *words, bool is_made_up)
     if (!command)
         return -1;
 
-    struct request request;
-    enum status status = print_failure(NULL, request_parse(&request, command, words + 1));
-    request.read.max_input = MIN(request.read.max_input, (uint64_t)MAX_INPUT);
-    if (status == STATUS_DONE && !request.wants_help && (!is_made_up || confine(&request)))
-        status = command->run(&request);
-    request_deinit(&request);
+    struct options options;
+    enum status status = print_failure(NULL, options_parse(&options, command, words + 1));
+    options.read.max_input = MIN(options.read.max_input, (uint64_t)MAX_INPUT);
+    if (status == STATUS_DONE && !options.wants_help && (!is_made_up || confine(&options)))
+        status = command->run(&options);
+    options_deinit(&options);
     return (int)status;
 }
 

@@ -68,19 +68,19 @@ static const char *format_for_path(const struct command *command, const char *pa
     return is_packed ? "that compression" : NULL;
 }
 
-static struct error *refuse_format(const struct request *request, const char *name)
+static struct error *refuse_format(const struct options *options, const char *name)
 {
-    const char *command = request->command->name;
-    struct choice_list choices = list_choices(formats_of(request->command).text);
-    if (request->command == &COMMANDS[COMMAND_FOLDED] && strcmp(name, "svg") == 0)
+    const char *command = options->command->name;
+    struct choice_list choices = list_choices(formats_of(options->command).text);
+    if (options->command == &COMMANDS[COMMAND_FOLDED] && strcmp(name, "svg") == 0)
         return error_advise(error_create(ERROR_USAGE, "folded cannot write svg"),
                             "use memviz memory or memviz segments");
-    if (request->format_name)
+    if (options->format_name)
         return error_advise(error_create(ERROR_USAGE, "%s cannot write '%.100s'", command, name),
                             "use --format %s", choices.text);
     return error_advise(error_create(ERROR_USAGE,
                                      "%s cannot write %s, which the name '%.200s' asks for",
-                                     command, name, request->output),
+                                     command, name, options->output),
                         "choose another name, or add --format %s", choices.text);
 }
 
@@ -90,19 +90,19 @@ static struct error *refuse_terminal(const char *name)
                         "add -o FILE");
 }
 
-struct error *choose_format(struct request *request)
+struct error *choose_format(struct options *options)
 {
-    const struct command *command = request->command;
-    const char *name = request->format_name;
-    if (!name && request->output)
-        name = format_for_path(command, request->output);
+    const struct command *command = options->command;
+    const char *name = options->format_name;
+    if (!name && options->output)
+        name = format_for_path(command, options->output);
 
-    request->compression = compression_of(slice_of(request->output ? request->output : ""));
+    options->compression = compression_of(slice_of(options->output ? options->output : ""));
 
-    bool is_for_terminal = !request->output && isatty(STDOUT_FILENO);
+    bool is_for_terminal = !options->output && isatty(STDOUT_FILENO);
     if (!name && is_for_terminal && command->formats & (BIT(FORMAT_SVG) | BIT(FORMAT_HTML))) {
         name = plain_format_of(command);
-        request->is_format_guessed = true;
+        options->is_format_guessed = true;
     }
 
     if (!name)
@@ -110,12 +110,12 @@ struct error *choose_format(struct request *request)
 
     for (unsigned format = 0; format < FORMAT_COUNT; format++) {
         if (command->formats & BIT(format) && strcmp(name, FORMAT_NAMES[format]) == 0) {
-            request->format = format;
+            options->format = format;
             bool is_binary = format == FORMAT_PPROF || format == FORMAT_MSGPACK;
             return is_for_terminal && is_binary ? refuse_terminal(name) : NULL;
         }
     }
-    return refuse_format(request, name);
+    return refuse_format(options, name);
 }
 
 static bool names_other_picture(const char *path)
@@ -124,8 +124,8 @@ static bool names_other_picture(const char *path)
     return path && slice_any(has_extension, slice_of(path), EXTENSIONS);
 }
 
-bool misnames_svg(const struct request *request)
+bool misnames_svg(const struct options *options)
 {
-    return (request->format == FORMAT_SVG && names_other_picture(request->output)) ||
-           names_other_picture(request->watch.plot);
+    return (options->format == FORMAT_SVG && names_other_picture(options->output)) ||
+           names_other_picture(options->watch.plot);
 }

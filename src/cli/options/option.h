@@ -17,6 +17,6 @@ struct option {
 
     /** Stores `value`, which is NULL for a flag, in `field`. */
     struct error *(*store)(const struct option *option, const char *value, void *field);
-    size_t offset; /* Of the field, in struct request. */
+    size_t offset; /* Of the field, in struct options. */
     double lowest, highest;
 };

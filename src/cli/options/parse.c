@@ -62,16 +62,16 @@ static struct slice split_argument(const struct command *command, const char *ar
 }
 
 /** Consumes the option at `*cursor`, and its value. */
-static struct error *parse_option(struct request *request, char *const **cursor)
+static struct error *parse_option(struct options *options, char *const **cursor)
 {
     const char *value;
-    struct slice name = split_argument(request->command, *(*cursor)++, &value);
-    const struct option *option = find_option(request->command, name);
+    struct slice name = split_argument(options->command, *(*cursor)++, &value);
+    const struct option *option = find_option(options->command, name);
     if (!option)
-        return unknown_option(request->command, name);
+        return unknown_option(options->command, name);
 
-    const char *command = request->command->name;
-    if (!option_applies(option, request->command))
+    const char *command = options->command->name;
+    if (!option_applies(option, options->command))
         return error_advise(
             error_create(ERROR_USAGE, "%s does not apply to %s", option->name, command),
             "see memviz %s --help", command);
@@ -83,8 +83,8 @@ static struct error *parse_option(struct request *request, char *const **cursor)
     if (option->value_name && !value)
         value = *(*cursor)++;
 
-    request->given[option - OPTIONS] = true;
-    return option->store(option, value, (char *)request + option->offset);
+    options->given[option - OPTIONS] = true;
+    return option->store(option, value, (char *)options + option->offset);
 }
 
 static struct error *refuse_process(void)
@@ -93,74 +93,74 @@ static struct error *refuse_process(void)
                         "for example: memviz watch 4242, or memviz watch -- python train.py");
 }
 
-static struct error *parse_operand(struct request *request, const char *operand)
+static struct error *parse_operand(struct options *options, const char *operand)
 {
-    if (request->command->operands != TAKES_PROCESS)
-        return VEC_PUSH(&request->files, operand);
+    if (options->command->operands != TAKES_PROCESS)
+        return VEC_PUSH(&options->files, operand);
 
     struct integer pid;
-    if (request->watched_pid || !integer_parse(slice_of(operand), &pid) || !pid.bits ||
+    if (options->watched_pid || !integer_parse(slice_of(operand), &pid) || !pid.bits ||
         pid.bits > INT32_MAX)
         return refuse_process();
-    request->watched_pid = (pid_t)pid.bits;
+    options->watched_pid = (pid_t)pid.bits;
     return NULL;
 }
 
-static struct error *parse_arguments(struct request *request, char *const *cursor)
+static struct error *parse_arguments(struct options *options, char *const *cursor)
 {
     bool has_more_options = true;
-    while (*cursor && !request->wants_help && !request->watched_command) {
+    while (*cursor && !options->wants_help && !options->watched_command) {
         if (has_more_options && strcmp(*cursor, "--") == 0) {
             has_more_options = false;
-            if (*++cursor && request->command->operands == TAKES_PROCESS)
-                request->watched_command = cursor;
+            if (*++cursor && options->command->operands == TAKES_PROCESS)
+                options->watched_command = cursor;
         } else if (has_more_options && (*cursor)[0] == '-' && (*cursor)[1]) {
-            TRY(parse_option(request, &cursor));
+            TRY(parse_option(options, &cursor));
         } else {
-            TRY(parse_operand(request, *cursor++));
+            TRY(parse_operand(options, *cursor++));
         }
     }
     return NULL;
 }
 
-static bool is_given(const struct request *request, const char *name)
+static bool is_given(const struct options *options, const char *name)
 {
-    return request->given[find_option(request->command, slice_of(name)) - OPTIONS];
+    return options->given[find_option(options->command, slice_of(name)) - OPTIONS];
 }
 
 /** An option is never ignored: one that can have no effect is an error. */
-static struct error *check_option(const struct request *request, const struct option *option)
+static struct error *check_option(const struct options *options, const struct option *option)
 {
-    if (option->alters_stacks && request->view.stacks.compat)
+    if (option->alters_stacks && options->view.stacks.compat)
         return error_advise(
             error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which %s would alter",
                          option->name),
             "leave out one of them");
 
-    if (option->excludes && is_given(request, option->excludes))
+    if (option->excludes && is_given(options, option->excludes))
         return error_advise(
             error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
             "leave out one of them");
 
-    bool is_diff = request->command == &COMMANDS[COMMAND_DIFF];
+    bool is_diff = options->command == &COMMANDS[COMMAND_DIFF];
     unsigned formats = is_diff && option->diff_formats ? option->diff_formats : option->formats;
-    if (formats && !(formats & BIT(request->format)) && !request->is_format_guessed)
+    if (formats && !(formats & BIT(options->format)) && !options->is_format_guessed)
         return error_advise(error_create(ERROR_USAGE, "%s does not apply to the %s format",
-                                         option->name, FORMAT_NAMES[request->format]),
+                                         option->name, FORMAT_NAMES[options->format]),
                             "leave it out, or use --format %s",
-                            FORMAT_NAMES[__builtin_ctz(formats & request->command->formats)]);
+                            FORMAT_NAMES[__builtin_ctz(formats & options->command->formats)]);
     return NULL;
 }
 
-static struct error *check_standard_input(const struct request *request)
+static struct error *check_standard_input(const struct options *options)
 {
-    const struct command *command = request->command;
+    const struct command *command = options->command;
     size_t uses =
-        (size_t)is_standard_input(request->baseline) + is_standard_input(request->budget_file);
-    for (size_t i = 0; i < request->files.count; i++)
-        uses += is_standard_input(request->files.items[i]);
-    for (size_t i = 0; i < request->rule_files.count; i++)
-        uses += is_standard_input(request->rule_files.items[i]);
+        (size_t)is_standard_input(options->baseline) + is_standard_input(options->budget_file);
+    for (size_t i = 0; i < options->files.count; i++)
+        uses += is_standard_input(options->files.items[i]);
+    for (size_t i = 0; i < options->rule_files.count; i++)
+        uses += is_standard_input(options->rule_files.items[i]);
 
     if (uses > 1)
         return error_advise(error_create(ERROR_USAGE, "standard input can be read only once"),
@@ -172,12 +172,12 @@ static struct error *check_standard_input(const struct request *request)
     return NULL;
 }
 
-static struct error *check_files(struct request *request)
+static struct error *check_files(struct options *options)
 {
-    const struct command *command = request->command;
-    size_t count = request->files.count;
+    const struct command *command = options->command;
+    size_t count = options->files.count;
     if (command->operands == TAKES_PROCESS)
-        return !request->watched_pid == !request->watched_command ? refuse_process() : NULL;
+        return !options->watched_pid == !options->watched_command ? refuse_process() : NULL;
     if (command->operands == TAKES_ONE && count > 1)
         return error_advise(
             error_create(ERROR_USAGE, "%s takes one file, but got %zu", command->name, count),
@@ -188,40 +188,40 @@ static struct error *check_files(struct request *request)
             "for example: memviz %s %s", command->name, command->example);
 
     if (count == 0)
-        TRY(VEC_PUSH(&request->files, "-"));
-    return check_standard_input(request);
+        TRY(VEC_PUSH(&options->files, "-"));
+    return check_standard_input(options);
 }
 
-static void set_defaults_of_format(struct request *request)
+static void set_defaults_of_format(struct options *options)
 {
-    struct stack_options *stacks = &request->view.stacks;
-    stacks->is_for_picture = request->format == FORMAT_SVG || request->format == FORMAT_TREE;
-    if (stacks->is_for_picture && !stacks->compat && !is_given(request, "--frames"))
+    struct stack_options *stacks = &options->view.stacks;
+    stacks->is_for_picture = options->format == FORMAT_SVG || options->format == FORMAT_TREE;
+    if (stacks->is_for_picture && !stacks->compat && !is_given(options, "--frames"))
         stacks->frames = FRAMES_COMPACT;
 
     /* These keep a frame's file apart from its name, and so have room for all of it. */
-    if (request->format == FORMAT_SPEEDSCOPE || request->format == FORMAT_PPROF)
+    if (options->format == FORMAT_SPEEDSCOPE || options->format == FORMAT_PPROF)
         stacks->full_paths = true;
 }
 
-struct error *request_parse(struct request *request, const struct command *command,
+struct error *options_parse(struct options *options, const struct command *command,
                             char *const *arguments)
 {
-    *request = (struct request){.command = command,
+    *options = (struct options){.command = command,
                                 .read.max_input = DEFAULT_MAX_INPUT,
                                 .watch = {.interval = 1, .growth = DEFAULT_GROWTH}};
-    TRY(parse_arguments(request, arguments));
-    if (request->wants_help)
+    TRY(parse_arguments(options, arguments));
+    if (options->wants_help)
         return NULL;
 
-    if (request->output && strcmp(request->output, "-") == 0)
-        request->output = NULL;
-    TRY(choose_format(request));
+    if (options->output && strcmp(options->output, "-") == 0)
+        options->output = NULL;
+    TRY(choose_format(options));
     for (size_t i = 0; i < OPTION_COUNT; i++) {
-        if (request->given[i])
-            TRY(check_option(request, &OPTIONS[i]));
+        if (options->given[i])
+            TRY(check_option(options, &OPTIONS[i]));
     }
 
-    set_defaults_of_format(request);
-    return check_files(request);
+    set_defaults_of_format(options);
+    return check_files(options);
 }

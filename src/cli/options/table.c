@@ -1,12 +1,12 @@
 #include "cli/options/table.h"
 
 #include "base/parallel.h"
-#include "cli/commands/commands.h"
 #include "cli/options/values.h"
+#include "commands/commands.h"
 
 #define QUOTE(text) #text
 #define TEXT_OF(macro) QUOTE(macro)
-#define INTO(function, field) .store = (function), .offset = offsetof(struct request, field)
+#define INTO(function, field) .store = (function), .offset = offsetof(struct options, field)
 
 enum {
     DIFF = BIT(COMMAND_DIFF),
@@ -234,7 +234,7 @@ const struct option OPTIONS[] = {
      "pixels or columns (default: the window's; without a script, " TEXT_OF(DEFAULT_WIDTH) " pixels)",
      PICTURE_OR_CHART(0, 0), INTO(store_number, style.width), .lowest = 30, .highest = 1e6},
     {"--minwidth", NULL, "N[%]",
-     "prune thinner frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
+     "prune builder frames (default: " TEXT_OF(DEFAULT_MIN_WIDTH) " pixels; in a tree, 0.5%)",
      PICTURE, INTO(store_min_width, style.min_width)},
     {"--countname", NULL, "TEXT", "the unit; bytes are shown as sizes (default: samples)",
      .section = "Picture", .commands = BIT(COMMAND_RENDER), INTO(store_text, style.count_name)},
@@ -285,4 +285,4 @@ const struct option OPTIONS[] = {
 /* clang-format on */
 
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
-_Static_assert(COUNT_OF(OPTIONS) <= MAX_OPTIONS, "a request has a flag for each option");
+_Static_assert(COUNT_OF(OPTIONS) <= MAX_OPTIONS, "a options has a flag for each option");

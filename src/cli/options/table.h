@@ -41,7 +41,7 @@ struct command {
     const char *example;
     enum operands operands;
     unsigned formats; /* A bit for each enum format. The lowest is the default. */
-    enum status (*run)(struct request *request);
+    enum status (*run)(struct options *options);
 };
 
 extern const struct command COMMANDS[COMMAND_COUNT];

@@ -1,7 +1,7 @@
 #include "cli/options/values.h"
 
 #include "base/utf8.h"
-#include "cli/request.h"
+#include "cli/options/options.h"
 #include "watch/signals.h"
 
 struct choice_list list_choices(const char *choices)
@@ -256,14 +256,14 @@ struct error *store_limit(const struct option *option, const char *value, void *
 
 struct error *store_weight(const struct option *option, const char *value, void *field)
 {
-    struct request *request = field;
-    request->has_weight = true;
-    return store_choice(option, value, &request->weight);
+    struct options *options = field;
+    options->has_weight = true;
+    return store_choice(option, value, &options->weight);
 }
 
 struct error *store_rule_file(const struct option *option, const char *value, void *field)
 {
     (void)option;
-    struct request *request = field;
-    return VEC_PUSH(&request->rule_files, value);
+    struct options *options = field;
+    return VEC_PUSH(&options->rule_files, value);
 }

@@ -27,8 +27,8 @@ STORE_FUNCTION(store_stream);     /* struct selection */
 STORE_FUNCTION(store_states);     /* struct selection */
 STORE_FUNCTION(store_groups);     /* struct view_options */
 STORE_FUNCTION(store_limit);      /* struct limit, of the kind that the option is named for */
-STORE_FUNCTION(store_weight);     /* struct request */
-STORE_FUNCTION(store_rule_file);  /* struct request */
+STORE_FUNCTION(store_weight);     /* struct options */
+STORE_FUNCTION(store_rule_file);  /* struct options */
 
 /** "a, b or c", for choices that are joined by '|'. */
 struct choice_list {

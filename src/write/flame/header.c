@@ -3,8 +3,8 @@
  * script/svg.js reads its rows back, and sets them anew for the window.
  */
 #include "base/utf8.h"
-#include "write/brief.h"
 #include "write/flame/canvas.h"
+#include "write/short_label.h"
 
 #define TITLE_SCALE 1.5
 #define FIGURE_SCALE 1.17

@@ -2,9 +2,9 @@
 #include "write/flame/tree.h"
 #include "base/utf8.h"
 #include "write/bar.h"
-#include "write/brief.h"
 #include "write/flame/chain.h"
 #include "write/flame/graph.h"
+#include "write/short_label.h"
 
 #define DEFAULT_MIN_SHARE 0.005
 
@@ -85,7 +85,7 @@ static void describe_sites(const struct flame_graph *flame, struct buffer *out)
     for (size_t i = 0; i < flame->site_count && flame->site_count > 1; i++) {
         uint32_t label = flame->largest_sites[i];
         buffer_format(out, "%s%s (%s)", i ? ", " : "Largest sites: ",
-                      short_brief_of(profile_label_text(profile, label)).text,
+                      shortest_label_of(profile_label_text(profile, label)).text,
                       size_format(profile->labels.items[label].site_bytes).text);
     }
 }

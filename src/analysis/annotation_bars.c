@@ -1,0 +1,136 @@
+/* The annotations of a timeline. */
+#include "analysis/timeline.h"
+
+struct band {
+    struct slice name;
+    int64_t open_since; /* A ring buffer may have lost the start, so an end alone counts too. */
+    size_t depth;       /* Of the ranges with this name that are open. */
+    uint64_t microseconds;
+};
+
+struct marker {
+    const struct replay *replay;
+    struct timeline *timeline;
+    int64_t first_us, last_us; /* Of the stretch. */
+};
+
+/** "ProfilerStep#12" and "ProfilerStep#13" are one band. */
+static struct slice band_name(const struct replay *replay, const struct annotation *annotation)
+{
+    struct slice name = snapshot_string(replay->snapshot, annotation->name);
+    struct slice stem = name;
+    while (stem.length &&
+           (is_digit(stem.data[stem.length - 1]) || strchr("#_ ", stem.data[stem.length - 1])))
+        stem.length--;
+    return stem.length ? stem : name;
+}
+
+static size_t bucket_at_time(const struct marker *marker, int64_t time_us)
+{
+    const struct replay *replay = marker->replay;
+    if (marker->timeline->is_in_seconds)
+        return timeline_bucket_at(marker->timeline, replay_seconds_to(replay, time_us));
+
+    int32_t low = replay->first_real_event, high = replay->event_count;
+    while (low < high) {
+        int32_t middle = low + (high - low) / 2;
+        if (replay->events[middle].time_us >= time_us)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return timeline_bucket_at(marker->timeline, low);
+}
+
+struct bands {
+    struct intern_table names;
+    VEC(struct band) list;
+};
+
+/** Measures a range within the stretch, and marks its buckets if the timeline has its band. */
+static void add_range(struct marker *marker, struct band *band, int64_t end_us)
+{
+    struct timeline *timeline = marker->timeline;
+    int64_t start = MAX(band->open_since, marker->first_us), end = MIN(end_us, marker->last_us);
+    if (start > end)
+        return;
+
+    band->microseconds += (uint64_t)(end - start) + 1;
+    for (size_t bit = 0; bit < timeline->band_count; bit++) {
+        if (slice_compare(timeline->bands[bit], band->name) != 0)
+            continue;
+        size_t first = bucket_at_time(marker, start), last = bucket_at_time(marker, end);
+        timeline->buckets.items[first].band_starts |= (uint8_t)BIT(bit);
+        for (size_t index = first; index <= last; index++)
+            timeline->buckets.items[index].bands |= (uint8_t)BIT(bit);
+    }
+}
+
+static struct error *walk_annotations(struct marker *marker, struct bands *bands)
+{
+    const struct replay *replay = marker->replay;
+    const struct event_log *log = &replay->snapshot->log;
+
+    for (size_t i = 0; i < log->annotations.count; i++) {
+        const struct annotation *annotation = &log->annotations.items[i];
+        if (!annotation_applies(annotation, replay->device))
+            continue;
+
+        uint32_t id;
+        struct slice name = band_name(replay, annotation);
+        TRY(intern(&bands->names, name, &id));
+        if (id >= bands->list.count)
+            TRY(VEC_PUSH(&bands->list, (struct band){.name = name}));
+
+        struct band *band = &bands->list.items[id];
+        if (!annotation->is_start && band->depth <= 1)
+            add_range(marker, band, annotation->time_us);
+        if (!band->depth)
+            band->open_since = annotation->time_us;
+        band->depth = annotation->is_start ? band->depth + 1 : band->depth - (band->depth > 0);
+    }
+
+    for (size_t i = 0; i < bands->list.count; i++) {
+        if (bands->list.items[i].depth)
+            add_range(marker, &bands->list.items[i], marker->last_us);
+    }
+    return NULL;
+}
+
+static void choose_bands(struct timeline *timeline, struct bands *bands)
+{
+    while (timeline->band_count < MAX_BANDS) {
+        struct band *best = NULL;
+        for (size_t i = 0; i < bands->list.count; i++) {
+            if (bands->list.items[i].microseconds > (best ? best->microseconds : 0))
+                best = &bands->list.items[i];
+        }
+        if (!best)
+            return;
+        timeline->bands[timeline->band_count++] = best->name;
+        best->microseconds = 0;
+    }
+}
+
+struct error *mark_bands(const struct replay *replay, const struct timeline_options *options,
+                         struct timeline *timeline)
+{
+    if (!replay->has_times)
+        return NULL;
+
+    struct marker marker = {replay, timeline,
+                            replay->events[MAX(options->from, replay->first_real_event)].time_us,
+                            replay->events[MAX(options->to, replay->first_real_event)].time_us};
+
+    /* The first pass finds the longest, and the second marks them. */
+    struct error *err = NULL;
+    for (int pass = 0; pass < 2 && !err; pass++) {
+        struct bands bands = {0};
+        err = walk_annotations(&marker, &bands);
+        if (pass == 0)
+            choose_bands(timeline, &bands);
+        intern_deinit(&bands.names);
+        VEC_DEINIT(&bands.list);
+    }
+    return err;
+}

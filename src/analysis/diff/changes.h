@@ -1,0 +1,33 @@
+/* How each site's bytes differ between two lists of sites. */
+#pragma once
+
+#include "model/sites.h"
+#include "stacks/line_mapping.h"
+
+/** It borrows from both lists and from the moves. */
+struct change {
+    struct slice name;
+    const struct site *before, *after; /* NULL where it is not listed. */
+    int64_t delta;
+    bool is_lower_bound; /* One list was cut short, so the real change may be larger. */
+    struct slice via;    /* The library frame that changed most in the same way; may be empty. */
+};
+
+struct changes {
+    VEC(struct change) list; /* Largest first, either way. None is 0. */
+    uint64_t before, after;
+};
+
+/** Free `ret->list` even if this fails. */
+MUST_CHECK struct error *find_changes(const struct sites *before, const struct sites *after,
+                                      const struct line_mapping *mapping, struct changes *ret);
+
+/** map_lines() and find_changes(), for when the sites are all that is known. */
+MUST_CHECK struct error *compare_sites(const struct sites *before, const struct sites *after,
+                                       struct line_mapping *mapping, struct changes *ret);
+
+static inline bool change_has_moved(const struct change *change)
+{
+    return change->before && change->after &&
+           slice_compare(change->before->name, change->after->name);
+}

@@ -1,0 +1,100 @@
+#include "analysis/heap_usage.h"
+
+#include "base/intern.h"
+
+void heap_usage_deinit(struct heap_usage *usage)
+{
+    VEC_DEINIT(&usage->free);
+}
+
+double heap_fragmentation(const struct heap_usage *usage)
+{
+    return share_of(usage->trapped, usage->totals.reserved);
+}
+
+/** An expandable segment can give back every whole granule; an ordinary one only all of itself. */
+static uint64_t trapped_part(const struct segment *segment, const struct block *block)
+{
+    if (!segment->is_expandable)
+        return block->size;
+
+    uint64_t granule = segment->is_small ? SMALL_SEGMENT : LARGE_SEGMENT;
+    uint64_t offset = block->address - segment->address.bits;
+    uint64_t first = (offset + granule - 1) / granule, end = (offset + block->size) / granule;
+    return block->size - (end > first ? (end - first) * granule : 0);
+}
+
+uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment)
+{
+    uint64_t trapped = 0;
+    bool has_live_blocks = false;
+    for (size_t i = 0; i < segment->block_count; i++) {
+        const struct block *block = heap_block(heap, segment, i);
+        if (block->state == BLOCK_INACTIVE)
+            trapped += trapped_part(segment, block);
+        else
+            has_live_blocks = has_live_blocks || block->size;
+    }
+    return has_live_blocks ? trapped : 0;
+}
+
+static struct error *add_free_block(struct heap_usage *usage, struct intern_table *stream_pools,
+                                    const struct segment *segment, uint64_t size)
+{
+    uint64_t key[] = {segment->stream.bits, segment->pool[0], segment->pool[1]};
+    uint32_t id;
+    TRY(intern(stream_pools, KEY_OF(key), &id));
+    if (id >= usage->free.count)
+        TRY(VEC_PUSH(&usage->free,
+                     (struct free_space){.stream = key[0], .pool = {key[1], key[2]}}));
+
+    struct free_space *space = &usage->free.items[id];
+    space->bytes += size;
+    space->block_count++;
+    space->largest = MAX(space->largest, size);
+    usage->largest_free = MAX(usage->largest_free, size);
+    return NULL;
+}
+
+static struct error *add_segment(struct heap_usage *usage, struct intern_table *stream_pools,
+                                 const struct heap *heap, const struct segment *segment)
+{
+    totals_add_segment(&usage->totals, heap, segment);
+    usage->segment_count++;
+    usage->trapped += trapped_in_segment(heap, segment);
+
+    for (size_t i = 0; i < segment->block_count; i++) {
+        const struct block *block = heap_block(heap, segment, i);
+        if (block->state == BLOCK_ALLOCATED)
+            usage->categories[block->category] += block->size;
+        if (block->state == BLOCK_INACTIVE)
+            TRY(add_free_block(usage, stream_pools, segment, block->size));
+    }
+    return NULL;
+}
+
+static int compare_free_spaces(const void *left, const void *right)
+{
+    const struct free_space *a = left, *b = right;
+    if (a->bytes != b->bytes)
+        return COMPARE(b->bytes, a->bytes);
+    if (a->stream != b->stream)
+        return COMPARE(a->stream, b->stream);
+    return a->pool[0] != b->pool[0] ? COMPARE(a->pool[0], b->pool[0])
+                                    : COMPARE(a->pool[1], b->pool[1]);
+}
+
+struct error *heap_usage_init(struct heap_usage *usage, const struct heap *heap, int32_t device)
+{
+    *usage = (struct heap_usage){0};
+    struct intern_table stream_pools = {0};
+    struct error *err = NULL;
+    for (size_t i = 0; i < heap->segments.count && !err; i++) {
+        if (heap->segments.items[i].device == device)
+            err = add_segment(usage, &stream_pools, heap, &heap->segments.items[i]);
+    }
+    intern_deinit(&stream_pools);
+
+    VEC_SORT(&usage->free, compare_free_spaces);
+    return err;
+}

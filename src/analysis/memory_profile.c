@@ -1,0 +1,305 @@
+#include "analysis/memory_profile.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Every group, the stream, the segment, the state and a free block. */
+enum {
+    MAX_PREFIX = GROUP_COUNT + 4
+};
+
+struct view_builder {
+    const struct scene *scene;
+    const struct view_options *options;
+    struct profile *profile;
+    struct stack_filter filter;
+    struct filtered_stack gaps, no_context, no_labels;
+
+    /* The labels that come before the state, for the present segment. */
+    uint32_t prefix[MAX_PREFIX];
+    size_t prefix_length;
+    size_t category_level; /* Which of them is the category, if any is. */
+
+    uint64_t live_bytes;
+    uint64_t live_bytes_without_stack;
+};
+
+/** The lines of one block. */
+struct block_lines {
+    uint32_t prefix;
+    int64_t left; /* Bytes not yet weighed. Only PyTorch's own rules take it below 0. */
+    bool is_counted;
+};
+
+bool view_groups_by(const struct view_options *options, enum group group)
+{
+    for (size_t i = 0; i < options->group_count; i++) {
+        if (options->groups[i] == group)
+            return true;
+    }
+    return false;
+}
+
+struct error *view_check(const struct view_options *options, const struct snapshot *snapshot)
+{
+    if (options->kind == VIEW_SEGMENTS)
+        return require_layout(snapshot, "the segments view");
+    return view_groups_by(options, GROUP_POOL) ? require_layout(snapshot, "--group-by pool") : NULL;
+}
+
+const char *view_title(enum view_kind kind)
+{
+    return kind == VIEW_SEGMENTS ? "Memory by segment" : "Memory by call stack";
+}
+
+PRINTF_LIKE(2)
+static struct error *add_level(struct view_builder *builder, const char *format, ...)
+{
+    char text[64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    return profile_add_label(builder->profile, slice_of(text), KIND_GROUP,
+                             &builder->prefix[builder->prefix_length++]);
+}
+
+static void mark_group_by_levels(struct view_builder *builder)
+{
+    for (size_t i = 0; i < builder->options->group_count; i++)
+        builder->profile->labels.items[builder->prefix[i]].is_group_by = true;
+}
+
+static struct error *begin_segment(struct view_builder *builder, const struct segment *segment)
+{
+    const struct view_options *options = builder->options;
+    builder->prefix_length = 0;
+
+    for (size_t i = 0; i < options->group_count; i++) {
+        if (options->groups[i] == GROUP_DEVICE)
+            TRY(add_level(builder, "device_%" PRId32, segment->device));
+        else if (options->groups[i] == GROUP_CATEGORY)
+            builder->category_level = builder->prefix_length++;
+        else
+            TRY(add_level(builder, "pool_%" PRIu64 "_%" PRIu64, segment->pool[0],
+                          segment->pool[1]));
+    }
+
+    if (options->kind == VIEW_OWNERS)
+        return NULL;
+
+    TRY(add_level(builder, "stream_%s", integer_format(segment->stream).text));
+    if (options->kind != VIEW_SEGMENTS)
+        return NULL;
+
+    /* libtorch writes an address from 2^63 up as a negative number, which PyTorch prints. */
+    struct integer address = segment->address;
+    address.negative = address.negative && options->stacks.compat;
+    return add_level(builder, "seg_%s", integer_format(address).text);
+}
+
+static struct error *set_category(struct view_builder *builder, const struct block *block)
+{
+    bool is_free = block->state == BLOCK_INACTIVE;
+    return profile_add_label(
+        builder->profile, slice_of(is_free ? "free" : category_name(block->category)),
+        is_free ? KIND_FREE : KIND_GROUP, &builder->prefix[builder->category_level]);
+}
+
+/** Two free blocks in one frame would suggest that a request as large as both could fit. */
+static bool is_drawn_apart(const struct view_options *options, const struct block *block)
+{
+    return block->state == BLOCK_INACTIVE && options->kind == VIEW_SEGMENTS &&
+           options->stacks.is_for_picture && !options->stacks.compat;
+}
+
+static struct error *add_free_block_label(struct view_builder *builder, const struct block *block,
+                                          uint32_t *ret)
+{
+    char text[64];
+    snprintf(text, sizeof(text), LABEL_FREE_BLOCK "0x%" PRIx64, block->address);
+    return profile_add_label(builder->profile, slice_of(text), KIND_FREE, ret);
+}
+
+static struct error *begin_block(struct view_builder *builder, const struct block *block,
+                                 struct block_lines *ret)
+{
+    if (view_groups_by(builder->options, GROUP_CATEGORY))
+        TRY(set_category(builder, block));
+    mark_group_by_levels(builder);
+
+    struct slice state = block->state_name == NO_STATE_NAME
+                             ? slice_of(block_state_name(block->state))
+                             : intern_key(&builder->filter.table->strings, block->state_name);
+    TRY(stack_filter_add_label(&builder->filter, state,
+                               block->state == BLOCK_INACTIVE ? KIND_FREE : KIND_GROUP,
+                               &builder->prefix[builder->prefix_length]));
+
+    *ret = (struct block_lines){.left = (int64_t)block->size};
+    size_t length = builder->prefix_length + (builder->options->kind != VIEW_OWNERS);
+    if (is_drawn_apart(builder->options, block))
+        TRY(add_free_block_label(builder, block, &builder->prefix[length++]));
+    return intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, length},
+                      &ret->prefix);
+}
+
+/** A block is counted on the first of its lines that weighs anything. */
+static struct error *add_sample(struct view_builder *builder, struct block_lines *lines,
+                                const struct filtered_stack *stack, int64_t weight)
+{
+    struct amount bytes = amount_of(magnitude_of(weight));
+    bool is_counted = weight > 0 && !lines->is_counted;
+    lines->is_counted = lines->is_counted || is_counted;
+    return VEC_PUSH(&builder->profile->samples,
+                    (struct sample){lines->prefix, stack->path, bytes, bytes, is_counted,
+                                    weight < 0, stack->variants});
+}
+
+static struct error *add_line(struct view_builder *builder, struct block_lines *lines,
+                              const struct filtered_stack *stack, uint64_t bytes)
+{
+    int64_t weight = (int64_t)bytes;
+    if (!builder->options->stacks.compat)
+        weight = MIN(weight, lines->left);
+    lines->left -= weight;
+    return add_sample(builder, lines, stack, weight);
+}
+
+static struct error *add_history_lines(struct view_builder *builder, struct block_lines *lines,
+                                       const struct block *block)
+{
+    for (size_t i = 0; i < block->entry_count; i++) {
+        const struct history_entry *entry =
+            &builder->scene->heap->history.items[block->first_entry + i];
+        struct filtered_stack stack = builder->no_context;
+        if (entry->has_stack)
+            TRY(stack_filter_apply(&builder->filter, entry->stack, &stack));
+        TRY(add_line(builder, lines, &stack, entry->real_size));
+    }
+    return NULL;
+}
+
+/** Freeing a block does not reset its requested size, which can even exceed the block. */
+static uint64_t requested_bytes(const struct block *block, bool compat)
+{
+    bool is_stale = block->state == BLOCK_INACTIVE && block->has_requested_size;
+    return is_stale && !compat ? 0 : block->requested_size;
+}
+
+/** The site is the innermost frame of the user's code, as in top. */
+static void add_to_site(struct profile *profile, const struct block *block,
+                        const struct filtered_stack *owner)
+{
+    struct sample sample = {.stack = owner->path, .variants = owner->variants};
+    struct id_list path =
+        intern_key_ids(&profile->paths, profile_sample_stack(profile, &sample, FRAMES_USER));
+    profile->labels.items[path.ids[block->is_before_log ? 0 : path.count - 1]].site_bytes +=
+        block->size;
+}
+
+static struct error *add_block(struct view_builder *builder, const struct block *block)
+{
+    const struct view_options *options = builder->options;
+    struct filtered_stack owner;
+    TRY(stack_filter_apply_to_block(&builder->filter, block, &owner));
+    if (!owner.is_selected)
+        return NULL;
+
+    if (block->state != BLOCK_INACTIVE) {
+        builder->live_bytes += block->size;
+        builder->live_bytes_without_stack += block->stack == EMPTY_STACK ? block->size : 0;
+    }
+    if (block->state == BLOCK_ALLOCATED && options->stacks.is_for_picture)
+        add_to_site(builder->profile, block, &owner);
+
+    struct block_lines lines;
+    TRY(begin_block(builder, block, &lines));
+    if (options->kind == VIEW_OWNERS)
+        TRY(add_line(builder, &lines, &owner, block->size));
+    else if (block->has_history)
+        TRY(add_history_lines(builder, &lines, block));
+    else if (!is_drawn_apart(options, block))
+        TRY(add_line(builder, &lines, &owner, requested_bytes(block, options->stacks.compat)));
+
+    const struct filtered_stack *rest =
+        is_drawn_apart(options, block) ? &builder->no_labels : &builder->gaps;
+    return lines.left ? add_sample(builder, &lines, rest, lines.left) : NULL;
+}
+
+static struct error *add_segments(struct view_builder *builder)
+{
+    const struct heap *heap = builder->scene->heap;
+    TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps.path));
+    TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
+                                &builder->no_context.path));
+    TRY(intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, 0},
+                   &builder->no_labels.path));
+
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        if (!selection_has_segment(&builder->scene->selection, segment))
+            continue;
+
+        TRY(begin_segment(builder, segment));
+        for (size_t j = 0; j < segment->block_count; j++) {
+            const struct block *block = heap_block(heap, segment, j);
+            if (selection_has_block(&builder->scene->selection, block))
+                TRY(add_block(builder, block));
+        }
+    }
+    return NULL;
+}
+
+static struct error *note_missing_stacks(const struct view_builder *builder,
+                                         struct warnings *warnings)
+{
+    if (builder->live_bytes_without_stack <= builder->live_bytes / 2)
+        return NULL;
+
+    double share = (double)builder->live_bytes_without_stack / (double)builder->live_bytes;
+    if (builder->scene->producer != PRODUCER_ALLOCATOR)
+        return warnings_add(
+            warnings,
+            error_advise(error_create(ERROR_NOTE, "%d%% of live memory (%s) has no stack",
+                                      (int)(100 * share),
+                                      size_format(builder->live_bytes_without_stack).text),
+                         "start the profiler before that is allocated"));
+
+    struct error *note = error_create(
+        ERROR_NOTE,
+        "%d%% of live memory (%s) has no stack: it was allocated while recording was off, or in "
+        "the backward pass with only Python stacks on",
+        (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
+    return warnings_add(warnings, error_advise(note, "call torch.cuda.memory._record_memory_history"
+                                                     "() before the model is built"));
+}
+
+static struct error *add_notes(const struct view_builder *builder, struct warnings *warnings)
+{
+    if (builder->scene->heap->blocks.count && !builder->profile->samples.count)
+        return warnings_add(warnings,
+                            error_advise(error_create(ERROR_NOTE, "no block passes the filters"),
+                                         "check --stream, --state, --focus and --ignore"));
+
+    if (!view_groups_by(builder->options, GROUP_DEVICE))
+        TRY(selection_note_merged_devices(
+            &builder->scene->selection, builder->scene->heap,
+            "pick one with --device N, or keep them apart with --group-by device", warnings));
+    return note_missing_stacks(builder, warnings);
+}
+
+struct error *view_build(const struct stack_table *stacks, const struct scene *scene,
+                         const struct view_options *options, struct profile *profile,
+                         struct warnings *warnings)
+{
+    struct view_builder builder = {.scene = scene, .options = options, .profile = profile};
+    struct error *err = stack_filter_init(&builder.filter, stacks, &options->stacks, profile);
+    if (!err)
+        err = add_segments(&builder);
+    if (!err)
+        err = add_notes(&builder, warnings);
+    stack_filter_deinit(&builder.filter);
+    return err;
+}

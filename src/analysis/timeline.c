@@ -1,0 +1,298 @@
+#include "analysis/timeline.h"
+
+/* The series of all the names that have none of their own. */
+enum {
+    REST = MAX_SERIES - 1
+};
+
+struct name_usage {
+    uint64_t bytes, highest, at_peak;
+    double movement; /* All that it gained and lost in the stretch. */
+    size_t series;
+};
+
+struct builder {
+    const struct replay *replay;
+    const struct timeline_options *options;
+    struct timeline *timeline;
+    struct attribution *sites;
+    uint32_t *names;           /* By allocation; NO_INDEX if the filters leave it out. */
+    struct name_usage *usages; /* By name. */
+
+    /* The state at the cursor. */
+    uint64_t allocated;
+    uint64_t series[MAX_SERIES];
+    struct bucket *bucket; /* NULL before the stretch, and while the series are being chosen. */
+    bool is_in_stretch;
+};
+
+static void observe(void *context, uint32_t index, bool is_joining)
+{
+    struct builder *builder = context;
+    if (builder->names[index] == NO_INDEX)
+        return;
+
+    uint64_t size = builder->replay->allocations.items[index].size;
+    uint64_t change = is_joining ? size : 0 - size;
+    struct name_usage *usage = &builder->usages[builder->names[index]];
+    usage->bytes += change;
+    builder->allocated += change;
+    builder->series[usage->series] += change;
+    if (builder->is_in_stretch) {
+        usage->highest = MAX(usage->highest, usage->bytes);
+        usage->movement += (double)size;
+    }
+
+    struct bucket *bucket = builder->bucket;
+    if (bucket) {
+        *(is_joining ? &bucket->allocation_count : &bucket->free_count) += 1;
+        *(is_joining ? &bucket->allocated_bytes : &bucket->freed_bytes) += size;
+    }
+}
+
+/** A cursor just before the stretch's first event, with the builder's state to match. */
+static struct replay_cursor begin(struct builder *builder, size_t name_count)
+{
+    const struct replay *replay = builder->replay;
+    builder->allocated = 0;
+    builder->is_in_stretch = false;
+    memset(builder->series, 0, sizeof(builder->series));
+    for (size_t name = 0; name < name_count; name++)
+        builder->usages[name].bytes = 0;
+
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->born == LOG_START && allocation->released > LOG_START)
+            observe(builder, i, true);
+    }
+
+    struct replay_cursor cursor = replay_begin(replay);
+    cursor.observe = observe;
+    cursor.context = builder;
+    while (cursor.event + 1 < builder->options->from && replay_advance(&cursor))
+        continue;
+    return cursor;
+}
+
+static void measure_names_at(struct builder *builder, int32_t event)
+{
+    const struct replay *replay = builder->replay;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (builder->names[i] != NO_INDEX && allocation->born <= event &&
+            event < allocation->released)
+            builder->usages[builder->names[i]].at_peak += allocation->size;
+    }
+}
+
+static void measure_names(struct builder *builder, size_t name_count)
+{
+    struct replay_cursor cursor = begin(builder, name_count);
+    for (size_t name = 0; name < name_count; name++)
+        builder->usages[name].highest = builder->usages[name].bytes;
+
+    uint64_t peak = builder->options->from == LOG_START ? builder->allocated : 0;
+    int32_t peak_event = builder->options->from;
+    builder->is_in_stretch = true;
+    while (cursor.event < builder->options->to && replay_advance(&cursor)) {
+        peak_event = builder->allocated > peak ? cursor.event : peak_event;
+        peak = MAX(peak, builder->allocated);
+    }
+    measure_names_at(builder, peak_event);
+}
+
+/** Of the names without a series, the largest at the peak or at any time; NO_INDEX if all are 0. */
+static uint32_t find_largest(const struct name_usage *usages, size_t name_count, bool is_at_peak)
+{
+    uint32_t best = NO_INDEX;
+    uint64_t most = 0;
+    for (uint32_t name = 0; name < name_count; name++) {
+        uint64_t bytes = is_at_peak ? usages[name].at_peak : usages[name].highest;
+        if (usages[name].series == REST && bytes > most) {
+            best = name;
+            most = bytes;
+        }
+    }
+    return best;
+}
+
+/** The largest at the peak come first, and then those that were largest at any time. */
+static size_t choose_names(struct name_usage *usages, size_t name_count, uint32_t ret[REST])
+{
+    for (size_t name = 0; name < name_count; name++)
+        usages[name].series = REST;
+
+    size_t count = 0;
+    for (; count < REST; count++) {
+        ret[count] = count < PEAK_SERIES ? find_largest(usages, name_count, true) : NO_INDEX;
+        if (ret[count] == NO_INDEX)
+            ret[count] = find_largest(usages, name_count, false);
+        if (ret[count] == NO_INDEX)
+            break;
+        usages[ret[count]].series = count;
+    }
+    return count;
+}
+
+static double restlessness(const struct name_usage *usage)
+{
+    return usage->movement / (double)usage->highest;
+}
+
+/** The steadiest series goes to the bottom, so that it does not ride on the others' waves. */
+static void choose_series(struct builder *builder, const struct attribution *attribution)
+{
+    struct timeline *timeline = builder->timeline;
+    struct name_usage *usages = builder->usages;
+    size_t name_count = attribution_name_count(attribution);
+    measure_names(builder, name_count);
+
+    uint32_t names[REST];
+    size_t named = choose_names(usages, name_count, names);
+    timeline->series_count = named + (find_largest(usages, name_count, false) != NO_INDEX);
+    timeline->series[REST] = slice_of("all the rest");
+    timeline->unknown_series = MAX_SERIES;
+    for (size_t i = 0; i < named; i++) {
+        size_t place = 0;
+        for (size_t j = 0; j < named; j++) {
+            double difference = restlessness(&usages[names[j]]) - restlessness(&usages[names[i]]);
+            place += difference < 0 || (difference == 0 && j < i);
+        }
+        usages[names[i]].series = place;
+        timeline->series[place] = attribution_text(attribution, names[i]);
+        timeline->series_highest[place] = usages[names[i]].highest;
+        if (names[i] == attribution->before_log ||
+            names[i] == attribution->categories[CATEGORY_UNKNOWN] ||
+            (timeline->unknown_series == MAX_SERIES &&
+             slice_is(timeline->series[place], LABEL_NO_FRAMES)))
+            timeline->unknown_series = place;
+    }
+}
+
+static void record_state(struct builder *builder, const struct replay_cursor *cursor, size_t index)
+{
+    struct timeline *timeline = builder->timeline;
+    struct bucket *bucket = &timeline->buckets.items[index];
+    bucket->allocated = builder->allocated;
+    bucket->reserved = cursor->counters.of[RESERVED];
+    bucket->peak_reserved = MAX(bucket->peak_reserved, bucket->reserved);
+    timeline->peak_reserved = MAX(timeline->peak_reserved, bucket->reserved);
+
+    if (builder->allocated > peak_of(timeline)->peak_allocated) {
+        timeline->peak_bucket = index;
+        timeline->peak_event = cursor->event;
+        timeline->unfiltered_at_peak = cursor->counters.of[ALLOCATED];
+    }
+    if (builder->allocated > bucket->peak_allocated || !bucket->peak_allocated) {
+        bucket->peak_event = cursor->event;
+        bucket->peak_allocated = builder->allocated;
+        memcpy(bucket->series, builder->series, sizeof(bucket->series));
+    }
+}
+
+static struct error *mark_oom(struct builder *builder, int32_t event, size_t bucket)
+{
+    const struct replay *replay = builder->replay;
+    const struct event *oom = &replay->events[event];
+    struct timeline *timeline = builder->timeline;
+    struct attributed owner;
+    TRY(attribute(builder->sites, (struct owner){.stack = oom->stack}, &owner));
+
+    timeline->oom_count++;
+    timeline->ooms.count -= timeline->buckets.items[bucket].mark_count++ > 0;
+    return VEC_PUSH(&timeline->ooms,
+                    (struct oom_mark){
+                        bucket, event, replay->has_times ? replay_seconds(replay, event) : -1,
+                        oom->size,
+                        oom->stack ? attribution_text(builder->sites, owner.site) : slice_of("")});
+}
+
+static struct error *fill_buckets(struct builder *builder, size_t name_count)
+{
+    const struct replay *replay = builder->replay;
+    struct timeline *timeline = builder->timeline;
+    struct replay_cursor cursor = begin(builder, name_count);
+    timeline->peak_event = builder->options->from;
+    if (builder->options->from == LOG_START)
+        record_state(builder, &cursor, 0);
+
+    size_t index = 0;
+    for (int32_t event = cursor.event + 1; event <= builder->options->to; event++) {
+        /* Times may go backward, and buckets may not. One without events keeps the state. */
+        size_t next = timeline_bucket_at(
+            timeline, timeline->is_in_seconds ? replay_seconds(replay, event) : event);
+        while (index < next && ++index < next)
+            record_state(builder, &cursor, index);
+
+        struct bucket *bucket = builder->bucket = &timeline->buckets.items[index];
+        replay_advance(&cursor);
+        record_state(builder, &cursor, index);
+        bucket->first_event = MIN(bucket->first_event, event);
+        bucket->last_event = event;
+        if (replay->events[event].action == ACTION_OOM)
+            TRY(mark_oom(builder, event, index));
+    }
+    while (++index < timeline->buckets.count)
+        record_state(builder, &cursor, index);
+    return NULL;
+}
+
+static struct error *make_buckets(struct builder *builder)
+{
+    const struct replay *replay = builder->replay;
+    const struct timeline_options *options = builder->options;
+    struct timeline *timeline = builder->timeline;
+    int32_t first = MAX(options->from, 0);
+
+    timeline->is_in_seconds = replay->has_times && !options->by_event &&
+                              replay_seconds(replay, options->to) > replay_seconds(replay, first);
+    timeline->start = timeline->is_in_seconds ? replay_seconds(replay, first) : first;
+    timeline->end =
+        timeline->is_in_seconds ? replay_seconds(replay, options->to) : MAX(options->to, first) + 1;
+
+    size_t count = timeline->is_in_seconds
+                       ? options->bucket_count
+                       : MIN(options->bucket_count, (size_t)(timeline->end - timeline->start));
+    while (timeline->buckets.count < count)
+        TRY(VEC_PUSH(&timeline->buckets,
+                     (struct bucket){.first_event = NEVER, .last_event = LOG_START}));
+    return NULL;
+}
+
+static struct error *thin(struct builder *builder, struct attribution *attribution)
+{
+    const struct replay *replay = builder->replay;
+    builder->names = calloc(replay->allocations.count + 1, sizeof(*builder->names));
+    if (!builder->names)
+        return error_no_memory();
+
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        struct attributed owner;
+        TRY(attribute(attribution, owner_of_allocation(allocation), &owner));
+        bool is_selected = owner.is_selected &&
+                           selection_has_stream(builder->options->selection, allocation->stream);
+        builder->names[i] = is_selected ? owner.name : NO_INDEX;
+    }
+
+    builder->usages = calloc(attribution_name_count(attribution), sizeof(*builder->usages));
+    if (!builder->usages)
+        return error_no_memory();
+
+    TRY(make_buckets(builder));
+    choose_series(builder, attribution);
+    TRY(fill_buckets(builder, attribution_name_count(attribution)));
+    return mark_bands(replay, builder->options, builder->timeline);
+}
+
+struct error *make_timeline(const struct replay *replay, struct attribution *attribution,
+                            const struct timeline_options *options, struct timeline *ret)
+{
+    *ret = (struct timeline){0};
+    struct builder builder = {
+        .replay = replay, .options = options, .timeline = ret, .sites = attribution};
+    struct error *err = thin(&builder, attribution);
+    free(builder.names);
+    free(builder.usages);
+    return err;
+}

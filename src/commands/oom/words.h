@@ -1,0 +1,17 @@
+/* An OOM's verdict and advice, in words. */
+#pragma once
+
+#include "analysis/oom.h"
+
+enum {
+    MAX_ADVICE = 4
+};
+
+struct oom_words {
+    const char *verdict; /* Completes "memory was ...". */
+    char reason[640];
+    const char *advice[MAX_ADVICE];
+    size_t advice_count;
+};
+
+struct oom_words oom_words_of(const struct oom *oom);

@@ -1,0 +1,260 @@
+/* The top of the page: what a reader should know, the worst first. */
+#include "commands/report/findings.h"
+#include "commands/leaks/job_table.h"
+#include "commands/oom/words.h"
+#include "write/table/changes.h"
+
+#define NOTABLE_FRAGMENTATION 0.1
+#define NOTABLE_CHANGE 0.02
+#define NOTABLE_EXCESS 0.05
+
+/** " on rank 3", or nothing where there is only one place that it could be. */
+static struct file_device_name place_of(const struct page_data *page)
+{
+    const struct file_summary *summary = page->subject->focus.summary;
+    const struct device_summary *device = page->panels[0].device;
+    struct file_device_name place = {""};
+
+    if (!job_is_one_file(page->job))
+        snprintf(place.text, sizeof(place.text), " %s %.280s",
+                 summary->file.rank == UNNUMBERED ? "in" : "on",
+                 name_file_device(page->job, (struct file_device){summary, device}).text);
+    else if (summary->devices.count > 1)
+        snprintf(place.text, sizeof(place.text), " on %s", device_name(device->device).text);
+    return place;
+}
+
+static void say_oom(struct report *report, const struct page_data *page)
+{
+    const struct device_summary *device = page->panels[0].device;
+    const struct last_oom *last = &device->last_oom;
+    if (!device->log.oom_count)
+        return;
+
+    struct oom_words words = oom_words_of(&last->oom);
+    report_finding(report, TONE_BAD, "Out of memory",
+                   "A request for %s failed%s%s%s, because memory was %s. %s",
+                   size_format(last->oom.request).text, place_of(page).text,
+                   last->site.length ? " at " : "",
+                   last->site.length ? code_of(last->site).text : "", words.verdict,
+                   words.advice_count ? words.advice[0] : "");
+}
+
+static enum category largest_category(const struct heap_usage *usage)
+{
+    enum category largest = CATEGORY_UNKNOWN;
+    for (enum category category = largest; category < CATEGORY_COUNT; category++)
+        largest = usage->categories[category] > usage->categories[largest] ? category : largest;
+    return largest;
+}
+
+/** The markers of memory without a stack are no place to look. */
+static const struct site *largest_real_site(const struct sites *sites)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        if (!slice_is(sites->items[i].name, LABEL_NO_FRAMES) &&
+            !slice_is(sites->items[i].name, LABEL_BEFORE_LOG))
+            return &sites->items[i];
+    }
+    return NULL;
+}
+
+static void say_peak(struct report *report, const struct page_data *page)
+{
+    const struct device_summary *device = page->panels[0].device;
+    const struct site *site = largest_real_site(&device->peak_sites);
+    enum category category = largest_category(&device->at_peak);
+    uint64_t peak = device->peak.of[ALLOCATED], in_category = device->at_peak.categories[category];
+
+    char by_site[sizeof(struct short_label) + 100] = "", by_category[100] = "";
+    if (site)
+        snprintf(by_site, sizeof(by_site), " The largest %ssite is %s, with %.20s (%.20s).",
+                 site == device->peak_sites.items ? "" : "known ", code_of(site->name).text,
+                 size_format(site->bytes).text,
+                 percent_format(share_of(site->bytes, peak), 1).text);
+    if (category != CATEGORY_UNKNOWN && category != CATEGORY_OTHER)
+        snprintf(by_category, sizeof(by_category), " The largest category is %s (%.20s).",
+                 category_name(category), percent_format(share_of(in_category, peak), 1).text);
+
+    if (device->event_count)
+        report_finding(report, TONE_PLAIN, "Peak", "%s was allocated%s at %s.%s%s",
+                       size_format(peak).text, place_of(page).text,
+                       device->peak_moment[ALLOCATED].data, by_site, by_category);
+    else
+        report_finding(report, TONE_PLAIN, "At the end", "%s is allocated%s.%s%s",
+                       size_format(peak).text, place_of(page).text, by_site, by_category);
+}
+
+static void say_gaps_in_record(struct report *report, const struct page_data *page)
+{
+    const struct device_summary *device = page->panels[0].device;
+    double stackless =
+        share_of(device->at_peak.categories[CATEGORY_UNKNOWN], device->peak.of[ALLOCATED]);
+
+    if (!device->event_count)
+        report_finding(
+            report, TONE_WARNING, "No history",
+            "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
+            history_advice(page->subject->focus.summary->producer, false));
+    if (device->history == HISTORY_PARTIAL)
+        report_finding(report, TONE_WARNING, "Partial history",
+                       "The log begins with %s already allocated, so it can miss an earlier peak.",
+                       size_format(device->start.of[ALLOCATED]).text);
+    if (device->event_count && device->has_layout && stackless > 0.5)
+        report_finding(
+            report, TONE_WARNING, "Missing stacks",
+            "%s of the peak has no stack. Start recording before the model is built, and "
+            "with C++ stacks for the backward pass.",
+            percent_format(stackless, 1).text);
+}
+
+static void say_fragmentation(struct report *report, const struct page_data *page)
+{
+    const struct device_summary *device = page->panels[0].device;
+    const struct heap_usage *usage = &device->at_peak;
+    if (device->has_layout && heap_fragmentation(usage) >= NOTABLE_FRAGMENTATION)
+        report_finding(
+            report, TONE_WARNING, "Fragmentation",
+            "At the %s, %s of reserved memory (%s) was free but lay beside live blocks, so "
+            "it could not go back to the driver.",
+            device->event_count ? "peak" : "end", percent_format(heap_fragmentation(usage), 1).text,
+            size_format(usage->trapped).text);
+}
+
+static void say_leak(struct report *report, const struct page_data *page)
+{
+    const struct growing_site *site = page->leaks.sites.items;
+    if (!page->leaks.sites.count)
+        return;
+
+    bool is_sure = growing_site_is_sure(site);
+    report_finding(report, is_sure ? TONE_BAD : TONE_WARNING, is_sure ? "Leak" : "Growth", "%s",
+                   describe_growing_site(page->job, site).text);
+}
+
+/** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
+static struct sentence name_cause(const struct changes *changes, const char *gain)
+{
+    struct sentence out = {""};
+    for (size_t i = 0; i < changes->list.count && !out.text[0]; i++) {
+        const struct change *change = &changes->list.items[i];
+        if ((change->delta > 0) == (changes->after >= changes->before))
+            snprintf(out.text, sizeof(out.text), " The largest %s, of %s, is in %s.",
+                     change->delta > 0 ? gain : "saving",
+                     size_format(magnitude_of(change->delta)).text,
+                     site_in_prose(change->name).text);
+    }
+    return out;
+}
+
+static void say_outlier(struct report *report, const struct page_data *page)
+{
+    const struct spread *spread = &page->spread;
+    /* The checkpoints of one process are expected to differ. */
+    if (spread->devices.count < 2 || (!spread->is_by_rank && page->leaks.series.list.count))
+        return;
+
+    const char *noun = spread->is_by_rank ? "rank" : "file";
+    uint64_t median = file_device_peak(spread_median(spread));
+    uint64_t excess = file_device_peak(spread->devices.items) - median;
+    if ((double)excess > NOTABLE_EXCESS * (double)median)
+        report_finding(report, TONE_WARNING, spread->is_by_rank ? "Uneven ranks" : "Uneven files",
+                       "Of %zu %ss, %s peaks %s above the median of %s.%s", spread->devices.count,
+                       noun, name_file_device(page->job, spread->devices.items[0]).text,
+                       size_format(excess).text, size_format(median).text,
+                       name_cause(&spread->excess, "excess").text);
+    else
+        report_finding(report, TONE_GOOD, "No outlier",
+                       "None of %zu %ss peaks more than %s above the median of %s.",
+                       spread->devices.count, noun, size_format(excess).text,
+                       size_format(median).text);
+}
+
+static bool has_grown(const struct changes *changes)
+{
+    return (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
+}
+
+static void say_change(struct report *report, const struct page_data *page)
+{
+    const struct comparison *comparison = &page->comparison;
+    const struct regression *regression = &page->regression;
+    const struct changes *changes = &comparison->difference.changes;
+
+    if (regression->file_device.device)
+        report_finding(report, has_grown(&regression->changes) ? TONE_BAD : TONE_PLAIN,
+                       "Most growth against the baseline", "The peak of %s %s.%s",
+                       name_file_device(page->job, regression->file_device).text,
+                       describe_change(regression->changes.before, regression->changes.after).text,
+                       regression->has_sites ? name_cause(&regression->changes, "gain").text : "");
+    if (comparison->is_made)
+        report_finding(report,
+                       has_grown(changes)               ? TONE_BAD
+                       : regression->file_device.device ? TONE_PLAIN
+                                                        : TONE_GOOD,
+                       "Against the baseline", "Memory at the %s%s %s.%s",
+                       comparison->is_at_peak ? "peak" : "end", place_of(page).text,
+                       describe_change(changes->before, changes->after).text,
+                       comparison->has_sites ? name_cause(changes, "gain").text : "");
+}
+
+static void say_all_clear(struct report *report, const struct page_data *page)
+{
+    const struct device_summary *device = page->panels[0].device;
+    bool has_no_oom = device->event_count && !device->log.oom_count;
+    bool has_no_leak = page->leaks.is_conclusive && !page->leaks.sites.count;
+
+    if (has_no_oom && has_no_leak)
+        report_finding(report, TONE_GOOD, "No OOM and no leak",
+                       "No request failed, and no site keeps growing.");
+    else if (has_no_leak)
+        report_finding(report, TONE_GOOD, "No leak", "No site keeps growing.");
+    else if (has_no_oom)
+        report_finding(report, TONE_GOOD, "No OOM", "No request in the log failed.");
+}
+
+static void write_tiles(struct report *report, const struct device_summary *device)
+{
+    bool has_log = device->event_count;
+    struct tile tiles[] = {
+        {"Peak allocated", size_format(device->peak.of[ALLOCATED]),
+         device->peak_moment[ALLOCATED].data, false},
+        {"Allocated", size_format(device->end.of[ALLOCATED]), "at the end", false},
+        {"Reserved", size_format(device->peak.of[RESERVED]), has_log ? "at most" : "at the end",
+         false},
+        {"Fragmentation",
+         device->has_layout ? percent_format(heap_fragmentation(&device->at_end), 1)
+                            : (struct number_text){"unknown"},
+         device->has_layout ? "at the end" : "without segments", false},
+        {"Events", count_format((uint64_t)device->event_count),
+         device->history == HISTORY_COMPLETE ? "from the start" : "the log starts late", false},
+        {"OOMs", count_format(device->log.oom_count), "in the log", device->log.oom_count > 0},
+    };
+    page_tiles(report_pause(report), tiles + !has_log, has_log ? COUNT_OF(tiles) : 3);
+}
+
+void write_findings(struct report *report, const struct page_data *page)
+{
+    size_t unread = page->job->unread.list.count;
+    if (unread)
+        report_finding(
+            report, TONE_BAD, "Incomplete", "%zu file%s could not be read, such as %s.", unread,
+            plural(unread),
+            code_of(job_short_path(page->job, page->job->unread.list.items[0].path)).text);
+    if (!page->panel_count) {
+        report_finding(report, TONE_WARNING, "Empty",
+                       "There are no segments and no events: no memory was reserved.");
+        return;
+    }
+
+    say_oom(report, page);
+    say_leak(report, page);
+    say_change(report, page);
+    say_peak(report, page);
+    say_outlier(report, page);
+    say_fragmentation(report, page);
+    say_gaps_in_record(report, page);
+    say_all_clear(report, page);
+    if (page_is_html(page))
+        write_tiles(report, page->panels[0].device);
+}

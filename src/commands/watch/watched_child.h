@@ -1,0 +1,23 @@
+/* The waiting between the ticks of watch: for the time, for signals, and for its command to end. */
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/** It takes the program's signals over, so there can be only one. Start with `{0}`. */
+struct watched_child {
+    pid_t child; /* 0 without a command. */
+    int wait_status;
+    bool is_over; /* The command has ended or, without one, a signal says to stop. */
+    sigset_t usual_mask;
+};
+
+/** Starts `command`, unless that is NULL. From now on its signals are passed on. */
+MUST_CHECK struct error *watched_child_begin(struct watched_child *watched_child,
+                                             char *const *command);
+
+/** Returns when monotonic_seconds() reaches `deadline`, or when it is over. */
+void watched_child_wait(struct watched_child *watched_child, double deadline);

@@ -1,0 +1,286 @@
+#include "job/checks.h"
+
+#include "analysis/diff/changes.h"
+
+#include <inttypes.h>
+
+struct judge {
+    const struct file_summaries *summaries;
+    const struct all_series *series;
+    const struct budget *budget;
+    const struct baseline *baseline;
+    struct checks *checks;
+};
+
+unsigned summary_parts_for(const struct budget *budget)
+{
+    const struct limit *limits = budget->limits;
+    bool needs_peaks = limits[LIMIT_PEAK].is_set || limits[LIMIT_PEAK_RESERVED].is_set ||
+                       limits[LIMIT_GROWTH].is_set || limits[LIMIT_OOM].is_set;
+    return SUMMARY_BLAME | (needs_peaks ? SUMMARY_PEAKS : 0U) |
+           (limits[LIMIT_LEAKS].is_set ? SUMMARY_LEAKS : 0U);
+}
+
+static void accuse(struct check *check, const struct site *site, uint64_t bytes)
+{
+    if (check->blamed_count < MAX_BLAMED_SITES)
+        check->blamed_sites[check->blamed_count++] = (struct blamed_site){site, bytes};
+}
+
+static void accuse_largest(struct check *check, const struct sites *sites)
+{
+    for (size_t i = 0; i < sites->count; i++)
+        accuse(check, &sites->items[i], sites->items[i].bytes);
+}
+
+static void give_up(struct check *check, enum obstacle obstacle)
+{
+    check->outcome = OUTCOME_UNANSWERED;
+    check->obstacle = obstacle;
+}
+
+static void measure(struct check *check, uint64_t actual, const struct sites *sites)
+{
+    check->actual = actual;
+    if (actual > check->limit) {
+        check->outcome = OUTCOME_BREACHED;
+        accuse_largest(check, sites);
+    }
+}
+
+static struct error *accuse_growers(struct check *check)
+{
+    const struct sites *before = &check->baseline->sites,
+                       *after = &check->file_device.device->peak_sites;
+    struct line_mapping mapping = {0};
+    struct changes changes = {0};
+    struct error *err = compare_sites(before, after, &mapping, &changes);
+
+    for (size_t i = 0; i < changes.list.count && !err; i++) {
+        const struct change *change = &changes.list.items[i];
+        if (change->delta > 0 && check->blame != BLAME_GROWTH) {
+            check->blame = BLAME_GROWTH;
+            check->blamed_count = 0;
+        }
+        if (change->delta > 0)
+            accuse(check, change->after, (uint64_t)change->delta);
+    }
+    VEC_DEINIT(&changes.list);
+    line_mapping_deinit(&mapping);
+    return err;
+}
+
+static uint64_t highest_allowed(uint64_t baseline, const struct limit *growth)
+{
+    uint64_t more = growth->value.whole;
+    if (growth->is_share && !amount_scale(growth->value, baseline, &more))
+        more = UINT64_MAX;
+    return baseline + MIN(more, (uint64_t)INT64_MAX - MIN(baseline, (uint64_t)INT64_MAX));
+}
+
+static struct error *judge_growth(const struct judge *judge, struct check *check)
+{
+    const struct device_summary *device = check->file_device.device;
+    if (judge->baseline->is_unreadable) {
+        give_up(check, OBSTACLE_NO_BASELINE);
+        return NULL;
+    }
+
+    check->baseline =
+        baseline_find(judge->baseline, check->file_device.summary->file.rank, device->device);
+    if (!check->baseline || !check->baseline->is_known) {
+        give_up(check,
+                check->baseline ? OBSTACLE_BASELINE_HAS_NO_HISTORY : OBSTACLE_NOT_IN_BASELINE);
+        return NULL;
+    }
+
+    check->limit = highest_allowed(check->baseline->bytes, &judge->budget->limits[LIMIT_GROWTH]);
+    measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
+    return check->outcome == OUTCOME_BREACHED && check->baseline->has_sites ? accuse_growers(check)
+                                                                            : NULL;
+}
+
+static bool is_in_conclusive_series(const struct judge *judge, const struct device_summary *device)
+{
+    for (size_t i = 0; i < judge->series->list.count; i++) {
+        const struct series *series = &judge->series->list.items[i];
+        for (size_t j = 0; series_is_conclusive(series) && j < series->points.count; j++) {
+            if (series->points.items[j].device == device)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void judge_leaks(struct check *check)
+{
+    const struct file_summary *summary = check->file_device.summary;
+    if (!check->file_device.device->step_count && check->file_device.device->event_count)
+        give_up(check, OBSTACLE_TOO_SHORT);
+
+    for (size_t i = 0; i < summary->leaks.count; i++) {
+        const struct leak *leak = &summary->leaks.items[i];
+        if (leak->device == check->file_device.device) {
+            check->outcome = OUTCOME_BREACHED;
+            check->actual++;
+            accuse(check, &leak->site, leak->site.bytes);
+        }
+    }
+}
+
+static bool needs_history(enum limit_kind kind)
+{
+    return kind != LIMIT_ALLOCATED && kind != LIMIT_RESERVED && kind != LIMIT_FRAGMENTATION;
+}
+
+static uint64_t millionths_of(double share)
+{
+    return (uint64_t)(share * 2 * MILLION + 1) / 2;
+}
+
+static struct error *judge_device(const struct judge *judge, struct check *check)
+{
+    const struct device_summary *device = check->file_device.device;
+    switch (check->kind) {
+    case LIMIT_PEAK:
+        measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
+        break;
+    case LIMIT_PEAK_RESERVED:
+        measure(check, device->peak.of[RESERVED], &device->reserved_sites);
+        break;
+    case LIMIT_ALLOCATED:
+    case LIMIT_RESERVED:
+        measure(check, device->end.of[check->kind == LIMIT_RESERVED ? RESERVED : ALLOCATED],
+                &device->end_sites);
+        break;
+    case LIMIT_FRAGMENTATION:
+        check->blame = BLAME_PINNING;
+        measure(check, millionths_of(heap_fragmentation(&device->at_end)), &device->pinning_sites);
+        break;
+    case LIMIT_OOM:
+        measure(check, device->log.oom_count, &device->last_oom.holders);
+        break;
+    case LIMIT_LEAKS:
+        judge_leaks(check);
+        break;
+    default:
+        return judge_growth(judge, check);
+    }
+    return NULL;
+}
+
+static struct error *add_check(const struct judge *judge, const struct check *check)
+{
+    judge->checks->counts[check->outcome]++;
+    return VEC_PUSH(&judge->checks->list, *check);
+}
+
+static struct error *check_file_device(const struct judge *judge, enum limit_kind kind,
+                                       struct file_device file_device)
+{
+    struct amount limit = judge->budget->limits[kind].value;
+    struct check check = {.kind = kind, .file_device = file_device};
+    check.limit =
+        kind == LIMIT_FRAGMENTATION ? millionths_of(amount_to_double(limit)) : limit.whole;
+
+    if (!file_device.device)
+        give_up(&check, OBSTACLE_NO_MEMORY);
+    else if (kind == LIMIT_FRAGMENTATION && !file_device.device->has_layout)
+        give_up(&check, OBSTACLE_NO_LAYOUT);
+    else if (needs_history(kind) && !summary_knows_past(file_device.summary, file_device.device))
+        give_up(&check, OBSTACLE_NO_HISTORY);
+    else
+        TRY(judge_device(judge, &check));
+
+    bool is_answered_by_series = kind == LIMIT_LEAKS && check.outcome == OUTCOME_UNANSWERED &&
+                                 is_in_conclusive_series(judge, file_device.device);
+    return is_answered_by_series ? NULL : add_check(judge, &check);
+}
+
+static struct error *check_files(const struct judge *judge, enum limit_kind kind)
+{
+    for (size_t i = 0; i < judge->summaries->list.count; i++) {
+        const struct file_summary *summary = &judge->summaries->list.items[i];
+        if (!summary->devices.count)
+            TRY(check_file_device(judge, kind, (struct file_device){summary, NULL}));
+
+        for (size_t j = 0; j < summary->devices.count; j++) {
+            if (summary_counts_device(summary, &summary->devices.items[j]))
+                TRY(check_file_device(judge, kind,
+                                      (struct file_device){summary, &summary->devices.items[j]}));
+        }
+    }
+    return NULL;
+}
+
+static struct error *check_series(const struct judge *judge, const struct series *series)
+{
+    struct file_device last = VEC_LAST(&series->points);
+    if (!series_is_conclusive(series) || !summary_counts_device(last.summary, last.device))
+        return NULL;
+
+    struct check check = {
+        .kind = LIMIT_LEAKS,
+        .file_device = last,
+        .outcome = series->growers.count ? OUTCOME_BREACHED : OUTCOME_PASSED,
+        .actual = series->growers.count,
+        .checkpoint_count = series->points.count,
+        .blame = BLAME_GROWTH,
+    };
+    for (size_t i = 0; i < series->growers.count; i++)
+        accuse(&check, series->growers.items[i].site, grower_growth(&series->growers.items[i]));
+    return add_check(judge, &check);
+}
+
+static size_t count_files_of_rank(const struct file_summaries *summaries, uint64_t rank)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < summaries->list.count; i++)
+        count += summaries->list.items[i].file.rank == rank;
+    return count;
+}
+
+static bool has_several_ranks(const struct file_summaries *summaries)
+{
+    size_t count = summaries->list.count;
+    return count && count_files_of_rank(summaries, summaries->list.items[0].file.rank) < count;
+}
+
+struct error *note_missing_ranks(const struct file_summaries *summaries,
+                                 const struct baseline *baseline, struct warnings *warnings)
+{
+    if (baseline->is_unreadable || !has_several_ranks(summaries))
+        return NULL;
+
+    uint64_t lowest = UNNUMBERED, highest = 0;
+    for (size_t i = 0; i < baseline->peaks.count; i++) {
+        uint64_t rank = baseline->peaks.items[i].rank;
+        if (rank != UNNUMBERED && !count_files_of_rank(summaries, rank)) {
+            lowest = MIN(lowest, rank);
+            highest = MAX(highest, rank);
+        }
+    }
+    if (lowest == UNNUMBERED)
+        return NULL;
+
+    struct error *warning =
+        error_create(ERROR_INVALID, "this job has no snapshot of the baseline's rank %" PRIu64 "%s",
+                     lowest, highest > lowest ? ", among others" : "");
+    return warnings_add(warnings, error_advise(warning, "see whether it ended before its dump"));
+}
+
+struct error *run_checks(const struct file_summaries *summaries, const struct all_series *series,
+                         const struct budget *budget, const struct baseline *baseline,
+                         struct checks *ret)
+{
+    *ret = (struct checks){0};
+    struct judge judge = {summaries, series, budget, baseline, ret};
+    for (enum limit_kind kind = 0; kind < LIMIT_COUNT; kind++) {
+        if (budget->limits[kind].is_set)
+            TRY(check_files(&judge, kind));
+    }
+
+    for (size_t i = 0; budget->limits[LIMIT_LEAKS].is_set && i < series->list.count; i++)
+        TRY(check_series(&judge, &series->list.items[i]));
+    return NULL;
+}

@@ -1,0 +1,76 @@
+/* Holds each device of each file of a job to a budget. */
+#pragma once
+
+#include "base/warnings.h"
+#include "job/series.h"
+#include "model/baseline.h"
+#include "model/budget.h"
+
+enum {
+    MAX_BLAMED_SITES = 5,
+    MILLION = 1000000
+};
+
+enum outcome {
+    OUTCOME_PASSED,
+    OUTCOME_BREACHED,
+    OUTCOME_UNANSWERED,
+    OUTCOME_COUNT,
+};
+
+/** Why a check has no answer. */
+enum obstacle {
+    OBSTACLE_NO_MEMORY,
+    OBSTACLE_NO_HISTORY,
+    OBSTACLE_NO_LAYOUT,
+    OBSTACLE_TOO_SHORT,
+    OBSTACLE_NO_BASELINE,
+    OBSTACLE_NOT_IN_BASELINE,
+    OBSTACLE_BASELINE_HAS_NO_HISTORY,
+};
+
+struct blamed_site {
+    const struct site *site;
+    uint64_t bytes; /* What it holds, pins or has gained, as the check's `blame` says. */
+};
+
+enum blame {
+    BLAME_HOLDING,
+    BLAME_PINNING,
+    BLAME_GROWTH,
+};
+
+/** It borrows from the summaries and the baseline. */
+struct check {
+    enum limit_kind kind;
+    struct file_device file_device; /* Its device is NULL if the file has none. */
+    enum outcome outcome;
+    enum obstacle obstacle;
+
+    /* Bytes; millionths for fragmentation, as `stats` rounds it so; else OOMs or leaking sites. */
+    uint64_t limit, actual;
+    const struct baseline_peak *baseline; /* For growth, whose limit is the highest peak allowed. */
+    size_t checkpoint_count;              /* If it is of a series that ends with this file. */
+
+    enum blame blame;
+    struct blamed_site blamed_sites[MAX_BLAMED_SITES];
+    size_t blamed_count;
+};
+
+struct checks {
+    VEC(struct check) list; /* By kind, and then in the order of the files. */
+    size_t counts[OUTCOME_COUNT];
+};
+
+/** What the summaries need for a budget. */
+unsigned summary_parts_for(const struct budget *budget);
+
+/** Warns of the baseline's ranks that a job of several ranks lacks: one may have died first. */
+MUST_CHECK struct error *note_missing_ranks(const struct file_summaries *summaries,
+                                            const struct baseline *baseline,
+                                            struct warnings *warnings);
+
+/** Free `ret->list` even if this fails. */
+MUST_CHECK struct error *run_checks(const struct file_summaries *summaries,
+                                    const struct all_series *series, const struct budget *budget,
+                                    const struct baseline *baseline, struct checks *ret);

@@ -1,0 +1,267 @@
+#include "job/series.h"
+
+enum {
+    DIP_DIVISOR = 4, /* A dip may give back this part of what a site has gained. */
+    COMPARED_SITES = 100,
+};
+
+struct point {
+    struct file_device file_device;
+    uint64_t rank;
+};
+
+struct points {
+    VEC(struct point) list;
+};
+
+/** What one site has done so far. A rise is to a new highest. */
+struct trend {
+    uint64_t first_bytes, highest;
+    size_t seen_at; /* The last checkpoint that had it. */
+    size_t rises, last_rise, widest_gap;
+    bool has_fallen;
+};
+
+struct trends {
+    struct intern_table names;
+    VEC(struct trend) list;
+};
+
+void all_series_deinit(struct all_series *all)
+{
+    for (size_t i = 0; i < all->list.count; i++) {
+        VEC_DEINIT(&all->list.items[i].points);
+        VEC_DEINIT(&all->list.items[i].growers);
+    }
+    VEC_DEINIT(&all->list);
+}
+
+/** A leak may share its line with memory that comes and goes, so a small dip is no fall. */
+static void follow(struct trend *trend, size_t point, uint64_t bytes)
+{
+    uint64_t floor = trend->highest - (trend->highest - trend->first_bytes) / DIP_DIVISOR;
+    trend->has_fallen =
+        trend->has_fallen || bytes < floor || (trend->highest && trend->seen_at + 1 < point);
+    if (point == 0) {
+        trend->first_bytes = bytes;
+    } else if (bytes > trend->highest) {
+        if (trend->rises++)
+            trend->widest_gap = MAX(trend->widest_gap, point - trend->last_rise - 1);
+        trend->last_rise = point;
+    }
+    trend->highest = MAX(trend->highest, bytes);
+    trend->seen_at = point;
+}
+
+/** What jumped once was made once, and what grew for a while and then stopped was warming up. */
+static bool grows_throughout(const struct trend *trend, size_t intervals)
+{
+    bool is_frequent = 2 * trend->rises > intervals || trend->rises >= FEWEST_CHECKPOINTS;
+    return !trend->has_fallen && is_frequent && intervals - trend->last_rise <= trend->widest_gap;
+}
+
+static struct error *judge_site(struct series *series, const struct site *site,
+                                const struct trend *trend)
+{
+    struct grower grower = {site, trend->first_bytes};
+    if (site->bytes > trend->first_bytes &&
+        (!series->most_grown.site || grower_growth(&grower) > grower_growth(&series->most_grown)))
+        series->most_grown = grower;
+    return grows_throughout(trend, series->points.count - 1) ? VEC_PUSH(&series->growers, grower)
+                                                             : NULL;
+}
+
+static struct error *follow_sites(struct series *series, struct trends *trends)
+{
+    size_t last = series->points.count - 1;
+    for (size_t point = 0; point <= last; point++) {
+        const struct sites *sites = &series->points.items[point].device->end_sites;
+        for (size_t i = 0; i < sites->count; i++) {
+            const struct site *site = &sites->items[i];
+            uint32_t id;
+            TRY(intern(&trends->names, site->name, &id));
+            if (id >= trends->list.count)
+                TRY(VEC_PUSH(&trends->list, (struct trend){0}));
+
+            struct trend *trend = &trends->list.items[id];
+            follow(trend, point, site->bytes);
+            if (point == last)
+                TRY(judge_site(series, site, trend));
+        }
+    }
+    return NULL;
+}
+
+static int compare_growers(const void *left, const void *right)
+{
+    const struct grower *a = left, *b = right;
+    int order = COMPARE(grower_growth(b), grower_growth(a));
+    return order ? order : slice_compare(a->site->name, b->site->name);
+}
+
+static uint64_t step_of_point(const struct point *point)
+{
+    return point->file_device.summary->file.step;
+}
+
+static bool steps_rise(const struct point *points, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (step_of_point(&points[i]) <= step_of_point(&points[i - 1]))
+            return false;
+    }
+    return step_of_point(&points[count - 1]) != UNNUMBERED;
+}
+
+static struct error *add_series(struct all_series *all, struct point *points, size_t count)
+{
+    if (count < 2)
+        return NULL;
+
+    TRY(VEC_PUSH(&all->list, (struct series){.has_steps = steps_rise(points, count)}));
+    struct series *series = &VEC_LAST(&all->list);
+    for (size_t i = 0; i < count; i++)
+        TRY(VEC_PUSH(&series->points, points[i].file_device));
+
+    const struct point *first = points, *last = points + count - 1;
+    series->steps = series->has_steps ? step_of_point(last) - step_of_point(first) : count - 1;
+    if (first->file_device.device->has_times && last->file_device.device->has_times)
+        series->seconds = MAX(0.0, ((double)last->file_device.device->last_time_us -
+                                    (double)first->file_device.device->last_time_us) /
+                                       1e6);
+
+    struct trends trends = {0};
+    struct error *err = follow_sites(series, &trends);
+    intern_deinit(&trends.names);
+    VEC_DEINIT(&trends.list);
+    VEC_SORT(&series->growers, compare_growers);
+    return err;
+}
+
+static int compare_owners(const struct point *a, const struct point *b)
+{
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank)
+                              : COMPARE((uint32_t)a->file_device.device->device,
+                                        (uint32_t)b->file_device.device->device);
+}
+
+static int compare_by_owner(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+    int order = compare_owners(a, b);
+    return order ? order : COMPARE(a->file_device.summary, b->file_device.summary);
+}
+
+static int compare_by_step(const void *left, const void *right)
+{
+    int order = COMPARE(step_of_point(left), step_of_point(right));
+    return order ? order : compare_by_owner(left, right);
+}
+
+static int compare_tags(const struct point *a, const struct point *b)
+{
+    return compare_without_numbers(a->file_device.summary->file.path,
+                                   b->file_device.summary->file.path);
+}
+
+static int compare_by_tag(const void *left, const void *right)
+{
+    int order = compare_tags(left, right);
+    return order ? order : compare_by_step(left, right);
+}
+
+typedef struct error *run_visitor(struct all_series *all, struct point *points, size_t count);
+
+static struct error *visit_runs(struct all_series *all, struct point *points, size_t count,
+                                int (*compare)(const struct point *, const struct point *),
+                                run_visitor *visit)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare(&points[first], &points[end]) == 0)
+            end++;
+        TRY(visit(all, points + first, end - first));
+    }
+    return NULL;
+}
+
+static bool has_lines(const struct sites *sites)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        if (sites->items[i].line)
+            return true;
+    }
+    return false;
+}
+
+static bool share_a_line(const struct sites *a, const struct sites *b)
+{
+    for (size_t i = 0; i < MIN(a->count, (size_t)COMPARED_SITES); i++) {
+        for (size_t j = 0; a->items[i].line && j < b->count; j++) {
+            if (!slice_compare(a->items[i].name, b->items[j].name))
+                return true;
+        }
+    }
+    return false;
+}
+
+/** Files that neither their names nor their code tie together are of different programs. */
+static bool are_strangers(const struct point *a, const struct point *b)
+{
+    const struct sites *first = &a->file_device.device->end_sites,
+                       *next = &b->file_device.device->end_sites;
+    return a->file_device.summary->file.rank == UNNUMBERED && compare_tags(a, b) &&
+           (has_lines(first) || has_lines(next)) && first->count && !share_a_line(first, next);
+}
+
+/** Several dumps in each step are of different phases, and only like is compared with like. */
+static struct error *add_owner(struct all_series *all, struct point *points, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (step_of_point(&points[i]) == UNNUMBERED)
+            return add_series(all, points, count);
+    }
+
+    qsort(points, count, sizeof(*points), compare_by_step);
+    if (steps_rise(points, count) || step_of_point(points) == step_of_point(points + count - 1))
+        return add_series(all, points, count);
+
+    qsort(points, count, sizeof(*points), compare_by_tag);
+    return visit_runs(all, points, count, compare_tags, add_series);
+}
+
+static struct error *add_programs(struct all_series *all, struct point *points, size_t count)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && !are_strangers(&points[end - 1], &points[end]))
+            end++;
+        TRY(add_owner(all, points + first, end - first));
+    }
+    return NULL;
+}
+
+static struct error *list_points(const struct file_summaries *summaries, bool ignores_ranks,
+                                 struct points *ret)
+{
+    for (size_t i = 0; i < summaries->list.count; i++) {
+        const struct file_summary *summary = &summaries->list.items[i];
+        for (size_t j = 0; j < summary->devices.count; j++)
+            TRY(VEC_PUSH(&ret->list,
+                         (struct point){{summary, &summary->devices.items[j]},
+                                        ignores_ranks ? UNNUMBERED : summary->file.rank}));
+    }
+    VEC_SORT(&ret->list, compare_by_owner);
+    return NULL;
+}
+
+struct error *find_series(const struct file_summaries *summaries, bool ignores_ranks,
+                          struct all_series *ret)
+{
+    *ret = (struct all_series){0};
+    struct points points = {0};
+    struct error *err = list_points(summaries, ignores_ranks, &points);
+    if (!err)
+        err = visit_runs(ret, points.list.items, points.list.count, compare_owners,
+                         ignores_ranks ? add_owner : add_programs);
+    VEC_DEINIT(&points.list);
+    return err;
+}

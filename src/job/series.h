@@ -1,0 +1,55 @@
+/* The checkpoints of one rank and device over time, and the sites that grow throughout them. */
+#pragma once
+
+#include "job/file_summary.h"
+
+enum {
+    FEWEST_CHECKPOINTS = 3 /* Between two, a leak looks like warming up. */
+};
+
+struct grower {
+    const struct site *site; /* In the last checkpoint. */
+    uint64_t first_bytes;
+};
+
+struct series {
+    VEC(struct file_device) points; /* Two or more, oldest first. */
+    VEC(struct grower) growers;     /* The most growth first. */
+    struct grower most_grown;       /* Steadily or not. Its site is NULL if none grew. */
+    bool has_steps;                 /* Otherwise each checkpoint counts as one step. */
+    uint64_t steps;                 /* From the first to the last, as is the next. */
+    double seconds;                 /* 0 if unknown. */
+};
+
+struct all_series {
+    VEC(struct series) list;
+};
+
+/**
+ * `ret` borrows the summaries, which need SUMMARY_LEAKS. With `ignores_ranks`, all files are of one
+ * rank. Call all_series_deinit() even if this fails.
+ */
+MUST_CHECK struct error *find_series(const struct file_summaries *summaries, bool ignores_ranks,
+                                     struct all_series *ret);
+void all_series_deinit(struct all_series *all);
+
+static inline bool series_is_conclusive(const struct series *series)
+{
+    return series->points.count >= FEWEST_CHECKPOINTS;
+}
+
+static inline uint64_t series_allocated(const struct series *series, size_t point)
+{
+    return series->points.items[point].device->end.of[ALLOCATED];
+}
+
+static inline int64_t series_growth(const struct series *series)
+{
+    return change_between(series_allocated(series, 0),
+                          series_allocated(series, series->points.count - 1));
+}
+
+static inline uint64_t grower_growth(const struct grower *grower)
+{
+    return grower->site->bytes - grower->first_bytes;
+}

@@ -1,0 +1,227 @@
+/* What each stack of a trace cost: time on the CPU and the GPU, memory and FLOPs. */
+#include "base/bounds.h"
+#include "read/profiler_trace/sweep.h"
+
+struct tally {
+    struct call_tree *tree;
+    struct profiler_trace *records;
+    struct activity *activity;
+    struct intern_table keys; /* (node, thread, device), whose id is an index of the costs. */
+
+    bool is_by_correlation; /* How the kernels are sorted; otherwise by external id. */
+    int32_t memory_device;
+
+    /* Of the thread being swept. */
+    int64_t last_launch;
+    int32_t last_device;
+};
+
+static struct error *charge(struct tally *tally, uint32_t node, uint32_t thread, int32_t device,
+                            enum weight weight, uint64_t amount)
+{
+    struct activity *activity = tally->activity;
+    uint32_t key[] = {node, thread, (uint32_t)device}, id;
+    TRY(intern(&tally->keys, KEY_OF(key), &id));
+    if (id == activity->costs.count) {
+        TRY(VEC_PUSH(&activity->costs, (struct cost){.thread = thread, .device = device}));
+        TRY(call_tree_stack(tally->tree, node, &VEC_LAST(&activity->costs).stack));
+    }
+
+    if (amount > INT64_MAX - activity->totals[weight])
+        return error_sum_too_large("the trace's times, sizes or FLOPs", 63);
+    activity->totals[weight] += amount;
+    activity->costs.items[id].weights[weight] += amount;
+    return NULL;
+}
+
+static struct error *place_kernel(struct tally *tally, struct kernel *kernel, uint32_t parent,
+                                  uint32_t thread)
+{
+    uint32_t node;
+    kernel->is_placed = true;
+    TRY(call_tree_child(tally->tree, parent, kernel->frame, NO_ID, &node));
+    TRY(charge(tally, node, thread, kernel->device, WEIGHT_CALLS, 1));
+    return charge(tally, node, thread, kernel->device, WEIGHT_GPU_TIME, kernel->duration);
+}
+
+static uint32_t link_of(const struct tally *tally, const struct kernel *kernel)
+{
+    return tally->is_by_correlation ? kernel->correlation : kernel->external_id;
+}
+
+/** One launch of a CUDA graph runs many kernels. */
+static struct error *place_kernels(struct sweep *sweep, const struct open_span *open)
+{
+    struct tally *tally = sweep->context;
+    struct kernel *kernels = tally->records->kernels.items;
+    size_t at = 0, count = tally->records->kernels.count;
+    for (size_t end = count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (link_of(tally, &kernels[middle]) < open->span->link)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+
+    for (; at < count && link_of(tally, &kernels[at]) == open->span->link && !kernels[at].is_placed;
+         at++) {
+        tally->last_launch = open->span->start;
+        tally->last_device = kernels[at].device;
+        TRY(place_kernel(tally, &kernels[at], open->node, sweep->thread->name));
+    }
+    return NULL;
+}
+
+static struct error *count_call(struct sweep *sweep, const struct open_span *open)
+{
+    /* A step is at the root of its stack, so it is no call of the function that opened it. */
+    uint32_t node = open->node;
+    if (open->span->frame == sweep->tree->records->step_frame)
+        TRY(call_tree_child(sweep->tree, ROOT_NODE, open->span->frame, NO_ID, &node));
+
+    TRY(charge(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CALLS, 1));
+    return open->layer == LAYER_RUNTIME && open->span->link != NO_ID ? place_kernels(sweep, open)
+                                                                     : NULL;
+}
+
+static int compare_flops(const void *left, const void *right)
+{
+    const struct operator_flops *a = left, *b = right;
+    return COMPARE(a->sequence, b->sequence);
+}
+
+/** A mul by a scalar calls nothing but mul again. PyTorch takes such a pair for one operator. */
+static bool only_repeats_its_caller(const struct sweep *sweep, const struct open_span *open)
+{
+    const struct span *span = open->span;
+    const struct spans *all = &sweep->thread->layers[LAYER_OPERATOR];
+    if (open == sweep->open.items || span == all->list.items || open[-1].span != span - 1 ||
+        span[-1].frame != span->frame)
+        return false;
+
+    size_t next = sweep->next[LAYER_OPERATOR];
+    return next == all->list.count || all->list.items[next].start >= span[-1].end;
+}
+
+/** An operator's FLOPs are on the device that it launched work on, if it did. */
+static struct error *count_operator_flops(struct sweep *sweep, const struct open_span *open)
+{
+    struct tally *tally = sweep->context;
+    if (open->layer != LAYER_OPERATOR || !tally->records->flops.count ||
+        only_repeats_its_caller(sweep, open))
+        return NULL;
+
+    const struct operator_flops *found = bsearch(
+        &(struct operator_flops){.sequence = open->span->sequence}, tally->records->flops.items,
+        tally->records->flops.count, sizeof(*found), compare_flops);
+    int32_t device = tally->last_launch >= open->span->start ? tally->last_device : HOST_DEVICE;
+    return found
+               ? charge(tally, open->node, sweep->thread->name, device, WEIGHT_FLOPS, found->flops)
+               : NULL;
+}
+
+static struct error *count_time(struct sweep *sweep, uint32_t node, uint64_t nanoseconds)
+{
+    return charge(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CPU_TIME,
+                  nanoseconds);
+}
+
+static struct error *place_by_operator(struct sweep *sweep, const struct open_span *open)
+{
+    return open->layer != LAYER_RUNTIME && open->span->link != NO_ID ? place_kernels(sweep, open)
+                                                                     : NULL;
+}
+
+static struct error *sweep_threads(struct tally *tally, const struct sweep_listener *listener)
+{
+    struct error *err = NULL;
+    for (size_t i = 0; i < tally->records->threads.count && !err; i++) {
+        struct sweep sweep = {tally->tree, &tally->records->threads.items[i], listener,
+                              .context = tally};
+        tally->last_launch = INT64_MIN;
+        err = sweep_to(&sweep, INT64_MAX);
+        VEC_DEINIT(&sweep.open);
+    }
+    return err;
+}
+
+/** The rest of the order only makes the output the same everywhere. */
+static int compare_kernels(const struct kernel *a, const struct kernel *b)
+{
+    return a->frame != b->frame ? COMPARE(a->frame, b->frame) : COMPARE(a->device, b->device);
+}
+
+static int compare_by_correlation(const void *left, const void *right)
+{
+    const struct kernel *a = left, *b = right;
+    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
+                                            : compare_kernels(a, b);
+}
+
+static int compare_by_external_id(const void *left, const void *right)
+{
+    const struct kernel *a = left, *b = right;
+    return a->external_id != b->external_id ? COMPARE(a->external_id, b->external_id)
+                                            : compare_kernels(a, b);
+}
+
+/** A kernel whose launch is missing goes under its operator, or else under nothing. */
+static struct error *place_stray_kernels(struct tally *tally)
+{
+    struct profiler_trace *records = tally->records;
+    size_t count = 0;
+    for (size_t i = 0; i < records->kernels.count; i++) {
+        if (!records->kernels.items[i].is_placed)
+            records->kernels.items[count++] = records->kernels.items[i];
+    }
+    records->kernels.count = count;
+    if (!count)
+        return NULL;
+
+    tally->is_by_correlation = false;
+    VEC_SORT(&records->kernels, compare_by_external_id);
+    TRY(sweep_threads(tally, &(struct sweep_listener){.enter = place_by_operator}));
+
+    uint32_t unknown;
+    TRY(intern(&records->snapshot->stacks.strings, slice_of("unknown"), &unknown));
+    for (size_t i = 0; i < count; i++) {
+        if (!records->kernels.items[i].is_placed)
+            TRY(place_kernel(tally, &records->kernels.items[i], ROOT_NODE, unknown));
+    }
+    return NULL;
+}
+
+static struct error *count_allocation(void *context, const struct memory_record *record,
+                                      uint32_t node)
+{
+    struct tally *tally = context;
+    if (record->is_failure || record->bytes <= 0)
+        return NULL;
+    return charge(tally, node, tally->records->threads.items[record->thread].name,
+                  tally->memory_device, WEIGHT_GPU_MEMORY, (uint64_t)record->bytes);
+}
+
+static struct error *count_all(struct tally *tally)
+{
+    struct profiler_trace *records = tally->records;
+    VEC_SORT(&records->kernels, compare_by_correlation);
+    TRY(sweep_threads(tally,
+                      &(struct sweep_listener){count_call, count_operator_flops, count_time}));
+    TRY(place_stray_kernels(tally));
+
+    for (size_t i = 0; i < records->devices.count; i++) {
+        tally->memory_device = records->devices.items[i].device;
+        if (tally->memory_device != HOST_DEVICE)
+            TRY(visit_memory(tally->tree, &records->devices.items[i], count_allocation, tally));
+    }
+    return NULL;
+}
+
+struct error *add_activity(struct call_tree *tree)
+{
+    struct tally tally = {tree, tree->records, &tree->records->snapshot->activity,
+                          .is_by_correlation = true};
+    struct error *err = count_all(&tally);
+    intern_deinit(&tally.keys);
+    return err;
+}

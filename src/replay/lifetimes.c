@@ -1,0 +1,225 @@
+/* An allocation is known only by its address, which is used again and again. */
+#include "replay/passes.h"
+#include "replay/replay.h"
+
+struct pairing {
+    struct replay *replay;
+    struct intern_table *addresses;
+    VEC(uint32_t) latest; /* By slot: the last allocation there. */
+
+    /* `skip_actions` can leave out one kind of free, for which the other then stands. */
+    bool lacks_requests;
+    bool lacks_completions;
+};
+
+static void find_missing_actions(struct pairing *pairing)
+{
+    const struct replay *replay = pairing->replay;
+    size_t counts[ACTION_COUNT] = {0};
+    for (int32_t i = replay->first_real_event; i < replay->event_count; i++)
+        counts[replay->events[i].action]++;
+
+    /* A wrapped log may well begin with one completion whose request fell off. */
+    pairing->lacks_requests = counts[ACTION_ALLOC] && !counts[ACTION_FREE_REQUESTED];
+    if (counts[ACTION_FREE_COMPLETED] == 1 && replay->events[0].action == ACTION_FREE_COMPLETED)
+        pairing->lacks_requests = false;
+    pairing->lacks_completions = !counts[ACTION_FREE_COMPLETED];
+}
+
+/** `*ret` is the last allocation at `address`, or NULL. It is valid until one is added. */
+static struct error *find_slot(struct pairing *pairing, uint64_t address, uint32_t *slot,
+                               struct allocation **ret)
+{
+    TRY(intern(pairing->addresses, KEY_OF(address), slot));
+    while (pairing->latest.count <= *slot)
+        TRY(VEC_PUSH(&pairing->latest, NO_INDEX));
+
+    uint32_t latest = pairing->latest.items[*slot];
+    *ret = latest == NO_INDEX ? NULL : &pairing->replay->allocations.items[latest];
+    return NULL;
+}
+
+static struct error *add_allocation(struct pairing *pairing, struct allocation allocation)
+{
+    pairing->latest.items[allocation.slot] = (uint32_t)pairing->replay->allocations.count;
+    return VEC_PUSH(&pairing->replay->allocations, allocation);
+}
+
+static bool is_open(const struct allocation *allocation)
+{
+    return allocation && allocation->done == NEVER;
+}
+
+/** Ends an allocation whose address is found to be in other hands at `event`. */
+static void close_unseen(struct pairing *pairing, struct allocation *allocation, int32_t event)
+{
+    if (!is_open(allocation))
+        return;
+    if (allocation->released != NEVER && pairing->lacks_completions) {
+        allocation->done = allocation->released;
+        return;
+    }
+    replay_contradict(pairing->replay, event, "an address is used again without being freed");
+    allocation->released = MIN(allocation->released, event);
+    allocation->done = event;
+}
+
+static struct allocation allocation_of(const struct replay *replay, int32_t index, uint32_t slot)
+{
+    const struct event *event = &replay->events[index];
+    return (struct allocation){
+        .address = event->address,
+        .requested = event->size,
+        .stream = event_stream_pool(&replay->snapshot->log, event)->stream,
+        .born = index,
+        .released = NEVER,
+        .done = NEVER,
+        .stack = event->stack,
+        .block = NO_INDEX,
+        .slot = slot,
+        .is_logged = event->action == ACTION_ALLOC,
+        .category = event->category,
+        .has_own_category = event->has_category,
+    };
+}
+
+/** A free without an alloc is of memory older than the log, unless the address had another use. */
+static struct allocation orphan_of(struct pairing *pairing, int32_t index, uint32_t slot,
+                                   bool is_address_used)
+{
+    struct allocation orphan = allocation_of(pairing->replay, index, slot);
+    orphan.is_before_log = true;
+    if (is_address_used)
+        replay_contradict(pairing->replay, index, "a block is freed that was never allocated");
+    else
+        orphan.born = LOG_START;
+
+    orphan.released = index;
+    if (pairing->replay->events[index].action == ACTION_FREE_COMPLETED) {
+        orphan.done = index;
+        if (!pairing->lacks_requests) {
+            /* A late completion has the stack of some unrelated call. */
+            orphan.released = orphan.born;
+            orphan.stack = EMPTY_STACK;
+        }
+    }
+    return orphan;
+}
+
+static struct error *pair_event(struct pairing *pairing, int32_t index)
+{
+    struct replay *replay = pairing->replay;
+    enum action action = replay->events[index].action;
+    uint32_t slot;
+    struct allocation *latest;
+    TRY(find_slot(pairing, replay->events[index].address, &slot, &latest));
+
+    if (action == ACTION_FREE_COMPLETED && is_open(latest)) {
+        latest->released = MIN(latest->released, index);
+        latest->done = index;
+    } else if (action == ACTION_FREE_REQUESTED && is_open(latest) && latest->released == NEVER) {
+        latest->released = index;
+    } else {
+        close_unseen(pairing, latest, index);
+        TRY(add_allocation(pairing, action == ACTION_ALLOC
+                                        ? allocation_of(replay, index, slot)
+                                        : orphan_of(pairing, index, slot, latest != NULL)));
+    }
+    replay->allocation_of_event[index] = pairing->latest.items[slot];
+    return NULL;
+}
+
+static struct error *pair_final_block(struct pairing *pairing, const struct segment *segment,
+                                      size_t index)
+{
+    struct replay *replay = pairing->replay;
+    const struct heap *heap = &replay->snapshot->heap;
+    const struct block *block = heap_block(heap, segment, index);
+    bool is_pending = block->state != BLOCK_ALLOCATED;
+    uint32_t slot;
+    struct allocation *latest;
+    TRY(find_slot(pairing, block->address, &slot, &latest));
+
+    if (!is_open(latest) || latest->block != NO_INDEX ||
+        (latest->released != NEVER && !is_pending)) {
+        /* If the address had another use, the block came after the log: another thread ran on. */
+        int32_t born = latest ? replay->event_count : LOG_START;
+        if (latest)
+            replay_contradict(replay, born, "a final block has no alloc event");
+        close_unseen(pairing, latest, born);
+        TRY(add_allocation(pairing, (struct allocation){.address = block->address,
+                                                        .stream = segment->stream.bits,
+                                                        .born = born,
+                                                        .released = is_pending ? born : NEVER,
+                                                        .done = NEVER,
+                                                        .slot = slot,
+                                                        .is_before_log = true}));
+        latest = &VEC_LAST(&replay->allocations);
+    }
+
+    latest->block = (uint32_t)(segment->first_block + index);
+    latest->size = block->size;
+    latest->requested = heap_requested_size(heap, block);
+    if (block->stack != EMPTY_STACK && (latest->is_before_log || latest->stack == EMPTY_STACK)) {
+        latest->stack = block->stack;
+        latest->is_before_log = false;
+    }
+    return NULL;
+}
+
+static struct error *pair_final_blocks(struct pairing *pairing)
+{
+    const struct heap *heap = &pairing->replay->snapshot->heap;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        for (size_t j = 0; segment->device == pairing->replay->device && j < segment->block_count;
+             j++) {
+            if (heap_block(heap, segment, j)->state != BLOCK_INACTIVE)
+                TRY(pair_final_block(pairing, segment, j));
+        }
+    }
+    return NULL;
+}
+
+/** What is neither freed nor there at the end lives on, until something else takes its place. */
+static void check_leftovers(struct pairing *pairing)
+{
+    struct replay *replay = pairing->replay;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        struct allocation *allocation = &replay->allocations.items[i];
+        if (!is_open(allocation) || allocation->block != NO_INDEX)
+            continue;
+        if (allocation->released != NEVER && pairing->lacks_completions)
+            allocation->done = allocation->released;
+        else
+            replay_contradict(replay, MAX(allocation->born, 0),
+                              "an allocation has neither a free nor a final block");
+    }
+}
+
+static struct error *pair_all(struct pairing *pairing)
+{
+    struct replay *replay = pairing->replay;
+    replay->allocation_of_event =
+        malloc(((size_t)replay->event_count + 1) * sizeof(*replay->allocation_of_event));
+    if (!replay->allocation_of_event)
+        return error_no_memory();
+
+    find_missing_actions(pairing);
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        replay->allocation_of_event[i] = NO_INDEX;
+        if (i >= replay->first_real_event && replay->events[i].action <= ACTION_FREE_COMPLETED)
+            TRY(pair_event(pairing, i));
+    }
+    TRY(pair_final_blocks(pairing));
+    check_leftovers(pairing);
+    return NULL;
+}
+
+struct error *find_lifetimes(struct replay *replay, struct intern_table *ret)
+{
+    struct pairing pairing = {.replay = replay, .addresses = ret};
+    struct error *err = pair_all(&pairing);
+    VEC_DEINIT(&pairing.latest);
+    return err;
+}

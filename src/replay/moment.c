@@ -1,0 +1,133 @@
+#include "replay/moment.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool moment_parse(const char *text, struct moment *ret)
+{
+    static const char *const NAMES[] = {"end", "peak", "peak-reserved", "oom", "start"};
+    struct slice word = slice_of(text);
+    for (enum moment_kind kind = 0; kind < COUNT_OF(NAMES); kind++) {
+        *ret = (struct moment){.kind = kind};
+        if (slice_is(word, NAMES[kind]))
+            return true;
+    }
+
+    struct integer event;
+    struct slice prefix = slice_split(&word, ':');
+    if (slice_is(prefix, "event") && integer_parse(word, &event) && !event.negative) {
+        *ret = (struct moment){.kind = MOMENT_EVENT, .event = event.bits};
+        return true;
+    }
+    ret->kind = MOMENT_TIME;
+    return slice_is(prefix, "time") && duration_parse(word.data, &ret->seconds);
+}
+
+int32_t last_oom(const struct replay *replay)
+{
+    for (int32_t i = replay->event_count; i-- > 0;) {
+        if (replay->events[i].action == ACTION_OOM)
+            return i;
+    }
+    return NEVER;
+}
+
+/** The first event that is later than `seconds`; with `or_equal`, not earlier. Times have
+ * microseconds. */
+static int32_t first_event_after(const struct replay *replay, double seconds, bool or_equal)
+{
+    double limit = seconds + (or_equal ? -0.5e-6 : 0.5e-6);
+    int32_t event = 0;
+    while (event < replay->event_count && replay_seconds(replay, event) < limit)
+        event++;
+    return event;
+}
+
+static struct error *find_time(double seconds, enum moment_use use, const struct replay *replay,
+                               int32_t *ret)
+{
+    if (!replay->has_times)
+        return error_advise(error_create(ERROR_USAGE, "this log has no times"),
+                            "name the moment as event:N");
+
+    double length = replay_seconds(replay, replay->event_count);
+    if (use == MOMENT_AT && seconds > length + 0.5e-6)
+        return error_advise(
+            error_create(ERROR_USAGE, "the log lasts only %s seconds", real_format(length, 6).text),
+            "name an earlier time, or end");
+
+    *ret = use == MOMENT_FROM ? first_event_after(replay, seconds, true)
+                              : first_event_after(replay, seconds, false) - 1;
+    return NULL;
+}
+
+struct error *moment_find(const struct moment *moment, enum moment_use use,
+                          const struct replay *replay, int32_t *ret)
+{
+    *ret = replay->event_count;
+    switch (moment->kind) {
+    case MOMENT_END:
+        return NULL;
+    case MOMENT_START:
+        *ret = LOG_START;
+        return NULL;
+    case MOMENT_PEAK:
+    case MOMENT_PEAK_RESERVED:
+        *ret = replay->peak_event[moment->kind == MOMENT_PEAK ? ALLOCATED : RESERVED];
+        return NULL;
+    case MOMENT_OOM:
+        *ret = last_oom(replay);
+        return *ret != NEVER ? NULL
+                             : error_advise(error_create(ERROR_USAGE, "the log of %s has no OOM",
+                                                         device_name(replay->device).text),
+                                            "use peak for the moment of the most memory");
+    case MOMENT_TIME:
+        return find_time(moment->seconds, use, replay, ret);
+    default:
+        if (moment->event < (uint64_t)replay->event_count)
+            *ret = (int32_t)moment->event;
+        else if (use == MOMENT_AT)
+            return error_advise(error_create(ERROR_USAGE, "the log of %s has no such event",
+                                             device_name(replay->device).text),
+                                "its events are 0 to %d", (int)replay->event_count - 1);
+        return NULL;
+    }
+}
+
+struct moment_text describe_event(const struct replay *replay, int32_t event)
+{
+    struct moment_text out = {"the start of the log"};
+    if (event == replay->event_count)
+        return (struct moment_text){"the end"};
+    if (event != LOG_START)
+        snprintf(out.text, sizeof(out.text), "event %d%s%s", (int)event,
+                 replay->has_times ? ", " : "",
+                 replay->has_times ? duration_format(replay_seconds(replay, event)).text : "");
+    return out;
+}
+
+struct moment_text name_moment(const struct moment *moment)
+{
+    static const char *const NAMES[] = {"the end", "the peak", "the peak of reserved memory",
+                                        "the OOM", "the start of the log"};
+    struct moment_text out;
+    if (moment->kind == MOMENT_EVENT)
+        snprintf(out.text, sizeof(out.text), "event %" PRIu64, moment->event);
+    else
+        snprintf(out.text, sizeof(out.text), "%s",
+                 moment->kind == MOMENT_TIME ? duration_format(moment->seconds).text
+                                             : NAMES[moment->kind]);
+    return out;
+}
+
+struct moment_text describe_moment(const struct moment *moment, const struct replay *replay,
+                                   int32_t event)
+{
+    struct moment_text place = describe_event(replay, event);
+    if (moment->kind == MOMENT_END || moment->kind >= MOMENT_START)
+        return place;
+
+    struct moment_text out;
+    snprintf(out.text, sizeof(out.text), "%.50s (%.100s)", name_moment(moment).text, place.text);
+    return out;
+}

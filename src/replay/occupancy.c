@@ -1,0 +1,108 @@
+#include "replay/occupancy.h"
+
+void occupancy_deinit(struct occupancy *occupancy)
+{
+    free(occupancy->addresses);
+    free(occupancy->ranks);
+    free(occupancy->occupants);
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++)
+        free(occupancy->levels[level]);
+}
+
+static uint64_t address_of(const struct intern_table *slots, uint32_t slot)
+{
+    return *(const uint64_t *)(const void *)intern_key(slots, slot).data;
+}
+
+struct error *occupancy_init(struct occupancy *occupancy, const struct intern_table *slots)
+{
+    size_t count = intern_count(slots);
+    *occupancy = (struct occupancy){
+        .count = count,
+        .addresses = calloc(count + 1, sizeof(uint64_t)),
+        .ranks = calloc(count + 1, sizeof(uint32_t)),
+        .occupants = calloc(count + 1, sizeof(uint32_t)),
+    };
+    bool has_room = occupancy->addresses && occupancy->ranks && occupancy->occupants;
+
+    /* A spare word at each level lets a search step past the last rank. */
+    for (size_t level = 0, bits = count + 1; level < OCCUPANCY_LEVELS;
+         level++, bits = bits / 64 + 1) {
+        occupancy->levels[level] = calloc(bits / 64 + 2, sizeof(uint64_t));
+        has_room = has_room && occupancy->levels[level];
+    }
+    if (!has_room)
+        return error_no_memory();
+
+    for (uint32_t slot = 0; slot < count; slot++)
+        occupancy->addresses[slot] = address_of(slots, slot);
+    qsort(occupancy->addresses, count, sizeof(uint64_t), compare_uint64);
+    for (uint32_t slot = 0; slot < count; slot++)
+        occupancy->ranks[slot] = (uint32_t)occupancy_rank_of(occupancy, address_of(slots, slot));
+    return NULL;
+}
+
+size_t occupancy_rank_of(const struct occupancy *occupancy, uint64_t address)
+{
+    size_t low = 0, high = occupancy->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (occupancy->addresses[middle] >= address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static uint64_t bit_of(size_t index)
+{
+    return (uint64_t)1 << index % 64;
+}
+
+void occupancy_set(struct occupancy *occupancy, size_t rank, uint32_t allocation)
+{
+    occupancy->occupants[rank] = allocation;
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank /= 64)
+        occupancy->levels[level][rank / 64] |= bit_of(rank);
+}
+
+void occupancy_clear(struct occupancy *occupancy, size_t rank, uint32_t allocation)
+{
+    if (occupancy->occupants[rank] != allocation)
+        return;
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank /= 64) {
+        if (occupancy->levels[level][rank / 64] &= ~bit_of(rank))
+            break;
+    }
+}
+
+uint32_t occupancy_from(const struct occupancy *occupancy, size_t rank)
+{
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank = rank / 64 + 1) {
+        uint64_t word = occupancy->levels[level][rank / 64] & ~(bit_of(rank) - 1);
+        if (!word)
+            continue;
+
+        rank = rank / 64 * 64 + (size_t)__builtin_ctzll(word);
+        while (level-- > 0)
+            rank = rank * 64 + (size_t)__builtin_ctzll(occupancy->levels[level][rank]);
+        return occupancy->occupants[rank];
+    }
+    return NO_INDEX;
+}
+
+uint32_t occupancy_below(const struct occupancy *occupancy, size_t rank)
+{
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank /= 64) {
+        uint64_t word = occupancy->levels[level][rank / 64] & (bit_of(rank) - 1);
+        if (!word)
+            continue;
+
+        rank = rank / 64 * 64 + 63 - (size_t)__builtin_clzll(word);
+        while (level-- > 0)
+            rank = rank * 64 + 63 - (size_t)__builtin_clzll(occupancy->levels[level][rank]);
+        return occupancy->occupants[rank];
+    }
+    return NO_INDEX;
+}

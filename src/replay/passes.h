@@ -1,0 +1,11 @@
+/* The passes of replay_init(), in order. */
+#pragma once
+
+#include "replay/replay.h"
+
+/** Pairs allocs with frees and with the final blocks. `ret` is the address of each slot. */
+MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct intern_table *ret);
+/** Works out the reserved ranges and the size of each block, and settles overlaps. */
+MUST_CHECK struct error *find_extents(struct replay *replay, const struct intern_table *addresses);
+
+void replay_contradict(struct replay *replay, int32_t event, const char *what);

@@ -1,0 +1,277 @@
+#include "replay/replay.h"
+
+#include "replay/passes.h"
+
+void replay_deinit(struct replay *replay)
+{
+    VEC_DEINIT(&replay->allocations);
+    free(replay->allocation_of_event);
+    VEC_DEINIT(&replay->corrections);
+    range_set_deinit(&replay->start_ranges);
+    VEC_DEINIT(&replay->changes);
+}
+
+const char *counter_name(enum counter counter)
+{
+    static const char *const NAMES[COUNTER_COUNT] = {"allocated", "active", "requested",
+                                                     "reserved"};
+    return NAMES[counter];
+}
+
+void replay_contradict(struct replay *replay, int32_t event, const char *what)
+{
+    if (!replay->contradiction_count++ || event < replay->first_contradiction) {
+        replay->first_contradiction = event;
+        replay->contradiction = what;
+    }
+}
+
+bool replay_is_complete(const struct replay *replay)
+{
+    /* A trace's first total of reserved bytes is from after its first event. */
+    if (!replay->has_layout)
+        return replay->event_count && !replay->start.of[ALLOCATED];
+
+    /* Workspaces count as constant, so they are there from the start of any log. */
+    uint64_t workspaces = 0;
+    for (int32_t i = 0; i < replay->first_real_event; i += 3)
+        workspaces += replay->events[i].size;
+    return replay->event_count && replay->start.of[RESERVED] <= workspaces;
+}
+
+bool replay_is_exact(const struct replay *replay)
+{
+    return replay->event_count && !replay->contradiction_count &&
+           replay->peak_allocated_at_most == replay->peak.of[ALLOCATED];
+}
+
+double replay_seconds_to(const struct replay *replay, int64_t time_us)
+{
+    return (double)(time_us - replay->events[replay->first_real_event].time_us) / 1e6;
+}
+
+double replay_seconds(const struct replay *replay, int32_t event)
+{
+    event = MIN(MAX(event, replay->first_real_event), replay->event_count - 1);
+    return MAX(replay_seconds_to(replay, replay->events[event].time_us), 0.0);
+}
+
+/** Applies what happens to an allocation at the cursor's event. */
+static inline void apply(struct replay_cursor *cursor, uint32_t index)
+{
+    const struct allocation *allocation = &cursor->replay->allocations.items[index];
+    uint64_t *counters = cursor->counters.of;
+    bool is_born = allocation->born == cursor->event;
+
+    if (is_born != (allocation->released == cursor->event)) {
+        counters[ALLOCATED] += is_born ? allocation->size : 0 - allocation->size;
+        cursor->slack += is_born ? allocation->slack : 0 - (uint64_t)allocation->slack;
+        if (cursor->observe)
+            cursor->observe(cursor->context, index, is_born);
+    }
+    if (is_born != (allocation->done == cursor->event)) {
+        counters[ACTIVE] += is_born ? allocation->size : 0 - allocation->size;
+        counters[REQUESTED] += is_born ? allocation->requested : 0 - allocation->requested;
+    }
+}
+
+static inline void count_reserved(struct replay_cursor *cursor)
+{
+    uint64_t *counters = cursor->counters.of;
+    counters[RESERVED] =
+        cursor->replay->has_layout ? cursor->ranges : MAX(cursor->ranges, counters[ACTIVE]);
+}
+
+struct replay_cursor replay_begin(const struct replay *replay)
+{
+    struct replay_cursor cursor = {.replay = replay, .event = LOG_START};
+    cursor.ranges = replay->start_ranges.bytes;
+    for (uint32_t i = 0; i < replay->allocations.count; i++)
+        apply(&cursor, i);
+    count_reserved(&cursor);
+    return cursor;
+}
+
+bool replay_advance(struct replay_cursor *cursor)
+{
+    const struct replay *replay = cursor->replay;
+    if (cursor->event + 1 >= replay->event_count)
+        return false;
+    int32_t event = ++cursor->event;
+
+    while (cursor->next_correction < replay->corrections.count &&
+           replay->corrections.items[cursor->next_correction].event == event)
+        apply(cursor, replay->corrections.items[cursor->next_correction++].allocation);
+    if (replay->allocation_of_event[event] != NO_INDEX)
+        apply(cursor, replay->allocation_of_event[event]);
+    while (cursor->next_change < replay->changes.count &&
+           replay->changes.items[cursor->next_change].event == event)
+        cursor->ranges = replay->changes.items[cursor->next_change++].reserved;
+    count_reserved(cursor);
+    return true;
+}
+
+static void find_trace(struct replay *replay)
+{
+    const struct event_log *log = &replay->snapshot->log;
+    for (size_t i = 0; i < log->devices.count; i++) {
+        if (log->devices.items[i].device == replay->device) {
+            replay->events = log->events.items + log->devices.items[i].first;
+            replay->event_count = (int32_t)log->devices.items[i].count;
+            replay->start_ranges.bytes = log->devices.items[i].start_reserved;
+        }
+    }
+
+    /* torch_npu puts three invented events first for each workspace that exists at the end. */
+    int32_t first = 0;
+    while (replay->event_count - first >= 3 && replay->events[first].action == ACTION_WORKSPACE &&
+           replay->events[first + 1].action == ACTION_SEGMENT_ALLOC &&
+           replay->events[first + 2].action == ACTION_ALLOC)
+        first += 3;
+    replay->first_real_event = first;
+
+    replay->has_times = first < replay->event_count;
+    for (int32_t i = first; i < replay->event_count && replay->has_times; i++)
+        replay->has_times = replay->events[i].time_us != NO_TIME;
+}
+
+static bool is_from_profile(const struct replay *replay)
+{
+    const struct heap *heap = &replay->snapshot->heap;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        if (!heap->segments.items[i].is_bare)
+            return false;
+    }
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        if (replay->events[i].has_category)
+            return true;
+    }
+    return false;
+}
+
+/** In place of find_extents(): sizes are as the events say, and segments only change a total. */
+static struct error *take_sizes_as_given(struct replay *replay)
+{
+    for (size_t i = 0; i < replay->allocations.count; i++)
+        replay->allocations.items[i].size = replay->allocations.items[i].requested;
+    if (!replay->event_count)
+        replay->start_ranges.bytes = replay->end.of[RESERVED];
+
+    uint64_t reserved = replay->start_ranges.bytes;
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        const struct event *event = &replay->events[i];
+        if (!is_segment_event(event->action))
+            continue;
+        reserved += is_reserving(event->action) ? event->size : 0 - event->size;
+        TRY(VEC_PUSH(&replay->changes, (struct range_change){.event = i, .reserved = reserved}));
+    }
+    return NULL;
+}
+
+static int compare_corrections(const void *left, const void *right)
+{
+    const struct correction *a = left, *b = right;
+    if (a->event != b->event)
+        return COMPARE(a->event, b->event);
+    return COMPARE(a->allocation, b->allocation);
+}
+
+static bool needs_correction(const struct replay *replay, int32_t event, uint32_t allocation)
+{
+    return event >= 0 && event < replay->event_count &&
+           replay->allocation_of_event[event] != allocation;
+}
+
+static struct error *list_corrections(struct replay *replay)
+{
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        int32_t events[] = {allocation->born, allocation->released, allocation->done};
+        for (size_t j = 0; j < COUNT_OF(events); j++) {
+            if ((j == 0 || events[j] != events[j - 1]) && needs_correction(replay, events[j], i))
+                TRY(VEC_PUSH(&replay->corrections, (struct correction){events[j], i}));
+        }
+    }
+    VEC_SORT(&replay->corrections, compare_corrections);
+    return NULL;
+}
+
+static void count_final_state(struct replay *replay)
+{
+    const struct heap *heap = &replay->snapshot->heap;
+    struct totals totals = {0};
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        if (heap->segments.items[i].device == replay->device)
+            totals_add_segment(&totals, heap, &heap->segments.items[i]);
+    }
+    replay->end =
+        (struct counters){{totals.allocated, totals.active, totals.requested, totals.reserved}};
+}
+
+static void raise_peaks(struct replay *replay, const struct counters *counters, uint64_t slack,
+                        int32_t event)
+{
+    int order = COMPARE(counters->of[RESERVED], replay->peak.of[RESERVED]);
+    if (event == LOG_START || order > 0 ||
+        (order == 0 && counters->of[ALLOCATED] > replay->fullest_allocated)) {
+        replay->fullest_event = event;
+        replay->fullest_allocated = counters->of[ALLOCATED];
+    }
+
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (counters->of[counter] > replay->peak.of[counter] || event == LOG_START) {
+            replay->peak.of[counter] = counters->of[counter];
+            replay->peak_event[counter] = event;
+        }
+    }
+    replay->peak_allocated_at_most =
+        MAX(replay->peak_allocated_at_most, counters->of[ALLOCATED] + slack);
+}
+
+/** An earlier dump logs the active bytes, or fewer if limited to a pool: only more is wrong. */
+static void check_event(struct replay *replay, const struct replay_cursor *cursor,
+                        uint64_t total_slack)
+{
+    const struct event *event = &replay->events[cursor->event];
+    uint64_t active = cursor->counters.of[ACTIVE];
+    if (event->action == ACTION_SNAPSHOT && event->size > active &&
+        event->size - active > total_slack)
+        replay_contradict(replay, cursor->event,
+                          "an earlier dump saw more active memory than the log accounts for");
+}
+
+static void find_peaks(struct replay *replay)
+{
+    uint64_t total_slack = 0;
+    for (size_t i = 0; i < replay->allocations.count; i++)
+        total_slack += replay->allocations.items[i].slack;
+
+    struct replay_cursor cursor = replay_begin(replay);
+    replay->start = cursor.counters;
+    raise_peaks(replay, &cursor.counters, cursor.slack, LOG_START);
+    while (replay_advance(&cursor)) {
+        raise_peaks(replay, &cursor.counters, cursor.slack, cursor.event);
+        check_event(replay, &cursor, total_slack);
+    }
+    raise_peaks(replay, &replay->end, 0, replay->event_count);
+}
+
+struct error *replay_init(struct replay *replay, const struct snapshot *snapshot, int32_t device)
+{
+    *replay = (struct replay){
+        .snapshot = snapshot, .device = device, .has_layout = snapshot_has_layout(snapshot)};
+    find_trace(replay);
+    replay->is_from_profile = is_from_profile(replay);
+    count_final_state(replay);
+
+    struct intern_table addresses = {0};
+    struct error *err = find_lifetimes(replay, &addresses);
+    if (!err)
+        err = replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay);
+    intern_deinit(&addresses);
+    TRY(err);
+
+    TRY(list_corrections(replay));
+    find_peaks(replay);
+    return NULL;
+}

@@ -1,0 +1,120 @@
+/*
+ * One device's past, rebuilt from its log and anchored on its final segments.
+ *
+ * Events count from 0. "At event i" means just after it; LOG_START is before the first, and the
+ * number of events stands for the dump itself. Even if the log contradicts itself, active
+ * allocations never overlap, and each lies in a reserved range.
+ */
+#pragma once
+
+#include "model/snapshot.h"
+#include "replay/ranges.h"
+
+#define LOG_START (-1)
+#define NEVER INT32_MAX
+#define NO_INDEX UINT32_MAX
+
+enum counter {
+    ALLOCATED,
+    ACTIVE,
+    REQUESTED,
+    RESERVED,
+    COUNTER_COUNT,
+};
+
+struct counters {
+    uint64_t of[COUNTER_COUNT];
+};
+
+/** It is allocated while born <= i < released, and active while born <= i < done. */
+struct allocation {
+    uint64_t address;
+    uint64_t requested;
+    uint64_t size; /* Of its block. */
+    uint64_t stream;
+    int32_t born, released, done;
+    uint32_t stack;
+    uint32_t block; /* Its index in the final heap, or NO_INDEX. */
+    uint32_t slot;  /* The same for all allocations at one address. */
+    uint32_t slack; /* How much larger than `size` its block may have been. */
+    uint8_t category;
+    bool is_logged;        /* The log has its alloc event. */
+    bool has_own_category; /* From the file. */
+    bool is_before_log;    /* Its origin is lost, and `stack` is where it was freed, if anything. */
+    bool owns_range;       /* The log has no segment for it, so one was made up. */
+};
+
+/** A change to an allocation at an event that is not about it: the log missed the real one. */
+struct correction {
+    int32_t event;
+    uint32_t allocation;
+};
+
+struct range_change {
+    int32_t event;
+    bool is_added;
+    struct range range;
+    uint64_t reserved; /* Afterwards. */
+};
+
+struct replay {
+    const struct snapshot *snapshot; /* Borrowed. */
+    int32_t device;
+    const struct event *events;
+    int32_t event_count;
+    int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
+    bool has_times;
+    bool has_layout; /* Otherwise it has no ranges, and its changes are only of the reserved total.
+                      */
+    bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
+
+    VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
+    uint32_t *allocation_of_event;      /* For each event, its allocation or NO_INDEX. */
+    VEC(struct correction) corrections; /* In order of event, as are the changes. */
+    struct range_set start_ranges;
+    VEC(struct range_change) changes;
+
+    struct counters start, end, peak;
+    int32_t peak_event[COUNTER_COUNT]; /* The first at which each is reached. */
+    int32_t fullest_event; /* With the most allocated, of those with the most reserved. */
+    uint64_t fullest_allocated;
+    uint64_t peak_allocated_at_most; /* Allowing for the allocations' slack. */
+
+    uint64_t contradiction_count;
+    int32_t first_contradiction;
+    const char *contradiction; /* What the first one was. */
+};
+
+/** Call replay_deinit() even if this fails. */
+MUST_CHECK struct error *replay_init(struct replay *replay, const struct snapshot *snapshot,
+                                     int32_t device);
+void replay_deinit(struct replay *replay);
+
+const char *counter_name(enum counter counter);
+/** Whether the log began before anything was reserved. */
+bool replay_is_complete(const struct replay *replay);
+/** Whether the peaks are beyond doubt, for the time that the log covers. */
+bool replay_is_exact(const struct replay *replay);
+
+/** Seconds from the first event to a moment or a time. Only if `has_times`. */
+double replay_seconds(const struct replay *replay, int32_t event);
+double replay_seconds_to(const struct replay *replay, int64_t time_us);
+
+/** Steps through the events and keeps the counters. */
+struct replay_cursor {
+    const struct replay *replay;
+    int32_t event;
+    struct counters counters;
+    uint64_t slack; /* Of the allocated blocks. */
+    uint64_t
+        ranges; /* Their bytes. Where a trace gives no such total, the active bytes are more. */
+    size_t next_correction, next_change;
+
+    /** If not NULL, is told of each allocation that joins or leaves the allocated bytes. */
+    void (*observe)(void *context, uint32_t allocation, bool is_joining);
+    void *context;
+};
+
+struct replay_cursor replay_begin(const struct replay *replay);
+/** Applies the next event. Returns false, and does nothing, after the last. */
+bool replay_advance(struct replay_cursor *cursor);

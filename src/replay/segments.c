@@ -1,0 +1,106 @@
+#include "replay/segments.h"
+#include "replay/passes.h"
+
+static struct error *add_final_segments(struct replay *replay)
+{
+    const struct heap *heap = &replay->snapshot->heap;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        if (segment->device != replay->device)
+            continue;
+
+        struct totals totals = segment_totals(heap, segment);
+        uint64_t start = segment->address.bits;
+        struct range range = {start,
+                              start + totals.reserved,
+                              segment->stream.bits,
+                              {segment->pool[0], segment->pool[1]},
+                              segment->is_expandable,
+                              segment->is_small,
+                              false};
+        TRY(range_set_add(&replay->start_ranges, range));
+    }
+    return NULL;
+}
+
+/** What is reserved at the same place, or is another part of the same expandable segment. */
+static const struct range *find_relative(const struct range_set *set, const struct range *range,
+                                         bool is_there)
+{
+    if (is_there)
+        return range_set_find(set, range->start);
+
+    const struct range *neighbours[] = {range_set_find(set, range->start - 1),
+                                        range_set_find(set, range->end)};
+    for (size_t i = 0; range->is_expandable && i < COUNT_OF(neighbours); i++) {
+        if (neighbours[i] && neighbours[i]->is_expandable && neighbours[i]->stream == range->stream)
+            return neighbours[i];
+    }
+    return NULL;
+}
+
+/** An expandable segment's size class shows in the requests that it served. */
+static bool served_small_requests(const struct replay *replay, int32_t index,
+                                  const struct range *range)
+{
+    enum {
+        SEARCHED_EVENTS = 1 << 16
+    };
+
+    if ((range->end - range->start) % LARGE_SEGMENT)
+        return true;
+    for (int32_t i = index; i-- > MAX(index - SEARCHED_EVENTS, 0);) {
+        const struct event *event = &replay->events[i];
+        if (event->action <= ACTION_FREE_COMPLETED && event->address >= range->start &&
+            event->address < range->end)
+            return event->size <= SMALL_LIMIT;
+    }
+    return false;
+}
+
+/** An event lacks the size class, and often the pool. */
+static struct range range_of(const struct replay *replay, int32_t index)
+{
+    const struct event *event = &replay->events[index];
+    const struct stream_pool *stream_pool = event_stream_pool(&replay->snapshot->log, event);
+    struct range range = {
+        .start = event->address,
+        .end = event->address + event->size,
+        .stream = stream_pool->stream,
+        .pool = {stream_pool->pool[0], stream_pool->pool[1]},
+        .is_expandable = event->action >= ACTION_SEGMENT_MAP,
+    };
+
+    const struct range *relative =
+        find_relative(&replay->start_ranges, &range, is_reserving(event->action));
+    if (relative)
+        range.is_small = relative->is_small;
+    else
+        range.is_small = range.is_expandable ? served_small_requests(replay, index, &range)
+                                             : event->size == SMALL_SEGMENT;
+    if (relative && !stream_pool->has_pool)
+        memcpy(range.pool, relative->pool, sizeof(range.pool));
+    return range;
+}
+
+struct error *undo_segment_events(struct replay *replay, struct segment_history *ret)
+{
+    struct range_set *set = &replay->start_ranges;
+    TRY(add_final_segments(replay));
+
+    for (int32_t i = replay->event_count; i-- > replay->first_real_event;) {
+        const struct event *event = &replay->events[i];
+        if (!is_segment_event(event->action))
+            continue;
+
+        struct range range = range_of(replay, i);
+        bool was_reserved = is_reserving(event->action);
+        uint64_t expected = was_reserved ? set->bytes - event->size : set->bytes + event->size;
+        TRY(VEC_PUSH(&ret->ranges, range));
+        TRY(was_reserved ? range_set_remove(set, range.start, range.end)
+                         : range_set_add(set, range));
+        if (set->bytes != expected)
+            replay_contradict(replay, i, "a segment event does not fit the final segments");
+    }
+    return NULL;
+}

@@ -1,0 +1,107 @@
+#include "stacks/user_package.h"
+
+#include "stacks/origin.h"
+
+/* Packages that start, debug or carry a job, and are not the job. */
+static const char *const LAUNCHERS[] = {
+    "torch",     "torch_npu", "ray",          "hydra",    "click",
+    "typer",     "fire",      "absl",         "tyro",     "uvloop",
+    "uvicorn",   "anyio",     "starlette",    "fastapi",  "IPython",
+    "ipykernel", "tornado",   "debugpy",      "pydevd",   "_pytest",
+    "pytest",    "pluggy",    "coverage",     "submitit", "memray",
+    "torchrun",  "traitlets", "jsonargparse", "billiard", "celery",
+    "gunicorn",  "loky",      "multiprocess", "joblib",   "ipykernel_launcher",
+    NULL};
+
+/** The votes of the stacks. */
+struct package_votes {
+    const struct stack_table *table;
+    struct intern_table packages;
+    VEC(struct slice) names; /* By id in `packages`, as is the next. They borrow from the table. */
+    VEC(size_t) counts;
+    bool has_typed_code;
+};
+
+/** Both `python -c` and the workers of multiprocessing begin in this, and dataclasses use it. */
+static bool is_from_string(const struct frame *frame)
+{
+    return slice_is(frame->filename, "<string>");
+}
+
+static bool has_user_file(const struct stack_table *table)
+{
+    for (uint32_t id = 0; id < intern_count(&table->frames); id++) {
+        struct frame frame = stack_table_frame(table, id);
+        if (frame_origin(&frame) == KIND_USER && !is_from_string(&frame))
+            return true;
+    }
+    return false;
+}
+
+static struct error *add_vote(struct package_votes *votes, struct slice package)
+{
+    uint32_t id;
+    TRY(intern_repeated(&votes->packages, package, &id));
+    if (id == votes->counts.count) {
+        TRY(VEC_PUSH(&votes->names, package));
+        TRY(VEC_PUSH(&votes->counts, 0));
+    }
+    votes->counts.items[id]++;
+    return NULL;
+}
+
+static struct error *add_stack(struct package_votes *votes, struct id_list stack)
+{
+    bool begins_in_string = false;
+    for (size_t i = stack.count; i-- > 0;) {
+        struct frame frame = stack_table_frame(votes->table, stack.ids[i]);
+        if (is_from_string(&frame) && slice_is(frame.name, "<module>"))
+            begins_in_string = true;
+        if (slice_is(frame.name, "spawn_main"))
+            begins_in_string = false;
+
+        struct slice package = frame_package(&frame);
+        if (package.length && slice_ends_with(frame.filename, ".py") &&
+            !slice_any(slice_is, package, LAUNCHERS)) {
+            votes->has_typed_code |= begins_in_string;
+            return add_vote(votes, package);
+        }
+    }
+    return NULL;
+}
+
+struct error *find_user_package(const struct stack_table *table, struct slice *ret)
+{
+    *ret = slice_of("");
+    if (has_user_file(table))
+        return NULL;
+
+    struct package_votes votes = {.table = table};
+    struct error *err = NULL;
+    for (uint32_t id = 0; id < intern_count(&table->stacks) && !err; id++)
+        err = add_stack(&votes, stack_table_stack(table, id));
+
+    for (size_t i = 0, most = 0; i < votes.counts.count && !votes.has_typed_code; i++) {
+        if (votes.counts.items[i] > most) {
+            most = votes.counts.items[i];
+            *ret = votes.names.items[i];
+        }
+    }
+    intern_deinit(&votes.packages);
+    VEC_DEINIT(&votes.names);
+    VEC_DEINIT(&votes.counts);
+    return err;
+}
+
+struct error *note_user_package(const struct stack_table *table, struct warnings *warnings)
+{
+    struct slice package;
+    TRY(find_user_package(table, &package));
+    if (!package.length)
+        return NULL;
+
+    struct error *note = error_create(
+        ERROR_NOTE, "the job runs from the installed package %.*s, so that is your code",
+        (int)MIN(package.length, (size_t)100), package.data);
+    return warnings_add(warnings, error_advise(note, "choose other files with --user-code"));
+}

@@ -1,0 +1,25 @@
+#include "write/chart/chart.h"
+
+struct number_text axis_format(const struct timeline *timeline, double position)
+{
+    if (!timeline->is_in_seconds)
+        return real_format(position, 0);
+
+    /* Enough decimals to tell ticks apart, however short a stretch of a long log this is. */
+    int decimals = 0;
+    for (double span = timeline->end - timeline->start; span < 100 && decimals < 6; span *= 10)
+        decimals++;
+
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%.40s s", real_format(position, decimals).text);
+    return out;
+}
+
+size_t band_start(const struct timeline *timeline, size_t band)
+{
+    size_t first = 0;
+    while (first + 1 < timeline->buckets.count &&
+           !(timeline->buckets.items[first].bands & BIT(band)))
+        first++;
+    return first;
+}

@@ -1,0 +1,77 @@
+#include "write/short_label.h"
+
+#include "base/utf8.h"
+#include "model/profile.h"
+#include "write/cpp_name.h"
+#include "write/label.h"
+#include <stdio.h>
+
+static struct short_label cut_label(struct slice text)
+{
+    /* The end of a long path or name says more than its start. */
+    struct short_label brief;
+    size_t room = sizeof(brief.text) - sizeof(CODE_START ELLIPSIS CODE_END);
+    size_t cut = text.length - MIN(text.length, room);
+    while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
+        cut++;
+    snprintf(brief.text, sizeof(brief.text), "%s%.*s", cut ? ELLIPSIS : "",
+             (int)(text.length - cut), text.data + cut);
+
+    utf8_make_printable(brief.text);
+    return brief;
+}
+
+struct short_label short_label_for_programs(struct slice label)
+{
+    struct buffer buffer = {0};
+    struct label_parts parts;
+    struct slice text = label;
+    if (label_split(label, &parts) && !slice_ends_with(parts.file, ".py") &&
+        slice_contains(parts.function, "::")) {
+        shorten_cpp_name(&buffer, parts.function);
+        if (buffer_finish(&buffer, &text))
+            text = label;
+    }
+
+    struct short_label brief = cut_label(text);
+    buffer_deinit(&buffer);
+    return brief;
+}
+
+struct short_label short_label_of(struct slice label)
+{
+    return short_label_for_programs(label_in_words(label));
+}
+
+struct short_label shortest_label_of(struct slice label)
+{
+    struct short_label brief = short_label_of(label);
+    struct slice text = slice_of(brief.text);
+    return names_operator(text) ? cut_label(cpp_operator_name(text)) : brief;
+}
+
+struct short_label code_of(struct slice label)
+{
+    struct short_label code;
+    snprintf(code.text, sizeof(code.text), CODE_START "%.*s" CODE_END, (int)sizeof(code.text) - 3,
+             short_label_of(label).text);
+    return code;
+}
+
+struct short_label site_in_prose(struct slice site)
+{
+    if (slice_is(site, LABEL_NO_FRAMES))
+        return (struct short_label){"memory without a stack"};
+    return slice_is(site, LABEL_BEFORE_LOG) ? (struct short_label){"memory older than the log"}
+                                            : code_of(site);
+}
+
+void prose_make_plain(char *prose)
+{
+    char *end = prose;
+    for (; *prose; prose++) {
+        if (!strchr(CODE_START CODE_END, *prose))
+            *end++ = *prose;
+    }
+    *end = '\0';
+}

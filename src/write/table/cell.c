@@ -1,0 +1,164 @@
+#include "write/table/cell.h"
+
+#include "base/utf8.h"
+#include "write/bar.h"
+#include "write/json.h"
+#include "write/label.h"
+#include "write/short_label.h"
+#include "write/xml.h"
+
+#include <inttypes.h>
+
+static void add_csv_string(struct buffer *out, struct slice text)
+{
+    bool needs_quotes = slice_find_last_of(text, "\",") != SLICE_NOT_FOUND;
+    struct slice start = slice_trim(text);
+
+    /* A spreadsheet would take these for the start of a formula. */
+    buffer_add_text(out, needs_quotes ? "\"" : "");
+    buffer_add_text(out, start.length && start.data[0] && strchr("=+-@", start.data[0]) ? "'" : "");
+    while (text.length) {
+        bool has_quote = slice_contains(text, "\"");
+        utf8_add_printable(out, slice_split(&text, '"'));
+        buffer_add_text(out, has_quote ? "\"\"" : "");
+    }
+    buffer_add_text(out, needs_quotes ? "\"" : "");
+}
+
+/** GitHub also makes links of bare addresses, and a line that starts like a list is one. */
+static bool is_markdown_syntax(struct slice text, size_t at)
+{
+    struct slice before = slice_until(text, at), rest = slice_from(text, at);
+    bool starts_item = at == 0
+                           ? strchr("-+=", rest.data[0]) != NULL
+                           : slice_count_leading_digits(text) == at &&
+                                 (slice_starts_with(rest, ". ") || slice_starts_with(rest, ") "));
+    return strchr("\\`*_[]<>|&~#$@", rest.data[0]) || slice_starts_with(rest, "://") ||
+           (rest.data[0] == '.' && slice_ends_with(before, "www")) || starts_item;
+}
+
+static void add_markdown(struct buffer *out, struct slice text)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        if (text.data[at] && is_markdown_syntax(text, at)) {
+            /* No escape keeps an email address from becoming a link. */
+            bool is_at_sign = text.data[at] == '@';
+            utf8_add_printable(out, slice_from(slice_until(text, at), start));
+            buffer_add_text(out, is_at_sign ? "`@`" : "\\");
+            start = at + is_at_sign;
+        }
+    }
+    utf8_add_printable(out, slice_from(text, start));
+}
+
+static void add_text(struct buffer *out, struct slice text, enum report_format format)
+{
+    if (format == REPORT_JSON)
+        json_add_string(out, text);
+    else if (format == REPORT_CSV)
+        add_csv_string(out, text);
+    else if (format == REPORT_MARKDOWN)
+        add_markdown(out, text);
+    else if (format == REPORT_HTML)
+        xml_escape(out, text);
+    else
+        utf8_add_printable(out, text);
+}
+
+/** Whether it reads the same in a code span, in a table too, and to a careless renderer. */
+static bool fits_code_span(struct slice text)
+{
+    static const char *const USUAL[] = {"<module>", "<lambda>", "<listcomp>", NULL};
+    bool has_text = slice_trim(text).length;
+    if (slice_any(slice_ends_with, text, USUAL))
+        text.length = slice_find_last_of(text, "<");
+    return has_text && slice_find_last_of(text, "`|\\<[") == SLICE_NOT_FOUND;
+}
+
+/** Outside a code span, GitHub shows the ":100:" of "model.py:100:forward" as an emoji. */
+static void add_code(struct buffer *out, struct slice text, enum report_format format)
+{
+    bool is_span = format == REPORT_MARKDOWN && fits_code_span(text);
+    buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "<code>" : "");
+    add_text(out, text, is_span ? REPORT_TEXT : format);
+    buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "</code>" : "");
+}
+
+static void add_prose(struct buffer *out, struct slice text, enum report_format format)
+{
+    while (text.length) {
+        add_text(out, slice_split(&text, CODE_START[0]), format);
+        if (text.length)
+            add_code(out, slice_split(&text, CODE_END[0]), format);
+    }
+}
+
+static struct number_text exact_number(struct cell cell)
+{
+    switch (cell.kind) {
+    case CELL_INDEX:
+    case CELL_CHANGE:
+        return integer_format((struct integer){(uint64_t)cell.index, cell.index < 0});
+    case CELL_BOOL:
+        return cell.number ? (struct number_text){"true"} : (struct number_text){"false"};
+    case CELL_BYTES:
+    case CELL_COUNT:
+    case CELL_HANDLE:
+        return integer_format((struct integer){cell.number, false});
+    default:
+        return real_format(cell.real, 6);
+    }
+}
+
+static struct number_text readable_number(struct cell cell)
+{
+    struct number_text out;
+    uint64_t microseconds;
+    switch (cell.kind) {
+    case CELL_BYTES:
+        return size_format(cell.number);
+    case CELL_CHANGE:
+        return change_format(cell.index);
+    case CELL_COUNT:
+        return count_format(cell.number);
+    case CELL_SHARE:
+        return percent_format(cell.real, 1);
+    case CELL_SECONDS:
+        return duration_format(cell.real);
+    case CELL_INSTANT:
+        microseconds = (uint64_t)(cell.real * 2e6 + 1) / 2;
+        snprintf(out.text, sizeof(out.text), "%" PRIu64 ".%06" PRIu64, microseconds / 1000000,
+                 microseconds % 1000000);
+        return out;
+    default:
+        return exact_number(cell);
+    }
+}
+
+void cell_format(struct buffer *out, struct cell cell, enum report_format format)
+{
+    bool is_exact = format == REPORT_JSON || format == REPORT_CSV;
+    const char *quote = cell.kind == CELL_HANDLE && format == REPORT_JSON ? "\"" : "";
+
+    if (cell.kind == CELL_NONE) {
+        buffer_add_text(out, format == REPORT_JSON ? "null" : "");
+    } else if (cell.kind == CELL_FRAME && !is_exact) {
+        add_code(out, slice_of(short_label_of(cell.text).text), format);
+    } else if (cell.kind == CELL_PROSE && !is_exact) {
+        add_prose(out, cell.text, format);
+    } else if (cell.kind >= CELL_TEXT) {
+        add_text(out, cell.text, format);
+    } else if (cell.kind == CELL_LITERAL) {
+        buffer_add(out, cell.text);
+    } else if (cell.kind == CELL_BAR && format == REPORT_HTML) {
+        buffer_format(out, "<span class=\"bar\"><i style=\"width:%s\"></i></span>",
+                      percent_format(MIN(cell.real, 1.0), 1).text);
+    } else if (cell.kind == CELL_BAR && !is_exact) {
+        add_bar(out, cell.real);
+    } else {
+        buffer_add_text(out, quote);
+        buffer_add_text(out, (is_exact ? exact_number(cell) : readable_number(cell)).text);
+        buffer_add_text(out, quote);
+    }
+}

@@ -1,0 +1,139 @@
+#include "write/table/changes.h"
+
+enum {
+    DEFAULT_ROWS = 25
+};
+
+struct change_text describe_change(uint64_t before, uint64_t after)
+{
+    struct change_text out;
+    uint64_t size = magnitude_of(change_between(before, after));
+    char share[64] = "";
+    if (before)
+        snprintf(share, sizeof(share), " (%s)",
+                 percent_format(share_of(size, before), size < before / 100 ? 2 : 1).text);
+
+    if (size)
+        snprintf(out.text, sizeof(out.text), "%s by %.20s%.30s, from %.20s to %.20s",
+                 after > before ? "grew" : "shrank", size_format(size).text, share,
+                 size_format(before).text, size_format(after).text);
+    else
+        snprintf(out.text, sizeof(out.text), "stayed at %s", size_format(after).text);
+    return out;
+}
+
+/** What a list that was cut short leaves out is not known to be 0. */
+static struct cell side_cell(const struct change *change, const struct site *site, bool is_count)
+{
+    if (!site)
+        return change->is_lower_bound ? NO_CELL : is_count ? COUNT_CELL(0) : BYTES_CELL(0);
+    return is_count ? COUNT_CELL(site->count) : BYTES_CELL(site->bytes);
+}
+
+static struct number_text describe_counts(const struct change *change)
+{
+    struct number_text out = {""};
+    if (!change->is_lower_bound)
+        snprintf(out.text, sizeof(out.text), "%.20s → %.20s",
+                 count_format(change->before ? change->before->count : 0).text,
+                 count_format(change->after ? change->after->count : 0).text);
+    return out;
+}
+
+static void write_change(struct report *report, const struct change *change, uint64_t largest)
+{
+    struct label_parts old;
+    char site[sizeof(struct short_label) + 64];
+    bool has_moved = change_has_moved(change) && label_split(change->before->name, &old);
+    snprintf(site, sizeof(site), "%s%s%.*s%s", code_of(change->name).text,
+             has_moved ? " (was line " : "", has_moved ? (int)old.line.length : 0,
+             has_moved ? old.line.data : "", has_moved ? ")" : "");
+
+    report_row(report, (struct cell[]){
+                           FRAME_CELL(change->name),
+                           side_cell(change, change->before, false),
+                           side_cell(change, change->after, false),
+                           CHANGE_CELL(change->delta),
+                           BAR_CELL(share_of(magnitude_of(change->delta), largest)),
+                           side_cell(change, change->before, true),
+                           side_cell(change, change->after, true),
+                           TEXT_CELL(describe_counts(change).text),
+                           PROSE_CELL(site),
+                           has_moved ? FRAME_CELL(change->before->name) : NO_CELL,
+                           change->via.length ? FRAME_CELL(change->via) : NO_CELL,
+                       });
+}
+
+void report_changes(struct report *report, const struct changes *changes, enum dimension by,
+                    size_t most)
+{
+    const struct column columns[] = {
+        {"site", NULL, true},
+        {"before", "before", false},
+        {"after", "after", false},
+        {"delta", "change", false},
+        {NULL, "", true},
+        {"before_count", NULL, false},
+        {"after_count", NULL, false},
+        {NULL, "blocks", false},
+        {NULL, dimension_name(by), true},
+        {"moved_from", NULL, true},
+        {"via", by < BY_CATEGORY ? "via" : "largest change", true},
+    };
+
+    size_t shown = MIN(most, changes->list.count);
+    int64_t other = change_between(changes->before, changes->after);
+    report_table(report, (struct table){"rows", true, COLUMNS_OF(columns)});
+    for (size_t i = 0; i < shown; i++) {
+        write_change(report, &changes->list.items[i], magnitude_of(changes->list.items[0].delta));
+        other -= changes->list.items[i].delta;
+    }
+
+    char name[64] = "(the rest)";
+    if (shown < changes->list.count)
+        snprintf(name, sizeof(name), "(%zu more)", changes->list.count - shown);
+    if ((other || shown < changes->list.count) && report_is_for_people(report))
+        report_row(report, (struct cell[COUNT_OF(columns)]){
+                               [3] = CHANGE_CELL(other), [8] = TEXT_CELL(name)});
+    report_end_table(report);
+    report_field(report, "other", CHANGE_CELL(other));
+}
+
+static void say_change(struct report *report, const struct question *question,
+                       const struct difference *difference, const char *const names[2])
+{
+    const struct scene *scene = difference->after.scene;
+    const struct changes *changes = &difference->changes;
+    bool has_device = scene->selection.has_device;
+
+    report_say(report, "From %s to %s, the %s at %s%s%s %s.%s", code_of(slice_of(names[0])).text,
+               code_of(slice_of(names[1])).text,
+               question->selection.states ? "selected memory" : "memory allocated",
+               name_moment(&question->at).text, has_device ? " on " : "",
+               has_device ? device_name(scene->selection.device).text : "",
+               describe_change(changes->before, changes->after).text,
+               changes->list.count ? "" : " No site changed.");
+}
+
+struct error *answer_diff(const struct inquiry *inquiry, const struct question *question,
+                          struct difference *difference, const char *const names[2])
+{
+    const struct selection *selection = &difference->after.scene->selection;
+    const struct changes *changes = &difference->changes;
+    TRY(difference_rank(difference, question->stacks, question->by));
+
+    struct report report;
+    begin_report(&report, inquiry);
+    report_field(&report, "before_file", TEXT_CELL(names[0]));
+    report_field(&report, "after_file", TEXT_CELL(names[1]));
+    report_field(&report, "device",
+                 selection->has_device ? INDEX_CELL(selection->device) : NO_CELL);
+    report_field(&report, "by", TEXT_CELL(dimension_name(question->by)));
+    report_field(&report, "before", BYTES_CELL(changes->before));
+    report_field(&report, "after", BYTES_CELL(changes->after));
+    report_field(&report, "delta", CHANGE_CELL(change_between(changes->before, changes->after)));
+
+    say_change(&report, question, difference, names);
+    report_changes(&report, changes, question->by, rows_wanted(question, DEFAULT_ROWS));
+    return end_report(&report, inquiry, NULL);
+}

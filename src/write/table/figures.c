@@ -1,0 +1,55 @@
+#include "write/table/figures.h"
+
+#include <inttypes.h>
+
+struct cell time_cell(const struct replay *replay, int32_t event)
+{
+    return replay->has_times ? INSTANT_CELL(replay_seconds(replay, event)) : NO_CELL;
+}
+
+struct number_text pool_name(const uint64_t pool[2])
+{
+    struct number_text name;
+    snprintf(name.text, sizeof(name.text), "%" PRIu64 "_%" PRIu64, pool[0], pool[1]);
+    return name;
+}
+
+struct cell fragmentation_cell(const struct device_summary *device, const struct heap_usage *usage)
+{
+    return device->has_layout ? SHARE_CELL(heap_fragmentation(usage)) : NO_CELL;
+}
+
+void report_categories(struct report *report, const struct device_summary *device)
+{
+    bool is_inferred = device->has_inferred_categories;
+    const struct column columns[] = {
+        {"category", is_inferred ? "category (inferred)" : "category", true},
+        {"end", "end", false},
+        {"peak", device->event_count ? "at the peak" : NULL, false},
+        {NULL, "", true},
+    };
+
+    report_field(report, "categories_inferred", BOOL_CELL(is_inferred));
+    report_table(report, (struct table){"categories", false, COLUMNS_OF(columns)});
+    for (size_t i = 1; i <= CATEGORY_COUNT; i++) {
+        enum category category = i % CATEGORY_COUNT;
+        uint64_t end = device->at_end.categories[category],
+                 peak = device->at_peak.categories[category];
+        if (end || peak || !report_is_for_people(report))
+            report_row(report,
+                       (struct cell[]){TEXT_CELL(category_name(category)), BYTES_CELL(end),
+                                       BYTES_CELL(peak),
+                                       BAR_CELL(share_of(peak, device->at_peak.totals.allocated))});
+    }
+    report_end_table(report);
+}
+
+void say_free_memory(struct report *report, const char *moment, const struct heap_usage *usage)
+{
+    report_say(report,
+               "At %s, %s is free in %s segment%s, of which %s lies beside live blocks and "
+               "cannot go back to the driver. The largest free block is %s.",
+               moment, size_format(usage->totals.reserved - usage->totals.active).text,
+               count_format(usage->segment_count).text, plural(usage->segment_count),
+               size_format(usage->trapped).text, size_format(usage->largest_free).text);
+}

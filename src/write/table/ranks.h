@@ -1,0 +1,12 @@
+/* A job's files side by side: the worst rank, and the spread. */
+#pragma once
+
+#include "job/spread.h"
+#include "report/question.h"
+
+/** A table with a row for each file_device. */
+void report_file_devices(struct report *report, const struct job_summary *job,
+                         const struct file_device *devices, size_t count);
+/** Names the worst file_device, the spread, and what the worst holds beyond the median. */
+void report_spread(struct report *report, const struct job_summary *job,
+                   const struct spread *spread);

@@ -1,0 +1,250 @@
+#include "write/table/report.h"
+
+#include "base/utf8.h"
+#include "write/table/cell.h"
+#include "write/table/internal.h"
+
+#include <stdarg.h>
+
+enum {
+    JSON_SCHEMA = 1
+};
+
+struct slice report_contents(struct report *report, struct buffer *buffer)
+{
+    struct slice text = slice_of("");
+    if (!report->failure)
+        report->failure = buffer_finish(buffer, &text);
+    return text;
+}
+
+struct slice report_spell(struct report *report, struct cell cell)
+{
+    buffer_truncate(&report->scratch, 0);
+    cell_format(&report->scratch, cell, report->format);
+    return report_contents(report, &report->scratch);
+}
+
+/* JSON. */
+
+static void break_line(struct report *report, const char *otherwise)
+{
+    bool stays = report->row_depth && report->depth >= report->row_depth;
+    output_text(report->out, stays ? otherwise : "\n");
+    output_repeat(report->out, "  ", stays ? 0 : report->depth);
+}
+
+static void begin_member(struct report *report, const char *key)
+{
+    output_text(report->out, report->needs_gap ? "," : "");
+    break_line(report, report->needs_gap ? " " : "");
+    if (key) {
+        output_add(report->out, report_spell(report, TEXT_CELL(key)));
+        output_text(report->out, ": ");
+    }
+    report->needs_gap = true;
+}
+
+static void open_container(struct report *report, const char *key, bool is_array)
+{
+    if (report->format != REPORT_JSON)
+        return;
+    if (report->depth)
+        begin_member(report, key);
+    output_text(report->out, is_array ? "[" : "{");
+    report->arrays = report->arrays << 1 | is_array;
+    report->depth++;
+    report->needs_gap = false;
+}
+
+void report_object(struct report *report, const char *key)
+{
+    open_container(report, key, false);
+}
+
+void report_array(struct report *report, const char *key)
+{
+    open_container(report, key, true);
+}
+
+void report_close(struct report *report)
+{
+    if (report->format != REPORT_JSON)
+        return;
+
+    bool ends_row = report->depth-- == report->row_depth;
+    if (ends_row)
+        report->row_depth = 0;
+    else if (report->needs_gap)
+        break_line(report, "");
+    output_text(report->out, report->arrays & 1 ? "]" : "}");
+    report->arrays >>= 1;
+    report->needs_gap = true;
+}
+
+void report_field(struct report *report, const char *key, struct cell cell)
+{
+    if (report->format != REPORT_JSON)
+        return;
+    begin_member(report, key);
+    output_add(report->out, report_spell(report, cell));
+}
+
+/* Sentences. */
+
+struct output *report_pause(struct report *report)
+{
+    output_text(report->out, report->is_in_list && report->format == REPORT_HTML ? "</ul>\n" : "");
+    report->is_in_list = false;
+    return report->out;
+}
+
+void report_begin_paragraph(struct report *report)
+{
+    output_text(report_pause(report), report->needs_gap ? "\n" : "");
+    report->needs_gap = true;
+}
+
+/** What sets off a kind of paragraph in each format for people. */
+struct markup {
+    const char *text, *markdown, *element;
+};
+
+/** Only text is wrapped. Its later lines are indented as far as the first is. */
+static void write_marked_up(struct report *report, struct markup markup, struct cell cell)
+{
+    struct slice text = report_spell(report, cell);
+    if (report->format == REPORT_HTML) {
+        output_format(report->out, "<%s>%s</%s>\n", markup.element, text.data, markup.element);
+        return;
+    }
+
+    const char *lead = report->format == REPORT_TEXT ? markup.text : markup.markdown;
+    size_t indent = strlen(lead);
+    size_t width = report->format == REPORT_TEXT ? report->width - indent : SIZE_MAX;
+    for (; text.length; lead = "") {
+        output_format(report->out, "%*s", (int)indent, lead);
+        output_begin_line(report->out, utf8_take_line(&text, width));
+        output_text(report->out, "\n");
+    }
+}
+
+__attribute__((format(printf, 3, 0))) static void
+write_paragraph(struct report *report, struct markup markup, const char *format, va_list arguments)
+{
+    if (!report_is_for_people(report))
+        return;
+
+    char text[LONGEST_SENTENCE];
+    vsnprintf(text, sizeof(text), format, arguments);
+    report_begin_paragraph(report);
+    write_marked_up(report, markup, PROSE_CELL(text));
+}
+
+static void end_section(struct report *report)
+{
+    if (report->format == REPORT_HTML && report->is_in_section)
+        output_text(report_pause(report), "</section>\n");
+}
+
+void report_section(struct report *report, const char *id, const char *title)
+{
+    end_section(report);
+    report->is_in_section = true;
+    report_begin_paragraph(report);
+    if (report->format == REPORT_HTML)
+        output_format(report->out, "<section id=\"%s\">\n", id);
+    write_marked_up(report, (struct markup){"== ", "## ", "h2"}, TEXT_CELL(title));
+}
+
+void report_title(struct report *report, const char *title)
+{
+    report_begin_paragraph(report);
+    write_marked_up(report, (struct markup){"", "# ", "h1"}, TEXT_CELL(title));
+}
+
+void report_heading(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_paragraph(report, (struct markup){"== ", report->is_in_section ? "### " : "## ", "h3"},
+                    format, arguments);
+    va_end(arguments);
+}
+
+void report_say(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    write_paragraph(report, (struct markup){"", "", "p"}, format, arguments);
+    va_end(arguments);
+}
+
+static void begin_list(struct report *report)
+{
+    report_begin_paragraph(report);
+    output_text(report->out, report->format == REPORT_HTML ? "<ul>\n" : "");
+    report->is_in_list = true;
+}
+
+void report_item(struct report *report, bool is_first, struct cell cell)
+{
+    if (!report_is_for_people(report))
+        return;
+    if (is_first && report->format != REPORT_TEXT)
+        begin_list(report);
+    write_marked_up(report, (struct markup){"  - ", "- ", "li"}, cell);
+}
+
+void report_finding(struct report *report, enum tone tone, const char *lead, const char *format,
+                    ...)
+{
+    static const char *const CLASSES[] = {"plain", "good", "warning", "bad"};
+
+    char text[LONGEST_SENTENCE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+
+    if (!report->is_in_list)
+        begin_list(report);
+    const char *prose = report_spell(report, PROSE_CELL(text)).data;
+    if (report->format == REPORT_HTML)
+        output_format(report->out, "<li class=\"finding %s\"><strong>%s.</strong> %s</li>\n",
+                      CLASSES[tone], lead, prose);
+    else
+        output_format(report->out, "- **%s.** %s\n", lead, prose);
+}
+
+void report_notes(struct report *report, const struct warnings *warnings)
+{
+    report_array(report, "notes");
+    for (size_t i = 0; i < warnings->list.count; i++) {
+        char message[ERROR_MESSAGE_SIZE];
+        error_describe(warnings->list.items[i], message);
+        report_field(report, NULL, TEXT_CELL(message));
+        if (report->format != REPORT_TEXT)
+            report_say(report, "Note: %s.", message);
+    }
+    report_close(report);
+}
+
+void report_init(struct report *report, struct output *out, enum report_format format, size_t width)
+{
+    *report = (struct report){.out = out, .format = format, .width = width};
+    report_object(report, NULL);
+    report_field(report, "schema", INDEX_CELL(JSON_SCHEMA));
+}
+
+struct error *report_finish(struct report *report, struct error *err)
+{
+    if (!err) {
+        end_section(report);
+        report_close(report);
+        output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
+    }
+    buffer_deinit(&report->cells);
+    buffer_deinit(&report->scratch);
+    return err ? err : report->failure;
+}

@@ -1,0 +1,201 @@
+#include "base/utf8.h"
+#include "write/table/cell.h"
+#include "write/table/internal.h"
+
+enum {
+    ALIGNED_ROWS = 4096, /* A longer table is written in parts, and its columns only ever widen. */
+    COLUMN_GAP = 2,
+};
+
+static bool shows_column(const struct report *report, size_t index)
+{
+    const struct column *column = &report->table.columns[index];
+    if (report_is_for_people(report))
+        return column->title;
+    return column->key &&
+           (report->format == REPORT_JSON ? report->table.key != NULL : report->table.is_main);
+}
+
+static void write_waiting_row(struct report *report, struct slice *cells)
+{
+    size_t spaces = 0;
+    bool is_first = true;
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (!shows_column(report, i))
+            continue;
+
+        /* Spaces are written only before more text, so that no line ends in any. */
+        struct slice text = slice_split(cells, '\0');
+        while (slice_ends_with(text, " "))
+            text.length--;
+        size_t padding = report->widths[i] - MIN(report->widths[i], utf8_width(text));
+        spaces += report->table.columns[i].is_text ? 0 : padding;
+        if (text.length) {
+            output_repeat(report->out, " ", spaces);
+            (is_first ? output_begin_line : output_add)(report->out, text);
+            is_first = false;
+            spaces = 0;
+        }
+        spaces += (report->table.columns[i].is_text ? padding : 0) + COLUMN_GAP;
+    }
+    output_text(report->out, "\n");
+}
+
+static void write_waiting_rows(struct report *report)
+{
+    struct slice cells = report_contents(report, &report->cells);
+    for (; report->waiting_rows; report->waiting_rows--)
+        write_waiting_row(report, &cells);
+    buffer_truncate(&report->cells, 0);
+}
+
+static const char *class_of(const struct column *column, struct cell cell)
+{
+    if (cell.kind == CELL_CHANGE && cell.index)
+        return cell.index > 0 ? " class=\"number up\"" : " class=\"number down\"";
+    if (!column->title[0] && (cell.kind == CELL_BAR || !cell.text.length))
+        return " class=\"drawn\"";
+    return column->is_text ? "" : " class=\"number\"";
+}
+
+static void add_html_line(struct report *report, const struct cell *cells, const char *element)
+{
+    output_text(report->out, "<tr>");
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (!shows_column(report, i))
+            continue;
+
+        /* The style sheet picks by title the columns that a narrow screen does without. */
+        const struct column *column = &report->table.columns[i];
+        output_format(report->out, "<%s%s data-of=\"%s\"", element, class_of(column, cells[i]),
+                      column->title);
+        if (cells[i].kind == CELL_BYTES)
+            output_format(report->out, " title=\"%s bytes\"", count_format(cells[i].number).text);
+        output_format(report->out, ">%s</%s>", report_spell(report, cells[i]).data, element);
+    }
+    output_text(report->out, "</tr>\n");
+}
+
+static void add_line(struct report *report, const struct cell *cells)
+{
+    static const char *const JOINTS[] = {[REPORT_MARKDOWN] = " | ", [REPORT_CSV] = ","};
+    bool is_first = true;
+
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (!shows_column(report, i))
+            continue;
+
+        struct slice text = report_spell(report, cells[i]);
+        if (report->format == REPORT_TEXT) {
+            buffer_add(&report->cells, text);
+            buffer_add_byte(&report->cells, '\0');
+            report->widths[i] = MAX(report->widths[i], utf8_width(text));
+        } else {
+            output_text(report->out, !is_first                           ? JOINTS[report->format]
+                                     : report->format == REPORT_MARKDOWN ? "| "
+                                                                         : "");
+            output_add(report->out, text);
+        }
+        is_first = false;
+    }
+
+    if (report->format != REPORT_TEXT)
+        output_text(report->out, report->format == REPORT_MARKDOWN ? " |\n" : "\n");
+    else if (++report->waiting_rows == ALIGNED_ROWS)
+        write_waiting_rows(report);
+}
+
+static bool shows_table(const struct report *report)
+{
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (shows_column(report, i))
+            return true;
+    }
+    return false;
+}
+
+static void add_header(struct report *report)
+{
+    struct cell cells[MAX_COLUMNS];
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        const struct column *column = &report->table.columns[i];
+        const char *name = report->format == REPORT_CSV ? column->key : column->title;
+        cells[i] = TEXT_CELL(name ? name : "");
+    }
+
+    report->has_header = true;
+    if (report_is_for_people(report))
+        report_begin_paragraph(report);
+    if (report->format == REPORT_HTML) {
+        output_text(report->out, "<div class=\"table\"><table>\n<thead>");
+        add_html_line(report, cells, "th");
+        output_text(report->out, "</thead>\n<tbody>\n");
+        return;
+    }
+
+    add_line(report, cells);
+    if (report->format != REPORT_MARKDOWN)
+        return;
+
+    for (size_t i = 0; i < report->table.column_count; i++)
+        output_text(report->out, !shows_column(report, i)           ? ""
+                                 : report->table.columns[i].is_text ? "|---"
+                                                                    : "|--:");
+    output_text(report->out, "|\n");
+}
+
+void report_table(struct report *report, struct table table)
+{
+    report->table = table;
+    report->has_header = false;
+    memset(report->widths, 0, sizeof(report->widths));
+
+    /* People are not shown a table without rows, but a program needs its header or its array. */
+    if (table.key)
+        report_array(report, table.key);
+    if (report->format == REPORT_CSV && table.is_main)
+        add_header(report);
+}
+
+void report_open_row(struct report *report, const struct cell *cells)
+{
+    if (!shows_table(report))
+        return;
+    if (report->format != REPORT_JSON) {
+        if (!report->has_header)
+            add_header(report);
+        if (report->format == REPORT_HTML)
+            add_html_line(report, cells, "td");
+        else
+            add_line(report, cells);
+        return;
+    }
+
+    report_object(report, NULL);
+    report->row_depth = report->row_depth ? report->row_depth : report->depth;
+    for (size_t i = 0; i < report->table.column_count; i++) {
+        if (shows_column(report, i))
+            report_field(report, report->table.columns[i].key, cells[i]);
+    }
+}
+
+void report_row(struct report *report, const struct cell *cells)
+{
+    report_open_row(report, cells);
+    if (shows_table(report))
+        report_close(report);
+}
+
+void report_resume_table(struct report *report, struct table table)
+{
+    report->table = table;
+}
+
+void report_end_table(struct report *report)
+{
+    write_waiting_rows(report);
+    if (report->format == REPORT_HTML && report->has_header)
+        output_text(report->out, "</tbody></table></div>\n");
+    if (report->table.key)
+        report_close(report);
+}
