@@ -16,7 +16,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     string(REGEX REPLACE "\nimport [^;]*;" "" text "\n${text}")
     string(REGEX REPLACE "\nexport " "\n" text "${text}")
     string(REGEX REPLACE "\n *(//|/\\*\\*|\\*)( [^\n]*|/)?" "\n" text "${text}")
-    string(REGEX REPLACE "\n\n+" "\n" text "${text}")
+    string(REGEX REPLACE "\n[\n ]+" "\n" text "${text}")
     set(text "(function () {\n\"use strict\";${text}})();\n")
   endif()
 

@@ -22,7 +22,7 @@ static struct slice band_name(const struct replay *replay, const struct annotati
     while (stem.length &&
            (is_digit(stem.data[stem.length - 1]) || strchr("#_ ", stem.data[stem.length - 1])))
         stem.length--;
-    return stem.length ? stem : name;
+    return stem.length && is_digit(name.data[name.length - 1]) ? stem : name;
 }
 
 static size_t bucket_at_time(const struct marker *marker, int64_t time_us)

@@ -16,6 +16,9 @@ struct view_builder {
     struct stack_filter filter;
     struct filtered_stack gaps, no_context, no_labels;
 
+    bool merges_devices;
+    const struct segment *segment;
+
     /* The labels that come before the state, for the present segment. */
     uint32_t prefix[MAX_PREFIX];
     size_t prefix_length;
@@ -75,6 +78,7 @@ static void mark_group_by_levels(struct view_builder *builder)
 static struct error *begin_segment(struct view_builder *builder, const struct segment *segment)
 {
     const struct view_options *options = builder->options;
+    builder->segment = segment;
     builder->prefix_length = 0;
 
     for (size_t i = 0; i < options->group_count; i++) {
@@ -115,11 +119,20 @@ static bool is_drawn_apart(const struct view_options *options, const struct bloc
            options->stacks.is_for_picture && !options->stacks.compat;
 }
 
+/** The label says so if the block cannot serve every request of its stream. */
 static struct error *add_free_block_label(struct view_builder *builder, const struct block *block,
                                           uint32_t *ret)
 {
-    char text[64];
-    snprintf(text, sizeof(text), LABEL_FREE_BLOCK "0x%" PRIx64, block->address);
+    const struct segment *segment = builder->segment;
+    char pool[80] = "", device[80] = "", text[200];
+    if (segment->pool[0] || segment->pool[1])
+        snprintf(pool, sizeof(pool), ", private pool %" PRIu64 "_%" PRIu64, segment->pool[0],
+                 segment->pool[1]);
+    if (builder->merges_devices)
+        snprintf(device, sizeof(device), ", %s", device_name(segment->device).text);
+
+    snprintf(text, sizeof(text), LABEL_FREE_BLOCK "0x%" PRIx64 "%s%s", block->address, pool,
+             device);
     return profile_add_label(builder->profile, slice_of(text), KIND_FREE, ret);
 }
 
@@ -231,6 +244,7 @@ static struct error *add_block(struct view_builder *builder, const struct block 
 static struct error *add_segments(struct view_builder *builder)
 {
     const struct heap *heap = builder->scene->heap;
+    builder->merges_devices = selection_merges_devices(&builder->scene->selection, heap);
     TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps.path));
     TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
                                 &builder->no_context.path));

@@ -99,6 +99,11 @@ struct totals selection_totals(const struct selection *selection, const struct h
     return totals;
 }
 
+bool selection_merges_devices(const struct selection *selection, const struct heap *heap)
+{
+    return list_devices(selection, heap).count > 1;
+}
+
 struct error *selection_note_merged_devices(const struct selection *selection,
                                             const struct heap *heap, const char *advice,
                                             struct warnings *warnings)

@@ -31,6 +31,7 @@ bool selection_has_block(const struct selection *selection, const struct block *
 /** The totals of the selected devices, whatever the selected stream and states. */
 struct totals selection_totals(const struct selection *selection, const struct heap *heap);
 
+bool selection_merges_devices(const struct selection *selection, const struct heap *heap);
 /** Adds a note, with `advice`, if the selection covers several devices. */
 MUST_CHECK struct error *selection_note_merged_devices(const struct selection *selection,
                                                        const struct heap *heap, const char *advice,

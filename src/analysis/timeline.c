@@ -176,12 +176,12 @@ static void record_state(struct builder *builder, const struct replay_cursor *cu
     bucket->allocated = builder->allocated;
     bucket->reserved = cursor->counters.of[RESERVED];
     bucket->peak_reserved = MAX(bucket->peak_reserved, bucket->reserved);
+    timeline->unfiltered_peak = MAX(timeline->unfiltered_peak, cursor->counters.of[ALLOCATED]);
     timeline->peak_reserved = MAX(timeline->peak_reserved, bucket->reserved);
 
     if (builder->allocated > peak_of(timeline)->peak_allocated) {
         timeline->peak_bucket = index;
         timeline->peak_event = cursor->event;
-        timeline->unfiltered_at_peak = cursor->counters.of[ALLOCATED];
     }
     if (builder->allocated > bucket->peak_allocated || !bucket->peak_allocated) {
         bucket->peak_event = cursor->event;

@@ -48,13 +48,13 @@ static struct error *describe_filter(const struct question *question, struct thi
     struct slice text;
     struct error *err = buffer_finish(&options, &text);
     uint64_t shown = peak_of(&thinned->timeline)->peak_allocated;
-    uint64_t all = thinned->timeline.unfiltered_at_peak;
+    uint64_t all = thinned->timeline.unfiltered_peak;
     if (!err && text.length && shown)
         snprintf(thinned->filter, sizeof(thinned->filter),
-                 "Filtered by%.300s: at its peak, this is %s of the %s allocated (%s). Reserved "
+                 "Filtered by%.300s: this peak of %s is %s of the unfiltered peak of %s. Reserved "
                  "memory is not filtered.",
-                 text.data, size_format(shown).text, size_format(all).text,
-                 percent_format(share_of(shown, all), 1).text);
+                 text.data, size_format(shown).text, percent_format(share_of(shown, all), 1).text,
+                 size_format(all).text);
     else if (!err && text.length)
         snprintf(thinned->filter, sizeof(thinned->filter), "Filtered by%.300s: no block passes.",
                  text.data);

@@ -45,6 +45,7 @@ struct flame_graph {
 
     /* Only where free blocks are drawn apart. */
     uint64_t largest_free_block;
+    uint32_t its_label;
     struct id_list its_place; /* Labels, from the root to its segment. */
 };
 

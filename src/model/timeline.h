@@ -57,7 +57,7 @@ struct timeline {
     size_t peak_bucket;
     int32_t peak_event;
     uint64_t peak_reserved;
-    uint64_t unfiltered_at_peak; /* All that was allocated then, whatever the filters. */
+    uint64_t unfiltered_peak;
     uint64_t oom_count;
     VEC(struct oom_mark) ooms;
 };

@@ -63,7 +63,8 @@ static bool is_package_directory(struct slice name, struct slice parent)
 {
     (void)parent;
     return slice_is(name, "site-packages") || slice_is(name, "dist-packages") ||
-           slice_ends_with(name, ".egg") || slice_starts_with(name, "torchinductor_");
+           slice_ends_with(name, ".egg") || slice_starts_with(name, "torchinductor_") ||
+           slice_is(name, "torch_compile_cache");
 }
 
 static bool is_torch_directory(struct slice name, struct slice parent)

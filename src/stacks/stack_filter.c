@@ -120,8 +120,9 @@ static struct error *find_kind(const struct stack_filter *filter, const struct f
     if (frame->role < ROLE_MODULE && !patterns_are_empty(&filter->options->user_code))
         TRY(patterns_match(&filter->options->user_code, frame->filename.data, &is_user));
     else if (filter->user_package.length)
-        is_user =
-            origin == KIND_LIBRARY && !slice_compare(frame_package(frame), filter->user_package);
+        is_user = is_user ? !frame_is_from_string(frame)
+                          : origin == KIND_LIBRARY &&
+                                !slice_compare(frame_package(frame), filter->user_package);
 
     *ret = is_user ? KIND_USER : origin == KIND_USER ? KIND_LIBRARY : origin;
     return NULL;

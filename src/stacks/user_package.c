@@ -19,20 +19,27 @@ struct package_votes {
     struct intern_table packages;
     VEC(struct slice) names; /* By id in `packages`, as is the next. They borrow from the table. */
     VEC(size_t) counts;
-    bool has_typed_code;
+    size_t total, with_user_file;
+    bool begins_in_user_code; /* Any stack does. */
 };
 
-/** Both `python -c` and the workers of multiprocessing begin in this, and dataclasses use it. */
-static bool is_from_string(const struct frame *frame)
+static void package_votes_deinit(struct package_votes *votes)
+{
+    intern_deinit(&votes->packages);
+    VEC_DEINIT(&votes->names);
+    VEC_DEINIT(&votes->counts);
+}
+
+bool frame_is_from_string(const struct frame *frame)
 {
     return slice_is(frame->filename, "<string>");
 }
 
-static bool has_user_file(const struct stack_table *table)
+static bool has_user_file(const struct stack_table *table, struct id_list stack)
 {
-    for (uint32_t id = 0; id < intern_count(&table->frames); id++) {
-        struct frame frame = stack_table_frame(table, id);
-        if (frame_origin(&frame) == KIND_USER && !is_from_string(&frame))
+    for (size_t i = 0; i < stack.count; i++) {
+        struct frame frame = stack_table_frame(table, stack.ids[i]);
+        if (frame_origin(&frame) == KIND_USER && !frame_is_from_string(&frame))
             return true;
     }
     return false;
@@ -53,17 +60,20 @@ static struct error *add_vote(struct package_votes *votes, struct slice package)
 static struct error *add_stack(struct package_votes *votes, struct id_list stack)
 {
     bool begins_in_string = false;
-    for (size_t i = stack.count; i-- > 0;) {
+    for (size_t i = stack.count; i-- > 0 && !votes->begins_in_user_code;) {
         struct frame frame = stack_table_frame(votes->table, stack.ids[i]);
-        if (is_from_string(&frame) && slice_is(frame.name, "<module>"))
-            begins_in_string = true;
-        if (slice_is(frame.name, "spawn_main"))
-            begins_in_string = false;
-
+        enum label_kind origin = frame_origin(&frame);
         struct slice package = frame_package(&frame);
-        if (package.length && slice_ends_with(frame.filename, ".py") &&
-            !slice_any(slice_is, package, LAUNCHERS)) {
-            votes->has_typed_code |= begins_in_string;
+
+        if (frame_is_from_string(&frame) || slice_is(frame.name, "spawn_main")) {
+            begins_in_string = slice_is(frame.name, "<module>");
+        } else if (origin == KIND_USER) {
+            votes->begins_in_user_code = true;
+        } else if (origin == KIND_LIBRARY && package.length &&
+                   !slice_any(slice_is, package, LAUNCHERS)) {
+            votes->begins_in_user_code = begins_in_string;
+            votes->total++;
+            votes->with_user_file += has_user_file(votes->table, (struct id_list){stack.ids, i});
             return add_vote(votes, package);
         }
     }
@@ -72,25 +82,21 @@ static struct error *add_stack(struct package_votes *votes, struct id_list stack
 
 struct error *find_user_package(const struct stack_table *table, struct slice *ret)
 {
+    CLEANUP(package_votes_deinit) struct package_votes votes = {.table = table};
+    for (uint32_t id = 0; id < intern_count(&table->stacks) && !votes.begins_in_user_code; id++)
+        TRY(add_stack(&votes, stack_table_stack(table, id)));
+
     *ret = slice_of("");
-    if (has_user_file(table))
+    if (votes.begins_in_user_code || 2 * votes.with_user_file >= votes.total)
         return NULL;
 
-    struct package_votes votes = {.table = table};
-    struct error *err = NULL;
-    for (uint32_t id = 0; id < intern_count(&table->stacks) && !err; id++)
-        err = add_stack(&votes, stack_table_stack(table, id));
-
-    for (size_t i = 0, most = 0; i < votes.counts.count && !votes.has_typed_code; i++) {
+    for (size_t i = 0, most = 0; i < votes.counts.count; i++) {
         if (votes.counts.items[i] > most) {
             most = votes.counts.items[i];
             *ret = votes.names.items[i];
         }
     }
-    intern_deinit(&votes.packages);
-    VEC_DEINIT(&votes.names);
-    VEC_DEINIT(&votes.counts);
-    return err;
+    return NULL;
 }
 
 struct error *note_user_package(const struct stack_table *table, struct warnings *warnings)

@@ -68,8 +68,9 @@ struct slice label_in_words(struct slice label)
         {LABEL_BEFORE_LOG, "(no stack: older than the log)"},
         {LABEL_FREED_AT, "(freed later at)"},
         {LABEL_HIDDEN_FRAMES, "(all frames hidden)"},
+        {"??", "(C++ without a file name)"},
     };
-    for (size_t i = 0; i < COUNT_OF(WORDS) && slice_starts_with(label, "<"); i++) {
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
         if (slice_is(label, WORDS[i][0]))
             return slice_of(WORDS[i][1]);
     }
@@ -96,7 +97,7 @@ struct error *label_forms_of(struct slice name, enum label_kind own_kind,
                              enum label_kind drawn_kind, struct buffer *scratch,
                              struct label_forms *ret)
 {
-    struct slice shown = own_kind == KIND_NO_STACK ? label_in_words(name) : name;
+    struct slice shown = own_kind == KIND_UNKNOWN ? name : label_in_words(name);
     *ret = (struct label_forms){shown, shown, shown, hint_of(name, drawn_kind)};
     if (own_kind == KIND_NO_STACK && slice_is(name, LABEL_BEFORE_LOG))
         ret->core = slice_of("(no stack: old)");
@@ -105,7 +106,8 @@ struct error *label_forms_of(struct slice name, enum label_kind own_kind,
 
     /* In an inactive block, "<gaps>" is not rounding but the free memory itself. */
     if (drawn_kind == KIND_FREE && (own_kind == KIND_GAP || own_kind == KIND_NO_STACK))
-        *ret = (struct label_forms){shown, slice_of("free"), slice_of("free"), ""};
+        *ret =
+            (struct label_forms){slice_of("free memory"), slice_of("free"), slice_of("free"), ""};
 
     switch (own_kind) {
     case KIND_NATIVE:

@@ -28,5 +28,6 @@ MUST_CHECK struct error *label_forms_of(struct slice name, enum label_kind own_k
 MUST_CHECK struct error *label_fit(const struct label_forms *forms, size_t cells, size_t spare,
                                    struct buffer *out, struct slice *ret);
 
-/** What people see in place of a label that stands for a missing stack. Else the label itself. */
+/** What people see in place of a label that stands for a missing stack or file. Else the label
+ * itself. */
 struct slice label_in_words(struct slice label);

@@ -21,25 +21,30 @@ static struct short_label cut_label(struct slice text)
     return brief;
 }
 
+static struct short_label shorten_function(struct slice function)
+{
+    CLEANUP(buffer_deinit) struct buffer buffer = {0};
+    struct slice text;
+    shorten_cpp_name(&buffer, function);
+    return cut_label(buffer_finish(&buffer, &text) ? function : text);
+}
+
 struct short_label short_label_for_programs(struct slice label)
 {
-    struct buffer buffer = {0};
     struct label_parts parts;
-    struct slice text = label;
-    if (label_split(label, &parts) && !slice_ends_with(parts.file, ".py") &&
-        slice_contains(parts.function, "::")) {
-        shorten_cpp_name(&buffer, parts.function);
-        if (buffer_finish(&buffer, &text))
-            text = label;
-    }
-
-    struct short_label brief = cut_label(text);
-    buffer_deinit(&buffer);
-    return brief;
+    bool is_cpp = label_split(label, &parts) && !slice_ends_with(parts.file, ".py") &&
+                  slice_contains(parts.function, "::");
+    return is_cpp ? shorten_function(parts.function) : cut_label(label);
 }
 
 struct short_label short_label_of(struct slice label)
 {
+    /* With --by function or --granularity function, a label has no line. */
+    struct slice function = label, file = slice_split(&function, ':');
+    struct label_parts parts;
+    if (!label_split(label, &parts) && slice_contains(function, "::") &&
+        slice_contains(function, "(") && function.data[0] != ':' && !slice_ends_with(file, ".py"))
+        return shorten_function(function);
     return short_label_for_programs(label_in_words(label));
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from color import blend, contrast, parse
 from page import TESTDATA, PageTest
-from webdriver import ARROW_LEFT, ARROW_RIGHT
+from webdriver import ARROW_LEFT, ARROW_RIGHT, ENTER
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
 
@@ -206,6 +206,15 @@ class FlameGraphs(ReportTest):
         lit = {name for name, each in self.named(END).items() if "faded" not in each.classes}
         self.assertEqual(lit, {"forward", "backward"})
         self.assertIn("74.0 MiB", self.text(f"{END} .matched"))
+
+    def test_the_page_scrolls_to_a_match_and_the_status_line(self):
+        self.report(OOM)
+        self.value(f"document.querySelector('{MOVING} .search').scrollIntoView({{block: 'end'}})")
+        self.click_control(f"{MOVING} .search")
+        self.browser.press("attention" + ENTER)
+        cursor, status = (self.box(f"{MOVING} {part}") for part in (".frame-cursor", ".status"))
+        self.assertLessEqual(cursor["bottom"], status["top"])
+        self.assertLessEqual(status["bottom"], self.value("innerHeight") + 1)
 
     def test_a_stack_that_vanished_stays_visible(self):
         self.report(self.write(AFTER), "--baseline", self.write(BEFORE))

@@ -47,19 +47,19 @@ class SearchTest(PageTest):
         self.assertTrue(self.text(".status").endswith("hit2"))
 
     def test_sixty_thousand_equally_thin_leaves_are_all_found(self):
-        self.render("".join(f"main;leaf_{number} 1\n" for number in range(60_000)))
+        self.render("".join(f"main;{'long_' * 12}leaf_{number} 1\n" for number in range(60_000)))
         self.assertIn("Matched 60,000 samples", self.search("leaf"))
-        self.assertIn("Matched 1 samples", self.search("^leaf_59999$"))
-        self.assertEqual(self.names("match"), ["leaf_59999"])
+        self.assertIn("Matched 1 samples", self.search("leaf_59999$"))
+        self.assertEqual(self.names("match"), ["long_" * 12 + "leaf_59999"])
 
     def test_the_sum_is_a_lower_bound_when_frames_are_left_out_of_the_file(self):
-        self.render("".join(f"rest;hit_{number}_{'x' * 200} 1\n" for number in range(20_000)))
+        self.render("".join(f"rest;hit_{number}_{'x' * 600} 1\n" for number in range(20_000)))
         self.browser.press("/hit")
         said = re.fullmatch(
             r"Matched at least ([\d,]+) .*; ([\d,]+) is in frames too thin.*", self.text(".matched")
         )
         found, unknown = (int(number.replace(",", "")) for number in said.groups())
-        self.assertGreater(found, 5000)
+        self.assertGreater(found, 2000)
         self.assertEqual(found + unknown, 20_000)
 
     def test_characters_beyond_the_basic_plane_count_as_one(self):

@@ -128,6 +128,17 @@ class BottomUp(ViewTest):
         self.assertEqual(self.zoom(), ("a.py:9:f", "9.0 MiB"))
         self.assertEqual(self.row(4), [("a.py:1:f", "6.0 MiB"), ("a.py:2:f", "3.0 MiB")])
 
+    def test_a_zoom_inside_a_line_becomes_that_line(self):
+        self.open(
+            self.draw(
+                "memory",
+                stacks=json_of(block(MIB, own(1), own(9), library("mm")), block(MIB, own(2))),
+            )
+        )
+        self.click("nn.py:1:mm")
+        self.browser.press("b")
+        self.assertEqual(self.zoom(), ("a.py:9:f", "1.0 MiB"))
+
     def test_folded_text_turns_either_way(self):
         stacks = "a;x 3\nb;x 2\nb;y 4\n"
         for first, second in (((), ("--reverse",)), (("--reverse",), ())):
@@ -143,3 +154,10 @@ class Header(ViewTest):
         self.assertEqual(self.text("header button"), "9.0 MiB a.py:9:f")
         self.click_control("header button")
         self.assertEqual(self.names("match"), ["a.py:9:f"] * 2)
+
+    def test_a_site_that_calls_other_sites_gets_both_figures(self):
+        self.open(
+            self.draw("memory", stacks=json_of(block(3 * MIB, own(1)), block(MIB, own(1), own(2))))
+        )
+        self.click_control("header button")
+        self.assertRegex(self.text(".matched"), "Matched 4.0 MiB.*; 3.0 MiB without")

@@ -125,6 +125,12 @@ class InstalledJob(CliTest):
             stack, note = self.user_frames([own, *ENGINE], ENGINE)
             self.assertEqual((stack.count(";"), "vllm" in stack + note), (0, False))
 
+    def test_a_few_files_from_elsewhere_do_not_matter_but_many_do(self):
+        downloaded = frame("/home/.cache/huggingface/modules/net.py", 1, "forward")
+        stack, _ = self.user_frames([*ENGINE, downloaded], ENGINE, [*ENGINE, KERNEL])
+        self.assertEqual(stack, "engine.py:1:run;llama.py:1:forward;net.py:1:forward")
+        self.assertEqual(self.user_frames([*ENGINE, MODEL], ENGINE), ("model.py:9:forward", ""))
+
     def test_user_code_overrides_it(self):
         stack, note = self.user_frames([*ENGINE, KERNEL], options=("--user-code", "flash_attn"))
         self.assertEqual((stack, note), ("interface.py:1:attention", ""))

@@ -42,6 +42,9 @@ class Sites(CliTest):
                 with self.subTest(name, options=options):
                     top = json.loads(self.output("top", TESTDATA / name, *options, "--format=json"))
                     rows = [(r["site"], r["bytes"]) for r in top["rows"] if r["site"][0] != "<"]
+                    rows = [
+                        (re.sub(r".*::(\w+)::apply.*", r"\1", site), size) for site, size in rows
+                    ]
                     picture = Picture(self.output("memory", TESTDATA / name, *options))
                     self.assertEqual(header_sites(picture), rows[:3])
 
@@ -54,6 +57,10 @@ class Sites(CliTest):
         self.assertEqual(header_sites(picture), [("a.py:9:f", 6 * MIB), ("a.py:4:f", 4 * MIB)])
         tree = self.output("memory", *files, "--format", "tree")
         self.assertIn("Largest sites: a.py:9:f (6.0 MiB), a.py:4:f (4.0 MiB)", tree)
+
+    def test_compare_adds_up_no_site_over_its_two_sides(self):
+        sides = [self.write(f"{size}.json", json_of(block(size, line(1)))) for size in (512, 1024)]
+        self.assertNotIn("site", self.output("compare", *sides, "--format", "tree"))
 
 
 class NoStack(CliTest):
@@ -128,6 +135,12 @@ class FreeBlocks(CliTest):
         tree = self.output("segments", "--format", "tree", stdin=self.text)
         self.assertIn("Largest free block: 16.5 MiB in seg_4096", tree)
         self.assertRegex(tree, r"16.5 MiB .* free block\n +16.0 MiB .* free block\n")
+
+    def test_a_private_pool_and_the_device_are_named(self):
+        pooled = segment(block(4 * MIB, state="inactive"), segment_pool_id=[0, 3], device=1)
+        text = json.dumps(snapshot(pooled, segment(block(MIB, state="inactive"))))
+        tree = self.output("segments", "--format", "tree", stdin=text)
+        self.assertIn("4.0 MiB in seg_4096, stream_0, private pool 0_3, device 1", tree)
 
     def test_a_block_with_dead_history_is_still_one(self):
         history = [{"real_size": MIB, "frames": [line(number)]} for number in (1, 2)]

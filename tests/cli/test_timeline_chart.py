@@ -83,11 +83,11 @@ class Chart(CliTest):
 
     def test_a_filtered_chart_says_by_what_and_how_much_is_left(self):
         options = ("--focus", ":(1|2|3):", "--ignore", ":3:")
-        said = "Filtered by --focus ':(1|2|3):' --ignore ':3:': at its peak, this is 43.0 MiB"
+        said = "Filtered by --focus ':(1|2|3):' --ignore ':3:': this peak of 43.0 MiB"
         self.assertIn(said, " ".join(self.picture(*options).texts))
         self.assertIn(
-            "30.0 MiB of the 255.0 MiB allocated (11.8%)",
-            " ".join(self.text("--focus", ":10:").split()),
+            "45.1% of the unfiltered peak of 255.0 MiB",
+            " ".join(self.text("--focus", ":15:").split()),
         )
         self.assertIn("--stream 7: no block passes", self.text("--stream", "7"))
         self.assertNotIn("Filtered", self.text())

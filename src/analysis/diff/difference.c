@@ -146,6 +146,10 @@ struct error *compare_segments(const struct side *before, const struct side *aft
     struct error *err = add_unshared(&sum, *before, after, *options, "only_before");
     if (!err)
         err = add_unshared(&sum, *after, before, *options, "only_after");
+
+    /* A site's sum over both sides would mean nothing. */
+    for (size_t i = 0; i < ret->labels.count; i++)
+        ret->labels.items[i].site_bytes = 0;
     profile_sum_deinit(&sum);
     return err;
 }

@@ -47,6 +47,7 @@ static void find_largest_free_block(struct flame_graph *graph)
             slice_starts_with(profile_label_text(profile, prefix.ids[prefix.count - 1]),
                               LABEL_FREE_BLOCK)) {
             graph->largest_free_block = bytes;
+            graph->its_label = prefix.ids[prefix.count - 1];
             graph->its_place = (struct id_list){prefix.ids, prefix.count - 2};
         }
     }

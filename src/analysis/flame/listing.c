@@ -11,6 +11,7 @@ enum {
     /* A graph of more nodes cannot be listed whole, and gets only this part of the budget. */
     MOST_NODES = 250000,
     HUGE_GRAPH_DIVISOR = 4,
+    WHOLE_GRAPH_FACTOR = 5,
 };
 
 /** A frame whose parent is listed. */
@@ -113,17 +114,31 @@ static size_t bytes_of(const struct lister *lister, const struct flame_node *nod
                 : bytes_of_name(profile_label_text(lister->profile, node->label)));
 }
 
+static size_t choose_budget(const struct lister *lister, const struct listing_options *options)
+{
+    const struct profile *profile = lister->profile;
+    if (lister->trees[0].tree->nodes.count > MOST_NODES)
+        return options->budget / HUGE_GRAPH_DIVISOR;
+
+    /* Folded text is searched for single names, so it is worth more room to have them all. */
+    size_t bytes = lister->trees[0].tree->nodes.count * (FRAME_BYTES + lister->line_bytes);
+    for (uint32_t i = 0; i < profile->labels.count && !profile->variant_choices; i++)
+        bytes += bytes_of_name(profile_label_text(profile, i));
+    return !profile->variant_choices && bytes <= WHOLE_GRAPH_FACTOR * options->budget
+               ? SIZE_MAX
+               : options->budget;
+}
+
 static struct error *choose_frames(struct lister *lister, const struct listing_options *options)
 {
     double total = amount_to_double(lister->trees[0].tree->nodes.items[0].total);
     for (uint32_t tree = 0; tree < lister->listing->tree_count; tree++)
         TRY(list_node(lister, tree, 0, tree ? HUGE_VAL : options->drawn_share * total));
 
-    bool is_huge = lister->trees[0].tree->nodes.count > MOST_NODES;
-    size_t budget = options->budget / (is_huge ? HUGE_GRAPH_DIVISOR : 1);
+    size_t budget = choose_budget(lister, options);
 
     /* A frame with a huge name is passed over, as long as there is room for many others. */
-    for (size_t left = budget; lister->candidates.count && left > budget / 100;) {
+    for (size_t left = budget; lister->candidates.count && left > options->budget / 400;) {
         struct candidate next = pop_candidate(lister);
         const struct flame_node *node = &lister->trees[next.tree].tree->nodes.items[next.node];
         size_t bytes = bytes_of(lister, node, next.node);

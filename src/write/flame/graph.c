@@ -165,4 +165,8 @@ void graph_describe_free_block(const struct graph *graph, struct buffer *out)
         buffer_add_text(out, i + 1 < place.count ? ", " : "");
         utf8_add_printable(out, profile_label_text(graph->tree->profile, place.ids[i]));
     }
+
+    const char *remarks =
+        strchr(profile_label_text(graph->tree->profile, graph->flame->its_label).data, ',');
+    buffer_add_text(out, remarks ? remarks : "");
 }

@@ -112,8 +112,11 @@ static void draw_item(struct flow *flow, struct item item)
     struct slice words = utf8_fit(item.words, room - MIN(room, used));
 
     output_text(flow->out, "<g");
-    if (item.frame.length)
-        xml_attribute(flow->out, "data-frame", item.frame.data);
+    if (item.frame.length) {
+        output_text(flow->out, " data-frame=\"");
+        xml_add(flow->out, item.frame);
+        output_text(flow->out, "\"");
+    }
     output_text(flow->out, "><title>");
     xml_add(flow->out, item.frame.length ? item.frame : item.words);
     output_text(flow->out, ": ");
@@ -177,7 +180,7 @@ static struct error *draw_sites(struct flow *flow)
         bytes = label->site_bytes;
         draw_item(flow, (struct item){amount_of(bytes),
                                       label->kind == KIND_USER ? forms.brief : forms.core, "plain",
-                                      forms.name});
+                                      label->kind == KIND_OPERATOR ? forms.brief : forms.name});
     }
     if (flame->bytes_without_stack > bytes)
         draw_item(flow, (struct item){amount_of(flame->bytes_without_stack),

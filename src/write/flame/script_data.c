@@ -156,7 +156,8 @@ static struct error *add_tree(struct data_writer *writer, const struct listed_tr
     for (size_t i = 0; i < tree->list.count; i++) {
         const struct listed_frame *frame = &tree->list.items[i];
         uint32_t *number = &writer->name_numbers[name_key(frame)];
-        add_number(&writer->json, frame->depth);
+        if (i && frame->depth != frame[-1].depth + 1)
+            add_number(&writer->json, frame->depth);
         if (*number) {
             buffer_add_byte(&writer->json, ',');
             add_number(&writer->json, *number - 1);

@@ -82,9 +82,12 @@ static void describe_figures(const struct graph *graph, struct buffer *out)
 static void describe_sites(const struct flame_graph *flame, struct buffer *out)
 {
     const struct profile *profile = flame->tree.profile;
-    for (size_t i = 0; i < flame->site_count && flame->site_count > 1; i++) {
+    for (size_t i = 0; i < flame->site_count; i++) {
         uint32_t label = flame->largest_sites[i];
-        buffer_format(out, "%s%s (%s)", i ? ", " : "Largest sites: ",
+        buffer_format(out, "%s%s (%s)",
+                      i                       ? ", "
+                      : flame->site_count > 1 ? "Largest sites: "
+                                              : "Only site: ",
                       shortest_label_of(profile_label_text(profile, label)).text,
                       size_format(profile->labels.items[label].site_bytes).text);
     }

@@ -2,7 +2,8 @@
 //
 //   names  [[full, 4 * paint + 2 * is free + is level, brief, core, hint], ...]
 //   trees  [{frames, nodes: "depth,name;..."}, ...], one for each frame choice. The first is drawn.
-//          Each node comes before its children. One without a name has the next unused name.
+//          Each node comes before its children. One without a depth is the child of the one before,
+//          and one without a name has the next unused name.
 //   lines  "end,...,weight,...;...", with an end for each tree, as in model/flame_graph.h.
 //          An empty weight is the same as the one before.
 import { parseWeight } from "./numbers.js";
@@ -86,9 +87,11 @@ function readNodes(text, rootName, findName) {
   /** @type {Node[]} */
   const nodes = [{ index: 0, parent: null, name: rootName }];
   const path = [nodes[0]];
-  for (const [depth, name] of recordsOf(text)) {
-    const node = { index: nodes.length, parent: path[Number(depth) - 1], name: findName(name) };
-    path[Number(depth)] = node;
+  let depth = 0;
+  for (const [givenDepth, name] of recordsOf(text)) {
+    depth = Number(givenDepth) || depth + 1;
+    const node = { index: nodes.length, parent: path[depth - 1], name: findName(name) };
+    path[depth] = node;
     nodes.push(node);
   }
   return nodes;

@@ -5,7 +5,9 @@ import { commandFor } from "./keys.js";
 import { factsOf } from "./labels.js";
 import { formatWeight } from "./numbers.js";
 import { Picture } from "./picture.js";
-import { compileSearch, describeMatches, findBetterChoice, findMatches, isMatch } from "./search.js";
+import {
+  compileSearch, describeMatches, findBetterChoice, findMatches, isMatch,
+} from "./search.js";
 import { framesUpTo, weighTree, widestOf } from "./tree.js";
 import { frameById, positionAtFrame, positionInView, presentZoom, treeAt } from "./views.js";
 
@@ -129,6 +131,7 @@ export class FlameGraph {
     const isNewTree = treeKeyOf(state.position) !== treeKeyOf(this.state.position);
     const isUnweighed = isNewTree || column !== this.column || !this.picture.rows;
     const isMoved = isUnweighed || state.position !== this.state.position;
+    if (state.search !== this.state.search) this.cursor = null;
     Object.assign(this, { state, column });
     this.search = state.search ? compileSearch(state.search, state.ignoresCase) : null;
 
@@ -144,6 +147,8 @@ export class FlameGraph {
       this.picture.reveal(this.zoomed);
     } else {
       this.picture.highlight(this.search);
+      this.picture.placeCursor(this.cursor);
+      this.describe();
       this.onLayout();
     }
   }
@@ -164,7 +169,8 @@ export class FlameGraph {
     update(toolbar.ignoreCase, { "aria-pressed": state.ignoresCase });
     toolbar.reset.toggleAttribute("disabled", !zoomed.parent && !search);
     toolbar.result.classList.toggle("is-shown", !!search);
-    toolbar.matched.textContent = search && describeMatches(data, search, tree, zoomed);
+    toolbar.matched.textContent =
+      search && describeMatches(data, search, tree, zoomed, this.column);
 
     const better = search && findBetterChoice(data, search, tree, this.column);
     toolbar.better.hidden = !better;
@@ -209,6 +215,7 @@ export class FlameGraph {
     if (frame.depth >= this.picture.rows) this.draw();
     this.picture.placeCursor(frame);
     this.picture.reveal(frame);
+    this.picture.cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
     this.describe();
   }
 

@@ -1,7 +1,7 @@
 // Finds the frames that a search matches, and adds them up.
 import { formatWithShare, placeOf } from "./labels.js";
 import { formatWeight } from "./numbers.js";
-import { framesUpTo } from "./tree.js";
+import { framesUpTo, listedTreeIndex } from "./tree.js";
 
 /** @import { Data, Name } from "./data.js" */
 /** @import { Frame, Tree } from "./tree.js" */
@@ -98,25 +98,47 @@ function sumOf(frames, side) {
 }
 
 /**
+ * The weight whose site, the innermost frame of the user's code, is a match.
+ * @param {Data} data
+ * @param {Search} search
+ * @param {number} column
+ */
+function weightAtSites(data, search, column) {
+  const user = listedTreeIndex(data, "user");
+  const lines = user < 0 || data.isReversed ? [] : data.lines;
+  return lines.reduce((total, { ends, weights }) => {
+    const { name } = data.trees[user].nodes[ends[user] >> 1];
+    return !name.isLevel && search.matches(name) ? total + weights[column] : total;
+  }, 0n);
+}
+
+/**
  * @param {Data} data
  * @param {Search} search
  * @param {Tree} tree
  * @param {Frame} zoomed
+ * @param {number} column
  */
-export function describeMatches(data, search, tree, zoomed) {
+export function describeMatches(data, search, tree, zoomed, column) {
   const { frames, unlisted } = findMatches(search, tree, tree.frames[0]);
   const isInMatch = framesUpTo(zoomed).some((frame) => isMatch(search, tree, frame));
   const inView = sumOf(isInMatch ? [zoomed] : findMatches(search, tree, zoomed).frames, "after");
 
   /** @param {bigint} weight */
   const format = (weight) => formatWeight(weight, data.countName);
+  const tooThin = `${format(unlisted)} is in frames too thin to be in this file`;
+  if (unlisted && !frames.length) return `No match, but ${tooThin}`;
+
+  const total = sumOf(frames, "after");
+  const atSites = weightAtSites(data, search, column);
   return [
     search.isPlainText ? "As plain text, matched " : "Matched ",
     unlisted ? "at least " : "",
-    formatWithShare(data, sumOf(frames, "after"), tree.span),
+    formatWithShare(data, total, tree.span),
     data.showsLosses ? `, from ${format(sumOf(frames, "before"))}` : "",
+    atSites && atSites < total ? `; ${format(atSites)} without your code that it calls` : "",
     zoomed.parent ? `; ${format(inView)} in view` : "",
-    unlisted ? `; ${format(unlisted)} is in frames too thin to be in this file` : "",
+    unlisted ? `; ${tooThin}` : "",
   ].join("");
 }
 

@@ -9,6 +9,7 @@ import { listedTreeIndex } from "./tree.js";
 /** @import { Zoom } from "./views.js" */
 
 const MOST_KEPT_ZOOMS = 20;
+const FEWEST_ROWS = 6;
 
 const svg = /** @type {Element} */ (document.currentScript?.parentElement);
 const data = readData(/** @type {Element} */ (svg.querySelector("#graph")));
@@ -103,6 +104,7 @@ function copyItem(row, item) {
 
   copy.addEventListener("click", () => {
     graph.change({ search: `^${escapePattern(frame)}$` });
+    graph.picture.scroller.focus({ preventScroll: true });
     graph.goToLargestMatch();
   });
 }
@@ -137,18 +139,21 @@ if (!data.hasFixedWidth) update(svg, { width: "100%" });
 const graph = new FlameGraph(page, data, Number(data.isDifferential));
 graph.onChange = saveState;
 
-/** The frames scroll in what the window has left, but get a third of it at least. */
+/** The frames scroll in what the window has left. */
 function fitToWindow() {
   const { scroller } = graph.picture;
   const rest = page.getBoundingClientRect().height - scroller.getBoundingClientRect().height;
   const windowHeight = Math.min(document.documentElement.clientHeight, window.innerHeight);
-  const height = Math.floor(Math.max(windowHeight - rest, windowHeight / 3));
+  const height = Math.floor(Math.max(windowHeight - rest, FEWEST_ROWS * data.frameHeight));
   graph.picture.keepRootInPlace(() => (scroller.style.maxHeight = `${height}px`));
   update(svg, { height: Math.ceil(page.getBoundingClientRect().height) });
 }
 
 window.addEventListener("keydown", (event) => graph.handleKey(event));
-window.addEventListener("resize", fitToWindow);
+window.addEventListener("resize", () => {
+  fitToWindow();
+  graph.moveCursor(graph.cursor);
+});
 window.addEventListener("hashchange", () => {
   if (location.hash.slice(1) !== fragmentOf(graph.state)) restoreState();
 });

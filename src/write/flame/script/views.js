@@ -52,7 +52,8 @@ export function treeAt(data, position) {
 }
 
 /**
- * The frame that has just these lines, if there is one. Of several, the one with this name.
+ * The frame that has just these lines, if there is one. Of several, the one with this name, or
+ * else the innermost.
  * @param {Tree} tree
  * @param {boolean[]} hasLine
  * @param {Frame} like
@@ -67,7 +68,8 @@ function findFrameOfLines(tree, hasLine, like) {
   const exact = tree.frames.filter(
     (frame) => frame.lineCount === like.lineCount && counts[frame.id] === like.lineCount,
   );
-  return exact.find((frame) => frame.name === like.name) ?? exact.pop();
+  const innermost = tree.view.isBottomUp ? exact.find((frame) => !frame.name.isLevel) : undefined;
+  return exact.find((frame) => frame.name === like.name) ?? innermost ?? exact.pop();
 }
 
 /**
