@@ -4,10 +4,11 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson>=1.7.13)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 # msgpack-c changed its package name in version 6.
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 set(MEMVIZ_DEPENDENCIES Threads::Threads ZLIB::ZLIB PkgConfig::CJSON PkgConfig::XXHASH
-                        PkgConfig::MSGPACK)
+                        PkgConfig::UTF8PROC PkgConfig::MSGPACK)
 
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd>=1.4)
 if(ZSTD_FOUND)

@@ -1,41 +1,31 @@
 #include "base/utf8.h"
 
 #include <stdio.h>
+#include <utf8proc.h>
 
-const struct width_range UTF8_WIDTH_RANGES[] = {
-    {0x0300, 0x036F, 0},   {0x1100, 0x115F, 2},   {0x1AB0, 0x1AFF, 0}, {0x1DC0, 0x1DFF, 0},
-    {0x200B, 0x200F, 0},   {0x20D0, 0x20FF, 0},   {0x2E80, 0x3098, 2}, {0x3099, 0x309A, 0},
-    {0x309B, 0xA4CF, 2},   {0xAC00, 0xD7A3, 2},   {0xF900, 0xFAFF, 2}, {0xFE00, 0xFE0F, 0},
-    {0xFE20, 0xFE2F, 0},   {0xFE30, 0xFE6F, 2},   {0xFF00, 0xFF60, 2}, {0xFFE0, 0xFFE6, 2},
-    {0x1F300, 0x1FAFF, 2}, {0x20000, 0x3FFFD, 2},
+enum {
+    EMOJI_SELECTOR = 0xFE0F,
+    FIRST_EMOJI_BLOCK = 0x1F000,
 };
-const size_t UTF8_WIDTH_RANGE_COUNT = COUNT_OF(UTF8_WIDTH_RANGES);
 
 size_t utf8_decode_exactly(struct slice text, uint32_t *ret)
 {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text.data;
-
+    const uint8_t *bytes = (const uint8_t *)text.data;
     *ret = bytes[0];
     if (bytes[0] < 0x80)
         return 1;
 
-    *ret = 0xDC00U + bytes[0];
-    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > text.length)
-        return 1;
-
-    uint32_t code_point = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 1;
-        code_point = code_point << 6 | (bytes[i] & 0x3FU);
+    /* utf8proc refuses the surrogates that Python encodes. */
+    if (text.length >= 3 && bytes[0] == 0xED && (bytes[1] & 0xE0) == 0xA0 &&
+        (bytes[2] & 0xC0) == 0x80) {
+        *ret = 0xD000U | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU);
+        return 3;
     }
-    if (code_point < SMALLEST[length] || code_point > 0x10FFFF)
-        return 1;
 
-    *ret = code_point;
-    return length;
+    utf8proc_int32_t code_point;
+    utf8proc_ssize_t length = utf8proc_iterate(bytes, (utf8proc_ssize_t)text.length, &code_point);
+    *ret = length > 0 ? (uint32_t)code_point : 0xDC00U + bytes[0];
+    return length > 0 ? (size_t)length : 1;
 }
 
 size_t utf8_decode(struct slice text, uint32_t *ret)
@@ -56,14 +46,9 @@ bool utf8_is_valid(struct slice text)
 
 void utf8_encode(struct buffer *out, uint32_t code_point)
 {
-    static const uint32_t LEAD[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-
-    char bytes[4];
-    for (size_t i = length - 1; i > 0; i--, code_point >>= 6)
-        bytes[i] = (char)(0x80 | (code_point & 0x3F));
-    bytes[0] = (char)(LEAD[length] | code_point);
-    buffer_add(out, (struct slice){bytes, length});
+    uint8_t bytes[4];
+    utf8proc_ssize_t length = utf8proc_encode_char((utf8proc_int32_t)code_point, bytes);
+    buffer_add(out, (struct slice){(const char *)bytes, (size_t)length});
 }
 
 bool utf8_parse_escape(struct slice text, size_t digits, uint32_t *ret)
@@ -124,23 +109,34 @@ void utf8_make_printable(char *text)
     }
 }
 
+static bool takes_no_room(utf8proc_category_t category)
+{
+    return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME ||
+           category == UTF8PROC_CATEGORY_CF;
+}
+
 static size_t cells_of(uint32_t code_point)
 {
-    for (size_t i = 0; i < UTF8_WIDTH_RANGE_COUNT && code_point >= UTF8_WIDTH_RANGES[i].first;
-         i++) {
-        if (code_point <= UTF8_WIDTH_RANGES[i].last)
-            return UTF8_WIDTH_RANGES[i].cells;
-    }
-    return 1;
+    /* The selector turns the narrow symbol before it into an emoji of two cells. */
+    if (code_point < 0x80 || code_point == EMOJI_SELECTOR)
+        return 1;
+
+    /* A character that is newer than the library is probably an emoji or an ideograph. */
+    utf8proc_category_t category = utf8proc_category((utf8proc_int32_t)code_point);
+    if (category == UTF8PROC_CATEGORY_CN && code_point >= FIRST_EMOJI_BLOCK)
+        return 2;
+
+    /* utf8proc also gives 0 to spacing vowel signs, and to controls, which we show as spaces. */
+    int cells = utf8proc_charwidth((utf8proc_int32_t)code_point);
+    return cells || takes_no_room(category) ? (size_t)cells : 1;
 }
 
 bool utf8_is_visible(uint32_t code_point)
 {
-    bool is_blank = code_point == 0xA0 || code_point == 0xAD || code_point == 0x3000 ||
-                    code_point == 0xFEFF || (code_point >= 0x2000 && code_point <= 0x200A) ||
-                    (code_point >= 0x2028 && code_point <= 0x202F) ||
-                    (code_point >= 0x205F && code_point <= 0x206F);
-    return !is_blank && !utf8_is_control(code_point) && cells_of(code_point) > 0;
+    utf8proc_category_t category = utf8proc_category((utf8proc_int32_t)code_point);
+    bool is_blank = category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_ZL ||
+                    category == UTF8PROC_CATEGORY_ZP || category == UTF8PROC_CATEGORY_CC;
+    return code_point == ' ' || (!is_blank && !takes_no_room(category));
 }
 
 struct character_name utf8_name_character(struct slice text)

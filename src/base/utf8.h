@@ -40,16 +40,9 @@ struct character_name {
 struct character_name utf8_name_character(struct slice text);
 bool utf8_is_visible(uint32_t code_point);
 
-/** The terminal cells that `text` takes. */
+/** The terminal cells that `text` takes: the sum over its code points, as in the SVG's script. */
 size_t utf8_width(struct slice text);
 /** The longest start of `text` that fits in `cells`. Accents stay with their letter. */
 struct slice utf8_fit(struct slice text, size_t cells);
 /** Removes a line of at most `cells` from `rest`, breaking at a space where there is one. */
 struct slice utf8_take_line(struct slice *rest, size_t cells);
-
-/** The code points that are not one cell wide. */
-struct width_range {
-    uint32_t first, last, cells;
-};
-extern const struct width_range UTF8_WIDTH_RANGES[];
-extern const size_t UTF8_WIDTH_RANGE_COUNT;

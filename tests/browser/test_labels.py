@@ -2,7 +2,15 @@
 
 from page import STACKS, PageTest, frames_in_file
 
-WIDE_NAMES = ["模型的前向传播" * 4, "e\u0301" * 30, "🔥x" * 12, "한글ｗｉｄｅ" * 4, "W" * 40]
+EMOJI = ("✅", "⚡", "🚀", "\u2764\ufe0f")
+WIDE_NAMES = [
+    "模型的前向传播" * 4,
+    "e\u0301" * 30,
+    "🔥x" * 12,
+    "한글ｗｉｄｅ" * 4,
+    "W" * 40,
+    *(emoji * 20 for emoji in EMOJI),
+]
 
 # Each name at widths from too thin for a label to wide enough for all of it.
 WIDE_STACKS = "".join(
@@ -78,6 +86,13 @@ class LabelTest(PageTest):
         self.assert_script_agrees_with(self.render(WIDE_STACKS))
         self.assertIn("模型…", [frame.label for frame in self.frames()])
         self.assert_labels_fit()
+
+    def test_an_emoji_gets_the_room_of_an_ideograph(self):
+        """Without an emoji font, a browser draws narrow boxes, which fit in any label."""
+        symbols = ("模", *EMOJI)
+        self.render(";".join(symbol * 100 for symbol in symbols) + " 1\n")
+        counts = {self.frame(symbol * 100).label.count(symbol) for symbol in symbols}
+        self.assertEqual(len(counts), 1, counts)
 
     def test_weights_and_options(self):
         for stacks, *options in (

@@ -11,6 +11,7 @@ from programs import ROOT, path_from_environment, succeed
 SNAPSHOT = (ROOT / "testdata/oom.msgpack.gz").read_bytes()
 NOBODY = 65534
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so")
+LIBRARIES = ("libcjson", "libutf8proc")
 
 
 class Package(unittest.TestCase):
@@ -43,16 +44,19 @@ class Package(unittest.TestCase):
         for binary in (prefix / "bin/memviz", *prefix.glob("lib*/libmemviz.so")):
             found = re.findall(r"(\S+) => (.*) \(", succeed("ldd", binary))
             others = [path for name, path in found if not C_LIBRARY.match(name)]
-            self.assertTrue(any("libcjson" in path for path in others), found)
+            for library in LIBRARIES:
+                self.assertTrue(any(library in path for path in others), found)
             self.assertEqual([path for path in others if not path.startswith(str(prefix))], [])
-        self.assertTrue(list(prefix.glob("share/doc/memviz/licences/libcjson*")))
+        for library in LIBRARIES:
+            self.assertTrue(list(prefix.glob(f"share/doc/memviz/licences/{library}*")), library)
 
     def test_debian_package(self):
         package = self.make("DEB", "*.deb")
-        self.assertIn("libcjson", succeed("dpkg-deb", "--field", package, "Depends"))
         succeed("dpkg-deb", "--extract", package, self.dir / "root")
 
         prefix = self.dir / "root/usr"
         self.check_main_job(prefix / "bin/memviz")
         self.assertTrue((prefix / "share/zsh/vendor-completions/_memviz").exists())
-        self.assertEqual(list(prefix.glob("**/libcjson*")), [])
+        for library in LIBRARIES:
+            self.assertIn(library, succeed("dpkg-deb", "--field", package, "Depends"))
+            self.assertEqual(list(prefix.glob(f"**/{library}*")), [])
