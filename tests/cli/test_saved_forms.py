@@ -104,7 +104,9 @@ class AnyJson(AnyText):
         }
         for name, text in forms.items():
             with self.subTest(name):
-                self.assertRegex(self.refusal(text), r"saved: (line|byte) \d+: [^;]*JSON")
+                self.assertRegex(
+                    self.refusal(text), r"saved: (line \d+, column|byte) \d+: [^;]*JSON"
+                )
 
     def test_other_text_around_it_or_instead_of_it(self):
         forms = {
@@ -228,42 +230,32 @@ class Budget(AnyJson, CliTest):
         for size in ("0,5GB", "500,000kB"):
             self.assertIn("max_reserved", self.refusal(self.edited("0.5GB", size)))
 
-    def test_the_line_of_a_mistake(self):
-        mistakes = {
-            3: self.edited(str(GB), "1_000_000_000"),
-            4: self.edited('"0.5GB"', "0.5GB"),
-            5: self.edited("true", "True"),
+    def test_the_place_of_a_mistake(self):
+        """cJSON stops one byte after the start of a bad key, or of a string without an end."""
+        places = {
+            self.edited(str(GB), "1_000_000_000"): (3, 16),
+            self.edited('"0.5GB"', "0.5GB"): (4, 22),
+            self.edited("true", "True"): (5, 13),
+            '{\n"no_oom": true,\n}\n': (3, 2),
+            "{“no_oom”: true}": (1, 2),
+            "{'no_oom': true}": (1, 3),
+            '{\n// why\n"no_oom": true}': (2, 2),
+            '{"no_oom": true} # why': (1, 18),
+            '{"no_oom":\u00a0true}': (1, 11),
+            '\u200b{"no_oom": true}': (1, 1),
+            '{"no_oom": true}\x1a': (1, 17),
+            '{"schema": 1\n"no_oom": true}': (2, 1),
+            '{"baseline": "größe\\data"}': (1, 20),
+            '{"baseline": "a\\': (1, 15),
+            '{"no_oom": true\n': (1, 16),
+            '{"no_oom": true}\n\n{}': (3, 1),
+            '{"no_oom": }': (1, 12),
         }
-        for line, text in mistakes.items():
-            for ending in ("\n", "\r\n"):
-                with self.subTest(line=line, ending=ending):
-                    message = self.refusal(text.replace("\n", ending))
-                    self.assertIn(f"line {line}: invalid JSON", message)
-
-    def test_the_cause_of_a_mistake(self):
-        causes = {
-            '{\n"no_oom": true,\n}': "line 2: invalid JSON: the last item must have no comma",
-            "{“no_oom”: true}": "straight double quotes, not '“'",
-            "{'no_oom': true}": 'straight double quotes, not "\'"',
-            '{\n// why\n"no_oom": true}': "line 2: invalid JSON: it can have no comments",
-            '{"no_oom": true} # why': "no comments",
-            '{"no_oom": True}': "True is no number, true, false or text in double quotes",
-            "{no_oom: true}": "no_oom is no number",
-            '{"no_oom":\u00a0true}': "U+00A0 is out of place",
-            '\u200b{"no_oom": true}': "U+200B is out of place",
-            '{"no_oom": true}\x1a': "U+001A is out of place",
-            '{"schema": 1\n"no_oom": true}': "line 2: invalid JSON: a comma or a colon is missing",
-            '{"baseline": "C:\\data"}': "a backslash in a string must be doubled",
-            '{"baseline": "a,\n"no_oom": true}': "line 1: invalid JSON: a string lacks its closing",
-            '{"baseline": "a\\': "a string lacks its closing quote",
-            '{"no_oom": true\n': "a closing bracket is missing",
-            '{"no_oom": true}{}': "more follows the last bracket",
-            '{"no_oom": }': "missing or misplaced",
-            r"{\rtf1\ansi}": "'\\' is out of place",
-        }
-        for text, cause in causes.items():
-            with self.subTest(text):
-                self.assertIn(cause, self.refusal(text))
+        for text, (line, column) in places.items():
+            for form in (str, *(TEXT_FORMS[name] for name in ("CRLF", "CR", "byte order mark"))):
+                with self.subTest(form(text)):
+                    expected = f"line {line}, column {column}: invalid JSON; check the commas"
+                    self.assertIn(expected, self.refusal(form(text)))
 
     def test_the_schema_as_a_string(self):
         self.assert_same_or_named(self.edited('"schema": 1', '"schema": "1"'), "schema: .*number")

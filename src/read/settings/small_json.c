@@ -1,12 +1,13 @@
 #include "read/settings/small_json.h"
 
 #include "base/bounds.h"
+#include "base/utf8.h"
 #include "read/bytes/sniff.h"
 #include "read/bytes/unpack.h"
 #include "read/json/members.h"
-#include "read/settings/json_mistake.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 enum {
     MAX_PARTS = 4000000 /* The statistics of some 5,000 ranks. */
@@ -28,6 +29,28 @@ static struct error *load(struct source *in)
     return bulk.depth > MAX_NESTING ? error_too_deep() : NULL;
 }
 
+/** As in an editor, a column counts characters, and LF, CRLF and CR each end a line. */
+static struct error *syntax_error(struct slice text, const char *stop)
+{
+    size_t line = 1, column = 1;
+    while (text.length) {
+        uint32_t first;
+        size_t length = utf8_decode(text, &first) + slice_starts_with(text, "\r\n");
+        if (text.data + length > stop)
+            break;
+        bool ends_line = first == '\n' || first == '\r';
+        line += ends_line;
+        column = ends_line ? 1 : column + 1;
+        text = slice_from(text, length);
+    }
+
+    char place[48];
+    snprintf(place, sizeof(place), "line %zu, column", line);
+    return error_advise(
+        error_at(error_create(ERROR_INVALID, "invalid JSON"), place, column),
+        "check the commas, double quotes and brackets at or just before that place");
+}
+
 struct error *visit_small_json(struct source *in, json_visitor *visit, void *context)
 {
     TRY(load(in));
@@ -38,9 +61,10 @@ struct error *visit_small_json(struct source *in, json_visitor *visit, void *con
     if (!root && errno == ENOMEM)
         return error_no_memory();
 
+    struct slice rest = slice_trim(slice_from(text, (size_t)(stop - text.data)));
     struct error *err;
-    if (!root || slice_trim(slice_from(text, (size_t)(stop - text.data))).length)
-        err = json_mistake(text, stop);
+    if (!root || rest.length)
+        err = syntax_error(text, root ? rest.data : stop);
     else if (!cJSON_IsObject(root))
         err = error_create(ERROR_INVALID, "expected a JSON object");
     else
