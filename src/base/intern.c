@@ -56,9 +56,8 @@ static struct error *grow(struct intern_table *table)
         return error_no_memory();
 
     size_t slot_count = table->slot_count ? 2 * table->slot_count : FIRST_SLOT_COUNT;
-    struct intern_slot *slots = calloc(slot_count, sizeof(*slots));
-    if (!slots)
-        return error_no_memory();
+    struct intern_slot *slots;
+    TRY(ALLOCATE(&slots, slot_count));
 
     for (size_t i = 0; i < table->slot_count; i++) {
         if (!table->slots[i].number)

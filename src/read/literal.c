@@ -122,9 +122,8 @@ static struct error *check_size(const struct plain_data *data, const struct sour
 
 static struct error *find_shared(struct plain_data *data)
 {
-    bool *is_used = calloc(data->facts.count, sizeof(*is_used));
-    if (!is_used)
-        return error_no_memory();
+    AUTO_FREE bool *is_used = NULL;
+    TRY(ALLOCATE(&is_used, data->facts.count));
 
     /* What is in a shared container is written more than once too. */
     for (uint32_t id = (uint32_t)data->facts.count; id-- > 0;) {
@@ -137,7 +136,6 @@ static struct error *find_shared(struct plain_data *data)
             is_used[item->bits] = true;
         }
     }
-    free(is_used);
     return NULL;
 }
 

@@ -32,6 +32,18 @@ struct folded_reader {
     uint64_t first_skipped;
 };
 
+static void folded_reader_deinit(struct folded_reader *reader)
+{
+    if (reader->encoding)
+        iconv_close(reader->converter);
+    VEC_DEINIT(&reader->converted);
+    intern_deinit(&reader->names);
+    VEC_DEINIT(&reader->labels);
+    VEC_DEINIT(&reader->paths[0]);
+    VEC_DEINIT(&reader->paths[1]);
+    buffer_deinit(&reader->scratch);
+}
+
 /** Removes the last word of a trimmed line, if that is a count and not the only word. */
 static bool take_count(struct slice *line, struct slice *ret)
 {
@@ -210,22 +222,6 @@ static struct error *report_lines(const struct folded_reader *reader, struct war
     return warnings_add(warnings, error_advise(warning, "%s", FORM));
 }
 
-static struct error *read_lines(struct folded_reader *reader, struct source **in,
-                                struct warnings *warnings)
-{
-    struct profile *profile = reader->profile;
-    TRY(unpack_compressed(in));
-    TRY(check_is_text(source_window(*in)));
-    TRY(source_check_size(*in));
-
-    reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
-    profile->is_differential |= reader->has_two_counts;
-    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader->empty_path));
-
-    TRY(add_lines(reader, *in));
-    return report_lines(reader, warnings);
-}
-
 static struct error *open_converter(struct folded_reader *reader, const char *encoding)
 {
     reader->converter = iconv_open("UTF-8", encoding);
@@ -242,22 +238,19 @@ static struct error *open_converter(struct folded_reader *reader, const char *en
 struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
                           struct warnings *warnings)
 {
-    struct source *in;
+    CLEANUP(source_destroy_at) struct source *in = NULL;
+    CLEANUP(folded_reader_deinit) struct folded_reader reader = {.profile = profile};
     TRY(source_create(fd, options->max_input, &in));
+    if (options->encoding)
+        TRY(open_converter(&reader, options->encoding));
+    TRY(unpack_compressed(&in));
+    TRY(check_is_text(source_window(in)));
+    TRY(source_check_size(in));
 
-    struct folded_reader reader = {.profile = profile};
-    struct error *err = options->encoding ? open_converter(&reader, options->encoding) : NULL;
-    if (!err)
-        err = read_lines(&reader, &in, warnings);
+    reader.has_two_counts = has_two_counts(source_window(in), in->finished);
+    profile->is_differential |= reader.has_two_counts;
+    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader.empty_path));
 
-    if (reader.encoding)
-        iconv_close(reader.converter);
-    VEC_DEINIT(&reader.converted);
-    intern_deinit(&reader.names);
-    VEC_DEINIT(&reader.labels);
-    VEC_DEINIT(&reader.paths[0]);
-    VEC_DEINIT(&reader.paths[1]);
-    buffer_deinit(&reader.scratch);
-    source_destroy(in);
-    return err;
+    TRY(add_lines(&reader, in));
+    return report_lines(&reader, warnings);
 }

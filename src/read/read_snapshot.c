@@ -55,39 +55,31 @@ static struct error *decode(struct source *in, const struct read_options *option
 static struct error *fill_snapshot(struct source *in, const struct read_options *options,
                                    struct snapshot *snapshot, struct warnings *warnings)
 {
-    struct slice start = source_window(in);
-    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
-
-    struct schema schema;
-    struct error *err =
-        schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
+    CLEANUP(schema_deinit) struct schema schema = {0};
+    TRY(schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings));
     schema.wants_activity = options->depth == READ_ACTIVITY;
-    if (!err && options->literal)
-        err = literal_begin(&schema.store, options->literal);
-    if (!err)
-        err = decode(in, options, &schema);
-    if (!err)
-        err = schema_finish(&schema);
-    schema_deinit(&schema);
-
-    /* A log that begins "[INFO]" is no damaged snapshot. */
-    if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))
-        err->kind = ERROR_FOREIGN;
-    if (err && !has_keys && err->kind == ERROR_CUT_SHORT)
-        err->kind = ERROR_EMPTY;
-    return err;
+    if (options->literal)
+        TRY(literal_begin(&schema.store, options->literal));
+    TRY(decode(in, options, &schema));
+    return schema_finish(&schema);
 }
 
 struct error *read_snapshot(int fd, const struct read_options *options, struct snapshot *snapshot,
                             struct warnings *warnings)
 {
-    struct source *in;
+    CLEANUP(source_destroy_at) struct source *in = NULL;
     TRY(source_create(fd, options->max_input, &in));
-
     in->progress = options->progress;
-    struct error *err = unpack(&in);
-    if (!err)
-        err = fill_snapshot(in, options, snapshot, warnings);
-    source_destroy(in);
+    TRY(unpack(&in));
+
+    struct slice start = source_window(in);
+    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
+    struct error *err = fill_snapshot(in, options, snapshot, warnings);
+
+    /* A text file that begins "[INFO]" is another kind of file, not a damaged snapshot. */
+    if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))
+        err->kind = ERROR_FOREIGN;
+    if (err && !has_keys && err->kind == ERROR_CUT_SHORT)
+        err->kind = ERROR_EMPTY;
     return err;
 }

@@ -23,7 +23,7 @@ struct schema {
     struct error *first_mismatch;
 };
 
-/** `snapshot` must be new. Call schema_deinit() even if this fails. */
+/** `snapshot` must be new. */
 MUST_CHECK struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
                                      const struct source *source, bool wants_history,
                                      struct warnings *warnings);

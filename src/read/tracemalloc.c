@@ -9,6 +9,13 @@ struct reader {
     VEC(uint32_t) frames;
 };
 
+static void reader_deinit(struct reader *reader)
+{
+    intern_deinit(&reader->tracebacks);
+    VEC_DEINIT(&reader->stacks);
+    VEC_DEINIT(&reader->frames);
+}
+
 static const struct value *member_of(const struct schema *schema, const struct value *map,
                                      const char *key)
 {
@@ -74,27 +81,17 @@ static struct error *add_trace(struct reader *reader, const struct value *trace)
     return heap_add_to_stand_in(&schema->snapshot->heap, block);
 }
 
-static struct error *add_traces(struct reader *reader, const struct value *root)
+struct error *schema_add_tracemalloc(struct schema *schema, const struct value *root)
 {
-    const struct value *traces =
-        member_of(reader->schema, member_of(reader->schema, root, "traces"), "_traces");
+    schema->snapshot->producer = PRODUCER_TRACEMALLOC;
+    const struct value *traces = member_of(schema, member_of(schema, root, "traces"), "_traces");
     if (!traces || traces->kind != VALUE_LIST)
         return advise_damaged(
             error_create(ERROR_INVALID, "this tracemalloc snapshot has no list of traces"));
 
-    TRY(heap_open_stand_in(&reader->schema->snapshot->heap, HOST_DEVICE));
+    CLEANUP(reader_deinit) struct reader reader = {schema, .table = &schema->snapshot->stacks};
+    TRY(heap_open_stand_in(&schema->snapshot->heap, HOST_DEVICE));
     for (size_t i = 0; i < traces->count; i++)
-        TRY(error_in_key(error_in_item(add_trace(reader, &traces->items[i]), i), "traces"));
+        TRY(error_in_key(error_in_item(add_trace(&reader, &traces->items[i]), i), "traces"));
     return NULL;
-}
-
-struct error *schema_add_tracemalloc(struct schema *schema, const struct value *root)
-{
-    struct reader reader = {.schema = schema, .table = &schema->snapshot->stacks};
-    schema->snapshot->producer = PRODUCER_TRACEMALLOC;
-    struct error *err = add_traces(&reader, root);
-    intern_deinit(&reader.tracebacks);
-    VEC_DEINIT(&reader.stacks);
-    VEC_DEINIT(&reader.frames);
-    return err;
 }

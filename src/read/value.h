@@ -98,7 +98,7 @@ struct fields {
     const struct value *of[KEY_COUNT];
 };
 
-/** `stacks` must have no strings yet. Call value_store_deinit() even if this fails. */
+/** `stacks` must have no strings yet. */
 MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
                                           struct event_log *log);
 void value_store_deinit(struct value_store *store);

@@ -265,18 +265,19 @@ static struct error *walk_root(struct document *document)
     return trace_finish(document->trace, document->schema->warnings);
 }
 
+static void document_deinit(struct document *document)
+{
+    VEC_DEINIT(&document->stack.values);
+    stack_cache_deinit(&document->cache);
+    buffer_deinit(&document->scratch);
+}
+
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
-    struct profiler_trace trace = {schema->snapshot, .wants_activity = schema->wants_activity,
-                                   .step_frame = NO_ID};
-    struct document document = {.syntax = syntax, .in = in, .schema = schema, .trace = &trace};
-    struct error *err = schema->store.literal ? walk_literally(&document) : walk_root(&document);
-    if (!err)
-        err = syntax->finish(&document);
-
-    profiler_trace_deinit(&trace);
-    VEC_DEINIT(&document.stack.values);
-    stack_cache_deinit(&document.cache);
-    buffer_deinit(&document.scratch);
-    return err;
+    CLEANUP(profiler_trace_deinit) struct profiler_trace trace = {.step_frame = NO_ID};
+    trace.snapshot = schema->snapshot;
+    trace.wants_activity = schema->wants_activity;
+    CLEANUP(document_deinit) struct document document = {syntax, in, schema, .trace = &trace};
+    TRY(schema->store.literal ? walk_literally(&document) : walk_root(&document));
+    return syntax->finish(&document);
 }

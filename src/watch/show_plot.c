@@ -24,19 +24,24 @@ static struct timeline finish_timeline(const struct watcher *watcher)
     return timeline;
 }
 
-static struct error *draw(struct output *out, const struct watcher *watcher, struct buffer *source,
-                          struct buffer *summary)
+struct error *write_watch_plot(struct output *out, const struct watcher *watcher)
 {
+    if (!watcher->tick_count)
+        return error_advise(error_create(ERROR_USAGE, "there is nothing to plot"),
+                            "the command ended before the first tick");
+
+    CLEANUP(buffer_deinit) struct buffer source = {0};
+    CLEANUP(buffer_deinit) struct buffer summary = {0};
     if (watcher->options->label)
-        buffer_format(source, "%s, ", watcher->options->label);
-    add_process_name(source, watcher->tree.root, watcher->name);
-    add_peak_and_rate(summary, watcher);
-    buffer_add_byte(summary, ' ');
-    add_worst_process(summary, watcher);
+        buffer_format(&source, "%s, ", watcher->options->label);
+    add_process_name(&source, watcher->tree.root, watcher->name);
+    add_peak_and_rate(&summary, watcher);
+    buffer_add_byte(&summary, ' ');
+    add_worst_process(&summary, watcher);
 
     struct slice source_text, summary_text;
-    TRY(buffer_finish(source, &source_text));
-    TRY(buffer_finish(summary, &summary_text));
+    TRY(buffer_finish(&source, &source_text));
+    TRY(buffer_finish(&summary, &summary_text));
 
     struct timeline timeline = finish_timeline(watcher);
     write_chart_svg(out, &(struct chart){&timeline, "Host memory over time", source_text.data,
@@ -44,17 +49,4 @@ static struct error *draw(struct output *out, const struct watcher *watcher, str
                                          &(struct warnings){.list.count = 0}, DEFAULT_WIDTH,
                                          "sum of RSS, which counts shared pages again", "growth"});
     return NULL;
-}
-
-struct error *write_watch_plot(struct output *out, const struct watcher *watcher)
-{
-    if (!watcher->tick_count)
-        return error_advise(error_create(ERROR_USAGE, "there is nothing to plot"),
-                            "the command ended before the first tick");
-
-    struct buffer source = {0}, summary = {0};
-    struct error *err = draw(out, watcher, &source, &summary);
-    buffer_deinit(&source);
-    buffer_deinit(&summary);
-    return err;
 }

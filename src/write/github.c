@@ -38,7 +38,7 @@ static void add_error(struct buffer *out, const struct test_case *test)
 
 struct error *write_github(struct output *out, const struct test_cases *cases, const char *summary)
 {
-    struct buffer commands = {0};
+    CLEANUP(buffer_deinit) struct buffer commands = {0};
     for (size_t i = 0; i < cases->list.count; i++) {
         if (cases->list.items[i].result != TEST_PASSED)
             add_error(&commands, &cases->list.items[i]);
@@ -48,9 +48,7 @@ struct error *write_github(struct output *out, const struct test_cases *cases, c
     buffer_add_byte(&commands, '\n');
 
     struct slice text;
-    struct error *err = buffer_finish(&commands, &text);
-    if (!err)
-        output_add(out, text);
-    buffer_deinit(&commands);
-    return err;
+    TRY(buffer_finish(&commands, &text));
+    output_add(out, text);
+    return NULL;
 }

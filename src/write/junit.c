@@ -2,25 +2,21 @@
 #include "write/ci.h"
 #include "write/xml.h"
 
-struct junit {
-    struct output *out;
-    struct intern_table names; /* As they are written, since escaping can make two the same. */
-    struct buffer name;
-};
-
-static struct error *choose_name(struct junit *junit, const char *wanted, struct slice *ret)
+/** `names` holds them as they are written, since escaping can make two the same. */
+static struct error *choose_name(struct intern_table *names, const char *wanted, struct slice *ret)
 {
-    size_t taken = intern_count(&junit->names);
-    for (size_t number = 1; intern_count(&junit->names) == taken; number++) {
-        buffer_truncate(&junit->name, 0);
-        xml_escape(&junit->name, slice_of(wanted));
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    size_t taken = intern_count(names);
+    uint32_t id = 0;
+    for (size_t number = 1; intern_count(names) == taken; number++) {
+        buffer_truncate(&name, 0);
+        xml_escape(&name, slice_of(wanted));
         if (number > 1)
-            buffer_format(&junit->name, " #%zu", number);
-
-        uint32_t id;
-        TRY(buffer_finish(&junit->name, ret));
-        TRY(intern(&junit->names, *ret, &id));
+            buffer_format(&name, " #%zu", number);
+        TRY(buffer_finish(&name, ret));
+        TRY(intern(names, *ret, &id));
     }
+    *ret = intern_key(names, id);
     return NULL;
 }
 
@@ -40,11 +36,11 @@ static void write_problem(struct output *out, const struct test_case *test)
     output_format(out, "</%s>\n", element);
 }
 
-static struct error *write_case(struct junit *junit, const struct test_case *test)
+static struct error *write_case(struct output *out, struct intern_table *names,
+                                const struct test_case *test)
 {
-    struct output *out = junit->out;
     struct slice name = slice_of("");
-    TRY(choose_name(junit, test->name, &name));
+    TRY(choose_name(names, test->name, &name));
     output_format(out, "    <testcase classname=\"memviz.%s\" name=\"%s\" time=\"0\">\n",
                   test->kind, name.data);
 
@@ -75,13 +71,9 @@ struct error *write_junit(struct output *out, const struct test_cases *cases)
     open_suite(out, "<testsuites", cases);
     open_suite(out, "  <testsuite", cases);
 
-    struct junit junit = {.out = out};
-    struct error *err = NULL;
-    for (size_t i = 0; i < cases->list.count && !err; i++)
-        err = write_case(&junit, &cases->list.items[i]);
-    intern_deinit(&junit.names);
-    buffer_deinit(&junit.name);
-
-    output_text(out, err ? "" : "  </testsuite>\n</testsuites>\n");
-    return err;
+    CLEANUP(intern_deinit) struct intern_table names = {0};
+    for (size_t i = 0; i < cases->list.count; i++)
+        TRY(write_case(out, &names, &cases->list.items[i]));
+    output_text(out, "  </testsuite>\n</testsuites>\n");
+    return NULL;
 }

@@ -1,8 +1,9 @@
 /* Decompressing takes about as long as parsing, so another thread does it meanwhile. */
 #include "read/bytes/unpack.h"
 
+#include "base/vec.h"
+
 #include <pthread.h>
-#include <stdlib.h>
 
 enum {
     CHUNK_BYTES = 128 * 1024,
@@ -112,9 +113,8 @@ struct error *read_ahead(struct source **source)
 {
     static const struct decoder DECODER = {produce, destroy};
 
-    struct read_ahead *ahead = calloc(1, sizeof(*ahead));
-    if (!ahead)
-        return error_no_memory();
+    struct read_ahead *ahead;
+    TRY(ALLOCATE(&ahead, 1));
     ahead->inner = *source;
     ahead->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     ahead->has_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;

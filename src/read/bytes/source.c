@@ -58,9 +58,9 @@ struct error *source_check_size(const struct source *source)
     return source->file_size > source->limit ? too_large(source->limit) : NULL;
 }
 
-void source_destroy(struct source *source)
+void source_destroy_at(struct source **variable)
 {
-    while (source) {
+    for (struct source *source = *variable; source;) {
         struct source *inner = source->inner;
         if (source->decoder)
             source->decoder->destroy(source->state);

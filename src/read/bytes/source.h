@@ -40,8 +40,8 @@ struct source {
 MUST_CHECK struct error *source_create(int fd, uint64_t limit, struct source **ret);
 /** Refuses a file that is over the limit now, and not only when so much of it has been read. */
 MUST_CHECK struct error *source_check_size(const struct source *source);
-/** Also destroys the sources that it reads from. */
-void source_destroy(struct source *source);
+/** For CLEANUP. Also destroys the sources that it reads from. */
+void source_destroy_at(struct source **variable);
 
 /** Replaces `*source` with its decoded form. Takes `state` over, even when it fails. */
 MUST_CHECK struct error *source_decode(struct source **source, const struct decoder *decoder,

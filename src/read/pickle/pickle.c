@@ -210,18 +210,14 @@ static struct error *read_everything(struct pickle_reader *reader)
     return add_root(reader);
 }
 
-static struct error *read_final_state(struct pickle_reader *reader, bool may_salvage)
+static struct error *read_final_state(struct pickle_reader *reader)
 {
-    struct error *err = run_to_segments(reader);
-    if (!err && !has_segments(reader))
+    TRY(run_to_segments(reader));
+    if (!has_segments(reader))
         return read_everything(reader);
 
-    if (!err)
-        err = look_for_events(reader);
-    if (!err)
-        err = check_rest(&reader->unpickler);
-    if (err)
-        return may_salvage ? salvage(reader, err) : err;
+    TRY(look_for_events(reader));
+    TRY(check_rest(&reader->unpickler));
     return schema_add_section(reader->schema, reader->section, &reader->segments);
 }
 
@@ -232,8 +228,9 @@ struct error *read_pickle(struct source *in, enum read_depth depth, struct schem
         .schema = schema,
     };
 
-    struct error *err = depth >= READ_HOST ? read_everything(&reader)
-                                           : read_final_state(&reader, depth == READ_SALVAGE);
+    struct error *err = depth >= READ_HOST ? read_everything(&reader) : read_final_state(&reader);
+    if (err && depth == READ_SALVAGE)
+        err = salvage(&reader, err);
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);
     return err && err->kind == ERROR_INVALID ? advise_damaged(err) : err;

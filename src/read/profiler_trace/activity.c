@@ -6,7 +6,7 @@ struct tally {
     struct call_tree *tree;
     struct profiler_trace *records;
     struct activity *activity;
-    struct intern_table keys; /* (node, thread, device), whose id is an index of the costs. */
+    struct intern_table *keys; /* (node, thread, device), whose id is an index of the costs. */
 
     bool is_by_correlation; /* How the kernels are sorted; otherwise by external id. */
     int32_t memory_device;
@@ -21,7 +21,7 @@ static struct error *charge(struct tally *tally, uint32_t node, uint32_t thread,
 {
     struct activity *activity = tally->activity;
     uint32_t key[] = {node, thread, (uint32_t)device}, id;
-    TRY(intern(&tally->keys, KEY_OF(key), &id));
+    TRY(intern(tally->keys, KEY_OF(key), &id));
     if (id == activity->costs.count) {
         TRY(VEC_PUSH(&activity->costs, (struct cost){.thread = thread, .device = device}));
         TRY(call_tree_stack(tally->tree, node, &VEC_LAST(&activity->costs).stack));
@@ -201,27 +201,21 @@ static struct error *count_allocation(void *context, const struct memory_record 
                   tally->memory_device, WEIGHT_GPU_MEMORY, (uint64_t)record->bytes);
 }
 
-static struct error *count_all(struct tally *tally)
-{
-    struct profiler_trace *records = tally->records;
-    VEC_SORT(&records->kernels, compare_by_correlation);
-    TRY(sweep_threads(tally,
-                      &(struct sweep_listener){count_call, count_operator_flops, count_time}));
-    TRY(place_stray_kernels(tally));
-
-    for (size_t i = 0; i < records->devices.count; i++) {
-        tally->memory_device = records->devices.items[i].device;
-        if (tally->memory_device != HOST_DEVICE)
-            TRY(visit_memory(tally->tree, &records->devices.items[i], count_allocation, tally));
-    }
-    return NULL;
-}
-
 struct error *add_activity(struct call_tree *tree)
 {
-    struct tally tally = {tree, tree->records, &tree->records->snapshot->activity,
+    struct profiler_trace *records = tree->records;
+    CLEANUP(intern_deinit) struct intern_table keys = {0};
+    struct tally tally = {tree, records, &records->snapshot->activity, &keys,
                           .is_by_correlation = true};
-    struct error *err = count_all(&tally);
-    intern_deinit(&tally.keys);
-    return err;
+    VEC_SORT(&records->kernels, compare_by_correlation);
+    TRY(sweep_threads(&tally,
+                      &(struct sweep_listener){count_call, count_operator_flops, count_time}));
+    TRY(place_stray_kernels(&tally));
+
+    for (size_t i = 0; i < records->devices.count; i++) {
+        tally.memory_device = records->devices.items[i].device;
+        if (tally.memory_device != HOST_DEVICE)
+            TRY(visit_memory(tree, &records->devices.items[i], count_allocation, &tally));
+    }
+    return NULL;
 }

@@ -31,6 +31,14 @@ struct ledger {
     uint64_t next_address;
 };
 
+static void ledger_deinit(struct ledger *ledger)
+{
+    VEC_DEINIT(&ledger->slots);
+    VEC_DEINIT(&ledger->tops);
+    VEC_DEINIT(&ledger->unexplained);
+    intern_deinit(&ledger->keys);
+}
+
 static struct error *log_event(struct ledger *ledger, enum action action, uint64_t address,
                                uint64_t size, uint32_t stack)
 {
@@ -233,35 +241,25 @@ static struct error *add_final_blocks(struct ledger *ledger, int32_t device)
     return heap_close_stand_in(heap, ledger->reserved - MIN(ledger->reserved, ledger->allocated));
 }
 
-static struct error *keep_ledger(struct ledger *ledger, const struct device_memory *memory)
-{
-    const struct memory_record *first = memory->records.items;
-    struct event_log *log = &ledger->snapshot->log;
-    if (first->allocated != NO_NUMBER)
-        ledger->allocated = ledger->old = (uint64_t)MIN(
-            MAX((int64_t)first->allocated - (first->is_failure ? 0 : first->bytes), 0),
-            (int64_t)MAX_EVENT_SIZE - 1);
-    ledger->reserved = first->reserved == NO_NUMBER ? 0 : first->reserved;
-
-    struct device_log trace = {memory->device, (uint32_t)log->events.count, 0, ledger->reserved};
-    TRY(visit_memory(ledger->tree, memory, apply_record, ledger));
-    trace.count = (uint32_t)log->events.count - trace.first;
-    if (trace.count)
-        TRY(VEC_PUSH(&log->devices, trace));
-    return add_final_blocks(ledger, memory->device);
-}
-
 struct error *add_memory(struct call_tree *tree, const struct device_memory *memory,
                          uint64_t *mismatches)
 {
+    CLEANUP(ledger_deinit)
     struct ledger ledger = {tree, tree->records->snapshot, .free_slot = NO_ID,
                             .next_address = INVENTED_ADDRESSES};
-    struct error *err = keep_ledger(&ledger, memory);
-    *mismatches += ledger.mismatches;
+    const struct memory_record *first = memory->records.items;
+    struct event_log *log = &ledger.snapshot->log;
+    if (first->allocated != NO_NUMBER)
+        ledger.allocated = ledger.old = (uint64_t)MIN(
+            MAX((int64_t)first->allocated - (first->is_failure ? 0 : first->bytes), 0),
+            (int64_t)MAX_EVENT_SIZE - 1);
+    ledger.reserved = first->reserved == NO_NUMBER ? 0 : first->reserved;
 
-    VEC_DEINIT(&ledger.slots);
-    VEC_DEINIT(&ledger.tops);
-    VEC_DEINIT(&ledger.unexplained);
-    intern_deinit(&ledger.keys);
-    return err;
+    struct device_log trace = {memory->device, (uint32_t)log->events.count, 0, ledger.reserved};
+    TRY(visit_memory(tree, memory, apply_record, &ledger));
+    *mismatches += ledger.mismatches;
+    trace.count = (uint32_t)log->events.count - trace.first;
+    if (trace.count)
+        TRY(VEC_PUSH(&log->devices, trace));
+    return add_final_blocks(&ledger, memory->device);
 }

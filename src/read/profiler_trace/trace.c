@@ -122,12 +122,8 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
 
 struct error *trace_finish(struct profiler_trace *records, struct warnings *warnings)
 {
-    struct call_tree tree = {.records = records};
+    CLEANUP(call_tree_deinit) struct call_tree tree = {.records = records};
     records->snapshot->producer = PRODUCER_PROFILER;
     sort_records(records);
-
-    struct error *err =
-        records->wants_activity ? add_activity(&tree) : add_devices(&tree, warnings);
-    call_tree_deinit(&tree);
-    return err;
+    return records->wants_activity ? add_activity(&tree) : add_devices(&tree, warnings);
 }

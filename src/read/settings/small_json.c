@@ -75,11 +75,8 @@ struct error *visit_small_json(struct source *in, json_visitor *visit, void *con
 
 struct error *visit_small_json_file(int fd, json_visitor *visit, void *context)
 {
-    struct source *in;
+    CLEANUP(source_destroy_at) struct source *in = NULL;
     TRY(source_create(fd, UINT64_MAX, &in));
-    struct error *err = unpack_compressed(&in);
-    if (!err)
-        err = visit_small_json(in, visit, context);
-    source_destroy(in);
-    return err;
+    TRY(unpack_compressed(&in));
+    return visit_small_json(in, visit, context);
 }

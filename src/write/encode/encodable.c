@@ -47,12 +47,12 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
 struct error *check_encodable(const struct plain_data *data, const struct encoding *encoding,
                               struct warnings *warnings)
 {
-    struct checker checker = {data, encoding,
-                              .is_checked = calloc(data->facts.count, sizeof(bool))};
-    struct error *err = checker.is_checked ? check(&checker, data->root, false) : error_no_memory();
-    free(checker.is_checked);
-    if (err || !checker.changes_keys || !encoding->has_only_text_keys)
-        return err;
+    AUTO_FREE bool *is_checked = NULL;
+    TRY(ALLOCATE(&is_checked, data->facts.count));
+    struct checker checker = {data, encoding, .is_checked = is_checked};
+    TRY(check(&checker, data->root, false));
+    if (!checker.changes_keys || !encoding->has_only_text_keys)
+        return NULL;
 
     struct error *warning =
         error_create(ERROR_INVALID, "keys that are not text become text, as JSON has no others");

@@ -23,6 +23,13 @@ struct encoder {
     struct cached *places; /* By container. */
 };
 
+static void encoder_deinit(struct encoder *encoder)
+{
+    free(encoder->places);
+    buffer_deinit(&encoder->pending);
+    buffer_deinit(&encoder->cache);
+}
+
 static struct error *flush(struct encoder *encoder, bool is_last)
 {
     struct slice bytes;
@@ -98,22 +105,13 @@ static struct error *add_datum(struct encoder *encoder, struct datum datum)
     return is_worth_caching ? add_and_cache(encoder, datum) : add_container(encoder, datum);
 }
 
-static struct error *add_root(struct encoder *encoder)
-{
-    TRY(add_container(encoder, encoder->data->root));
-    if (encoder->encoding->has_punctuation)
-        buffer_add_byte(&encoder->pending, '\n');
-    return flush(encoder, true);
-}
-
 struct error *encode_plain_data(const struct plain_data *data, const struct encoding *encoding,
                                 struct compressor *compressor, const struct output *out)
 {
-    struct encoder encoder = {data, encoding, compressor, out,
-                              .places = calloc(data->facts.count, sizeof(struct cached))};
-    struct error *err = encoder.places ? add_root(&encoder) : error_no_memory();
-    free(encoder.places);
-    buffer_deinit(&encoder.pending);
-    buffer_deinit(&encoder.cache);
-    return err;
+    CLEANUP(encoder_deinit) struct encoder encoder = {data, encoding, compressor, .out = out};
+    TRY(ALLOCATE(&encoder.places, data->facts.count));
+    TRY(add_container(&encoder, data->root));
+    if (encoding->has_punctuation)
+        buffer_add_byte(&encoder.pending, '\n');
+    return flush(&encoder, true);
 }

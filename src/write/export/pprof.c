@@ -45,6 +45,16 @@ struct encoder {
     struct buffer root, message, inner, scratch;
 };
 
+static void encoder_deinit(struct encoder *encoder)
+{
+    intern_deinit(&encoder->strings);
+    intern_deinit(&encoder->functions);
+    buffer_deinit(&encoder->root);
+    buffer_deinit(&encoder->message);
+    buffer_deinit(&encoder->inner);
+    buffer_deinit(&encoder->scratch);
+}
+
 static struct error *find_string(struct encoder *encoder, struct slice text, uint32_t *ret)
 {
     buffer_truncate(&encoder->scratch, 0);
@@ -176,29 +186,12 @@ static struct error *encode(struct encoder *encoder, const char *title, struct s
     return buffer_finish(&encoder->root, ret);
 }
 
-static struct error *write_gzipped(struct output *out, struct slice bytes)
-{
-    struct compressor *compressor;
-    struct error *err = compressor_create(COMPRESSION_GZIP, out, &compressor);
-    if (!err)
-        err = compressor_add(compressor, bytes, true);
-    compressor_destroy(compressor);
-    return err;
-}
-
 struct error *write_pprof(struct output *out, const struct profile *profile, const char *title)
 {
-    struct encoder encoder = {.profile = profile};
+    CLEANUP(encoder_deinit) struct encoder encoder = {.profile = profile};
+    CLEANUP(compressor_destroy_at) struct compressor *compressor = NULL;
     struct slice bytes = {0};
-    struct error *err = encode(&encoder, title, &bytes);
-    if (!err)
-        err = write_gzipped(out, bytes);
-
-    intern_deinit(&encoder.strings);
-    intern_deinit(&encoder.functions);
-    buffer_deinit(&encoder.root);
-    buffer_deinit(&encoder.message);
-    buffer_deinit(&encoder.inner);
-    buffer_deinit(&encoder.scratch);
-    return err;
+    TRY(encode(&encoder, title, &bytes));
+    TRY(compressor_create(COMPRESSION_GZIP, out, &compressor));
+    return compressor_add(compressor, bytes, true);
 }

@@ -10,14 +10,14 @@
 struct exporter {
     struct output *out;
     const struct profile *profile;
-    struct buffer scratch;
+    struct buffer *scratch;
 };
 
 static struct error *write_string(struct exporter *exporter, const char *lead, struct slice text)
 {
-    buffer_truncate(&exporter->scratch, 0);
-    json_add_string(&exporter->scratch, text);
-    TRY(buffer_finish(&exporter->scratch, &text));
+    buffer_truncate(exporter->scratch, 0);
+    json_add_string(exporter->scratch, text);
+    TRY(buffer_finish(exporter->scratch, &text));
     output_text(exporter->out, lead);
     output_add(exporter->out, text);
     return NULL;
@@ -75,27 +75,21 @@ static void write_profile(const struct exporter *exporter, size_t measure)
     output_format(out, "],\n\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
 }
 
-static struct error *write_document(struct exporter *exporter, const char *title)
-{
-    TRY(write_string(exporter, "{\"$schema\":\"" SCHEMA "\",\"exporter\":\"memviz\",\"name\":",
-                     slice_of(title)));
-    output_text(exporter->out, ",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[");
-    TRY(write_frames(exporter));
-
-    output_text(exporter->out, "]},\n\"profiles\":[");
-    struct measures measures = exported_measures(exporter->profile);
-    for (size_t i = 0; i < measures.count; i++) {
-        output_text(exporter->out, i ? "," : "");
-        write_profile(exporter, (measures.main + i) % measures.count);
-    }
-    output_text(exporter->out, "]}\n");
-    return NULL;
-}
-
 struct error *write_speedscope(struct output *out, const struct profile *profile, const char *title)
 {
-    struct exporter exporter = {.out = out, .profile = profile};
-    struct error *err = write_document(&exporter, title);
-    buffer_deinit(&exporter.scratch);
-    return err;
+    CLEANUP(buffer_deinit) struct buffer scratch = {0};
+    struct exporter exporter = {out, profile, &scratch};
+    TRY(write_string(&exporter, "{\"$schema\":\"" SCHEMA "\",\"exporter\":\"memviz\",\"name\":",
+                     slice_of(title)));
+    output_text(out, ",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[");
+    TRY(write_frames(&exporter));
+
+    output_text(out, "]},\n\"profiles\":[");
+    struct measures measures = exported_measures(profile);
+    for (size_t i = 0; i < measures.count; i++) {
+        output_text(out, i ? "," : "");
+        write_profile(&exporter, (measures.main + i) % measures.count);
+    }
+    output_text(out, "]}\n");
+    return NULL;
 }
