@@ -33,7 +33,7 @@ static void collect_finished(struct pool *pool)
     pthread_cond_broadcast(&pool->has_room);
 }
 
-static void *serve(void *argument)
+static void *run_worker(void *argument)
 {
     struct pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
@@ -64,7 +64,7 @@ static size_t start_threads(struct pool *pool, pthread_t *threads, size_t wanted
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
 
     size_t count = 0;
-    while (count < wanted && pthread_create(&threads[count], &attributes, serve, pool) == 0)
+    while (count < wanted && pthread_create(&threads[count], &attributes, run_worker, pool) == 0)
         count++;
     pthread_attr_destroy(&attributes);
     return count;
@@ -80,7 +80,7 @@ void run_tasks(const struct tasks *tasks)
 
     pthread_t threads[MAX_WORKERS];
     size_t thread_count = start_threads(&pool, threads, workers - 1);
-    serve(&pool);
+    run_worker(&pool);
     for (size_t i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
 

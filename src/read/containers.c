@@ -57,7 +57,7 @@ static struct error *make_pair(struct value_store *store, const struct value *it
     return intern_repeated(&store->pairs, KEY_OF(pair), &ret->id);
 }
 
-static bool make_trace(const struct value *items, size_t count, struct value *ret)
+static bool make_event_log(const struct value *items, size_t count, struct value *ret)
 {
     struct value run = items[0];
     for (size_t i = 1; i < count; i++) {
@@ -65,7 +65,7 @@ static bool make_trace(const struct value *items, size_t count, struct value *re
             return false;
     }
     *ret = run;
-    ret->kind = VALUE_TRACE;
+    ret->kind = VALUE_EVENT_LOG;
     return true;
 }
 
@@ -78,17 +78,17 @@ struct error *value_make_list(struct value_store *store, const struct value *ite
         return make_stack(store, items, count, ret);
     if (count == 2 && are_all(items, count, VALUE_INTEGER))
         return make_pair(store, items, ret);
-    if (count && items[0].kind == VALUE_EVENTS && make_trace(items, count, ret))
+    if (count && items[0].kind == VALUE_EVENTS && make_event_log(items, count, ret))
         return NULL;
-    if (are_all(items, count, VALUE_LOG)) {
-        *ret = value_of_kind(VALUE_LOG);
+    if (are_all(items, count, VALUE_SKIPPED_EVENTS)) {
+        *ret = value_of_kind(VALUE_SKIPPED_EVENTS);
         return NULL;
     }
     return keep_container(store, VALUE_LIST, items, count, ret);
 }
 
 /** A faulty frame stays a map, so that the schema can say where it is and what is wrong. */
-static bool is_sound_frame(const struct fields *fields)
+static bool is_valid_frame(const struct fields *fields)
 {
     return fields_hold(fields, KEY_FILENAME, VALUE_TEXT) &&
            fields_hold(fields, KEY_NAME, VALUE_TEXT) &&
@@ -141,13 +141,13 @@ struct error *value_make_map(struct value_store *store, const struct value *item
     /* Whatever other keys these have, they are the root, a segment, a block or a history entry. */
     bool is_state = fields.of[KEY_SEGMENTS] || fields.of[KEY_BLOCKS] || fields.of[KEY_STATE] ||
                     fields.of[KEY_REAL_SIZE];
-    if (!is_state && is_sound_frame(&fields))
+    if (!is_state && is_valid_frame(&fields))
         return make_frame(store, &fields, ret);
     if (!is_state && store->log && fields.of[KEY_ACTION])
         return make_event(store, &fields, items, count, ret);
     if (!is_state && !store->log && (fields.of[KEY_ACTION] || fields.of[KEY_STAGE])) {
         store->skipped_events |= fields.of[KEY_ACTION] != NULL;
-        *ret = value_of_kind(VALUE_LOG);
+        *ret = value_of_kind(VALUE_SKIPPED_EVENTS);
         return NULL;
     }
     return keep_container(store, VALUE_MAP, items, count, ret);

@@ -12,7 +12,7 @@ enum key document_find_key(const struct document *document, struct slice text)
 struct error *document_enter(struct document *document, enum shape shape, struct container *ret)
 {
     if (++document->depth > MAX_NESTING)
-        return source_blame(document->in, source_offset(document->in), error_too_deep());
+        return source_error_at(document->in, source_offset(document->in), error_too_deep());
     *ret = (struct container){.shape = shape};
     return document->syntax->enter(document, ret);
 }

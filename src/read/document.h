@@ -32,9 +32,9 @@ struct document {
     const struct syntax *syntax;
     struct source *in;
     struct schema *schema;
-    struct profiler_trace *trace; /* In case it turns out to be a profiler's trace. */
-    unsigned depth;               /* How many containers the walk is inside. */
-    struct value_stack stack;     /* Decoded values, until their container is complete. */
+    struct profiler_trace *profiler_trace; /* Used if the document is one. */
+    unsigned depth;                        /* How many containers the walk is inside. */
+    struct value_stack stack;              /* Decoded values, until their container is complete. */
     struct stack_cache cache;
     struct recent_pair recent_pair;
     struct buffer scratch; /* For the syntax. */

@@ -16,7 +16,7 @@ static struct error *unpack(struct source **in)
     return source_fill(*in, SNIFF_BYTES);
 }
 
-static bool is_list_of_trace_events(struct slice start)
+static bool is_list_of_profiler_events(struct slice start)
 {
     return slice_starts_with(slice_trim(start), "[") && slice_contains(start, "\"ph\"") &&
            slice_contains(start, "\"ts\"") && !slice_contains(start, "\"blocks\"");
@@ -36,7 +36,7 @@ static struct error *decode(struct source *in, const struct read_options *option
         return read_document(in, &MSGPACK_SYNTAX, schema);
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
-    if (is_list_of_trace_events(source_window(in)))
+    if (is_list_of_profiler_events(source_window(in)))
         return error_advise(error_create(ERROR_FOREIGN, "this is a bare list of trace events"),
                             "use the whole trace, as torch.profiler wrote it");
 

@@ -221,9 +221,9 @@ struct error *schema_add_section(struct schema *schema, enum section section,
     return NULL;
 }
 
-struct error *schema_no_segments(bool has_trace_events)
+struct error *schema_no_segments(bool is_profiler_trace)
 {
-    const char *cause = has_trace_events
+    const char *cause = is_profiler_trace
                             ? "this is a torch.profiler trace, but not in JSON"
                             : "this is not a memory snapshot: it has no 'segments' key";
     return error_advise(error_create(ERROR_FOREIGN, "%s", cause), "write one with " DUMP_CALL);

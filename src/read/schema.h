@@ -49,7 +49,7 @@ MUST_CHECK struct error *schema_add_root(struct schema *schema, const struct val
 MUST_CHECK struct error *schema_finish(struct schema *schema);
 
 /** The error for a dict without segments. A profiler trace gets its own. */
-struct error *schema_no_segments(bool has_trace_events);
+struct error *schema_no_segments(bool is_profiler_trace);
 
 /** Whether a key of the root is part of the history, and the history is wanted. */
 bool schema_wants_history(const struct schema *schema, enum key key);

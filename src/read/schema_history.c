@@ -22,10 +22,10 @@ static struct error *copy_events(struct schema *schema, const struct value *item
     return NULL;
 }
 
-static struct error *add_trace(struct schema *schema, int32_t device, const struct value *list)
+static struct error *add_event_log(struct schema *schema, int32_t device, const struct value *list)
 {
     struct event_log *log = &schema->snapshot->log;
-    if (list->kind == VALUE_TRACE) {
+    if (list->kind == VALUE_EVENT_LOG) {
         TRY(schema_count_records(schema, list->count));
         return VEC_PUSH(&log->devices, (struct device_log){device, list->id, list->count, 0});
     }
@@ -38,17 +38,17 @@ static struct error *add_trace(struct schema *schema, int32_t device, const stru
         size_t index = log->events.count - first;
         TRY(error_in_item(copy_events(schema, &list->items[i]), index));
     }
-    struct device_log trace = {device, (uint32_t)first,
-                               .count = (uint32_t)(log->events.count - first)};
-    return trace.count ? VEC_PUSH(&log->devices, trace) : NULL;
+    struct device_log device_log = {device, (uint32_t)first,
+                                    .count = (uint32_t)(log->events.count - first)};
+    return device_log.count ? VEC_PUSH(&log->devices, device_log) : NULL;
 }
 
-static struct error *add_device_traces(struct schema *schema, const struct value *list)
+static struct error *add_event_logs(struct schema *schema, const struct value *list)
 {
     if (list->kind != VALUE_LIST || list->count > INT32_MAX)
         return error_mistyped("a list with a list of events for each device", list);
     for (size_t i = 0; i < list->count; i++)
-        TRY(error_in_item(add_trace(schema, (int32_t)i, &list->items[i]), i));
+        TRY(error_in_item(add_event_log(schema, (int32_t)i, &list->items[i]), i));
     return NULL;
 }
 
@@ -167,8 +167,8 @@ struct error *schema_add_history(struct schema *schema, enum key key, const stru
     if (value->kind == VALUE_NULL)
         return NULL;
 
-    struct error *err = key == KEY_DEVICE_TRACES ? add_device_traces(schema, value)
-                        : key == KEY_HOST_TRACES ? add_trace(schema, HOST_DEVICE, value)
+    struct error *err = key == KEY_DEVICE_TRACES ? add_event_logs(schema, value)
+                        : key == KEY_HOST_TRACES ? add_event_log(schema, HOST_DEVICE, value)
                         : key == KEY_ANNOTATIONS ? add_annotations(schema, value)
                                                  : add_settings(schema, value);
     return error_in_key(err, key_name(key));

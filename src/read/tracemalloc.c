@@ -64,20 +64,21 @@ static struct error *find_stack(struct reader *reader, const struct value *trace
 }
 
 /** (domain, size, traceback), and from Python 3.9 on the number of frames before any were cut. */
-static struct error *add_trace(struct reader *reader, const struct value *trace)
+static struct error *add_allocation(struct reader *reader, const struct value *allocation)
 {
     struct schema *schema = reader->schema;
-    if (trace->kind != VALUE_LIST || trace->count < 3 || trace->items[1].kind != VALUE_INTEGER ||
-        trace->items[1].negative || trace->items[2].kind != VALUE_LIST)
-        return error_mistyped("a domain, a size and a traceback", trace);
+    if (allocation->kind != VALUE_LIST || allocation->count < 3 ||
+        allocation->items[1].kind != VALUE_INTEGER || allocation->items[1].negative ||
+        allocation->items[2].kind != VALUE_LIST)
+        return error_mistyped("a domain, a size and a traceback", allocation);
 
     struct block block = {.address = INVENTED_ADDRESSES + schema->snapshot->heap.blocks.count,
-                          .size = trace->items[1].bits};
+                          .size = allocation->items[1].bits};
     if (block.size > INT64_MAX - schema->reserved)
         return error_sum_too_large("the sizes", 63);
     schema->reserved += block.size;
 
-    TRY(error_in_item(find_stack(reader, &trace->items[2], &block.stack), 2));
+    TRY(error_in_item(find_stack(reader, &allocation->items[2], &block.stack), 2));
     return heap_add_to_stand_in(&schema->snapshot->heap, block);
 }
 
@@ -92,6 +93,6 @@ struct error *schema_add_tracemalloc(struct schema *schema, const struct value *
     CLEANUP(reader_deinit) struct reader reader = {schema, .table = &schema->snapshot->stacks};
     TRY(heap_open_stand_in(&schema->snapshot->heap, HOST_DEVICE));
     for (size_t i = 0; i < traces->count; i++)
-        TRY(error_in_key(error_in_item(add_trace(&reader, &traces->items[i]), i), "traces"));
+        TRY(error_in_key(error_in_item(add_allocation(&reader, &traces->items[i]), i), "traces"));
     return NULL;
 }

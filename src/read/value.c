@@ -85,8 +85,8 @@ const char *value_describe(const struct value *value)
         [VALUE_STACK] = "a list of frames",
         [VALUE_PAIR] = "two integers",
         [VALUE_EVENTS] = "an event",
-        [VALUE_TRACE] = "a list of events",
-        [VALUE_LOG] = "trace events",
+        [VALUE_EVENT_LOG] = "a list of events",
+        [VALUE_SKIPPED_EVENTS] = "trace events",
         [VALUE_OBJECT] = "an object that is not plain data",
         [VALUE_OPEN] = "an unfinished container",
     };

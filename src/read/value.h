@@ -59,10 +59,10 @@ enum value_kind {
     VALUE_MAP,
     VALUE_FRAME,
     VALUE_STACK,
-    VALUE_PAIR,   /* A list of two integers, such as a pool's id. */
-    VALUE_EVENTS, /* An event; in a list, `count` neighbouring ones. */
-    VALUE_TRACE,  /* A list of `count` neighbouring events. */
-    VALUE_LOG,    /* Events or annotations that were dropped, as the store has no log. */
+    VALUE_PAIR,           /* A list of two integers, such as a pool's id. */
+    VALUE_EVENTS,         /* An event; in a list, `count` neighbouring ones. */
+    VALUE_EVENT_LOG,      /* A list of `count` neighbouring events. */
+    VALUE_SKIPPED_EVENTS, /* Events or annotations that were dropped, as the store has no log. */
     VALUE_OBJECT, /* Bytes, a set, an instance of a class: inert, and never part of a snapshot. */
     VALUE_OPEN,   /* A pickled container that is still being filled. */
 };

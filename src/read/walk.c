@@ -1,10 +1,10 @@
 #include "read/walk.h"
 
 #include "base/bounds.h"
-#include "read/profiler_trace/trace.h"
+#include "read/profiler_trace/profiler_trace.h"
 
 enum {
-    MOST_STRAYS = 100000
+    MAX_NON_RECORDS = 100000
 };
 
 static struct error *read_record(struct document *document);
@@ -17,16 +17,17 @@ static struct error *push(struct document *document, struct value value)
 /* Each read_ function consumes one value and pushes it. */
 
 /** Keeps a long list small. The schema names a stray item better, but only at the list's end. */
-static struct error *tidy_list(struct document *document, size_t base, size_t *strays)
+static struct error *compact_list(struct document *document, size_t base, size_t *non_records)
 {
     struct value *last = &VEC_LAST(&document->stack.values);
     if (document->stack.values.count > base + 1 && value_join_events(last - 1, last))
         document->stack.values.count--;
 
-    *strays += last->kind < VALUE_LIST || (last->kind == VALUE_MAP && !last->count);
-    return *strays > MOST_STRAYS ? advise_damaged(error_create(
-                                       ERROR_INVALID, "the items of this list are no records"))
-                                 : NULL;
+    *non_records += last->kind < VALUE_LIST || (last->kind == VALUE_MAP && !last->count);
+    return *non_records > MAX_NON_RECORDS
+               ? advise_damaged(
+                     error_create(ERROR_INVALID, "the items of this list are no records"))
+               : NULL;
 }
 
 static struct error *read_list(struct document *document,
@@ -41,9 +42,9 @@ static struct error *read_list(struct document *document,
     struct container list;
     struct error *err;
     TRY(document_enter(document, shape, &list));
-    for (size_t strays = 0; document_advance(document, &list, &err);) {
+    for (size_t non_records = 0; document_advance(document, &list, &err);) {
         TRY(error_in_item(read_item(document), (size_t)list.visited - 1));
-        TRY(tidy_list(document, base, &strays));
+        TRY(compact_list(document, base, &non_records));
     }
     return err ? err
                : value_stack_close(&document->stack, &document->schema->store, VALUE_LIST, base);
@@ -172,7 +173,7 @@ static struct error *skip_events(struct document *document)
 }
 
 /** After a stray quote, the scanner takes the events that follow for a part of this one. */
-static struct error *take_trace_event(struct document *document, struct slice *ret)
+static struct error *take_profiler_event(struct document *document, struct slice *ret)
 {
     struct error *err = document->syntax->take(document, ret);
     struct slice rest = source_window(document->in);
@@ -183,10 +184,11 @@ static struct error *take_trace_event(struct document *document, struct slice *r
         return err;
 
     error_destroy(err);
-    return error_advise(error_create(ERROR_INVALID, "this event never ends"), STRAY_QUOTE_ADVICE);
+    return error_advise(error_create(ERROR_INVALID, "this event never ends"),
+                        UNESCAPED_QUOTE_ADVICE);
 }
 
-static struct error *walk_trace_events(struct document *document)
+static struct error *walk_profiler_events(struct document *document)
 {
     enum shape shape;
     TRY(document->syntax->peek(document, &shape));
@@ -198,8 +200,8 @@ static struct error *walk_trace_events(struct document *document)
     TRY(document_enter(document, shape, &list));
     while (document_advance(document, &list, &err)) {
         struct slice event;
-        TRY(error_in_item(take_trace_event(document, &event), (size_t)list.visited - 1));
-        TRY(error_in_item(trace_add_event(document->trace, document, event),
+        TRY(error_in_item(take_profiler_event(document, &event), (size_t)list.visited - 1));
+        TRY(error_in_item(profiler_trace_add_event(document->profiler_trace, document, event),
                           (size_t)list.visited - 1));
     }
     return err;
@@ -209,7 +211,7 @@ static struct error *read_base_time(struct document *document)
 {
     TRY(document_read_whole(document));
     struct value time = document_pop(document);
-    document->trace->base_time =
+    document->profiler_trace->base_time =
         time.kind == VALUE_INTEGER && time.bits <= INT64_MAX ? (int64_t)time.bits : 0;
     return NULL;
 }
@@ -225,18 +227,18 @@ static struct error *walk_root_member(struct document *document, bool seen[KEY_C
         return read_base_time(document);
 
     bool is_history = schema_wants_history(document->schema, key);
-    bool is_trace =
+    bool is_profiler_trace =
         key == KEY_TRACE_EVENTS && document->syntax == &JSON_SYNTAX && !seen[KEY_SEGMENTS];
     if (key == KEY_DEVICE_TRACES && !is_history)
         return skip_list(document, skip_events);
-    if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS && !is_history && !is_trace)
+    if (key != KEY_SEGMENTS && key != KEY_HOST_SEGMENTS && !is_history && !is_profiler_trace)
         return document->syntax->take(document, NULL);
 
     if (is_repeat)
         return advise_damaged(
             error_in_key(error_create(ERROR_INVALID, "this key appears twice"), key_name(key)));
-    if (is_trace)
-        return error_in_key(walk_trace_events(document), key_name(key));
+    if (is_profiler_trace)
+        return error_in_key(walk_profiler_events(document), key_name(key));
     if (is_history)
         return walk_history(document, key);
     return walk_section(document, key == KEY_SEGMENTS ? SECTION_SEGMENTS : SECTION_HOST);
@@ -261,8 +263,8 @@ static struct error *walk_root(struct document *document)
     if (!seen[KEY_TRACE_EVENTS] || document->syntax != &JSON_SYNTAX)
         return schema_no_segments(seen[KEY_TRACE_EVENTS]);
 
-    document->trace->input_bytes = source_offset(document->in);
-    return trace_finish(document->trace, document->schema->warnings);
+    document->profiler_trace->input_bytes = source_offset(document->in);
+    return profiler_trace_finish(document->profiler_trace, document->schema->warnings);
 }
 
 static void document_deinit(struct document *document)
@@ -274,10 +276,11 @@ static void document_deinit(struct document *document)
 
 struct error *read_document(struct source *in, const struct syntax *syntax, struct schema *schema)
 {
-    CLEANUP(profiler_trace_deinit) struct profiler_trace trace = {.step_frame = NO_ID};
-    trace.snapshot = schema->snapshot;
-    trace.wants_activity = schema->wants_activity;
-    CLEANUP(document_deinit) struct document document = {syntax, in, schema, .trace = &trace};
+    CLEANUP(profiler_trace_deinit) struct profiler_trace records = {.step_frame = NO_ID};
+    records.snapshot = schema->snapshot;
+    records.wants_activity = schema->wants_activity;
+    CLEANUP(document_deinit)
+    struct document document = {syntax, in, schema, .profiler_trace = &records};
     TRY(schema->store.literal ? walk_literally(&document) : walk_root(&document));
     return syntax->finish(&document);
 }

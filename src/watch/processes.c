@@ -22,7 +22,7 @@ enum {
 };
 
 enum {
-    MOST_TRIES = 3
+    MAX_TRIES = 3
 };
 
 struct proc_file {
@@ -80,10 +80,10 @@ static bool read_stat(pid_t pid, struct process *ret)
 }
 
 /** The file also fails while the process replaces its program. */
-static void read_shares(struct process *process)
+static void read_pss(struct process *process)
 {
     struct proc_file file;
-    for (int tries = 0; tries < MOST_TRIES && process->has_memory && !process->has_pss; tries++) {
+    for (int tries = 0; tries < MAX_TRIES && process->has_memory && !process->has_pss; tries++) {
         struct process later;
         process->has_pss = read_proc_file(process->pid, "smaps_rollup", &file);
         process->has_memory = read_stat(process->pid, &later) && later.has_memory;
@@ -136,7 +136,7 @@ static struct error *list_processes(struct process_tree *all)
     return err;
 }
 
-static void recognise(const struct process_tree *earlier, struct process *process)
+static void match_with_earlier(const struct process_tree *earlier, struct process *process)
 {
     const struct process *known = find_process(earlier, process->pid);
     process->is_new = !known || known->start_time != process->start_time;
@@ -176,7 +176,7 @@ static size_t keep_living_members(struct process_tree *all)
     for (size_t i = 0; i < all->members.count; i++) {
         struct process process = all->members.items[i];
         if (process.is_member)
-            read_shares(&process);
+            read_pss(&process);
         if (process.is_member && process.has_memory) {
             all->members.items[count++] = process;
             known += !process.is_new;
@@ -191,7 +191,7 @@ struct error *process_tree_update(struct process_tree *tree, const struct proces
     struct process_tree all = {tree->root, tree->is_alone, .has_orphans = tree->has_orphans};
     struct error *err = list_processes(&all);
     for (size_t i = 0; i < all.members.count; i++)
-        recognise(tree, &all.members.items[i]);
+        match_with_earlier(tree, &all.members.items[i]);
     add_descendants(&all);
     all.has_lost_member = keep_living_members(&all) < tree->members.count;
 

@@ -10,7 +10,7 @@ enum {
     PROCESS_NAME_SIZE = 64
 };
 
-struct residency {
+struct memory_use {
     uint64_t rss;
     uint64_t pss;     /* Each shared page is divided among its users. */
     uint64_t own;     /* Pages that no other process maps. */
@@ -26,7 +26,7 @@ struct process {
     bool is_member;
     bool is_new;  /* Then `before` is zero. */
     bool has_pss; /* If the system will not say, its PSS and its own pages are its RSS. */
-    struct residency now, before;
+    struct memory_use now, before;
     uint64_t inherited; /* If it is new: the RSS of its parent. */
 
     /* For the watcher. They are carried from sample to sample. */

@@ -51,15 +51,15 @@ static void add_figures(struct buffer *out, const char *prefix, const char *suff
     }
 }
 
-static void add_grower(struct buffer *out, const char *key, const struct process_growth *grower)
+static void add_growth(struct buffer *out, const char *key, const struct process_growth *growth)
 {
-    if (!grower->pid) {
+    if (!growth->pid) {
         add_integer(out, key, false, 0);
         return;
     }
-    buffer_format(out, ", \"%s\": {\"pid\": %ld, \"name\": ", key, (long)grower->pid);
-    json_add_string(out, slice_of(grower->name));
-    add_integer(out, "bytes", true, (int64_t)grower->bytes);
+    buffer_format(out, ", \"%s\": {\"pid\": %ld, \"name\": ", key, (long)growth->pid);
+    json_add_string(out, slice_of(growth->name));
+    add_integer(out, "bytes", true, (int64_t)growth->bytes);
     buffer_add_byte(out, '}');
 }
 
@@ -71,7 +71,7 @@ void add_tick_json(struct buffer *out, const struct watcher *watcher, double uni
     add_integer(out, "processes", true, (int64_t)tick->process_count);
     add_figures(out, "", "", tick->has_pss, &(struct figures){0}, &tick->now);
     add_figures(out, "", "_change", tick->has_pss, &tick->before, &tick->now);
-    add_grower(out, "growth", &tick->grower);
+    add_growth(out, "growth", &tick->largest_gain);
     buffer_format(out, ", \"signalled\": %s}\n", tick->signal == SIGNAL_SENT ? "true" : "false");
 }
 
@@ -84,7 +84,7 @@ void add_summary_json(struct buffer *out, const struct watcher *watcher, const i
     add_seconds(out, "peak_seconds", watcher->peak_seconds);
     add_integer(out, "bytes_per_second", watcher->tick_count > 1,
                 (int64_t)watcher_bytes_per_second(watcher));
-    add_grower(out, "worst", &watcher->worst);
+    add_growth(out, "worst", &watcher->worst);
     add_integer(out, "exit_status", wait_status, wait_status ? exit_status_of(*wait_status) : 0);
     buffer_add_text(out, "}\n");
 }

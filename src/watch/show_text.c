@@ -35,9 +35,9 @@ static void add_flag(struct buffer *out, const struct watcher *watcher)
                                            [SIGNAL_FAILED] = "not allowed to send"};
     const struct tick *tick = &watcher->tick;
     buffer_add_text(out, "  GROWTH: ");
-    add_process_name(out, tick->grower.pid, tick->grower.name);
-    buffer_format(out, " +%s", size_format(tick->grower.bytes).text);
-    if (tick->grower.bytes < watcher->options->growth)
+    add_process_name(out, tick->largest_gain.pid, tick->largest_gain.name);
+    buffer_format(out, " +%s", size_format(tick->largest_gain.bytes).text);
+    if (tick->largest_gain.bytes < watcher->options->growth)
         buffer_format(out, " of +%s", size_format(tick->growth).text);
     if (tick->signal != SIGNAL_NOT_DUE)
         buffer_format(out, "; %s %s", OUTCOMES[tick->signal],

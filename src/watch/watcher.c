@@ -3,7 +3,7 @@
 #include "watch/signals.h"
 
 enum {
-    MOST_BUCKETS = 1024
+    MAX_BUCKETS = 1024
 };
 
 void watcher_deinit(struct watcher *watcher)
@@ -17,12 +17,13 @@ static uint64_t rise(uint64_t before, uint64_t after)
     return after - MIN(before, after);
 }
 
-static void consider(struct process_growth *grower, const struct process *process, uint64_t bytes)
+static void keep_if_larger(struct process_growth *largest, const struct process *process,
+                           uint64_t bytes)
 {
-    if (bytes <= grower->bytes)
+    if (bytes <= largest->bytes)
         return;
-    *grower = (struct process_growth){process->pid, .bytes = bytes};
-    memcpy(grower->name, process->name, sizeof(grower->name));
+    *largest = (struct process_growth){process->pid, .bytes = bytes};
+    memcpy(largest->name, process->name, sizeof(largest->name));
 }
 
 /*
@@ -36,7 +37,7 @@ static uint64_t bytes_copied(const struct process *process)
 }
 
 /** What it gained since the last tick. What it inherited is no gain. */
-static uint64_t account_for(const struct watcher *watcher, struct process *process)
+static uint64_t measure_gain(const struct watcher *watcher, struct process *process)
 {
     if (process->is_new) {
         uint64_t gain = MAX(bytes_copied(process), rise(process->inherited, process->now.rss));
@@ -46,7 +47,7 @@ static uint64_t account_for(const struct watcher *watcher, struct process *proce
     }
 
     uint64_t by_rss = rise(process->before.rss, process->now.rss);
-    uint64_t gain = MAX(by_rss, watcher->can_tell_copies ? bytes_copied(process) : 0);
+    uint64_t gain = MAX(by_rss, watcher->can_measure_copies ? bytes_copied(process) : 0);
     process->copied = MIN(process->copied + gain - by_rss, process->now.own);
     return gain;
 }
@@ -58,19 +59,19 @@ static void look_for_growth(struct watcher *watcher)
     uint64_t all_gains = 0, most_rss = 0;
     for (size_t i = 0; i < watcher->tree.members.count; i++) {
         struct process *process = &watcher->tree.members.items[i];
-        uint64_t gain = account_for(watcher, process);
+        uint64_t gain = measure_gain(watcher, process);
         all_gains += gain;
         most_rss = MAX(most_rss, process->is_new ? 0 : rise(process->before.rss, process->now.rss));
-        consider(&largest, process, gain);
-        consider(&watcher->worst, process,
-                 rise(process->first_rss, process->now.rss) + process->copied);
+        keep_if_larger(&largest, process, gain);
+        keep_if_larger(&watcher->worst, process,
+                       rise(process->first_rss, process->now.rss) + process->copied);
     }
 
     struct tick *tick = &watcher->tick;
     uint64_t growth =
         MAX(most_rss, MIN(all_gains, rise(tick->before.tree_pss, tick->now.tree_pss)));
     if (growth && growth >= watcher->options->growth) {
-        tick->grower = largest;
+        tick->largest_gain = largest;
         tick->growth = growth;
     }
 }
@@ -119,7 +120,7 @@ static struct error *add_to_timeline(struct watcher *watcher)
     struct timeline *timeline = &watcher->timeline;
     if (!timeline->buckets.count)
         watcher->bucket_seconds = watcher->options->interval;
-    while (tick->seconds / watcher->bucket_seconds >= MOST_BUCKETS)
+    while (tick->seconds / watcher->bucket_seconds >= MAX_BUCKETS)
         halve_timeline(watcher);
 
     struct bucket bucket = {
@@ -160,7 +161,7 @@ struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
     watcher->tick = (struct tick){seconds, now, watcher->tick_count ? watcher->tick.now : now,
                                   watcher->tree.members.count, .has_pss = root->has_pss};
 
-    watcher->can_tell_copies =
+    watcher->can_measure_copies =
         !watcher->tree.is_alone && !watcher->tree.has_lost_member && !had_lost_member;
     look_for_growth(watcher);
     if (watcher->tick.growth && watcher->options->signal)

@@ -39,8 +39,8 @@ struct tick {
     size_t process_count;
     bool has_pss;
 
-    struct process_growth grower; /* Set if the tick is flagged. */
-    uint64_t growth;              /* What flagged it, which may be spread over several processes. */
+    struct process_growth largest_gain; /* Set if the tick is flagged. */
+    uint64_t growth; /* What flagged it, which may be spread over several processes. */
     enum signal_outcome signal;
 };
 
@@ -51,7 +51,7 @@ struct watcher {
     char name[PROCESS_NAME_SIZE]; /* Of the root. */
 
     /* Not while a process ends, or others are unseen: a busy job has page faults to spare. */
-    bool can_tell_copies;
+    bool can_measure_copies;
     struct tick tick; /* The latest. */
     uint64_t tick_count, flagged_count;
     struct figures peak;

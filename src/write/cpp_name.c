@@ -89,23 +89,23 @@ static size_t last_scope_end(struct slice name)
     return 0;
 }
 
-struct slice cpp_core(struct slice brief)
+struct slice cpp_core(struct slice short_name)
 {
-    static const char *const BLAND[] = {"call", "apply", "redispatch", "operator()", "run",
-                                        "meta", "impl",  "_M_invoke",  NULL};
-    size_t start = last_scope_end(brief);
-    if (start && slice_any(slice_is, slice_from(brief, start), BLAND))
-        start = last_scope_end(slice_until(brief, start - 2));
-    return slice_from(brief, start);
+    static const char *const GENERIC[] = {"call", "apply", "redispatch", "operator()", "run",
+                                          "meta", "impl",  "_M_invoke",  NULL};
+    size_t start = last_scope_end(short_name);
+    if (start && slice_any(slice_is, slice_from(short_name, start), GENERIC))
+        start = last_scope_end(slice_until(short_name, start - 2));
+    return slice_from(short_name, start);
 }
 
-bool names_operator(struct slice brief)
+bool names_operator(struct slice short_name)
 {
-    return slice_ends_with(brief, "::call") || slice_ends_with(brief, "::apply");
+    return slice_ends_with(short_name, "::call") || slice_ends_with(short_name, "::apply");
 }
 
-struct slice cpp_operator_name(struct slice brief)
+struct slice cpp_operator_name(struct slice short_name)
 {
-    struct slice core = cpp_core(brief);
+    struct slice core = cpp_core(short_name);
     return slice_until(core, last_scope_end(core) - MIN(last_scope_end(core), strlen("::")));
 }

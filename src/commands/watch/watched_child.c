@@ -16,7 +16,7 @@ static const int PASSED_ON[] = {SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUS
 
 enum {
     STOP_SIGNALS = 3,
-    LONGEST_NAP_SECONDS = 3600,
+    MAX_SLEEP_SECONDS = 3600,
 };
 
 enum arrival {
@@ -121,8 +121,9 @@ void watched_child_wait(struct watched_child *watched_child, double deadline)
     sigdelset(&mask, SIGCHLD);
     do {
         double left = deadline - monotonic_seconds();
-        double nap = MIN(MAX(left, 0.0), (double)LONGEST_NAP_SECONDS);
-        struct timespec timeout = {(time_t)nap, (long)((nap - (double)(time_t)nap) * 1e9)};
+        double seconds = MIN(MAX(left, 0.0), (double)MAX_SLEEP_SECONDS);
+        struct timespec timeout = {(time_t)seconds,
+                                   (long)((seconds - (double)(time_t)seconds) * 1e9)};
         pselect(0, NULL, NULL, NULL, &timeout, &mask);
         handle_arrivals(watched_child);
     } while (!watched_child->is_over && monotonic_seconds() < deadline);

@@ -28,7 +28,7 @@ struct read_ahead {
     struct chunk ring[CHUNK_COUNT];
 };
 
-static void announce(struct read_ahead *ahead, size_t *count)
+static void count_chunk(struct read_ahead *ahead, size_t *count)
 {
     pthread_mutex_lock(&ahead->lock);
     ++*count;
@@ -58,7 +58,7 @@ static void *make_chunks(void *state)
         inner->at += length;
         chunk->length = length;
 
-        announce(ahead, &ahead->made);
+        count_chunk(ahead, &ahead->made);
         if (!length)
             break;
     }
@@ -83,7 +83,7 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
     ahead->used += *ret;
     if (chunk->length && ahead->used == chunk->length) {
         ahead->used = 0;
-        announce(ahead, &ahead->taken);
+        count_chunk(ahead, &ahead->taken);
     }
     return failure;
 }

@@ -108,7 +108,7 @@ static struct error *make_room(struct source *source)
 
     if (kept == source->capacity) {
         if (kept >= MAX_VALUE_BYTES)
-            return source_blame(source, source_offset(source), error_value_too_large());
+            return source_error_at(source, source_offset(source), error_value_too_large());
 
         size_t capacity = MAX(2 * kept, (size_t)FIRST_CAPACITY);
         uint8_t *buffer = capacity > kept ? realloc(source->buffer, capacity) : NULL;
@@ -208,7 +208,7 @@ struct error *source_drain(struct source *source)
     return NULL;
 }
 
-struct error *source_blame(const struct source *source, uint64_t offset, struct error *err)
+struct error *source_error_at(const struct source *source, uint64_t offset, struct error *err)
 {
     return error_at(err, source->decoder ? "unpacked byte" : "byte", offset);
 }
@@ -216,6 +216,6 @@ struct error *source_blame(const struct source *source, uint64_t offset, struct 
 struct error *source_cut_short(const struct source *source)
 {
     struct error *err = error_create(ERROR_CUT_SHORT, "the file is cut short");
-    return error_advise(source_blame(source, source->produced, err),
+    return error_advise(source_error_at(source, source->produced, err),
                         "copy it again, or dump it again and let the job finish writing");
 }

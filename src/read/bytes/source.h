@@ -87,6 +87,6 @@ bool source_peek_tail(const struct source *source, char *ret, size_t length);
 MUST_CHECK struct error *source_drain(struct source *source);
 
 /** Places `err` at a byte of this stream, and says so if that is not a byte of the file. */
-struct error *source_blame(const struct source *source, uint64_t offset, struct error *err);
+struct error *source_error_at(const struct source *source, uint64_t offset, struct error *err);
 /** The error for a stream that ends before its contents do. */
 NEVER_NULL struct error *source_cut_short(const struct source *source);

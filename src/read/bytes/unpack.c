@@ -36,6 +36,6 @@ struct error *unpack_compressed(struct source **source)
 struct error *unpack_damaged(const struct source *inner, const char *codec, const char *reason)
 {
     struct error *err = error_create(ERROR_INVALID, "the %s data is damaged (%s)", codec, reason);
-    return error_advise(source_blame(inner, source_offset(inner), err),
+    return error_advise(source_error_at(inner, source_offset(inner), err),
                         "copy or compress the file again");
 }

@@ -17,7 +17,7 @@ struct base64 {
 };
 
 /** The data ends at its closing quote, or at the padding before that. */
-static struct error *meet_other_byte(struct base64 *base64, const struct source *inner)
+static struct error *check_end_of_data(struct base64 *base64, const struct source *inner)
 {
     base64->ended = *inner->at == '"' || *inner->at == '=';
     return base64->ended ? NULL : unpack_damaged(inner, "page's base64", "a stray character");
@@ -45,7 +45,7 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
         }
         inner->at = at;
         if (at < end)
-            TRY(meet_other_byte(base64, inner));
+            TRY(check_end_of_data(base64, inner));
     }
 
     base64->bits = bits;

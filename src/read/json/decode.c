@@ -27,7 +27,7 @@ static bool read_unicode_escape(struct slice text, uint32_t *ret)
 }
 
 /** Each disguise_ function copies what `text` begins with, and returns its length. */
-static size_t disguise_escape(struct buffer *out, struct slice text)
+static size_t rewrite_escape(struct buffer *out, struct slice text)
 {
     uint32_t unit, low;
     if (!read_unicode_escape(text, &unit)) {
@@ -54,7 +54,7 @@ static bool is_plain_in_string(char c)
     return c != '"' && c != '\\' && c != NUMBER_MARK && c != NUL_MARK && c != '\0';
 }
 
-static size_t disguise_string(struct buffer *out, struct slice text)
+static size_t rewrite_string(struct buffer *out, struct slice text)
 {
     size_t copied = 0;
     size_t at = 1;
@@ -66,7 +66,7 @@ static size_t disguise_string(struct buffer *out, struct slice text)
 
         buffer_add(out, slice_from(slice_until(text, at), copied));
         if (text.data[at] == '\\')
-            at += disguise_escape(out, slice_from(text, at));
+            at += rewrite_escape(out, slice_from(text, at));
         else if (text.data[at++] == '\0')
             buffer_add_byte(out, NUL_MARK);
         else
@@ -84,7 +84,7 @@ static bool is_in_word(char c)
     return is_digit(c) || c == '-' || c == '+' || c == '.' || (unsigned)((c | 0x20) - 'a') < 26;
 }
 
-static size_t disguise_word(struct buffer *out, struct slice text, bool keeps_reals)
+static size_t rewrite_word(struct buffer *out, struct slice text, bool keeps_reals)
 {
     struct slice word = slice_until(text, 0);
     while (word.length < text.length && is_in_word(text.data[word.length]))
@@ -106,7 +106,7 @@ static size_t disguise_word(struct buffer *out, struct slice text, bool keeps_re
     return word.length;
 }
 
-static size_t disguise_punctuation(struct buffer *out, struct slice text)
+static size_t rewrite_punctuation(struct buffer *out, struct slice text)
 {
     size_t length = 1;
     while (length < text.length && text.data[length] != '"' && !is_in_word(text.data[length]))
@@ -115,12 +115,12 @@ static size_t disguise_punctuation(struct buffer *out, struct slice text)
     return length;
 }
 
-static void disguise(struct buffer *out, struct slice text, bool keeps_reals)
+static void rewrite(struct buffer *out, struct slice text, bool keeps_reals)
 {
     while (text.length) {
-        size_t length = text.data[0] == '"'        ? disguise_string(out, text)
-                        : is_in_word(text.data[0]) ? disguise_word(out, text, keeps_reals)
-                                                   : disguise_punctuation(out, text);
+        size_t length = text.data[0] == '"'        ? rewrite_string(out, text)
+                        : is_in_word(text.data[0]) ? rewrite_word(out, text, keeps_reals)
+                                                   : rewrite_punctuation(out, text);
         text = slice_from(text, length);
     }
 }
@@ -205,12 +205,12 @@ static struct error *syntax_error(struct slice text, const char *stop)
 
 static struct error *decode_with_library(struct document *document, struct slice raw)
 {
-    if (raw.length > MAX_VALUE_PARTS && json_bulk_of(raw).parts > MAX_VALUE_PARTS)
+    if (raw.length > MAX_VALUE_PARTS && json_size_of(raw).parts > MAX_VALUE_PARTS)
         return error_value_too_large();
 
     struct slice text;
     buffer_truncate(&document->scratch, 0);
-    disguise(&document->scratch, raw, document->schema->store.literal);
+    rewrite(&document->scratch, raw, document->schema->store.literal);
     TRY(buffer_finish(&document->scratch, &text));
 
     const char *stop = text.data;

@@ -67,15 +67,15 @@ bool json_members_next(struct json_members *members, struct slice *key, struct s
     return true;
 }
 
-struct json_bulk json_bulk_of(struct slice text)
+struct json_size json_size_of(struct slice text)
 {
-    struct json_bulk bulk = {0};
+    struct json_size size = {0};
     const char *at = text.data, *end = text.data + text.length;
     for (size_t depth = 0; at < end; at = *at == '"' ? skip_string(at, end) : at + 1) {
         bool opens = *at == '[' || *at == '{';
         depth += (size_t)opens - (depth && (*at == ']' || *at == '}'));
-        bulk.parts += opens || *at == ',';
-        bulk.depth = depth > bulk.depth ? depth : bulk.depth;
+        size.parts += opens || *at == ',';
+        size.depth = depth > size.depth ? depth : size.depth;
     }
-    return bulk;
+    return size;
 }

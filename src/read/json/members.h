@@ -24,10 +24,10 @@ static inline struct slice json_unquoted(struct slice value)
     return is_string ? (struct slice){value.data + 1, value.length - 2} : value;
 }
 
-struct json_bulk {
+struct json_size {
     size_t parts; /* About as many as it has values. */
     size_t depth;
 };
 
 /** What a tree of any text would take, for a look before cJSON builds one. */
-struct json_bulk json_bulk_of(struct slice text);
+struct json_size json_size_of(struct slice text);

@@ -18,7 +18,7 @@ static struct error *unexpected(const struct source *in, const uint8_t *at, cons
     struct slice rest = {(const char *)at, (size_t)(in->end - at)};
     struct error *err = error_create(ERROR_INVALID, "invalid JSON: expected %s, found %s", expected,
                                      utf8_name_character(rest).text);
-    return advise_damaged(source_blame(in, source_offset(in) + (uint64_t)(at - in->at), err));
+    return advise_damaged(source_error_at(in, source_offset(in) + (uint64_t)(at - in->at), err));
 }
 
 /** Afterwards the window holds at least one byte. */
@@ -67,7 +67,8 @@ static struct error *scan_bracket(struct extent *extent, const struct source *in
 {
     if (*at == '[' || *at == '{') {
         if (extent->depth >= extent->max_depth)
-            return source_blame(in, source_offset(in) + (uint64_t)(at - in->at), error_too_deep());
+            return source_error_at(in, source_offset(in) + (uint64_t)(at - in->at),
+                                   error_too_deep());
         extent->closers[extent->depth++] = *at == '[' ? ']' : '}';
         return NULL;
     }
@@ -226,8 +227,8 @@ static struct error *finish(struct document *document)
             return NULL;
         if (!is_space((char)*in->at))
             return error_advise(
-                source_blame(in, source_offset(in),
-                             error_create(ERROR_INVALID, "more text follows the JSON document")),
+                source_error_at(in, source_offset(in),
+                                error_create(ERROR_INVALID, "more text follows the JSON document")),
                 "keep one snapshot in each file");
     }
 }

@@ -80,8 +80,8 @@ static inline struct error *read_header(struct source *in, size_t at, struct hea
         return NULL;
     }
     if (type == NEVER_USED)
-        return advise_damaged(source_blame(in, source_offset(in) + at,
-                                           error_create(ERROR_INVALID, "invalid MessagePack")));
+        return advise_damaged(source_error_at(in, source_offset(in) + at,
+                                              error_create(ERROR_INVALID, "invalid MessagePack")));
 
     const struct long_type *form = &LONG_TYPES[type - FIRST_LONG_TYPE];
     *ret = (struct header){form->shape, form->is_text, 1U + form->length_bytes, 0};
@@ -111,7 +111,8 @@ static struct error *take_any(struct document *document, struct slice *ret)
 
         if (header.shape != SHAPE_SCALAR) {
             if (document->depth + depth >= MAX_NESTING)
-                return source_blame(in, source_offset(in) + length - header.size, error_too_deep());
+                return source_error_at(in, source_offset(in) + length - header.size,
+                                       error_too_deep());
             left[++depth] = header.shape == SHAPE_MAP ? 2 * header.length : header.length;
         }
         while (depth && !left[depth])
@@ -183,7 +184,8 @@ static struct error *finish(struct document *document)
         return NULL;
 
     struct error *err = error_create(ERROR_INVALID, "more data follows the MessagePack document");
-    return error_advise(source_blame(in, source_offset(in), err), "keep one snapshot in each file");
+    return error_advise(source_error_at(in, source_offset(in), err),
+                        "keep one snapshot in each file");
 }
 
 const struct syntax MSGPACK_SYNTAX = {peek, enter, next, key, take, msgpack_decode, finish};

@@ -168,7 +168,7 @@ struct error *unpickler_take_flat_dict(struct unpickler *unpickler, bool *ret)
     *ret = false;
     if (!has_ahead(&cut, 0) || *cut.at++ != OP_EMPTY_DICT || machine->memo_used != slot)
         return NULL;
-    TRY(machine_settle_dict_on_top(machine));
+    TRY(machine_close_dict_on_top(machine));
 
     /* Until the dict is made, its slot holds something that take_fetch() turns down. */
     struct value dict = value_of_kind(VALUE_OBJECT), items[MAX_ITEMS];

@@ -55,7 +55,7 @@ static inline struct value load_from_memo(const struct machine *machine, size_t 
     return (struct value){.kind = tag, .count = tag == VALUE_EVENTS, .id = id};
 }
 
-static struct error *settle_open(struct machine *machine, struct value *value)
+static struct error *close_container(struct machine *machine, struct value *value)
 {
     uint32_t id = value->id;
     const struct open_container *open = &machine->containers.items[id];
@@ -72,18 +72,18 @@ static struct error *settle_open(struct machine *machine, struct value *value)
     return VEC_PUSH(&machine->idle_containers, id);
 }
 
-struct error *machine_settle(struct machine *machine, size_t position)
+struct error *machine_close(struct machine *machine, size_t position)
 {
     struct value *value = &machine->stack.items[position];
-    return value->kind == VALUE_OPEN ? settle_open(machine, value) : NULL;
+    return value->kind == VALUE_OPEN ? close_container(machine, value) : NULL;
 }
 
-static struct error *settle_from(struct machine *machine, size_t base)
+static struct error *close_from(struct machine *machine, size_t base)
 {
     struct value *values = machine->stack.items;
     for (size_t position = base, end = machine->stack.count; position < end; position++) {
         if (values[position].kind == VALUE_OPEN)
-            TRY(settle_open(machine, &values[position]));
+            TRY(close_container(machine, &values[position]));
     }
     return NULL;
 }
@@ -159,22 +159,22 @@ static struct error *take_idle_container(struct machine *machine, uint32_t *ret)
  * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it then
  * keeps few open, even when libtorch puts a million events under one mark.
  */
-static struct error *settle_dict_below(struct machine *machine, size_t base)
+static struct error *close_dict_below(struct machine *machine, size_t base)
 {
     bool is_dict = base > machine_floor(machine) &&
                    machine_open(machine, &machine->stack.items[base - 1], VALUE_MAP);
-    return is_dict ? machine_settle(machine, base - 1) : NULL;
+    return is_dict ? machine_close(machine, base - 1) : NULL;
 }
 
-struct error *machine_settle_dict_on_top(struct machine *machine)
+struct error *machine_close_dict_on_top(struct machine *machine)
 {
-    return settle_dict_below(machine, machine->stack.count);
+    return close_dict_below(machine, machine->stack.count);
 }
 
 struct error *machine_make_open(struct machine *machine, enum value_kind kind, size_t base)
 {
-    TRY(settle_dict_below(machine, base));
-    TRY(settle_from(machine, base));
+    TRY(close_dict_below(machine, base));
+    TRY(close_from(machine, base));
 
     uint32_t id;
     TRY(take_idle_container(machine, &id));
@@ -192,7 +192,7 @@ struct error *machine_make_open(struct machine *machine, enum value_kind kind, s
 struct error *machine_make_tuple(struct machine *machine, size_t base)
 {
     struct value tuple;
-    TRY(settle_from(machine, base));
+    TRY(close_from(machine, base));
     TRY(VEC_RESERVE(&machine->stack, 1));
     TRY(value_make_list(machine->store, machine->stack.items + base, machine->stack.count - base,
                         &tuple));
@@ -202,7 +202,7 @@ struct error *machine_make_tuple(struct machine *machine, size_t base)
 
 struct error *machine_discard(struct machine *machine, size_t base)
 {
-    TRY(settle_from(machine, base));
+    TRY(close_from(machine, base));
     machine->stack.count = base;
     return NULL;
 }
@@ -221,12 +221,12 @@ struct error *machine_extend(struct machine *machine, enum value_kind kind, size
         return malformed("a list or dict contains itself");
     if (!open)
         return malformed("items have no list or dict to go into");
-    TRY(settle_from(machine, base));
+    TRY(close_from(machine, base));
     return move_items(machine, open, base);
 }
 
 /** No pickler uses a slot twice, but the format allows it. */
-static void vacate_slot(struct machine *machine, size_t slot)
+static void clear_slot(struct machine *machine, size_t slot)
 {
     struct value previous = load_from_memo(machine, slot);
     if (previous.kind == VALUE_OPEN)
@@ -242,7 +242,7 @@ struct error *machine_put(struct machine *machine, size_t slot)
     while (machine->memo.count <= slot)
         TRY(VEC_PUSH(&machine->memo, TAG_UNUSED));
     if (machine->memo.items[slot] != TAG_UNUSED)
-        vacate_slot(machine, slot);
+        clear_slot(machine, slot);
     machine->memo_used++;
 
     const struct value *value = &machine->stack.items[top];
@@ -251,7 +251,7 @@ struct error *machine_put(struct machine *machine, size_t slot)
         if (open->memo_slot == SIZE_MAX)
             open->memo_slot = slot;
         else
-            TRY(machine_settle(machine, top));
+            TRY(machine_close(machine, top));
     }
     return machine_store_in_memo(machine, slot, value);
 }
@@ -264,7 +264,7 @@ struct error *machine_get(struct machine *machine, uint64_t slot)
     struct value value = load_from_memo(machine, (size_t)slot);
     if (value.kind == VALUE_OPEN) {
         size_t position = machine->containers.items[value.id].position;
-        TRY(machine_settle(machine, position));
+        TRY(machine_close(machine, position));
         value = machine->stack.items[position];
     }
     return machine_push(machine, value);

@@ -85,10 +85,10 @@ static inline struct open_container *machine_open(const struct machine *machine,
 }
 
 /** Makes the value at `position` of the stack immutable, if it is not yet. */
-MUST_CHECK struct error *machine_settle(struct machine *machine, size_t position);
+MUST_CHECK struct error *machine_close(struct machine *machine, size_t position);
 
 /** Does so for a dict on top of the stack. A new list or dict must be about to follow it. */
-MUST_CHECK struct error *machine_settle_dict_on_top(struct machine *machine);
+MUST_CHECK struct error *machine_close_dict_on_top(struct machine *machine);
 
 MUST_CHECK struct error *machine_mark(struct machine *machine);
 

@@ -67,7 +67,7 @@ static struct error *duplicate_top(struct machine *machine)
 {
     size_t top;
     TRY(machine_select(machine, 1, &top));
-    TRY(machine_settle(machine, top));
+    TRY(machine_close(machine, top));
     return machine_push(machine, machine->stack.items[top]);
 }
 
@@ -76,14 +76,14 @@ static struct error *keep_state(struct machine *machine)
 {
     size_t base;
     TRY(machine_select(machine, 2, &base));
-    TRY(machine_settle(machine, base + 1));
+    TRY(machine_close(machine, base + 1));
     struct value state = VEC_LAST(&machine->stack);
     TRY(machine_discard(machine, base));
     return machine_push(machine, state);
 }
 
 /** Consumes the operands and values from which Python would make an object. */
-static struct error *drop_ingredients(struct unpickler *unpickler)
+static struct error *drop_arguments(struct unpickler *unpickler)
 {
     struct machine *machine = &unpickler->machine;
     struct slice line;
@@ -138,7 +138,7 @@ struct error *unpickler_step_object(struct unpickler *unpickler)
     case OP_DUP:
         return duplicate_top(machine);
     default:
-        TRY(drop_ingredients(unpickler));
+        TRY(drop_arguments(unpickler));
         return machine_push(machine, value_of_kind(VALUE_OBJECT));
     }
 }

@@ -162,7 +162,7 @@ struct slice find_fetch_run(struct slice input)
 }
 
 /** Runs the fetches of `run`, and remembers the stack if they are all frames. */
-static struct error *learn_fetch_run(struct machine *machine, struct slice run)
+static struct error *cache_fetch_run(struct machine *machine, struct slice run)
 {
     size_t base = machine->stack.count;
     const uint8_t *bytes = (const uint8_t *)run.data;
@@ -200,7 +200,7 @@ static struct error *read_mark(struct unpickler *unpickler)
 
     unpickler->in->at += run.length;
     return stack_cache_find(&machine->cache, run, &list->stack) ? NULL
-                                                                : learn_fetch_run(machine, run);
+                                                                : cache_fetch_run(machine, run);
 }
 
 static struct error *extend_by_top(struct machine *machine, enum value_kind kind, size_t count)
@@ -345,10 +345,10 @@ static struct error *run_opcode(struct unpickler *unpickler)
     TRY(take_opcode(unpickler, &operand));
 
     /* libtorch has a whole log on the stack at once, but at many bytes for each event. */
-    bool is_flooded = unpickler->machine.stack.count > MAX_VALUE_PARTS + offset / 16;
+    bool is_too_large = unpickler->machine.stack.count > MAX_VALUE_PARTS + offset / 16;
     struct error *err =
-        is_flooded ? error_value_too_large() : execute(unpickler, unpickler->opcode, operand);
-    return err ? source_blame(unpickler->in, offset, err) : NULL;
+        is_too_large ? error_value_too_large() : execute(unpickler, unpickler->opcode, operand);
+    return err ? source_error_at(unpickler->in, offset, err) : NULL;
 }
 
 struct error *unpickler_step(struct unpickler *unpickler)

@@ -52,7 +52,7 @@ static const struct open_container *segments_at(const struct machine *machine, s
 static struct error *keep_segments(struct pickle_reader *reader, size_t position)
 {
     struct machine *machine = &reader->unpickler.machine;
-    TRY(machine_settle(machine, position));
+    TRY(machine_close(machine, position));
     reader->segments = machine->stack.items[position];
     reader->section = position ? SECTION_SEGMENTS : SECTION_ROOT;
     return NULL;
@@ -157,9 +157,9 @@ static struct error *add_root(struct pickle_reader *reader)
 {
     struct unpickler *unpickler = &reader->unpickler;
     size_t top;
-    TRY(source_blame(unpickler->in, source_offset(unpickler->in),
-                     machine_select(&unpickler->machine, 1, &top)));
-    TRY(machine_settle(&unpickler->machine, top));
+    TRY(source_error_at(unpickler->in, source_offset(unpickler->in),
+                        machine_select(&unpickler->machine, 1, &top)));
+    TRY(machine_close(&unpickler->machine, top));
 
     const struct value *root = &unpickler->machine.stack.items[top];
     bool is_literal = reader->schema->store.literal;
@@ -183,7 +183,7 @@ static struct error *add_root(struct pickle_reader *reader)
 }
 
 /** Makes do with the segments of a pickle that is cut after them, or else returns `failure`. */
-static struct error *salvage(struct pickle_reader *reader, struct error *failure)
+static struct error *recover_segments(struct pickle_reader *reader, struct error *failure)
 {
     const struct source *in = reader->unpickler.in;
     if (in->decoder || failure->kind != ERROR_CUT_SHORT)
@@ -230,7 +230,7 @@ struct error *read_pickle(struct source *in, enum read_depth depth, struct schem
 
     struct error *err = depth >= READ_HOST ? read_everything(&reader) : read_final_state(&reader);
     if (err && depth == READ_SALVAGE)
-        err = salvage(&reader, err);
+        err = recover_segments(&reader, err);
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);
     return err && err->kind == ERROR_INVALID ? advise_damaged(err) : err;

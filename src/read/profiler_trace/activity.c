@@ -2,7 +2,7 @@
 #include "base/bounds.h"
 #include "read/profiler_trace/sweep.h"
 
-struct tally {
+struct cost_counter {
     struct call_tree *tree;
     struct profiler_trace *records;
     struct activity *activity;
@@ -16,15 +16,15 @@ struct tally {
     int32_t last_device;
 };
 
-static struct error *charge(struct tally *tally, uint32_t node, uint32_t thread, int32_t device,
-                            enum weight weight, uint64_t amount)
+static struct error *add_cost(struct cost_counter *counter, uint32_t node, uint32_t thread,
+                              int32_t device, enum weight weight, uint64_t amount)
 {
-    struct activity *activity = tally->activity;
+    struct activity *activity = counter->activity;
     uint32_t key[] = {node, thread, (uint32_t)device}, id;
-    TRY(intern(tally->keys, KEY_OF(key), &id));
+    TRY(intern(counter->keys, KEY_OF(key), &id));
     if (id == activity->costs.count) {
         TRY(VEC_PUSH(&activity->costs, (struct cost){.thread = thread, .device = device}));
-        TRY(call_tree_stack(tally->tree, node, &VEC_LAST(&activity->costs).stack));
+        TRY(call_tree_stack(counter->tree, node, &VEC_LAST(&activity->costs).stack));
     }
 
     if (amount > INT64_MAX - activity->totals[weight])
@@ -34,40 +34,41 @@ static struct error *charge(struct tally *tally, uint32_t node, uint32_t thread,
     return NULL;
 }
 
-static struct error *place_kernel(struct tally *tally, struct kernel *kernel, uint32_t parent,
-                                  uint32_t thread)
+static struct error *place_kernel(struct cost_counter *counter, struct kernel *kernel,
+                                  uint32_t parent, uint32_t thread)
 {
     uint32_t node;
     kernel->is_placed = true;
-    TRY(call_tree_child(tally->tree, parent, kernel->frame, NO_ID, &node));
-    TRY(charge(tally, node, thread, kernel->device, WEIGHT_CALLS, 1));
-    return charge(tally, node, thread, kernel->device, WEIGHT_GPU_TIME, kernel->duration);
+    TRY(call_tree_child(counter->tree, parent, kernel->frame, NO_ID, &node));
+    TRY(add_cost(counter, node, thread, kernel->device, WEIGHT_CALLS, 1));
+    return add_cost(counter, node, thread, kernel->device, WEIGHT_GPU_TIME, kernel->duration);
 }
 
-static uint32_t link_of(const struct tally *tally, const struct kernel *kernel)
+static uint32_t link_of(const struct cost_counter *counter, const struct kernel *kernel)
 {
-    return tally->is_by_correlation ? kernel->correlation : kernel->external_id;
+    return counter->is_by_correlation ? kernel->correlation : kernel->external_id;
 }
 
 /** One launch of a CUDA graph runs many kernels. */
 static struct error *place_kernels(struct sweep *sweep, const struct open_span *open)
 {
-    struct tally *tally = sweep->context;
-    struct kernel *kernels = tally->records->kernels.items;
-    size_t at = 0, count = tally->records->kernels.count;
+    struct cost_counter *counter = sweep->context;
+    struct kernel *kernels = counter->records->kernels.items;
+    size_t at = 0, count = counter->records->kernels.count;
     for (size_t end = count; at < end;) {
         size_t middle = at + (end - at) / 2;
-        if (link_of(tally, &kernels[middle]) < open->span->link)
+        if (link_of(counter, &kernels[middle]) < open->span->link)
             at = middle + 1;
         else
             end = middle;
     }
 
-    for (; at < count && link_of(tally, &kernels[at]) == open->span->link && !kernels[at].is_placed;
+    for (;
+         at < count && link_of(counter, &kernels[at]) == open->span->link && !kernels[at].is_placed;
          at++) {
-        tally->last_launch = open->span->start;
-        tally->last_device = kernels[at].device;
-        TRY(place_kernel(tally, &kernels[at], open->node, sweep->thread->name));
+        counter->last_launch = open->span->start;
+        counter->last_device = kernels[at].device;
+        TRY(place_kernel(counter, &kernels[at], open->node, sweep->thread->name));
     }
     return NULL;
 }
@@ -79,7 +80,7 @@ static struct error *count_call(struct sweep *sweep, const struct open_span *ope
     if (open->span->frame == sweep->tree->records->step_frame)
         TRY(call_tree_child(sweep->tree, ROOT_NODE, open->span->frame, NO_ID, &node));
 
-    TRY(charge(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CALLS, 1));
+    TRY(add_cost(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CALLS, 1));
     return open->layer == LAYER_RUNTIME && open->span->link != NO_ID ? place_kernels(sweep, open)
                                                                      : NULL;
 }
@@ -106,24 +107,24 @@ static bool only_repeats_its_caller(const struct sweep *sweep, const struct open
 /** An operator's FLOPs are on the device that it launched work on, if it did. */
 static struct error *count_operator_flops(struct sweep *sweep, const struct open_span *open)
 {
-    struct tally *tally = sweep->context;
-    if (open->layer != LAYER_OPERATOR || !tally->records->flops.count ||
+    struct cost_counter *counter = sweep->context;
+    if (open->layer != LAYER_OPERATOR || !counter->records->flops.count ||
         only_repeats_its_caller(sweep, open))
         return NULL;
 
     const struct operator_flops *found = bsearch(
-        &(struct operator_flops){.sequence = open->span->sequence}, tally->records->flops.items,
-        tally->records->flops.count, sizeof(*found), compare_flops);
-    int32_t device = tally->last_launch >= open->span->start ? tally->last_device : HOST_DEVICE;
-    return found
-               ? charge(tally, open->node, sweep->thread->name, device, WEIGHT_FLOPS, found->flops)
-               : NULL;
+        &(struct operator_flops){.sequence = open->span->sequence}, counter->records->flops.items,
+        counter->records->flops.count, sizeof(*found), compare_flops);
+    int32_t device = counter->last_launch >= open->span->start ? counter->last_device : HOST_DEVICE;
+    return found ? add_cost(counter, open->node, sweep->thread->name, device, WEIGHT_FLOPS,
+                            found->flops)
+                 : NULL;
 }
 
 static struct error *count_time(struct sweep *sweep, uint32_t node, uint64_t nanoseconds)
 {
-    return charge(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CPU_TIME,
-                  nanoseconds);
+    return add_cost(sweep->context, node, sweep->thread->name, HOST_DEVICE, WEIGHT_CPU_TIME,
+                    nanoseconds);
 }
 
 static struct error *place_by_operator(struct sweep *sweep, const struct open_span *open)
@@ -132,13 +133,14 @@ static struct error *place_by_operator(struct sweep *sweep, const struct open_sp
                                                                      : NULL;
 }
 
-static struct error *sweep_threads(struct tally *tally, const struct sweep_listener *listener)
+static struct error *sweep_threads(struct cost_counter *counter,
+                                   const struct sweep_listener *listener)
 {
     struct error *err = NULL;
-    for (size_t i = 0; i < tally->records->threads.count && !err; i++) {
-        struct sweep sweep = {tally->tree, &tally->records->threads.items[i], listener,
-                              .context = tally};
-        tally->last_launch = INT64_MIN;
+    for (size_t i = 0; i < counter->records->threads.count && !err; i++) {
+        struct sweep sweep = {counter->tree, &counter->records->threads.items[i], listener,
+                              .context = counter};
+        counter->last_launch = INT64_MIN;
         err = sweep_to(&sweep, INT64_MAX);
         VEC_DEINIT(&sweep.open);
     }
@@ -166,9 +168,9 @@ static int compare_by_external_id(const void *left, const void *right)
 }
 
 /** A kernel whose launch is missing goes under its operator, or else under nothing. */
-static struct error *place_stray_kernels(struct tally *tally)
+static struct error *place_remaining_kernels(struct cost_counter *counter)
 {
-    struct profiler_trace *records = tally->records;
+    struct profiler_trace *records = counter->records;
     size_t count = 0;
     for (size_t i = 0; i < records->kernels.count; i++) {
         if (!records->kernels.items[i].is_placed)
@@ -178,15 +180,15 @@ static struct error *place_stray_kernels(struct tally *tally)
     if (!count)
         return NULL;
 
-    tally->is_by_correlation = false;
+    counter->is_by_correlation = false;
     VEC_SORT(&records->kernels, compare_by_external_id);
-    TRY(sweep_threads(tally, &(struct sweep_listener){.enter = place_by_operator}));
+    TRY(sweep_threads(counter, &(struct sweep_listener){.enter = place_by_operator}));
 
     uint32_t unknown;
     TRY(intern(&records->snapshot->stacks.strings, slice_of("unknown"), &unknown));
     for (size_t i = 0; i < count; i++) {
         if (!records->kernels.items[i].is_placed)
-            TRY(place_kernel(tally, &records->kernels.items[i], ROOT_NODE, unknown));
+            TRY(place_kernel(counter, &records->kernels.items[i], ROOT_NODE, unknown));
     }
     return NULL;
 }
@@ -194,28 +196,28 @@ static struct error *place_stray_kernels(struct tally *tally)
 static struct error *count_allocation(void *context, const struct memory_record *record,
                                       uint32_t node)
 {
-    struct tally *tally = context;
+    struct cost_counter *counter = context;
     if (record->is_failure || record->bytes <= 0)
         return NULL;
-    return charge(tally, node, tally->records->threads.items[record->thread].name,
-                  tally->memory_device, WEIGHT_GPU_MEMORY, (uint64_t)record->bytes);
+    return add_cost(counter, node, counter->records->threads.items[record->thread].name,
+                    counter->memory_device, WEIGHT_GPU_MEMORY, (uint64_t)record->bytes);
 }
 
 struct error *add_activity(struct call_tree *tree)
 {
     struct profiler_trace *records = tree->records;
     CLEANUP(intern_deinit) struct intern_table keys = {0};
-    struct tally tally = {tree, records, &records->snapshot->activity, &keys,
-                          .is_by_correlation = true};
+    struct cost_counter counter = {tree, records, &records->snapshot->activity, &keys,
+                                   .is_by_correlation = true};
     VEC_SORT(&records->kernels, compare_by_correlation);
-    TRY(sweep_threads(&tally,
+    TRY(sweep_threads(&counter,
                       &(struct sweep_listener){count_call, count_operator_flops, count_time}));
-    TRY(place_stray_kernels(&tally));
+    TRY(place_remaining_kernels(&counter));
 
     for (size_t i = 0; i < records->devices.count; i++) {
-        tally.memory_device = records->devices.items[i].device;
-        if (tally.memory_device != HOST_DEVICE)
-            TRY(visit_memory(tree, &records->devices.items[i], count_allocation, &tally));
+        counter.memory_device = records->devices.items[i].device;
+        if (counter.memory_device != HOST_DEVICE)
+            TRY(visit_memory(tree, &records->devices.items[i], count_allocation, &counter));
     }
     return NULL;
 }

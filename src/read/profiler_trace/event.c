@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "read/json/decode.h"
 #include "read/json/members.h"
-#include "read/profiler_trace/trace.h"
+#include "read/profiler_trace/profiler_trace.h"
 
 /* Far from overflow, and past the year 2100. */
 #define LATEST_MICROSECOND ((uint64_t)1 << 52)
@@ -99,7 +99,7 @@ static struct error *gather(struct raw_event *event, struct slice object, enum f
     struct slice near = utf8_fit(slice_trim(members.rest), QUOTED_CELLS);
     return error_advise(error_create(ERROR_INVALID, "invalid JSON near '%.*s'",
                                      (int)MIN(near.length, (size_t)ERROR_PART_SIZE), near.data),
-                        STRAY_QUOTE_ADVICE);
+                        UNESCAPED_QUOTE_ADVICE);
 }
 
 static struct error *get_text(const struct raw_event *event, enum field field, struct slice *ret)
@@ -118,12 +118,12 @@ static struct error *get_text(const struct raw_event *event, enum field field, s
     return NULL;
 }
 
-static struct error *get_meaning(const struct raw_event *event, enum field field,
+static struct error *get_text_id(const struct raw_event *event, enum field field,
                                  enum text_kind kind, uint32_t *ret)
 {
     struct slice text;
     TRY(get_text(event, field, &text));
-    return find_meaning(event->records, kind, text, ret);
+    return find_text_id(event->records, kind, text, ret);
 }
 
 /** A tool that rewrote the trace may have given a number an exponent. */
@@ -266,7 +266,7 @@ static struct error *add_kernel(const struct raw_event *event)
     int64_t duration = 0;
     TRY(get_duration(event, &duration));
     kernel.duration = (uint64_t)duration;
-    TRY(get_meaning(event, FIELD_NAME, TEXT_KERNEL, &kernel.frame));
+    TRY(get_text_id(event, FIELD_NAME, TEXT_KERNEL, &kernel.frame));
     return VEC_PUSH(&event->records->kernels, kernel);
 }
 
@@ -296,11 +296,11 @@ static struct error *add_span(const struct raw_event *event, enum layer layer)
     TRY(get_duration(event, &duration));
     span.end = span.start + duration;
 
-    TRY(get_meaning(event, FIELD_NAME, KINDS[layer], &span.frame));
+    TRY(get_text_id(event, FIELD_NAME, KINDS[layer], &span.frame));
     if (layer == LAYER_PYTHON && event->fields[FIELD_CALL_FROM].length)
-        TRY(get_meaning(event, FIELD_CALL_FROM, TEXT_CALL_FROM, &span.caller));
+        TRY(get_text_id(event, FIELD_CALL_FROM, TEXT_CALL_FROM, &span.caller));
     if (layer == LAYER_OPERATOR && json_unquoted(event->fields[FIELD_CALL_STACK]).length)
-        TRY(get_meaning(event, FIELD_CALL_STACK, TEXT_CALL_STACK, &span.caller));
+        TRY(get_text_id(event, FIELD_CALL_STACK, TEXT_CALL_STACK, &span.caller));
     if (layer == LAYER_OPERATOR && records->wants_activity &&
         event->fields[FIELD_DIMENSIONS].length)
         TRY(add_flops(event));
@@ -325,8 +325,8 @@ static enum layer layer_of(struct slice category, struct slice name)
     return slice_any(slice_ends_with, category, RUNTIMES) ? LAYER_RUNTIME : LAYER_COUNT;
 }
 
-struct error *trace_add_event(struct profiler_trace *records, struct document *document,
-                              struct slice text)
+struct error *profiler_trace_add_event(struct profiler_trace *records, struct document *document,
+                                       struct slice text)
 {
     static const char *const GPU_WORK[] = {"kernel", "gpu_memcpy", "gpu_memset", "Kernel",
                                            "Memcpy", "Memset",     NULL};

@@ -64,8 +64,8 @@ static struct error *add_call_stack(struct profiler_trace *records, struct slice
         table, (struct id_list){records->frame_ids.items, records->frame_ids.count}, ret);
 }
 
-static struct error *add_meaning(struct profiler_trace *records, enum text_kind kind,
-                                 struct slice text, uint32_t *ret)
+static struct error *add_text(struct profiler_trace *records, enum text_kind kind,
+                              struct slice text, uint32_t *ret)
 {
     static const enum frame_role ROLES[] = {[TEXT_ANNOTATION] = ROLE_ANNOTATION,
                                             [TEXT_OPERATOR] = ROLE_OPERATOR,
@@ -81,7 +81,7 @@ static struct error *add_meaning(struct profiler_trace *records, enum text_kind 
 }
 
 /** A step's number and an object's address would split stacks that are the same. */
-static void add_steady_part(struct buffer *out, enum text_kind kind, struct slice text)
+static void add_stable_part(struct buffer *out, enum text_kind kind, struct slice text)
 {
     size_t address = kind == TEXT_PYTHON && slice_starts_with(text, "<built-in ")
                          ? slice_find(text, OBJECT_ADDRESS)
@@ -96,23 +96,23 @@ static void add_steady_part(struct buffer *out, enum text_kind kind, struct slic
     }
 }
 
-struct error *find_meaning(struct profiler_trace *records, enum text_kind kind, struct slice text,
+struct error *find_text_id(struct profiler_trace *records, enum text_kind kind, struct slice text,
                            uint32_t *ret)
 {
     struct slice key;
     buffer_truncate(&records->scratch, 0);
     buffer_add_byte(&records->scratch, (char)kind);
-    add_steady_part(&records->scratch, kind, text);
+    add_stable_part(&records->scratch, kind, text);
     TRY(buffer_finish(&records->scratch, &key));
 
     uint32_t id;
     TRY(intern(&records->texts, key, &id));
-    if (id == records->meanings.count) {
-        TRY(add_meaning(records, kind, slice_from(key, 1), ret));
-        TRY(VEC_PUSH(&records->meanings, *ret));
+    if (id == records->text_ids.count) {
+        TRY(add_text(records, kind, slice_from(key, 1), ret));
+        TRY(VEC_PUSH(&records->text_ids, *ret));
         if (kind == TEXT_ANNOTATION && slice_is(slice_from(key, 1), STEP_NAME))
             records->step_frame = *ret;
     }
-    *ret = records->meanings.items[id];
+    *ret = records->text_ids.items[id];
     return NULL;
 }

@@ -86,7 +86,7 @@ struct profiler_trace {
 
     /* The frame, or for "Call stack" the stack, of each text so far. */
     struct intern_table texts;
-    VEC(uint32_t) meanings;
+    VEC(uint32_t) text_ids;
     struct buffer scratch;
     VEC(uint32_t) frame_ids;
 };
@@ -103,7 +103,7 @@ enum text_kind {
     TEXT_KERNEL,
 };
 
-MUST_CHECK struct error *find_meaning(struct profiler_trace *records, enum text_kind kind,
+MUST_CHECK struct error *find_text_id(struct profiler_trace *records, enum text_kind kind,
                                       struct slice text, uint32_t *ret);
 
 /** As PyTorch counts them. `is_known` is false for a convolution whose strides the trace lacks. */

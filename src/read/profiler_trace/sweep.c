@@ -115,7 +115,7 @@ static struct error *pass_time(struct sweep *sweep, int64_t until)
 }
 
 /** Works out an open span's node and first end from the one outside it. */
-static struct error *settle(struct sweep *sweep, size_t index)
+static struct error *update_open_span(struct sweep *sweep, size_t index)
 {
     struct open_span *open = &sweep->open.items[index];
     open->first_end = index ? MIN(open[-1].first_end, open->span->end) : open->span->end;
@@ -138,7 +138,7 @@ static struct error *close_first(struct sweep *sweep)
     TRY(count_work(sweep->tree, 16 * (--sweep->open.count - index)));
     for (; index < sweep->open.count; index++) {
         sweep->open.items[index] = sweep->open.items[index + 1];
-        TRY(settle(sweep, index));
+        TRY(update_open_span(sweep, index));
     }
     return NULL;
 }
@@ -172,7 +172,7 @@ static struct error *open_next(struct sweep *sweep, enum layer layer, const stru
     TRY(pass_time(sweep, span->start));
     sweep->next[layer]++;
     TRY(VEC_PUSH(&sweep->open, (struct open_span){.span = span, .layer = layer}));
-    TRY(settle(sweep, sweep->open.count - 1));
+    TRY(update_open_span(sweep, sweep->open.count - 1));
     return sweep->listener && sweep->listener->enter
                ? sweep->listener->enter(sweep, &VEC_LAST(&sweep->open))
                : NULL;

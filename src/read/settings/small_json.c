@@ -22,11 +22,11 @@ static struct error *load(struct source *in)
         return sniff_refuse(source_window(in));
 
     TRY(source_fill(in, MAX_VALUE_BYTES));
-    struct json_bulk bulk = json_bulk_of(source_window(in));
-    if (!in->finished || bulk.parts > MAX_PARTS)
+    struct json_size size = json_size_of(source_window(in));
+    if (!in->finished || size.parts > MAX_PARTS)
         return error_create(ERROR_LIMIT,
                             "the file is larger than the limit of 64 MiB or 4,000,000 values");
-    return bulk.depth > MAX_NESTING ? error_too_deep() : NULL;
+    return size.depth > MAX_NESTING ? error_too_deep() : NULL;
 }
 
 /** As in an editor, a column counts characters, and LF, CRLF and CR each end a line. */

@@ -8,8 +8,8 @@ struct checker {
     bool changes_keys;
 };
 
-static struct error *in_place(const struct plain_data *data, struct error *err,
-                              struct datum container, size_t index)
+static struct error *add_place(const struct plain_data *data, struct error *err,
+                               struct datum container, size_t index)
 {
     if (container.kind == DATUM_LIST)
         return error_in_item(err, index);
@@ -39,7 +39,7 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
     for (size_t i = 0; i < items.count; i++) {
         struct error *err = check(checker, items.of[i], datum.kind == DATUM_MAP && i % 2 == 0);
         if (err)
-            return in_place(checker->data, err, datum, i);
+            return add_place(checker->data, err, datum, i);
     }
     return NULL;
 }

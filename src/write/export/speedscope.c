@@ -13,12 +13,12 @@ struct exporter {
     struct buffer *scratch;
 };
 
-static struct error *write_string(struct exporter *exporter, const char *lead, struct slice text)
+static struct error *write_string(struct exporter *exporter, const char *prefix, struct slice text)
 {
     buffer_truncate(exporter->scratch, 0);
     json_add_string(exporter->scratch, text);
     TRY(buffer_finish(exporter->scratch, &text));
-    output_text(exporter->out, lead);
+    output_text(exporter->out, prefix);
     output_add(exporter->out, text);
     return NULL;
 }
@@ -40,18 +40,18 @@ static struct error *write_frames(struct exporter *exporter)
 static void write_stacks(const struct exporter *exporter, size_t measure)
 {
     const struct profile *profile = exporter->profile;
-    const char *joint = "";
+    const char *separator = "";
     for (size_t i = 0; i < profile->samples.count; i++) {
         if (!exported_value(profile, i, measure))
             continue;
 
         struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
-        output_format(exporter->out, "%s\n[", joint);
+        output_format(exporter->out, "%s\n[", separator);
         for (size_t j = 0; j < labels.count; j++)
             output_format(exporter->out, j ? ",%u" : "%u",
                           profile->labels.items[sample_label(&labels, j)].text);
         output_text(exporter->out, "]");
-        joint = ",";
+        separator = ",";
     }
 }
 

@@ -1,4 +1,4 @@
-#include "read/profiler_trace/trace.h"
+#include "read/profiler_trace/profiler_trace.h"
 
 #include "read/profiler_trace/sweep.h"
 
@@ -15,7 +15,7 @@ void profiler_trace_deinit(struct profiler_trace *records)
     VEC_DEINIT(&records->devices);
     VEC_DEINIT(&records->kernels);
     VEC_DEINIT(&records->flops);
-    VEC_DEINIT(&records->meanings);
+    VEC_DEINIT(&records->text_ids);
     VEC_DEINIT(&records->frame_ids);
     intern_deinit(&records->thread_keys);
     intern_deinit(&records->device_keys);
@@ -120,7 +120,7 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
         warnings, error_advise(warning, "the totals are trusted, and the difference has no stack"));
 }
 
-struct error *trace_finish(struct profiler_trace *records, struct warnings *warnings)
+struct error *profiler_trace_finish(struct profiler_trace *records, struct warnings *warnings)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree = {.records = records};
     records->snapshot->producer = PRODUCER_PROFILER;

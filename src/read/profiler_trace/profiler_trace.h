@@ -5,15 +5,16 @@
 #include "read/document.h"
 #include "read/profiler_trace/records.h"
 
-#define STRAY_QUOTE_ADVICE                                                                         \
+#define UNESCAPED_QUOTE_ADVICE                                                                     \
     "if nobody edited it, look for a '\"' in a name, which PyTorch did not escape before July "    \
     "2026"
 
 void profiler_trace_deinit(struct profiler_trace *records);
 
 /** `event` is one item of "traceEvents", as it stands in the file. */
-MUST_CHECK struct error *trace_add_event(struct profiler_trace *records, struct document *document,
-                                         struct slice event);
+MUST_CHECK struct error *profiler_trace_add_event(struct profiler_trace *records,
+                                                  struct document *document, struct slice event);
 
 /** Fills the snapshot: its activity if that is wanted, and else its heap and its log. */
-MUST_CHECK struct error *trace_finish(struct profiler_trace *records, struct warnings *warnings);
+MUST_CHECK struct error *profiler_trace_finish(struct profiler_trace *records,
+                                               struct warnings *warnings);
