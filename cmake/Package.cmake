@@ -1,4 +1,4 @@
-# cpack makes a .deb, which depends on Debian's libraries, and a .tar.gz, which carries them.
+# cpack makes a .deb, which depends on Debian's libraries, and a .tar.gz, which includes them.
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The memviz developers")

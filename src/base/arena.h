@@ -1,4 +1,4 @@
-/* Storage for objects that die together. A zeroed arena is empty. Objects never move. */
+/* Storage for objects that are freed together. A zeroed arena is empty. Objects never move. */
 #pragma once
 
 #include "base/error.h"
@@ -13,6 +13,6 @@ struct arena {
 void *arena_allocate(struct arena *arena, size_t size);
 /** The copy is followed by a NUL. */
 MUST_CHECK struct error *arena_copy_text(struct arena *arena, struct slice text, struct slice *ret);
-/** Ends the life of every object, but keeps a chunk for the next ones. */
+/** Frees every object, but keeps a chunk for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_deinit(struct arena *arena);

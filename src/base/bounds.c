@@ -1,9 +1,10 @@
 #include "base/bounds.h"
 
+#define ADVICE "real recordings stay far below this, so check where the file came from"
+
 static struct error *past_limit(const char *cause)
 {
-    return error_advise(error_create(ERROR_LIMIT, "%s", cause),
-                        "no real recording comes near that, so check where the file came from");
+    return error_advise(error_create(ERROR_LIMIT, "%s", cause), ADVICE);
 }
 
 struct error *error_too_deep(void)
@@ -18,8 +19,7 @@ struct error *error_name_too_long(void)
 
 struct error *error_too_many_records(void)
 {
-    return past_limit(
-        "shared objects multiply past the limit of one record for each byte of input");
+    return past_limit("shared objects expand past the limit of one record for each byte of input");
 }
 
 struct error *error_too_many_frames(void)
@@ -40,5 +40,5 @@ struct error *error_too_many_long_names(void)
 struct error *error_sum_too_large(const char *what, int power)
 {
     return error_advise(error_create(ERROR_INVALID, "%s add up to 2^%d or more", what, power),
-                        "no real recording comes near that, so check where the file came from");
+                        ADVICE);
 }

@@ -1,4 +1,4 @@
-/* The limits on input. A reader that meets one refuses at once and names it. */
+/* The limits on input. A reader that passes one stops with an error that names it. */
 #pragma once
 
 #include "base/error.h"

@@ -40,7 +40,7 @@ struct number_text integer_format(struct integer number)
     char *end = out.text + sizeof(out.text) - 1, *start = end;
     uint64_t magnitude = number.negative ? 0 - number.bits : number.bits;
 
-    /* A trace has millions of numbers, for which snprintf() is slow. */
+    /* An event log has millions of numbers, and snprintf() is slow. */
     *end = '\0';
     do
         *--start = (char)('0' + magnitude % 10);

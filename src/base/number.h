@@ -86,7 +86,7 @@ struct scale {
 
 extern const struct scale BYTE_SCALE;
 
-/** Whole in the first unit, and else to a tenth. */
+/** A whole number in the first unit, or one decimal place in a larger unit. */
 struct number_text scaled_format(uint64_t number, const struct scale *scale);
 /** "512 B" or "1.5 GiB". */
 struct number_text size_format(uint64_t bytes);

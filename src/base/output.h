@@ -23,7 +23,7 @@ static inline struct output output_nowhere(void)
 void output_add(struct output *out, struct slice text);
 void output_text(struct output *out, const char *text);
 PRINTF_LIKE(2) void output_format(struct output *out, const char *format, ...);
-/** For the start of a line, which GitHub's runner would take for a command if it were "::". */
+/** Starts a line, and escapes a leading "::", which GitHub's runner would read as a command. */
 void output_begin_line(struct output *out, struct slice text);
 /** `text` is at most 256 bytes. */
 void output_repeat(struct output *out, const char *text, size_t times);

@@ -55,7 +55,7 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
-/** Returns how many did start. */
+/** Returns how many started. */
 static size_t start_threads(struct pool *pool, pthread_t *threads, size_t wanted)
 {
     pthread_attr_t attributes;

@@ -12,7 +12,7 @@ struct tasks {
     size_t workers; /* From 1 to MAX_WORKERS. */
     void *context;
 
-    /** Runs beside other calls of itself. */
+    /** Runs on several threads at once. */
     void *(*work)(void *context, size_t index);
     /** Gets each result of work(), one at a time and in order of index. */
     void (*collect)(void *context, size_t index, void *result);
@@ -20,6 +20,6 @@ struct tasks {
 
 /**
  * At most twice as many results as workers exist at once. The caller is one of the workers, so
- * this cannot fail: a thread that does not start only leaves more for the others.
+ * this cannot fail: if a thread does not start, the others do its work.
  */
 void run_tasks(const struct tasks *tasks);

@@ -82,7 +82,7 @@ struct slice slice_trim(struct slice text)
 
 struct slice slice_skip_byte_order_mark(struct slice text)
 {
-    /* A tool that takes the mark for text, and then writes its own, leaves two. */
+    /* There can be two, if a tool read the first as text and then added its own. */
     while (slice_starts_with(text, "\xEF\xBB\xBF"))
         text = slice_from(text, 3);
     return text;

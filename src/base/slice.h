@@ -38,7 +38,7 @@ static inline bool is_space(char c)
     return c == ' ' || c == '\t' || c == '\n' || c == '\r';
 }
 
-/** Makes a sentence of a message. */
+/** Makes the first letter upper case. */
 static inline void capitalise(char *text)
 {
     if (text[0] >= 'a' && text[0] <= 'z')

@@ -87,7 +87,7 @@ struct error *value_make_list(struct value_store *store, const struct value *ite
     return keep_container(store, VALUE_LIST, items, count, ret);
 }
 
-/** A faulty frame stays a map, so that the schema can say where it is and what is wrong. */
+/** An invalid frame stays a map, so that the schema can say where it is and what is wrong. */
 static bool is_valid_frame(const struct fields *fields)
 {
     return fields_hold(fields, KEY_FILENAME, VALUE_TEXT) &&
@@ -113,7 +113,7 @@ static struct error *make_frame(struct value_store *store, const struct fields *
     return NULL;
 }
 
-/** A faulty event stays a map too. */
+/** An invalid event stays a map too. */
 static struct error *make_event(struct value_store *store, const struct fields *fields,
                                 const struct value *items, size_t count, struct value *ret)
 {

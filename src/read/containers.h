@@ -12,7 +12,7 @@ MUST_CHECK struct error *value_make_list(struct value_store *store, const struct
 MUST_CHECK struct error *value_make_map(struct value_store *store, const struct value *items,
                                         size_t count, struct value *ret);
 
-/** Values on their way into a list or a map, for decoders that meet a container's items in turn. */
+/** The items of unfinished lists and maps, for decoders that read one item at a time. */
 struct value_stack {
     VEC(struct value) values;
 };

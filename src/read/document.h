@@ -47,7 +47,7 @@ struct syntax {
     struct error *(*enter)(struct document *document, struct container *container);
     /** Moves to the next item or member. After the last, it consumes the container's end. */
     struct error *(*next)(struct document *document, const struct container *container, bool *ret);
-    /** Consumes a member's key. Sets `ret` to KEY_COUNT if it means nothing to the schema. If `ret`
+    /** Consumes a member's key. Sets `ret` to KEY_COUNT if the schema does not know it. If `ret`
      * is NULL, it pushes the key instead. */
     struct error *(*key)(struct document *document, enum key *ret);
     /** Consumes a value. `ret` borrows its bytes; if `ret` is NULL they are never all in memory. */

@@ -50,7 +50,8 @@ static struct error *get_extent(const struct fields *fields, struct event *event
     event->address = address.bits;
 
     if (event->size >= MAX_EVENT_SIZE || (has_extent && event->size > UINT64_MAX - event->address))
-        return error_in_field(KEY_SIZE, error_create(ERROR_INVALID, "no memory is that large"));
+        return error_in_field(KEY_SIZE,
+                              error_create(ERROR_INVALID, "the size is too large for any memory"));
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* The schema of one trace event. Decoders apply it as they go, so that events never pile up. */
+/* The schema of one event of a log. Decoders apply it at once, so that no raw event is kept. */
 #pragma once
 
 #include "read/value.h"

@@ -53,7 +53,7 @@ struct error *get_size(const struct fields *fields, enum key key, enum presence 
     return NULL;
 }
 
-/** Explains why a list did not become a stack, by finding its first item that is no frame. */
+/** Explains why a list did not become a stack, by finding the first item that is not a frame. */
 static struct error *explain_frames(const struct value *list)
 {
     size_t at = 0;

@@ -85,7 +85,7 @@ bool is_bystander(const struct job_file *file, const struct error *failure)
     if (!file->found_in || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
         return false;
 
-    /* A rank whose dump failed must not drop out of a job unnoticed. */
+    /* A rank whose dump failed must be reported, not skipped. */
     struct slice name = slice_after_last(slice_of(file->path), "/");
     bool is_named_like_dump =
         file->rank != UNNUMBERED && slice_any(slice_contains, name, DUMP_WORDS);

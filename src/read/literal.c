@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-/* A real pickle stands for 5 to 50 times its size in JSON. */
+/* A real pickle is 5 to 50 times larger as JSON. */
 enum {
     MAX_EXPANSION = 10000,
     ALWAYS_ALLOWED_SIZE = 1 << 26,
@@ -80,7 +80,7 @@ struct error *literal_make_container(struct value_store *store, enum value_kind 
     return NULL;
 }
 
-/** It looks no deeper, so that a snapshot which memviz refuses can still be converted and read. */
+/** Checks only the root, so that a damaged snapshot can still be converted and inspected. */
 static struct error *check_root(const struct plain_data *data)
 {
     struct datum segments = data->root;
@@ -109,12 +109,12 @@ static struct error *check_size(const struct plain_data *data, const struct sour
         return error_advise(
             error_create(
                 ERROR_LIMIT,
-                "written out, its shared objects would pass the limit of %s times its size",
+                "when written out, its shared objects would pass the limit of %s times its size",
                 count_format(MAX_EXPANSION).text),
             "use a snapshot as PyTorch wrote it");
     if (size > in->limit)
         return error_advise(error_create(ERROR_LIMIT,
-                                         "written out, it would pass the input limit of %s",
+                                         "when written out, it would pass the input limit of %s",
                                          size_format(in->limit).text),
                             "raise it with --max-input");
     return NULL;

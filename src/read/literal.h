@@ -14,5 +14,5 @@ MUST_CHECK struct error *literal_make_container(struct value_store *store, enum 
                                                 const struct value *items, size_t count,
                                                 struct value *ret);
 
-/** Refuses a root that is no snapshot's. Else the plain data takes the store's strings over. */
+/** Moves the store's strings to the plain data, and checks that the root is a snapshot. */
 MUST_CHECK struct error *literal_finish(struct schema *schema, const struct value *root);

@@ -18,7 +18,7 @@ struct folded_reader {
     struct intern_table names;
     VEC(uint32_t) labels;
 
-    /* A line's labels wait while the next is parsed, as a look-up among millions is slow. */
+    /* A line's path is looked up one line later, so that its slot can be prefetched. */
     VEC(uint32_t) paths[2];
     size_t stack_count;
 
@@ -58,13 +58,13 @@ static bool take_count(struct slice *line, struct slice *ret)
  * comes back empty. */
 static struct slice take_line(struct slice *text)
 {
-    /* Files that were joined each bring their own mark, and pasted text a zero-width space. */
+    /* Joined files each have a byte order mark, and pasted text may have a zero-width space. */
     struct slice line = slice_skip_byte_order_mark(slice_split(text, '\r'));
     line = slice_trim(slice_starts_with(line, "\xE2\x80\x8B") ? slice_from(line, 3) : line);
     return is_folded_comment(line) ? slice_until(line, 0) : line;
 }
 
-/** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
+/** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have two. */
 static bool has_two_counts(struct slice start, bool is_whole_file)
 {
     bool found = false;
@@ -135,7 +135,7 @@ static struct error *parse_path(struct folded_reader *reader, struct slice stack
     return NULL;
 }
 
-/** Gives the last sample the path that waits for it. */
+/** Looks up the path of the last sample. */
 static struct error *finish_last_sample(struct folded_reader *reader)
 {
     if (!reader->stack_count)
@@ -189,7 +189,7 @@ static struct error *add_lines(struct folded_reader *reader, struct source *in)
     }
 }
 
-/** Some lines of a pickle or of indented JSON would pass for stacks. */
+/** Some lines of a pickle or of indented JSON look like stacks. */
 static struct error *check_is_text(struct slice start)
 {
     enum content content = sniff(start);

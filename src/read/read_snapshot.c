@@ -37,8 +37,9 @@ static struct error *decode(struct source *in, const struct read_options *option
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
     if (is_list_of_profiler_events(source_window(in)))
-        return error_advise(error_create(ERROR_FOREIGN, "this is a bare list of trace events"),
-                            "use the whole trace, as torch.profiler wrote it");
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this is only the list of events from a profiler trace"),
+            "use the whole trace, as torch.profiler wrote it");
 
     bool is_stats = is_saved_stats(source_window(in));
     if (is_stats && options->saved_stats)
@@ -49,7 +50,7 @@ static struct error *decode(struct source *in, const struct read_options *option
         return err;
     error_destroy(err);
     return error_advise(error_create(ERROR_FOREIGN, "these are saved statistics, not a snapshot"),
-                        "they can serve as the --baseline of check or report");
+                        "use them as the --baseline of check or report");
 }
 
 static struct error *fill_snapshot(struct source *in, const struct read_options *options,

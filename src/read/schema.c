@@ -51,11 +51,11 @@ struct error *schema_open_record(struct schema *schema, const struct value *reco
     if (!is_map)
         return error_mistyped(expected, record);
 
-    /* A very wide one takes as long as several. */
+    /* A record with very many keys counts as several, because it takes longer to read. */
     return schema_count_records(schema, 1 + record->count / 64);
 }
 
-/** Notes that the figure under `key` of the record being read is at odds with another. */
+/** Notes that the figure under `key` of the record being read contradicts another. */
 static void note_mismatch(struct schema *schema, enum key key, uint64_t stated, const char *other,
                           uint64_t actual)
 {
@@ -90,7 +90,7 @@ static struct error *add_history(struct schema *schema, const struct value *list
     for (size_t i = 0; i < list->count; i++)
         TRY(error_in_item(add_history_entry(schema, &list->items[i], &sum), i));
 
-    /* Only the first entry of a live block is its owner. The others are long dead. */
+    /* Only the first entry of a live block is its owner. The others were freed earlier. */
     if (list->count && block->state != BLOCK_INACTIVE)
         block->stack = schema->snapshot->heap.history.items[block->first_entry].stack;
     return NULL;
@@ -144,7 +144,7 @@ static struct error *check_sum(struct schema *schema, const struct fields *field
     return NULL;
 }
 
-/** Sets what only a replay needs, and so no file is refused for. */
+/** Sets the fields that only a replay needs. An invalid one is not an error. */
 static void describe_segment(struct schema *schema, const struct fields *fields, uint64_t size,
                              struct segment *segment)
 {

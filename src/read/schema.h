@@ -1,6 +1,6 @@
 /*
  * What the keys of a snapshot mean, in every generation of PyTorch. It turns values into the
- * model, and so serves pickle, JSON and MessagePack alike. Errors carry the path to the value.
+ * model, and is the same for pickle, JSON and MessagePack. Errors carry the path to the value.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ MUST_CHECK struct error *schema_init(struct schema *schema, struct snapshot *sna
                                      struct warnings *warnings);
 void schema_deinit(struct schema *schema);
 
-/** The list that a segment stands in. */
+/** The list that a segment is in. */
 enum section {
     SECTION_ROOT, /* The whole file is a list of segments. */
     SECTION_SEGMENTS,
@@ -56,7 +56,7 @@ bool schema_wants_history(const struct schema *schema, enum key key);
 MUST_CHECK struct error *schema_add_history(struct schema *schema, enum key key,
                                             const struct value *value);
 
-/* For the schema's own files. Both hold a pickle that uses one object many times to the limit. */
+/* For the schema's own files. Both limit how often a pickle can reuse one object. */
 MUST_CHECK struct error *schema_count_records(struct schema *schema, uint64_t count);
 MUST_CHECK struct error *schema_open_record(struct schema *schema, const struct value *record,
                                             const char *expected, struct fields *ret);

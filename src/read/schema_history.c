@@ -1,10 +1,10 @@
-/* The parts of a snapshot that only a replay needs: traces, annotations and settings. */
+/* The parts of a snapshot that only a replay needs: event logs, annotations and settings. */
 #include "read/event.h"
 #include "read/schema.h"
 
 #include <stdio.h>
 
-/** Appends a copy of the events that an item of a trace stands for. */
+/** Appends a copy of the events that an item of an event log stands for. */
 static struct error *copy_events(struct schema *schema, const struct value *item)
 {
     struct event_log *log = &schema->snapshot->log;
@@ -32,7 +32,7 @@ static struct error *add_event_log(struct schema *schema, int32_t device, const 
     if (list->kind != VALUE_LIST)
         return error_mistyped("a list of events", list);
 
-    /* Some event is faulty, or is in the list twice, so they are not yet in one run. */
+    /* Some event is invalid, or is in the list twice, so they are not yet in one run. */
     size_t first = log->events.count;
     for (size_t i = 0; i < list->count; i++) {
         size_t index = log->events.count - first;
@@ -52,7 +52,7 @@ static struct error *add_event_logs(struct schema *schema, const struct value *l
     return NULL;
 }
 
-/** Annotations only decorate the log, so one of an unknown form is passed over. */
+/** A replay does not depend on annotations, so one of an unknown form is skipped. */
 static struct error *add_annotations(struct schema *schema, const struct value *list)
 {
     for (size_t i = 0; list->kind == VALUE_LIST && i < list->count; i++) {

@@ -86,7 +86,7 @@ const char *value_describe(const struct value *value)
         [VALUE_PAIR] = "two integers",
         [VALUE_EVENTS] = "an event",
         [VALUE_EVENT_LOG] = "a list of events",
-        [VALUE_SKIPPED_EVENTS] = "trace events",
+        [VALUE_SKIPPED_EVENTS] = "events",
         [VALUE_OBJECT] = "an object that is not plain data",
         [VALUE_OPEN] = "an unfinished container",
     };

@@ -5,7 +5,7 @@
 #include "model/plain_data.h"
 #include "model/stack_table.h"
 
-/** The keys that mean something. Each has its enumerator as its string id; the actions follow. */
+/** The keys that the schema knows. Each has its enumerator as its string id; the actions follow. */
 #define SCHEMA_KEYS(X)                                                                             \
     X(KEY_SEGMENTS, "segments")                                                                    \
     X(KEY_HOST_SEGMENTS, "host_segments")                                                          \
@@ -60,18 +60,18 @@ enum value_kind {
     VALUE_FRAME,
     VALUE_STACK,
     VALUE_PAIR,           /* A list of two integers, such as a pool's id. */
-    VALUE_EVENTS,         /* An event; in a list, `count` neighbouring ones. */
-    VALUE_EVENT_LOG,      /* A list of `count` neighbouring events. */
-    VALUE_SKIPPED_EVENTS, /* Events or annotations that were dropped, as the store has no log. */
-    VALUE_OBJECT, /* Bytes, a set, an instance of a class: inert, and never part of a snapshot. */
-    VALUE_OPEN,   /* A pickled container that is still being filled. */
+    VALUE_EVENTS,         /* An event; in a list, `count` consecutive ones. */
+    VALUE_EVENT_LOG,      /* A list of `count` consecutive events. */
+    VALUE_SKIPPED_EVENTS, /* Events or annotations, in a store that has no log. */
+    VALUE_OBJECT,         /* Bytes, a set or a class instance. Never part of a snapshot. */
+    VALUE_OPEN,           /* A pickled container that is still being filled. */
 };
 
 struct value {
     uint8_t kind;   /* An enum value_kind. */
     uint8_t depth;  /* How many lists and maps nest in it, itself included. */
     bool negative;  /* Of an integer. */
-    uint32_t count; /* Of `items`; in a map, keys and values take turns and both count. */
+    uint32_t count; /* Of `items`; in a map, keys and values alternate and both count. */
     union {
         uint64_t bits;
         double real;
@@ -80,7 +80,7 @@ struct value {
     };
 };
 
-/** Where values live. Strings, frames and stacks go to the snapshot's table and outlast it. */
+/** Storage for values. Strings, frames and stacks go to the snapshot's table, and stay there. */
 struct value_store {
     struct stack_table *stacks;
     struct event_log *log; /* Borrowed; NULL if the history is not wanted. */

@@ -16,7 +16,7 @@ static struct error *push(struct document *document, struct value value)
 
 /* Each read_ function consumes one value and pushes it. */
 
-/** Keeps a long list small. The schema names a stray item better, but only at the list's end. */
+/** Joins events, and limits invalid items, which the schema reports only at the list's end. */
 static struct error *compact_list(struct document *document, size_t base, size_t *non_records)
 {
     struct value *last = &VEC_LAST(&document->stack.values);
@@ -25,8 +25,7 @@ static struct error *compact_list(struct document *document, size_t base, size_t
 
     *non_records += last->kind < VALUE_LIST || (last->kind == VALUE_MAP && !last->count);
     return *non_records > MAX_NON_RECORDS
-               ? advise_damaged(
-                     error_create(ERROR_INVALID, "the items of this list are no records"))
+               ? advise_damaged(error_create(ERROR_INVALID, "the items of this list are not dicts"))
                : NULL;
 }
 
@@ -172,7 +171,7 @@ static struct error *skip_events(struct document *document)
     return skip_list(document, skip_event);
 }
 
-/** After a stray quote, the scanner takes the events that follow for a part of this one. */
+/** After an unescaped quote, the scanner reads the following events as part of this one. */
 static struct error *take_profiler_event(struct document *document, struct slice *ret)
 {
     struct error *err = document->syntax->take(document, ret);

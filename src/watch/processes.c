@@ -79,7 +79,7 @@ static bool read_stat(pid_t pid, struct process *ret)
     return true;
 }
 
-/** The file also fails while the process replaces its program. */
+/** Tries again, because reading the file fails while the process calls exec(). */
 static void read_pss(struct process *process)
 {
     struct proc_file file;

@@ -1,4 +1,4 @@
-/* A process and its descendants, as Linux's /proc shows them. All that is Linux's own is here. */
+/* A process and its descendants, as Linux's /proc shows them. All Linux-only code is here. */
 #pragma once
 
 #include "base/vec.h"
@@ -19,13 +19,13 @@ struct memory_use {
 
 struct process {
     pid_t pid, parent;
-    uint64_t start_time; /* Tells it from a later process with its pid. */
+    uint64_t start_time; /* Distinguishes it from a later process with the same pid. */
     char name[PROCESS_NAME_SIZE];
 
     bool has_memory; /* It has none once it has begun to end. */
     bool is_member;
     bool is_new;  /* Then `before` is zero. */
-    bool has_pss; /* If the system will not say, its PSS and its own pages are its RSS. */
+    bool has_pss; /* If false, the RSS is used for `pss` and `own`. */
     struct memory_use now, before;
     uint64_t inherited; /* If it is new: the RSS of its parent. */
 

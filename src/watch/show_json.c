@@ -1,4 +1,4 @@
-/* One JSON object to a line. */
+/* One JSON object per line. */
 #include "base/number.h"
 #include "watch/show.h"
 #include "watch/signals.h"
@@ -30,7 +30,7 @@ static void begin_object(struct buffer *out, const struct watcher *watcher, cons
     add_seconds(out, "seconds", watcher->tick.seconds);
 }
 
-/** Each key is `prefix`, the figure's name and `suffix`. The value is `now` less `before`. */
+/** Each key is `prefix`, the figure's name and `suffix`. The value is `now` minus `before`. */
 static void add_figures(struct buffer *out, const char *prefix, const char *suffix, bool has_pss,
                         const struct figures *before, const struct figures *now)
 {

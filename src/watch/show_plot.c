@@ -1,4 +1,4 @@
-/* The timeline of an allocator serves: PSS is stacked, RSS is the line, and growth is marked. */
+/* Reuses the allocator's timeline chart: PSS is stacked, RSS is the line, and growth is marked. */
 #include "watch/show.h"
 #include "write/chart/chart.h"
 #include "write/flame/graph.h"

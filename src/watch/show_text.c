@@ -1,4 +1,4 @@
-/* Lines for people. They stand among the job's own, so each says what its figures are. */
+/* Lines for people. They are mixed with the job's output, so each labels its figures. */
 #include "base/utf8.h"
 #include "watch/show.h"
 #include "watch/signals.h"

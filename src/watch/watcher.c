@@ -28,7 +28,7 @@ static void keep_if_larger(struct process_growth *largest, const struct process 
 
 /*
  * A worker that writes to the pages it inherited gains no RSS, only pages of its own. Those also
- * rise when others let go of shared pages, but then without a page fault for each.
+ * rise when others release shared pages, but then without a page fault for each.
  */
 static uint64_t bytes_copied(const struct process *process)
 {
@@ -36,7 +36,7 @@ static uint64_t bytes_copied(const struct process *process)
                rise(process->before.faulted, process->now.faulted));
 }
 
-/** What it gained since the last tick. What it inherited is no gain. */
+/** What it gained since the last tick. Inherited memory does not count. */
 static uint64_t measure_gain(const struct watcher *watcher, struct process *process)
 {
     if (process->is_new) {

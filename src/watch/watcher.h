@@ -1,4 +1,4 @@
-/* What the samples of a process tree come to: changes, growth, peaks and a timeline. */
+/* The results of sampling a process tree: changes, growth, peaks and a timeline. */
 #pragma once
 
 #include "model/timeline.h"
@@ -50,7 +50,7 @@ struct watcher {
     struct process_tree tree;
     char name[PROCESS_NAME_SIZE]; /* Of the root. */
 
-    /* Not while a process ends, or others are unseen: a busy job has page faults to spare. */
+    /* False if a process has just ended or descendants are left out. Both look like copying. */
     bool can_measure_copies;
     struct tick tick; /* The latest. */
     uint64_t tick_count, flagged_count;
@@ -61,7 +61,7 @@ struct watcher {
     /* Running sums for the straight line that fits the tree's PSS best. */
     double mean_seconds, mean_bytes, covariance, variance;
 
-    struct timeline timeline; /* Only its buckets are kept up. */
+    struct timeline timeline; /* Only its buckets are updated. */
     double bucket_seconds;
 };
 

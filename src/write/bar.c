@@ -3,8 +3,8 @@
 #include "base/utf8.h"
 
 enum {
-    FULL_BLOCK = 0x2588
-}; /* The next seven code points are ever builder. */
+    FULL_BLOCK = 0x2588, /* Each of the next seven code points is one eighth narrower. */
+};
 
 void add_bar(struct buffer *out, double share)
 {

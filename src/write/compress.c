@@ -46,7 +46,7 @@ static struct error *add_zstd(struct compressor *compressor, struct slice bytes,
         left = ZSTD_compressStream2(compressor->zstd, &output, &input,
                                     is_last ? ZSTD_e_end : ZSTD_e_continue);
         if (ZSTD_isError(left))
-            return error_no_memory(); /* With sound parameters, nothing else can fail. */
+            return error_no_memory(); /* With valid parameters, nothing else can fail. */
         output_add(compressor->out, (struct slice){compressor->chunk, output.pos});
     } while (is_last ? left : input.pos < input.size);
     return NULL;

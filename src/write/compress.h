@@ -1,4 +1,4 @@
-/* Compresses bytes on their way to an output. */
+/* Compresses bytes and writes them to an output. */
 #pragma once
 
 #include "base/output.h"

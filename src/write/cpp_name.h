@@ -5,7 +5,7 @@
 
 /** Appends a demangled C++ name without its return type, parameters and long template arguments. */
 void shorten_cpp_name(struct buffer *out, struct slice name);
-/** Of a shortened name: the function's own, and its class too where that alone says nothing. */
+/** Of a shortened name: the function's name, with its class if it is generic, like `call`. */
 struct slice cpp_core(struct slice short_name);
 
 /** Whether a shortened name is an operator's `call` or an autograd node's `apply`. */

@@ -1,4 +1,4 @@
-/* Text inside JSON. */
+/* Writes strings as JSON. */
 #pragma once
 
 #include "base/buffer.h"

@@ -6,7 +6,7 @@
     "ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', "       \
     "monospace"
 
-/** What to write in place of a character, or NULL if it can stand as it is. */
+/** What to write in place of a character, or NULL if it needs no escaping. */
 static const char *substitute(uint32_t code_point)
 {
     switch (code_point) {
@@ -27,7 +27,7 @@ static const char *substitute(uint32_t code_point)
     }
 }
 
-/** Removes the characters that can stand, and the one after them, whose stand-in goes to `ret`. */
+/** Removes the plain characters and the next one, whose replacement goes to `ret`. */
 static struct slice take_plain(struct slice *text, const char **ret)
 {
     struct slice plain = slice_until(*text, 0);

@@ -171,7 +171,7 @@ class DamagedBytes(CliTest):
         data[-1] ^= 1
         self.assert_refused(self.memviz("folded", stdin=bytes(data)), "zstd")
 
-    def test_stray_character_in_a_page(self):
+    def test_invalid_character_in_a_page(self):
         start = base64.b64encode(pickle.dumps(GOOD)[:6])
         page = writers.plot_page(pickle.dumps(GOOD)).replace(start, start + b"*")
         self.assert_refused(self.memviz("folded", stdin=page), "base64")

@@ -130,7 +130,7 @@ class Snapshot(AnyJson, CliTest):
 
     def test_a_character_that_cannot_be_seen_is_named(self):
         self.assertIn("found U+00A0", self.refusal(self.text.replace("  ", "\xa0\xa0")))
-        self.assertIn("an unseen U+200B", self.refusal("\u200b" + self.text))
+        self.assertIn("the invisible character U+200B", self.refusal("\u200b" + self.text))
 
     def test_latin_1_spoils_only_the_letters(self):
         result = self.read(self.text.encode("latin-1"))

@@ -27,7 +27,7 @@ Test(msgpack, a_false_length_never_reaches_the_library)
     expect_refusal(BYTES("\221\201\245state\333\377\377\377\377a"), "cut short");
 }
 
-Test(msgpack, stray_bytes_are_placed)
+Test(msgpack, invalid_bytes_are_reported_with_their_offset)
 {
     expect_refusal(BYTES("\201" SEGMENTS "\221\301"), "byte 11: invalid MessagePack");
     expect_refusal(BYTES("\201" SEGMENTS "\220\1"), "byte 11: more data follows");

@@ -38,7 +38,7 @@ static void note_signal(int number, siginfo_t *info, void *context)
     }
 }
 
-/** One that was ignored, as under nohup, stays so. It is delivered only during a wait. */
+/** An ignored signal, as under nohup, stays ignored. Others are delivered only during a wait. */
 static void catch_signal(int number)
 {
     struct sigaction action = {.sa_sigaction = note_signal, .sa_flags = SA_SIGINFO}, usual;
@@ -58,7 +58,7 @@ static int spawn(struct watched_child *watched_child, char *const *command)
     if (failure)
         return failure;
 
-    /* main() has it ignored. */
+    /* main() ignores SIGXFSZ, and the command must not inherit that. */
     sigset_t defaults;
     sigemptyset(&defaults);
     sigaddset(&defaults, SIGXFSZ);
@@ -79,7 +79,7 @@ struct error *watched_child_begin(struct watched_child *watched_child, char *con
     if (!command)
         return NULL;
 
-    /* A log that can no longer be written is no reason to leave the command on its own. */
+    /* Keep waiting for the command even if our output is closed. */
     catch_signal(SIGPIPE);
     catch_signal(SIGCHLD);
 

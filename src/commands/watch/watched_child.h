@@ -1,4 +1,4 @@
-/* The waiting between the ticks of watch: for the time, for signals, and for its command to end. */
+/* Starts the command of `watch`, and waits between ticks for a signal or for it to end. */
 #pragma once
 
 #include "base/error.h"
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/** It takes the program's signals over, so there can be only one. Start with `{0}`. */
+/** It handles the program's signals, so there can be only one. Start with `{0}`. */
 struct watched_child {
     pid_t child; /* 0 without a command. */
     int wait_status;
@@ -19,5 +19,5 @@ struct watched_child {
 MUST_CHECK struct error *watched_child_begin(struct watched_child *watched_child,
                                              char *const *command);
 
-/** Returns when monotonic_seconds() reaches `deadline`, or when it is over. */
+/** Returns when monotonic_seconds() reaches `deadline`, or when `is_over` becomes true. */
 void watched_child_wait(struct watched_child *watched_child, double deadline);

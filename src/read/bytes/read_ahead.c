@@ -17,9 +17,9 @@ struct chunk {
 };
 
 struct read_ahead {
-    struct source *inner; /* The thread's alone, until it has made the last chunk. */
+    struct source *inner; /* Only the thread uses it, until it has made the last chunk. */
     pthread_t thread;
-    size_t used; /* Of the oldest chunk. The reader's alone. */
+    size_t used; /* Of the oldest chunk. Only the reader uses it. */
 
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
@@ -36,7 +36,7 @@ static void count_chunk(struct read_ahead *ahead, size_t *count)
     pthread_mutex_unlock(&ahead->lock);
 }
 
-/** NULL if the reader has gone. */
+/** NULL if the reader has stopped. */
 static struct chunk *wait_for_room(struct read_ahead *ahead)
 {
     pthread_mutex_lock(&ahead->lock);

@@ -95,7 +95,7 @@ bool is_folded_comment(struct slice line)
     return marks && (marks == line.length || is_space(line.data[marks]));
 }
 
-/** Folded text may begin like anything: "[unknown]", "<module>", "GGUFReader". */
+/** Folded text can begin like another format: "[unknown]", "<module>", "GGUFReader". */
 static bool is_folded(struct slice start)
 {
     struct slice text = slice_trim(slice_skip_byte_order_mark(start));
@@ -182,13 +182,13 @@ static struct error *refuse_unknown(struct slice start)
         if (utf8_is_visible(first))
             snprintf(quote, sizeof(quote), " (it begins '%.*s')", (int)line.length, line.data);
         else
-            snprintf(quote, sizeof(quote), " (it begins with an unseen %s)",
+            snprintf(quote, sizeof(quote), " (it begins with the invisible character %s)",
                      utf8_name_character(line).text);
     }
     return error_advise(
         error_create(
             ERROR_FOREIGN,
-            "this is not a snapshot: it is no pickle, JSON, MessagePack or trace_plot page%s",
+            "this is not a snapshot: it is not a pickle, JSON, MessagePack or trace_plot page%s",
             quote),
         "write one with " DUMP_CALL);
 }
@@ -206,7 +206,7 @@ struct error *sniff_refuse(struct slice start)
     case CONTENT_EMPTY:
         return refusal(
             ERROR_EMPTY, "the file is empty",
-            "if it is a dump, the job died as it began or the disk was full, so dump it again");
+            "if it is a dump, the job was killed or the disk was full, so dump it again");
     case CONTENT_CHECKPOINT:
         return error_is_checkpoint();
     case CONTENT_ARCHIVE:
@@ -224,7 +224,7 @@ struct error *sniff_refuse(struct slice start)
                        "draw it with memviz render");
     default:
         return is_all_zeros(start)
-                   ? refusal(ERROR_EMPTY, "the file begins with nothing but zeros",
+                   ? refusal(ERROR_EMPTY, "the start of the file is all zeros",
                              "if it is a dump, it never reached the disk, so dump it again")
                    : refuse_unknown(start);
     }

@@ -1,4 +1,4 @@
-/* Tells from its first bytes what a file is. Its name plays no part. */
+/* Detects a file's format from its first bytes, never from its name. */
 #pragma once
 
 #include "base/error.h"
@@ -16,7 +16,7 @@ enum content {
     CONTENT_JSON,
     CONTENT_MSGPACK,
 
-    /* Not snapshots, but worth a message of their own. */
+    /* Not snapshots. Each has its own message. */
     CONTENT_EMPTY,
     CONTENT_CHECKPOINT,
     CONTENT_ARCHIVE,
@@ -31,7 +31,7 @@ enum content sniff(struct slice start);
 /** Whether the start of a file has several of the keys that snapshots have, in any encoding. */
 bool has_snapshot_keys(struct slice start);
 
-/** Explains why a file with this start, whose content is of the second group, is no snapshot. */
+/** The error for a file whose content is in the second group above. */
 struct error *sniff_refuse(struct slice start);
 struct error *error_is_checkpoint(void);
 

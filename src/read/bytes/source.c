@@ -100,7 +100,7 @@ static struct error *produce(struct source *source, uint8_t *out, size_t room, s
     return count < 0 ? error_from_errno("read", errno) : NULL;
 }
 
-/** Grows only a buffer that is full of real bytes, so a false length allocates nothing. */
+/** Grows the buffer only when it is full, so that a wrong length in a file allocates nothing. */
 static struct error *make_room(struct source *source)
 {
     size_t kept = source_available(source);

@@ -38,12 +38,12 @@ struct source {
 
 /** More than `limit` bytes, before or after decoding, are an error. */
 MUST_CHECK struct error *source_create(int fd, uint64_t limit, struct source **ret);
-/** Refuses a file that is over the limit now, and not only when so much of it has been read. */
+/** Refuses a file that is over the limit, without reading it first. */
 MUST_CHECK struct error *source_check_size(const struct source *source);
 /** For CLEANUP. Also destroys the sources that it reads from. */
 void source_destroy_at(struct source **variable);
 
-/** Replaces `*source` with its decoded form. Takes `state` over, even when it fails. */
+/** Replaces `*source` with its decoded form. It owns `state`, even on failure. */
 MUST_CHECK struct error *source_decode(struct source **source, const struct decoder *decoder,
                                        void *state);
 
@@ -86,7 +86,7 @@ bool source_peek_tail(const struct source *source, char *ret, size_t length);
 /** Consumes the rest, so that checksums are verified and a pipe's writer can finish. */
 MUST_CHECK struct error *source_drain(struct source *source);
 
-/** Places `err` at a byte of this stream, and says so if that is not a byte of the file. */
+/** Sets the place of `err` to "byte N", or to "unpacked byte N" in a decoded stream. */
 struct error *source_error_at(const struct source *source, uint64_t offset, struct error *err);
 /** The error for a stream that ends before its contents do. */
 NEVER_NULL struct error *source_cut_short(const struct source *source);

@@ -2,7 +2,7 @@
 
 #include "read/bytes/sniff.h"
 
-/* Enough for a file that was compressed twice by accident, and an end to one that holds itself. */
+/* Allows a file that was compressed twice by accident, but not one that contains itself. */
 enum {
     MAX_LAYERS = 4
 };
@@ -17,7 +17,7 @@ static struct error *remove_layers(struct source **source)
         TRY(content == CONTENT_GZIP ? unpack_gzip(source) : unpack_zstd(source));
     }
     return error_advise(
-        error_create(ERROR_LIMIT, "the data is compressed more than %d times over", MAX_LAYERS),
+        error_create(ERROR_LIMIT, "the data is compressed more than %d times", MAX_LAYERS),
         "decompress it first");
 }
 

@@ -1,4 +1,4 @@
-/* The wrappings that data can come in. Each function replaces `*source` with what is inside. */
+/* Compression and other wrappers. Each function replaces `*source` with the data inside. */
 #pragma once
 
 #include "read/bytes/source.h"
@@ -8,7 +8,7 @@ MUST_CHECK struct error *unpack_zstd(struct source **source);
 /** The page that PyTorch's trace_plot writes, which embeds a pickle. */
 MUST_CHECK struct error *unpack_html(struct source **source);
 
-/** The same bytes, made by another thread. It stays as it is if there can be no other. */
+/** Decodes `*source` on another thread. Does nothing if no thread can be started. */
 MUST_CHECK struct error *read_ahead(struct source **source);
 
 /** Removes any gzip and zstd, and leaves the window filled for sniff(). */

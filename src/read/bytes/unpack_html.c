@@ -20,7 +20,7 @@ struct base64 {
 static struct error *check_end_of_data(struct base64 *base64, const struct source *inner)
 {
     base64->ended = *inner->at == '"' || *inner->at == '=';
-    return base64->ended ? NULL : unpack_damaged(inner, "page's base64", "a stray character");
+    return base64->ended ? NULL : unpack_damaged(inner, "page's base64", "an invalid character");
 }
 
 static struct error *produce(void *state, struct source *inner, uint8_t *out, size_t room,

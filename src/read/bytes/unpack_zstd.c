@@ -29,7 +29,7 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
         if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
             return error_advise(
                 error_create(ERROR_LIMIT,
-                             "there is no room for the window that the zstd data asks for"),
+                             "there is not enough memory for the window of this zstd data"),
                 "compress it again without --long");
         if (ZSTD_isError(status))
             return unpack_damaged(inner, "zstd", ZSTD_getErrorName(status));
@@ -59,7 +59,7 @@ struct error *unpack_zstd(struct source **source)
         return error_no_memory();
     }
 
-    /* Snapshots repeat themselves, so people do compress them with --long. */
+    /* Snapshots are repetitive, so people compress them with --long. */
     ZSTD_DCtx_setParameter(zstd->context, ZSTD_d_windowLogMax,
                            ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     return source_decode(source, &DECODER, zstd);

@@ -1,7 +1,7 @@
 /*
  * cJSON rounds integers above 2^53, ends a string at \u0000, and rejects the lone surrogates and
- * the NaN that Python writes. So these are disguised before cJSON sees them, with bytes that valid
- * UTF-8 never holds, and restored afterwards. For a conversion, so is whatever is no integer.
+ * the NaN that Python writes. So these are rewritten before cJSON sees them, with bytes that valid
+ * UTF-8 never holds, and restored afterwards. For a conversion, so are floating-point numbers.
  */
 #include "read/json/decode.h"
 
@@ -26,7 +26,7 @@ static bool read_unicode_escape(struct slice text, uint32_t *ret)
     return slice_starts_with(text, "\\u") && utf8_parse_escape(slice_from(text, 2), 4, ret);
 }
 
-/** Each disguise_ function copies what `text` begins with, and returns its length. */
+/** Each rewrite_ function copies what `text` begins with, and returns its length. */
 static size_t rewrite_escape(struct buffer *out, struct slice text)
 {
     uint32_t unit, low;
@@ -155,7 +155,7 @@ static struct error *push_string(struct document *document, char *string)
     return VEC_PUSH(&document->stack.values, value);
 }
 
-/** In a conversion, only integers come undisguised. */
+/** In a conversion, only integers reach cJSON as numbers. */
 static struct value value_of_number(const struct document *document, double number)
 {
     const struct value_store *store = &document->schema->store;

@@ -11,7 +11,7 @@ struct json_members {
     bool is_damaged; /* Set if the walk ended at something that is not JSON. */
 };
 
-/** A walk of any other value is over at once. */
+/** Any other value has no members. */
 struct json_members json_members_of(struct slice value);
 
 /** `key` is without its quotes and keeps its escapes; in a list it is empty. */
@@ -25,9 +25,9 @@ static inline struct slice json_unquoted(struct slice value)
 }
 
 struct json_size {
-    size_t parts; /* About as many as it has values. */
+    size_t parts; /* Roughly the number of values. */
     size_t depth;
 };
 
-/** What a tree of any text would take, for a look before cJSON builds one. */
+/** Measures text that may be invalid, to check the limits before cJSON builds a tree. */
 struct json_size json_size_of(struct slice text);

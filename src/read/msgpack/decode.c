@@ -67,7 +67,7 @@ static struct error *push_object(struct document *document, const msgpack_object
     return VEC_PUSH(&document->stack.values, value);
 }
 
-/** What the scanner passed can fail only for lack of memory or for depth, under one status. */
+/** A scanned value can fail only for lack of memory or for depth, and both have one status. */
 static struct error *unpack_failure(void)
 {
     if (errno == ENOMEM)
@@ -90,7 +90,7 @@ static struct error *decode_with_library(struct document *document, struct slice
     return err;
 }
 
-/* An event is mostly small words and naturals, and a call to msgpack-c costs more than the rest. */
+/* An event is mostly short strings and unsigned integers, for which msgpack-c is slow. */
 struct error *msgpack_decode(struct document *document, struct slice raw)
 {
     uint8_t type = (uint8_t)raw.data[0];

@@ -170,7 +170,7 @@ struct error *unpickler_take_flat_dict(struct unpickler *unpickler, bool *ret)
         return NULL;
     TRY(machine_close_dict_on_top(machine));
 
-    /* Until the dict is made, its slot holds something that take_fetch() turns down. */
+    /* Until the dict is made, its slot holds something that take_fetch() refuses. */
     struct value dict = value_of_kind(VALUE_OBJECT), items[MAX_ITEMS];
     size_t count;
     bool is_memoised = take_put(&cut);

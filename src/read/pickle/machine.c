@@ -156,7 +156,7 @@ static struct error *take_idle_container(struct machine *machine, uint32_t *ret)
 }
 
 /*
- * A list or dict cannot be a key, so a dict right below a new one is complete. Settling it then
+ * A list or dict cannot be a key, so a dict right below a new one is complete. Closing it then
  * keeps few open, even when libtorch puts a million events under one mark.
  */
 static struct error *close_dict_below(struct machine *machine, size_t base)

@@ -2,7 +2,7 @@
  * The state of a pickle being read: its stack, marks and memo. It holds values only. Classes and
  * calls become inert VALUE_OBJECTs, so nothing is ever imported or run.
  *
- * A list or dict is "open" while it may still be filled. It "settles" into an immutable value when
+ * A list or dict is "open" while it may still be filled. It is "closed", and so immutable, when
  * it is put into something else or fetched from the memo, and its storage is then used again. Only
  * a cycle can add to a container after that, and cycles are refused.
  */
@@ -12,8 +12,8 @@
 #include "read/stack_cache.h"
 
 /*
- * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind where
- * an id says the rest, or nothing more is to be said.
+ * A memo handle is a tag in its low bits and an id above them. The tag is the value's kind if
+ * the kind and the id are the whole value. Other values are boxed.
  */
 enum {
     TAG_UNUSED = VALUE_NULL,
@@ -105,7 +105,7 @@ MUST_CHECK struct error *machine_select_marked(struct machine *machine, size_t *
 MUST_CHECK struct error *machine_make_open(struct machine *machine, enum value_kind kind,
                                            size_t base);
 MUST_CHECK struct error *machine_make_tuple(struct machine *machine, size_t base);
-/** Adds them to the list or dict below them. An object there swallows them. */
+/** Adds them to the list or dict below them. If that is an object, they are dropped. */
 MUST_CHECK struct error *machine_extend(struct machine *machine, enum value_kind kind, size_t base);
 MUST_CHECK struct error *machine_discard(struct machine *machine, size_t base);
 

@@ -1,6 +1,6 @@
 /*
  * The opcodes with which Python imports and calls things. Here they only consume their values and
- * leave an inert one, so that an object under an unknown key does not spoil a snapshot.
+ * leave an inert one, so that an object under an unknown key does not cause an error.
  */
 #include "read/pickle/opcodes.h"
 #include "read/tracemalloc.h"
@@ -71,7 +71,7 @@ static struct error *duplicate_top(struct machine *machine)
     return machine_push(machine, machine->stack.items[top]);
 }
 
-/** Lets an object's state stand for the object. */
+/** Replaces an object with its state. */
 static struct error *keep_state(struct machine *machine)
 {
     size_t base;

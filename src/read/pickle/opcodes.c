@@ -147,7 +147,7 @@ static struct error *read_text(struct unpickler *unpickler, uint64_t length)
 
 struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot)
 {
-    /* Picklers count their slots from 0, so a false one cannot make the memo outgrow the input. */
+    /* Picklers count their slots from 0, so the memo never needs to be larger than the input. */
     if (slot > source_offset(unpickler->in) + SPARE_MEMO_SLOTS)
         return error_create(ERROR_INVALID, "invalid pickle: a memo index is far too large");
     return machine_put(&unpickler->machine, (size_t)slot);

@@ -99,7 +99,7 @@ MUST_CHECK struct error *unpickler_skim(struct unpickler *unpickler);
 /** If a dict of plain values comes next, runs all its opcodes at once and sets `ret`. */
 MUST_CHECK struct error *unpickler_take_flat_dict(struct unpickler *unpickler, bool *ret);
 
-/** The run of memo fetches and the APPENDS that `input` begins with; else nothing. */
+/** The run of memo fetches and the APPENDS that `input` begins with. May be empty. */
 struct slice find_fetch_run(struct slice input);
 
 /** `count` is at most 8. Where it is a constant, this is one load. */
@@ -120,7 +120,7 @@ MUST_CHECK struct error *unpickler_put(struct unpickler *unpickler, uint64_t slo
 
 /** The opcodes of protocol 0 whose operand is a line of text. */
 MUST_CHECK struct error *unpickler_step_text(struct unpickler *unpickler);
-/** The opcodes that name classes or build objects, and any byte that is no opcode. */
+/** The opcodes that name classes or build objects, and any byte that is not an opcode. */
 MUST_CHECK struct error *unpickler_step_object(struct unpickler *unpickler);
 
 /** Consumes a line, which `ret` borrows. */

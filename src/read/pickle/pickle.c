@@ -91,7 +91,7 @@ static struct error *look_for_segments(struct pickle_reader *reader)
     return NULL;
 }
 
-/** The same question when the input has run out just after a list. */
+/** The same check, for input that ends just after a list. */
 static struct error *look_for_segments_at_cut(struct pickle_reader *reader)
 {
     const struct machine *machine = &reader->unpickler.machine;
@@ -122,8 +122,7 @@ static struct error *run_to_segments(struct pickle_reader *reader)
     return NULL;
 }
 
-/** A pickle spells a key where it first uses it, so the log need not be decoded to see that it has
- * an event. */
+/** A pickle has a key's text at its first use, so finding "action" shows that there are events. */
 static struct error *look_for_events(struct pickle_reader *reader)
 {
     struct source *in = reader->unpickler.in;
@@ -182,7 +181,7 @@ static struct error *add_root(struct pickle_reader *reader)
     return err;
 }
 
-/** Makes do with the segments of a pickle that is cut after them, or else returns `failure`. */
+/** Uses the segments of a pickle that is cut short after them. Otherwise returns `failure`. */
 static struct error *recover_segments(struct pickle_reader *reader, struct error *failure)
 {
     const struct source *in = reader->unpickler.in;
@@ -197,7 +196,7 @@ static struct error *recover_segments(struct pickle_reader *reader, struct error
         ERROR_CUT_SHORT, "the file is cut short at %s, after its segments", failure->place);
     error_destroy(failure);
     reader->schema->snapshot->skipped_events = false;
-    error_advise(warning, "the final state is whole, but the history is lost");
+    error_advise(warning, "the final state is complete, but the history is lost");
     struct error *warning_err = warnings_add(reader->schema->warnings, warning);
     TRY(err ? err : warning_err);
     return schema_add_section(reader->schema, reader->section, &reader->segments);

@@ -1,4 +1,4 @@
-/* Reads a snapshot from a pickle, and only as much of it as the question needs. */
+/* Reads a snapshot from a pickle, and only as much of it as `depth` asks for. */
 #pragma once
 
 #include "read/read.h"

@@ -1,4 +1,4 @@
-/* What each stack of a trace cost: time on the CPU and the GPU, memory and FLOPs. */
+/* What each stack of a profiler trace cost: time on the CPU and the GPU, memory and FLOPs. */
 #include "base/bounds.h"
 #include "read/profiler_trace/sweep.h"
 
@@ -75,7 +75,7 @@ static struct error *place_kernels(struct sweep *sweep, const struct open_span *
 
 static struct error *count_call(struct sweep *sweep, const struct open_span *open)
 {
-    /* A step is at the root of its stack, so it is no call of the function that opened it. */
+    /* A step is at the root of its stack, so it is not a call by the function that opened it. */
     uint32_t node = open->node;
     if (open->span->frame == sweep->tree->records->step_frame)
         TRY(call_tree_child(sweep->tree, ROOT_NODE, open->span->frame, NO_ID, &node));
@@ -91,7 +91,7 @@ static int compare_flops(const void *left, const void *right)
     return COMPARE(a->sequence, b->sequence);
 }
 
-/** A mul by a scalar calls nothing but mul again. PyTorch takes such a pair for one operator. */
+/** A mul by a scalar calls nothing but mul again. PyTorch counts such a pair as one operator. */
 static bool only_repeats_its_caller(const struct sweep *sweep, const struct open_span *open)
 {
     const struct span *span = open->span;
@@ -167,7 +167,7 @@ static int compare_by_external_id(const void *left, const void *right)
                                             : compare_kernels(a, b);
 }
 
-/** A kernel whose launch is missing goes under its operator, or else under nothing. */
+/** A kernel whose launch is missing goes under its operator, or else at the root. */
 static struct error *place_remaining_kernels(struct cost_counter *counter)
 {
     struct profiler_trace *records = counter->records;

@@ -1,4 +1,4 @@
-/* One event of a trace becomes one record, or none if it is of no use. */
+/* Turns one event of a profiler trace into a record, or skips it if it is not needed. */
 #include "base/utf8.h"
 #include "read/json/decode.h"
 #include "read/json/members.h"
@@ -126,7 +126,7 @@ static struct error *get_text_id(const struct raw_event *event, enum field field
     return find_text_id(event->records, kind, text, ret);
 }
 
-/** A tool that rewrote the trace may have given a number an exponent. */
+/** A tool that rewrote the file may have given a number an exponent. */
 static bool parse_magnitude(struct slice text, struct amount *ret)
 {
     if (amount_parse(text, ret))
@@ -171,7 +171,7 @@ static bool get_integer_of(const struct raw_event *event, enum field field, stru
     return text.length && integer_parse(text, ret);
 }
 
-/** Links only need to differ within one trace. */
+/** Links only need to differ within one file. */
 static uint32_t get_link(const struct raw_event *event, enum field field)
 {
     struct integer number;
@@ -310,7 +310,7 @@ static struct error *add_span(const struct raw_event *event, enum layer layer)
     return VEC_PUSH(&records->threads.items[thread].layers[layer].list, span);
 }
 
-/** LAYER_COUNT for what does not run on a host thread. Traces from 2021 have other categories. */
+/** LAYER_COUNT for what does not run on a host thread. Files from 2021 have other categories. */
 static enum layer layer_of(struct slice category, struct slice name)
 {
     static const char *const ANNOTATIONS[] = {"ProfilerStep#", "Optimizer.", NULL};

@@ -1,4 +1,4 @@
-/* A trace has no FLOPs, only shapes. PyTorch counts these operators, and all others as 0. */
+/* FLOPs from operators' shapes. As in PyTorch, operators that are not named here count as 0. */
 #include "read/json/members.h"
 #include "read/profiler_trace/records.h"
 
@@ -46,7 +46,7 @@ static struct shape shape_at(struct slice list, size_t index)
     return shape.is_known ? shape : (struct shape){0};
 }
 
-/** Too large a product stays too large, for the caller to refuse. */
+/** Gives UINT64_MAX on overflow, which the caller then refuses. */
 static uint64_t times(uint64_t a, uint64_t b)
 {
     return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a;
@@ -76,7 +76,7 @@ static uint64_t count_convolution(struct slice dimensions, struct slice inputs)
     struct shape padding = shape_at(inputs, CONVOLUTION_PADDING);
     struct shape dilation = shape_at(inputs, CONVOLUTION_DILATION);
 
-    /* PyTorch gives up on an input without a batch, and on padding="same". */
+    /* PyTorch counts 0 for an input without a batch, and for padding="same". */
     if (input.rank != 4 || weight.rank != 4 || stride.rank != 2 || padding.rank != 2 ||
         dilation.rank != 2)
         return 0;

@@ -1,6 +1,6 @@
 /*
- * A device's memory events, as a log that is whole: after each, the live blocks add up to the
- * trace's own total. What the events do not explain is made or freed as blocks without a stack.
+ * Makes an event log from a device's memory events in a profiler trace. After each, the live blocks
+ * add up to the profiler's total: any difference is allocated or freed as blocks without a stack.
  */
 #include "base/bounds.h"
 #include "read/profiler_trace/sweep.h"
@@ -18,13 +18,12 @@ struct log_builder {
     struct snapshot *snapshot;
     int64_t time_us;
     uint64_t allocated, reserved;
-    uint64_t old; /* What is left of the memory that is older than the trace. */
+    uint64_t old; /* What is left of the memory that is older than the recording. */
     uint64_t mismatches;
 
     VEC(struct slot) slots;
-    struct intern_table
-        keys;           /* (address, 0) or (NO_NUMBER, size), whose id is an index of `tops`. */
-    VEC(uint32_t) tops; /* The latest slot for the key, or NO_ID. */
+    struct intern_table keys; /* (address, 0) or (NO_NUMBER, size). Its id indexes `tops`. */
+    VEC(uint32_t) tops;       /* The latest slot for the key, or NO_ID. */
     uint32_t free_slot;
     VEC(uint32_t) unexplained; /* Live slots that no event made. */
     size_t next_to_free;
@@ -83,7 +82,7 @@ static struct error *free_block(struct log_builder *builder, uint32_t index, uin
     return size ? log_event(builder, ACTION_FREE_REQUESTED, slot->address, size, stack) : NULL;
 }
 
-/** A free at an address that the log has not seen is, to a replay, of memory older than the log. */
+/** A replay reads a free at an unknown address as a free of memory older than the log. */
 static struct error *free_old(struct log_builder *builder, uint64_t address, uint64_t size,
                               uint32_t stack)
 {
@@ -107,7 +106,7 @@ static struct error *find_top(struct log_builder *builder, const struct memory_r
     return NULL;
 }
 
-/** Without addresses, a free is taken to be of the latest block of its size. */
+/** Without addresses, a free is matched with the latest block of its size. */
 static struct error *apply_free(struct log_builder *builder, const struct memory_record *record,
                                 uint32_t stack)
 {
@@ -134,7 +133,7 @@ static struct error *apply_free(struct log_builder *builder, const struct memory
     return free_block(builder, index, stack);
 }
 
-/** `ret` is a free slot for the record. A block that is still at its address was freed unseen. */
+/** `ret` is a free slot for the record. A block still at its address was freed with no event. */
 static struct error *find_free_slot(struct log_builder *builder, const struct memory_record *record,
                                     uint32_t *ret)
 {
@@ -151,7 +150,7 @@ static struct error *find_free_slot(struct log_builder *builder, const struct me
     return NULL;
 }
 
-/** What is least known goes first: unexplained blocks, then old memory, then any block. */
+/** Frees unexplained blocks first, then old memory, then any block. */
 static struct error *shrink_to(struct log_builder *builder, uint64_t target)
 {
     while (builder->allocated > target) {
@@ -188,7 +187,7 @@ static struct error *change_reserved(struct log_builder *builder, uint64_t reser
                   : NULL;
 }
 
-/** Whatever lowers a total comes first, so that no moment has more than the trace says. */
+/** Whatever lowers a total comes first, so that no moment has more than the profiler's total. */
 static struct error *apply_change(struct log_builder *builder, const struct memory_record *record,
                                   uint32_t stack)
 {

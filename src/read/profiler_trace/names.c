@@ -1,4 +1,4 @@
-/* The names in a trace, as frames. */
+/* Turns the names in a profiler trace into frames. */
 #include "read/profiler_trace/records.h"
 
 #define OBJECT_ADDRESS " at 0x"

@@ -38,7 +38,7 @@ static int compare_memory_records(const void *left, const void *right)
                               : COMPARE(a->sequence + 0, b->sequence + 0);
 }
 
-/** Most lists are in order already, and qsort() would take as much room again. */
+/** Most lists are in order already, and qsort() would allocate a copy. */
 static void sort_if_needed(void *items, size_t count, size_t size,
                            int (*compare)(const void *, const void *))
 {
@@ -82,7 +82,7 @@ static struct error *add_annotation(struct profiler_trace *records, const struct
     return NULL;
 }
 
-/** Each comes as a pair, which is all that steps and bands need of their order. */
+/** Each start is followed by its end. Steps and bands need no other order. */
 static struct error *add_annotations(struct profiler_trace *records)
 {
     for (size_t i = 0; i < records->threads.count; i++) {

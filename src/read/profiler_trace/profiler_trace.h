@@ -11,7 +11,7 @@
 
 void profiler_trace_deinit(struct profiler_trace *records);
 
-/** `event` is one item of "traceEvents", as it stands in the file. */
+/** `event` is one item of "traceEvents", as raw text. */
 MUST_CHECK struct error *profiler_trace_add_event(struct profiler_trace *records,
                                                   struct document *document, struct slice event);
 

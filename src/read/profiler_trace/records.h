@@ -11,7 +11,7 @@
 #define NO_NUMBER UINT64_MAX
 #define STEP_NAME "ProfilerStep"
 
-/** The kinds of span, from the outermost in, should two have the same times. */
+/** The kinds of span, outermost first. The order decides between spans with the same times. */
 enum layer {
     LAYER_PYTHON,
     LAYER_ANNOTATION,
@@ -23,7 +23,7 @@ enum layer {
 struct span {
     int64_t start, end;
     uint32_t frame;
-    /* Or NO_ID. In Python: a frame with the file and line of the call. Of an operator in a trace
+    /* Or NO_ID. In Python: a frame with the file and line of the call. Of an operator in a file
      * from 2021: its Python stack. */
     uint32_t caller;
     uint32_t link;     /* Or NO_ID. Of a runtime call, its correlation; else its external id. */
@@ -106,6 +106,6 @@ enum text_kind {
 MUST_CHECK struct error *find_text_id(struct profiler_trace *records, enum text_kind kind,
                                       struct slice text, uint32_t *ret);
 
-/** As PyTorch counts them. `is_known` is false for a convolution whose strides the trace lacks. */
+/** As PyTorch counts them. `is_known` is false for a convolution whose strides the file lacks. */
 uint64_t count_flops(struct slice name, struct slice dimensions, struct slice inputs,
                      bool *is_known);

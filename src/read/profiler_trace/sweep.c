@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-/* Spans that overlap without nesting cost their depth each. Real traces need a fiftieth of this. */
+/* Spans that overlap without nesting are slow to handle. Real files need 2% of this limit. */
 enum {
     WORK_PER_INPUT_BYTE = 4
 };
@@ -44,7 +44,7 @@ static const struct node_key *key_of(const struct call_tree *tree, uint32_t node
     return (const void *)intern_key(&tree->nodes, node - 1).data;
 }
 
-/** A function's own line is only where it begins. Its callee may know the line of the call. */
+/** A function's own line is that of its definition. Its callee may know the line of the call. */
 static struct error *add_python_frame(struct call_tree *tree, uint32_t id, uint32_t call)
 {
     struct stack_table *table = &tree->records->snapshot->stacks;
@@ -59,7 +59,7 @@ static struct error *add_python_frame(struct call_tree *tree, uint32_t id, uint3
 }
 
 /*
- * In a trace from 2021 the operators carry their Python stacks. The outermost one's counts.
+ * In a file from 2021 the operators carry their Python stacks. The outermost one is used.
  * A step goes to the root: the first opens outside the training loop, and the others inside it.
  */
 static struct error *collect_frames(struct call_tree *tree, uint32_t node)

@@ -52,7 +52,7 @@ struct sweep {
     VEC(struct open_span) open; /* Outermost first. */
 };
 
-/** `time` must not go back. A span holds both of its ends, unless another starts at its last. */
+/** `time` must not go back. A span includes its end, unless another starts there. */
 MUST_CHECK struct error *sweep_to(struct sweep *sweep, int64_t time);
 
 static inline uint32_t sweep_node(const struct sweep *sweep)
@@ -67,7 +67,7 @@ typedef struct error *memory_visitor(void *context, const struct memory_record *
 MUST_CHECK struct error *visit_memory(struct call_tree *tree, const struct device_memory *memory,
                                       memory_visitor *visit, void *context);
 
-/* What is made of the records. */
+/* The results that are built from the records. */
 
 /** Adds the device's log and final blocks, and counts the totals that no event explains. */
 MUST_CHECK struct error *add_memory(struct call_tree *tree, const struct device_memory *memory,

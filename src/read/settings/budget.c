@@ -20,8 +20,8 @@ static struct error *set_limit(struct limit *limit, enum limit_kind kind, const 
     }
 
     return is_valid ? NULL
-                    : error_advise(error_create(ERROR_INVALID, "this is no valid limit"), "use %s",
-                                   limit_form(kind));
+                    : error_advise(error_create(ERROR_INVALID, "this is not a valid limit"),
+                                   "use %s", limit_form(kind));
 }
 
 static struct error *set_baseline(struct budget *budget, const cJSON *value)

@@ -12,7 +12,7 @@ MUST_CHECK struct error *write_pprof(struct output *out, const struct profile *p
 
 /* For the two writers. */
 
-/** A label that is no frame is a function without a file. */
+/** A label that is not a frame becomes a function without a file. */
 static inline struct frame exported_frame(const struct profile *profile, uint32_t text)
 {
     struct frame frame = {.filename = slice_of(""), .name = intern_key(&profile->texts, text)};

@@ -80,7 +80,7 @@ static struct error *add_sample_type(struct encoder *encoder, const char *name, 
     return NULL;
 }
 
-/** Without one that says it has names, pprof goes looking for a program to take them from. */
+/** Without a mapping that has names, pprof searches for an executable to read them from. */
 static struct error *add_mapping(struct encoder *encoder)
 {
     proto_add_number(&encoder->message, ID, ONLY_MAPPING);
@@ -126,7 +126,7 @@ static struct error *add_location(struct encoder *encoder, uint32_t text)
     return NULL;
 }
 
-/** Levels that have a key are labels, and no part of the stack. */
+/** Levels that have a key are labels, and not part of the stack. */
 static struct error *add_labels(struct encoder *encoder, struct id_list levels)
 {
     const struct profile *profile = encoder->profile;

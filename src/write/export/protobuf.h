@@ -1,4 +1,4 @@
-/* The little of the protocol buffer wire format that pprof needs. A message is a buffer. */
+/* The part of the protocol buffer wire format that pprof needs. A message is a buffer. */
 #pragma once
 
 #include "base/buffer.h"

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* speedscope knows its own files by this. Nothing is fetched. */
+/* speedscope recognises its files by this. Nothing is fetched. */
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
 struct exporter {
