@@ -127,7 +127,7 @@ static struct error *parse_path(struct folded_reader *reader, struct slice stack
         if (reader->paths[turn].count == MAX_STACK_FRAMES)
             return error_too_many_frames();
 
-        uint32_t label;
+        uint32_t label = 0;
         TRY(find_label(reader, slice_split(&stack, ';'), &label));
         TRY(VEC_PUSH(&reader->paths[turn], label));
     }

@@ -1,6 +1,6 @@
 #include "write/compress.h"
 
-#include "base/vec.h"
+#include <stdlib.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -82,7 +82,10 @@ static void end_zstd(struct compressor *compressor)
 struct error *compressor_create(enum compression compression, struct output *out,
                                 struct compressor **ret)
 {
-    TRY(ALLOCATE(ret, 1));
+    *ret = calloc(1, sizeof(**ret));
+    if (!*ret)
+        return error_no_memory();
+
     (*ret)->compression = compression;
     (*ret)->out = out;
     if (compression == COMPRESSION_GZIP &&
