@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-/* A real pickle stands for 5 to 50 times its size in JSON. */
+/* A real pickle is 5 to 50 times larger as JSON. */
 enum {
     MAX_EXPANSION = 10000,
     ALWAYS_ALLOWED_SIZE = 1 << 26,
@@ -80,7 +80,7 @@ struct error *literal_make_container(struct value_store *store, enum value_kind 
     return NULL;
 }
 
-/** It looks no deeper, so that a snapshot which memviz refuses can still be converted and read. */
+/** Checks only the root, so that a damaged snapshot can still be converted and inspected. */
 static struct error *check_root(const struct plain_data *data)
 {
     struct datum segments = data->root;
@@ -109,12 +109,12 @@ static struct error *check_size(const struct plain_data *data, const struct sour
         return error_advise(
             error_create(
                 ERROR_LIMIT,
-                "written out, its shared objects would pass the limit of %s times its size",
+                "when written out, its shared objects would pass the limit of %s times its size",
                 count_format(MAX_EXPANSION).text),
             "use a snapshot as PyTorch wrote it");
     if (size > in->limit)
         return error_advise(error_create(ERROR_LIMIT,
-                                         "written out, it would pass the input limit of %s",
+                                         "when written out, it would pass the input limit of %s",
                                          size_format(in->limit).text),
                             "raise it with --max-input");
     return NULL;
@@ -122,9 +122,8 @@ static struct error *check_size(const struct plain_data *data, const struct sour
 
 static struct error *find_shared(struct plain_data *data)
 {
-    bool *is_used = calloc(data->facts.count, sizeof(*is_used));
-    if (!is_used)
-        return error_no_memory();
+    AUTO_FREE bool *is_used = NULL;
+    TRY(ALLOCATE(&is_used, data->facts.count));
 
     /* What is in a shared container is written more than once too. */
     for (uint32_t id = (uint32_t)data->facts.count; id-- > 0;) {
@@ -137,7 +136,6 @@ static struct error *find_shared(struct plain_data *data)
             is_used[item->bits] = true;
         }
     }
-    free(is_used);
     return NULL;
 }
 

@@ -18,7 +18,7 @@ struct folded_reader {
     struct intern_table names;
     VEC(uint32_t) labels;
 
-    /* A line's labels wait while the next is parsed, as a look-up among millions is slow. */
+    /* A line's path is looked up one line later, so that its slot can be prefetched. */
     VEC(uint32_t) paths[2];
     size_t stack_count;
 
@@ -31,6 +31,18 @@ struct folded_reader {
     uint64_t skipped_count;
     uint64_t first_skipped;
 };
+
+static void folded_reader_deinit(struct folded_reader *reader)
+{
+    if (reader->encoding)
+        iconv_close(reader->converter);
+    VEC_DEINIT(&reader->converted);
+    intern_deinit(&reader->names);
+    VEC_DEINIT(&reader->labels);
+    VEC_DEINIT(&reader->paths[0]);
+    VEC_DEINIT(&reader->paths[1]);
+    buffer_deinit(&reader->scratch);
+}
 
 /** Removes the last word of a trimmed line, if that is a count and not the only word. */
 static bool take_count(struct slice *line, struct slice *ret)
@@ -46,13 +58,13 @@ static bool take_count(struct slice *line, struct slice *ret)
  * comes back empty. */
 static struct slice take_line(struct slice *text)
 {
-    /* Files that were joined each bring their own mark, and pasted text a zero-width space. */
+    /* Joined files each have a byte order mark, and pasted text may have a zero-width space. */
     struct slice line = slice_skip_byte_order_mark(slice_split(text, '\r'));
     line = slice_trim(slice_starts_with(line, "\xE2\x80\x8B") ? slice_from(line, 3) : line);
     return is_folded_comment(line) ? slice_until(line, 0) : line;
 }
 
-/** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have. */
+/** "layer 3 10" is ambiguous. It has two counts if all the lines at the file's start have two. */
 static bool has_two_counts(struct slice start, bool is_whole_file)
 {
     bool found = false;
@@ -115,7 +127,7 @@ static struct error *parse_path(struct folded_reader *reader, struct slice stack
         if (reader->paths[turn].count == MAX_STACK_FRAMES)
             return error_too_many_frames();
 
-        uint32_t label;
+        uint32_t label = 0;
         TRY(find_label(reader, slice_split(&stack, ';'), &label));
         TRY(VEC_PUSH(&reader->paths[turn], label));
     }
@@ -123,7 +135,7 @@ static struct error *parse_path(struct folded_reader *reader, struct slice stack
     return NULL;
 }
 
-/** Gives the last sample the path that waits for it. */
+/** Looks up the path of the last sample. */
 static struct error *finish_last_sample(struct folded_reader *reader)
 {
     if (!reader->stack_count)
@@ -177,7 +189,7 @@ static struct error *add_lines(struct folded_reader *reader, struct source *in)
     }
 }
 
-/** Some lines of a pickle or of indented JSON would pass for stacks. */
+/** Some lines of a pickle or of indented JSON look like stacks. */
 static struct error *check_is_text(struct slice start)
 {
     enum content content = sniff(start);
@@ -210,22 +222,6 @@ static struct error *report_lines(const struct folded_reader *reader, struct war
     return warnings_add(warnings, error_advise(warning, "%s", FORM));
 }
 
-static struct error *read_lines(struct folded_reader *reader, struct source **in,
-                                struct warnings *warnings)
-{
-    struct profile *profile = reader->profile;
-    TRY(unpack_compressed(in));
-    TRY(check_is_text(source_window(*in)));
-    TRY(source_check_size(*in));
-
-    reader->has_two_counts = has_two_counts(source_window(*in), (*in)->finished);
-    profile->is_differential |= reader->has_two_counts;
-    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader->empty_path));
-
-    TRY(add_lines(reader, *in));
-    return report_lines(reader, warnings);
-}
-
 static struct error *open_converter(struct folded_reader *reader, const char *encoding)
 {
     reader->converter = iconv_open("UTF-8", encoding);
@@ -242,22 +238,19 @@ static struct error *open_converter(struct folded_reader *reader, const char *en
 struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
                           struct warnings *warnings)
 {
-    struct source *in;
+    CLEANUP(source_destroy_at) struct source *in = NULL;
+    CLEANUP(folded_reader_deinit) struct folded_reader reader = {.profile = profile};
     TRY(source_create(fd, options->max_input, &in));
+    if (options->encoding)
+        TRY(open_converter(&reader, options->encoding));
+    TRY(unpack_compressed(&in));
+    TRY(check_is_text(source_window(in)));
+    TRY(source_check_size(in));
 
-    struct folded_reader reader = {.profile = profile};
-    struct error *err = options->encoding ? open_converter(&reader, options->encoding) : NULL;
-    if (!err)
-        err = read_lines(&reader, &in, warnings);
+    reader.has_two_counts = has_two_counts(source_window(in), in->finished);
+    profile->is_differential |= reader.has_two_counts;
+    TRY(intern_ids(&profile->paths, (struct id_list){0}, &reader.empty_path));
 
-    if (reader.encoding)
-        iconv_close(reader.converter);
-    VEC_DEINIT(&reader.converted);
-    intern_deinit(&reader.names);
-    VEC_DEINIT(&reader.labels);
-    VEC_DEINIT(&reader.paths[0]);
-    VEC_DEINIT(&reader.paths[1]);
-    buffer_deinit(&reader.scratch);
-    source_destroy(in);
-    return err;
+    TRY(add_lines(&reader, in));
+    return report_lines(&reader, warnings);
 }

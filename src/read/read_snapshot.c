@@ -16,7 +16,7 @@ static struct error *unpack(struct source **in)
     return source_fill(*in, SNIFF_BYTES);
 }
 
-static bool is_list_of_trace_events(struct slice start)
+static bool is_list_of_profiler_events(struct slice start)
 {
     return slice_starts_with(slice_trim(start), "[") && slice_contains(start, "\"ph\"") &&
            slice_contains(start, "\"ts\"") && !slice_contains(start, "\"blocks\"");
@@ -36,9 +36,10 @@ static struct error *decode(struct source *in, const struct read_options *option
         return read_document(in, &MSGPACK_SYNTAX, schema);
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
-    if (is_list_of_trace_events(source_window(in)))
-        return error_advise(error_create(ERROR_FOREIGN, "this is a bare list of trace events"),
-                            "use the whole trace, as torch.profiler wrote it");
+    if (is_list_of_profiler_events(source_window(in)))
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this is only the list of events from a profiler trace"),
+            "use the whole trace, as torch.profiler wrote it");
 
     bool is_stats = is_saved_stats(source_window(in));
     if (is_stats && options->saved_stats)
@@ -49,45 +50,37 @@ static struct error *decode(struct source *in, const struct read_options *option
         return err;
     error_destroy(err);
     return error_advise(error_create(ERROR_FOREIGN, "these are saved statistics, not a snapshot"),
-                        "they can serve as the --baseline of check or report");
+                        "use them as the --baseline of check or report");
 }
 
 static struct error *fill_snapshot(struct source *in, const struct read_options *options,
                                    struct snapshot *snapshot, struct warnings *warnings)
 {
-    struct slice start = source_window(in);
-    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
-
-    struct schema schema;
-    struct error *err =
-        schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings);
+    CLEANUP(schema_deinit) struct schema schema = {0};
+    TRY(schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings));
     schema.wants_activity = options->depth == READ_ACTIVITY;
-    if (!err && options->literal)
-        err = literal_begin(&schema.store, options->literal);
-    if (!err)
-        err = decode(in, options, &schema);
-    if (!err)
-        err = schema_finish(&schema);
-    schema_deinit(&schema);
-
-    /* A log that begins "[INFO]" is no damaged snapshot. */
-    if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))
-        err->kind = ERROR_FOREIGN;
-    if (err && !has_keys && err->kind == ERROR_CUT_SHORT)
-        err->kind = ERROR_EMPTY;
-    return err;
+    if (options->literal)
+        TRY(literal_begin(&schema.store, options->literal));
+    TRY(decode(in, options, &schema));
+    return schema_finish(&schema);
 }
 
 struct error *read_snapshot(int fd, const struct read_options *options, struct snapshot *snapshot,
                             struct warnings *warnings)
 {
-    struct source *in;
+    CLEANUP(source_destroy_at) struct source *in = NULL;
     TRY(source_create(fd, options->max_input, &in));
-
     in->progress = options->progress;
-    struct error *err = unpack(&in);
-    if (!err)
-        err = fill_snapshot(in, options, snapshot, warnings);
-    source_destroy(in);
+    TRY(unpack(&in));
+
+    struct slice start = source_window(in);
+    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
+    struct error *err = fill_snapshot(in, options, snapshot, warnings);
+
+    /* A text file that begins "[INFO]" is another kind of file, not a damaged snapshot. */
+    if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))
+        err->kind = ERROR_FOREIGN;
+    if (err && !has_keys && err->kind == ERROR_CUT_SHORT)
+        err->kind = ERROR_EMPTY;
     return err;
 }

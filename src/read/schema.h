@@ -1,6 +1,6 @@
 /*
  * What the keys of a snapshot mean, in every generation of PyTorch. It turns values into the
- * model, and so serves pickle, JSON and MessagePack alike. Errors carry the path to the value.
+ * model, and is the same for pickle, JSON and MessagePack. Errors carry the path to the value.
  */
 #pragma once
 
@@ -23,13 +23,13 @@ struct schema {
     struct error *first_mismatch;
 };
 
-/** `snapshot` must be new. Call schema_deinit() even if this fails. */
+/** `snapshot` must be new. */
 MUST_CHECK struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
                                      const struct source *source, bool wants_history,
                                      struct warnings *warnings);
 void schema_deinit(struct schema *schema);
 
-/** The list that a segment stands in. */
+/** The list that a segment is in. */
 enum section {
     SECTION_ROOT, /* The whole file is a list of segments. */
     SECTION_SEGMENTS,
@@ -49,14 +49,14 @@ MUST_CHECK struct error *schema_add_root(struct schema *schema, const struct val
 MUST_CHECK struct error *schema_finish(struct schema *schema);
 
 /** The error for a dict without segments. A profiler trace gets its own. */
-struct error *schema_no_segments(bool has_trace_events);
+struct error *schema_no_segments(bool is_profiler_trace);
 
 /** Whether a key of the root is part of the history, and the history is wanted. */
 bool schema_wants_history(const struct schema *schema, enum key key);
 MUST_CHECK struct error *schema_add_history(struct schema *schema, enum key key,
                                             const struct value *value);
 
-/* For the schema's own files. Both hold a pickle that uses one object many times to the limit. */
+/* For the schema's own files. Both limit how often a pickle can reuse one object. */
 MUST_CHECK struct error *schema_count_records(struct schema *schema, uint64_t count);
 MUST_CHECK struct error *schema_open_record(struct schema *schema, const struct value *record,
                                             const char *expected, struct fields *ret);

@@ -1,10 +1,10 @@
-/* The parts of a snapshot that only a replay needs: traces, annotations and settings. */
+/* The parts of a snapshot that only a replay needs: event logs, annotations and settings. */
 #include "read/event.h"
 #include "read/schema.h"
 
 #include <stdio.h>
 
-/** Appends a copy of the events that an item of a trace stands for. */
+/** Appends a copy of the events that an item of an event log stands for. */
 static struct error *copy_events(struct schema *schema, const struct value *item)
 {
     struct event_log *log = &schema->snapshot->log;
@@ -22,37 +22,37 @@ static struct error *copy_events(struct schema *schema, const struct value *item
     return NULL;
 }
 
-static struct error *add_trace(struct schema *schema, int32_t device, const struct value *list)
+static struct error *add_event_log(struct schema *schema, int32_t device, const struct value *list)
 {
     struct event_log *log = &schema->snapshot->log;
-    if (list->kind == VALUE_TRACE) {
+    if (list->kind == VALUE_EVENT_LOG) {
         TRY(schema_count_records(schema, list->count));
         return VEC_PUSH(&log->devices, (struct device_log){device, list->id, list->count, 0});
     }
     if (list->kind != VALUE_LIST)
         return error_mistyped("a list of events", list);
 
-    /* Some event is faulty, or is in the list twice, so they are not yet in one run. */
+    /* Some event is invalid, or is in the list twice, so they are not yet in one run. */
     size_t first = log->events.count;
     for (size_t i = 0; i < list->count; i++) {
         size_t index = log->events.count - first;
         TRY(error_in_item(copy_events(schema, &list->items[i]), index));
     }
-    struct device_log trace = {device, (uint32_t)first,
-                               .count = (uint32_t)(log->events.count - first)};
-    return trace.count ? VEC_PUSH(&log->devices, trace) : NULL;
+    struct device_log device_log = {device, (uint32_t)first,
+                                    .count = (uint32_t)(log->events.count - first)};
+    return device_log.count ? VEC_PUSH(&log->devices, device_log) : NULL;
 }
 
-static struct error *add_device_traces(struct schema *schema, const struct value *list)
+static struct error *add_event_logs(struct schema *schema, const struct value *list)
 {
     if (list->kind != VALUE_LIST || list->count > INT32_MAX)
         return error_mistyped("a list with a list of events for each device", list);
     for (size_t i = 0; i < list->count; i++)
-        TRY(error_in_item(add_trace(schema, (int32_t)i, &list->items[i]), i));
+        TRY(error_in_item(add_event_log(schema, (int32_t)i, &list->items[i]), i));
     return NULL;
 }
 
-/** Annotations only decorate the log, so one of an unknown form is passed over. */
+/** A replay does not depend on annotations, so one of an unknown form is skipped. */
 static struct error *add_annotations(struct schema *schema, const struct value *list)
 {
     for (size_t i = 0; list->kind == VALUE_LIST && i < list->count; i++) {
@@ -167,8 +167,8 @@ struct error *schema_add_history(struct schema *schema, enum key key, const stru
     if (value->kind == VALUE_NULL)
         return NULL;
 
-    struct error *err = key == KEY_DEVICE_TRACES ? add_device_traces(schema, value)
-                        : key == KEY_HOST_TRACES ? add_trace(schema, HOST_DEVICE, value)
+    struct error *err = key == KEY_DEVICE_TRACES ? add_event_logs(schema, value)
+                        : key == KEY_HOST_TRACES ? add_event_log(schema, HOST_DEVICE, value)
                         : key == KEY_ANNOTATIONS ? add_annotations(schema, value)
                                                  : add_settings(schema, value);
     return error_in_key(err, key_name(key));

@@ -1,4 +1,4 @@
-/* A process and its descendants, as Linux's /proc shows them. All that is Linux's own is here. */
+/* A process and its descendants, as Linux's /proc shows them. All Linux-only code is here. */
 #pragma once
 
 #include "base/vec.h"
@@ -10,7 +10,7 @@ enum {
     PROCESS_NAME_SIZE = 64
 };
 
-struct residency {
+struct memory_use {
     uint64_t rss;
     uint64_t pss;     /* Each shared page is divided among its users. */
     uint64_t own;     /* Pages that no other process maps. */
@@ -19,14 +19,14 @@ struct residency {
 
 struct process {
     pid_t pid, parent;
-    uint64_t start_time; /* Tells it from a later process with its pid. */
+    uint64_t start_time; /* Distinguishes it from a later process with the same pid. */
     char name[PROCESS_NAME_SIZE];
 
     bool has_memory; /* It has none once it has begun to end. */
     bool is_member;
     bool is_new;  /* Then `before` is zero. */
-    bool has_pss; /* If the system will not say, its PSS and its own pages are its RSS. */
-    struct residency now, before;
+    bool has_pss; /* If false, the RSS is used for `pss` and `own`. */
+    struct memory_use now, before;
     uint64_t inherited; /* If it is new: the RSS of its parent. */
 
     /* For the watcher. They are carried from sample to sample. */

@@ -1,4 +1,4 @@
-/* What the samples of a process tree come to: changes, growth, peaks and a timeline. */
+/* The results of sampling a process tree: changes, growth, peaks and a timeline. */
 #pragma once
 
 #include "model/timeline.h"
@@ -39,8 +39,8 @@ struct tick {
     size_t process_count;
     bool has_pss;
 
-    struct process_growth grower; /* Set if the tick is flagged. */
-    uint64_t growth;              /* What flagged it, which may be spread over several processes. */
+    struct process_growth largest_gain; /* Set if the tick is flagged. */
+    uint64_t growth; /* What flagged it, which may be spread over several processes. */
     enum signal_outcome signal;
 };
 
@@ -50,8 +50,8 @@ struct watcher {
     struct process_tree tree;
     char name[PROCESS_NAME_SIZE]; /* Of the root. */
 
-    /* Not while a process ends, or others are unseen: a busy job has page faults to spare. */
-    bool can_tell_copies;
+    /* False if a process has just ended or descendants are left out. Both look like copying. */
+    bool can_measure_copies;
     struct tick tick; /* The latest. */
     uint64_t tick_count, flagged_count;
     struct figures peak;
@@ -61,7 +61,7 @@ struct watcher {
     /* Running sums for the straight line that fits the tree's PSS best. */
     double mean_seconds, mean_bytes, covariance, variance;
 
-    struct timeline timeline; /* Only its buckets are kept up. */
+    struct timeline timeline; /* Only its buckets are updated. */
     double bucket_seconds;
 };
 

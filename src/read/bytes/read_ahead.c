@@ -1,8 +1,9 @@
 /* Decompressing takes about as long as parsing, so another thread does it meanwhile. */
 #include "read/bytes/unpack.h"
 
+#include "base/vec.h"
+
 #include <pthread.h>
-#include <stdlib.h>
 
 enum {
     CHUNK_BYTES = 128 * 1024,
@@ -16,9 +17,9 @@ struct chunk {
 };
 
 struct read_ahead {
-    struct source *inner; /* The thread's alone, until it has made the last chunk. */
+    struct source *inner; /* Only the thread uses it, until it has made the last chunk. */
     pthread_t thread;
-    size_t used; /* Of the oldest chunk. The reader's alone. */
+    size_t used; /* Of the oldest chunk. Only the reader uses it. */
 
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
@@ -27,7 +28,7 @@ struct read_ahead {
     struct chunk ring[CHUNK_COUNT];
 };
 
-static void announce(struct read_ahead *ahead, size_t *count)
+static void count_chunk(struct read_ahead *ahead, size_t *count)
 {
     pthread_mutex_lock(&ahead->lock);
     ++*count;
@@ -35,7 +36,7 @@ static void announce(struct read_ahead *ahead, size_t *count)
     pthread_mutex_unlock(&ahead->lock);
 }
 
-/** NULL if the reader has gone. */
+/** NULL if the reader has stopped. */
 static struct chunk *wait_for_room(struct read_ahead *ahead)
 {
     pthread_mutex_lock(&ahead->lock);
@@ -57,7 +58,7 @@ static void *make_chunks(void *state)
         inner->at += length;
         chunk->length = length;
 
-        announce(ahead, &ahead->made);
+        count_chunk(ahead, &ahead->made);
         if (!length)
             break;
     }
@@ -82,7 +83,7 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
     ahead->used += *ret;
     if (chunk->length && ahead->used == chunk->length) {
         ahead->used = 0;
-        announce(ahead, &ahead->taken);
+        count_chunk(ahead, &ahead->taken);
     }
     return failure;
 }
@@ -112,9 +113,8 @@ struct error *read_ahead(struct source **source)
 {
     static const struct decoder DECODER = {produce, destroy};
 
-    struct read_ahead *ahead = calloc(1, sizeof(*ahead));
-    if (!ahead)
-        return error_no_memory();
+    struct read_ahead *ahead;
+    TRY(ALLOCATE(&ahead, 1));
     ahead->inner = *source;
     ahead->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     ahead->has_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;

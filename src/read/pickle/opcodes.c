@@ -147,7 +147,7 @@ static struct error *read_text(struct unpickler *unpickler, uint64_t length)
 
 struct error *unpickler_put(struct unpickler *unpickler, uint64_t slot)
 {
-    /* Picklers count their slots from 0, so a false one cannot make the memo outgrow the input. */
+    /* Picklers count their slots from 0, so the memo never needs to be larger than the input. */
     if (slot > source_offset(unpickler->in) + SPARE_MEMO_SLOTS)
         return error_create(ERROR_INVALID, "invalid pickle: a memo index is far too large");
     return machine_put(&unpickler->machine, (size_t)slot);
@@ -162,7 +162,7 @@ struct slice find_fetch_run(struct slice input)
 }
 
 /** Runs the fetches of `run`, and remembers the stack if they are all frames. */
-static struct error *learn_fetch_run(struct machine *machine, struct slice run)
+static struct error *cache_fetch_run(struct machine *machine, struct slice run)
 {
     size_t base = machine->stack.count;
     const uint8_t *bytes = (const uint8_t *)run.data;
@@ -200,7 +200,7 @@ static struct error *read_mark(struct unpickler *unpickler)
 
     unpickler->in->at += run.length;
     return stack_cache_find(&machine->cache, run, &list->stack) ? NULL
-                                                                : learn_fetch_run(machine, run);
+                                                                : cache_fetch_run(machine, run);
 }
 
 static struct error *extend_by_top(struct machine *machine, enum value_kind kind, size_t count)
@@ -345,10 +345,10 @@ static struct error *run_opcode(struct unpickler *unpickler)
     TRY(take_opcode(unpickler, &operand));
 
     /* libtorch has a whole log on the stack at once, but at many bytes for each event. */
-    bool is_flooded = unpickler->machine.stack.count > MAX_VALUE_PARTS + offset / 16;
+    bool is_too_large = unpickler->machine.stack.count > MAX_VALUE_PARTS + offset / 16;
     struct error *err =
-        is_flooded ? error_value_too_large() : execute(unpickler, unpickler->opcode, operand);
-    return err ? source_blame(unpickler->in, offset, err) : NULL;
+        is_too_large ? error_value_too_large() : execute(unpickler, unpickler->opcode, operand);
+    return err ? source_error_at(unpickler->in, offset, err) : NULL;
 }
 
 struct error *unpickler_step(struct unpickler *unpickler)

@@ -52,7 +52,7 @@ static const struct open_container *segments_at(const struct machine *machine, s
 static struct error *keep_segments(struct pickle_reader *reader, size_t position)
 {
     struct machine *machine = &reader->unpickler.machine;
-    TRY(machine_settle(machine, position));
+    TRY(machine_close(machine, position));
     reader->segments = machine->stack.items[position];
     reader->section = position ? SECTION_SEGMENTS : SECTION_ROOT;
     return NULL;
@@ -91,7 +91,7 @@ static struct error *look_for_segments(struct pickle_reader *reader)
     return NULL;
 }
 
-/** The same question when the input has run out just after a list. */
+/** The same check, for input that ends just after a list. */
 static struct error *look_for_segments_at_cut(struct pickle_reader *reader)
 {
     const struct machine *machine = &reader->unpickler.machine;
@@ -122,8 +122,7 @@ static struct error *run_to_segments(struct pickle_reader *reader)
     return NULL;
 }
 
-/** A pickle spells a key where it first uses it, so the log need not be decoded to see that it has
- * an event. */
+/** A pickle has a key's text at its first use, so finding "action" shows that there are events. */
 static struct error *look_for_events(struct pickle_reader *reader)
 {
     struct source *in = reader->unpickler.in;
@@ -157,9 +156,9 @@ static struct error *add_root(struct pickle_reader *reader)
 {
     struct unpickler *unpickler = &reader->unpickler;
     size_t top;
-    TRY(source_blame(unpickler->in, source_offset(unpickler->in),
-                     machine_select(&unpickler->machine, 1, &top)));
-    TRY(machine_settle(&unpickler->machine, top));
+    TRY(source_error_at(unpickler->in, source_offset(unpickler->in),
+                        machine_select(&unpickler->machine, 1, &top)));
+    TRY(machine_close(&unpickler->machine, top));
 
     const struct value *root = &unpickler->machine.stack.items[top];
     bool is_literal = reader->schema->store.literal;
@@ -182,8 +181,8 @@ static struct error *add_root(struct pickle_reader *reader)
     return err;
 }
 
-/** Makes do with the segments of a pickle that is cut after them, or else returns `failure`. */
-static struct error *salvage(struct pickle_reader *reader, struct error *failure)
+/** Uses the segments of a pickle that is cut short after them. Otherwise returns `failure`. */
+static struct error *recover_segments(struct pickle_reader *reader, struct error *failure)
 {
     const struct source *in = reader->unpickler.in;
     if (in->decoder || failure->kind != ERROR_CUT_SHORT)
@@ -197,7 +196,7 @@ static struct error *salvage(struct pickle_reader *reader, struct error *failure
         ERROR_CUT_SHORT, "the file is cut short at %s, after its segments", failure->place);
     error_destroy(failure);
     reader->schema->snapshot->skipped_events = false;
-    error_advise(warning, "the final state is whole, but the history is lost");
+    error_advise(warning, "the final state is complete, but the history is lost");
     struct error *warning_err = warnings_add(reader->schema->warnings, warning);
     TRY(err ? err : warning_err);
     return schema_add_section(reader->schema, reader->section, &reader->segments);
@@ -210,18 +209,14 @@ static struct error *read_everything(struct pickle_reader *reader)
     return add_root(reader);
 }
 
-static struct error *read_final_state(struct pickle_reader *reader, bool may_salvage)
+static struct error *read_final_state(struct pickle_reader *reader)
 {
-    struct error *err = run_to_segments(reader);
-    if (!err && !has_segments(reader))
+    TRY(run_to_segments(reader));
+    if (!has_segments(reader))
         return read_everything(reader);
 
-    if (!err)
-        err = look_for_events(reader);
-    if (!err)
-        err = check_rest(&reader->unpickler);
-    if (err)
-        return may_salvage ? salvage(reader, err) : err;
+    TRY(look_for_events(reader));
+    TRY(check_rest(&reader->unpickler));
     return schema_add_section(reader->schema, reader->section, &reader->segments);
 }
 
@@ -232,8 +227,9 @@ struct error *read_pickle(struct source *in, enum read_depth depth, struct schem
         .schema = schema,
     };
 
-    struct error *err = depth >= READ_HOST ? read_everything(&reader)
-                                           : read_final_state(&reader, depth == READ_SALVAGE);
+    struct error *err = depth >= READ_HOST ? read_everything(&reader) : read_final_state(&reader);
+    if (err && depth == READ_SALVAGE)
+        err = recover_segments(&reader, err);
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);
     return err && err->kind == ERROR_INVALID ? advise_damaged(err) : err;

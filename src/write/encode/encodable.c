@@ -8,8 +8,8 @@ struct checker {
     bool changes_keys;
 };
 
-static struct error *in_place(const struct plain_data *data, struct error *err,
-                              struct datum container, size_t index)
+static struct error *add_place(const struct plain_data *data, struct error *err,
+                               struct datum container, size_t index)
 {
     if (container.kind == DATUM_LIST)
         return error_in_item(err, index);
@@ -39,7 +39,7 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
     for (size_t i = 0; i < items.count; i++) {
         struct error *err = check(checker, items.of[i], datum.kind == DATUM_MAP && i % 2 == 0);
         if (err)
-            return in_place(checker->data, err, datum, i);
+            return add_place(checker->data, err, datum, i);
     }
     return NULL;
 }
@@ -47,14 +47,16 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
 struct error *check_encodable(const struct plain_data *data, const struct encoding *encoding,
                               struct warnings *warnings)
 {
-    struct checker checker = {data, encoding,
-                              .is_checked = calloc(data->facts.count, sizeof(bool))};
-    struct error *err = checker.is_checked ? check(&checker, data->root, false) : error_no_memory();
-    free(checker.is_checked);
-    if (err || !checker.changes_keys || !encoding->has_only_text_keys)
-        return err;
+    AUTO_FREE bool *is_checked = allocate_zeroed(data->facts.count, sizeof(bool));
+    if (!is_checked)
+        return error_no_memory();
 
-    struct error *warning =
-        error_create(ERROR_INVALID, "keys that are not text become text, as JSON has no others");
+    struct checker checker = {data, encoding, .is_checked = is_checked};
+    TRY(check(&checker, data->root, false));
+    if (!checker.changes_keys || !encoding->has_only_text_keys)
+        return NULL;
+
+    struct error *warning = error_create(
+        ERROR_INVALID, "keys that are not text become text, because JSON has only text keys");
     return warnings_add(warnings, error_advise(warning, "MessagePack keeps them as they are"));
 }

@@ -4,21 +4,21 @@
 
 #include <inttypes.h>
 
-/* speedscope knows its own files by this. Nothing is fetched. */
+/* speedscope recognises its files by this. Nothing is fetched. */
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 
 struct exporter {
     struct output *out;
     const struct profile *profile;
-    struct buffer scratch;
+    struct buffer *scratch;
 };
 
-static struct error *write_string(struct exporter *exporter, const char *lead, struct slice text)
+static struct error *write_string(struct exporter *exporter, const char *prefix, struct slice text)
 {
-    buffer_truncate(&exporter->scratch, 0);
-    json_add_string(&exporter->scratch, text);
-    TRY(buffer_finish(&exporter->scratch, &text));
-    output_text(exporter->out, lead);
+    buffer_truncate(exporter->scratch, 0);
+    json_add_string(exporter->scratch, text);
+    TRY(buffer_finish(exporter->scratch, &text));
+    output_text(exporter->out, prefix);
     output_add(exporter->out, text);
     return NULL;
 }
@@ -40,18 +40,18 @@ static struct error *write_frames(struct exporter *exporter)
 static void write_stacks(const struct exporter *exporter, size_t measure)
 {
     const struct profile *profile = exporter->profile;
-    const char *joint = "";
+    const char *separator = "";
     for (size_t i = 0; i < profile->samples.count; i++) {
         if (!exported_value(profile, i, measure))
             continue;
 
         struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
-        output_format(exporter->out, "%s\n[", joint);
+        output_format(exporter->out, "%s\n[", separator);
         for (size_t j = 0; j < labels.count; j++)
             output_format(exporter->out, j ? ",%u" : "%u",
                           profile->labels.items[sample_label(&labels, j)].text);
         output_text(exporter->out, "]");
-        joint = ",";
+        separator = ",";
     }
 }
 
@@ -75,27 +75,21 @@ static void write_profile(const struct exporter *exporter, size_t measure)
     output_format(out, "],\n\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
 }
 
-static struct error *write_document(struct exporter *exporter, const char *title)
-{
-    TRY(write_string(exporter, "{\"$schema\":\"" SCHEMA "\",\"exporter\":\"memviz\",\"name\":",
-                     slice_of(title)));
-    output_text(exporter->out, ",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[");
-    TRY(write_frames(exporter));
-
-    output_text(exporter->out, "]},\n\"profiles\":[");
-    struct measures measures = exported_measures(exporter->profile);
-    for (size_t i = 0; i < measures.count; i++) {
-        output_text(exporter->out, i ? "," : "");
-        write_profile(exporter, (measures.main + i) % measures.count);
-    }
-    output_text(exporter->out, "]}\n");
-    return NULL;
-}
-
 struct error *write_speedscope(struct output *out, const struct profile *profile, const char *title)
 {
-    struct exporter exporter = {.out = out, .profile = profile};
-    struct error *err = write_document(&exporter, title);
-    buffer_deinit(&exporter.scratch);
-    return err;
+    CLEANUP(buffer_deinit) struct buffer scratch = {0};
+    struct exporter exporter = {out, profile, &scratch};
+    TRY(write_string(&exporter, "{\"$schema\":\"" SCHEMA "\",\"exporter\":\"memviz\",\"name\":",
+                     slice_of(title)));
+    output_text(out, ",\"activeProfileIndex\":0,\n\"shared\":{\"frames\":[");
+    TRY(write_frames(&exporter));
+
+    output_text(out, "]},\n\"profiles\":[");
+    struct measures measures = exported_measures(profile);
+    for (size_t i = 0; i < measures.count; i++) {
+        output_text(out, i ? "," : "");
+        write_profile(&exporter, (measures.main + i) % measures.count);
+    }
+    output_text(out, "]}\n");
+    return NULL;
 }

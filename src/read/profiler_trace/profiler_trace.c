@@ -1,4 +1,4 @@
-#include "read/profiler_trace/trace.h"
+#include "read/profiler_trace/profiler_trace.h"
 
 #include "read/profiler_trace/sweep.h"
 
@@ -15,7 +15,7 @@ void profiler_trace_deinit(struct profiler_trace *records)
     VEC_DEINIT(&records->devices);
     VEC_DEINIT(&records->kernels);
     VEC_DEINIT(&records->flops);
-    VEC_DEINIT(&records->meanings);
+    VEC_DEINIT(&records->text_ids);
     VEC_DEINIT(&records->frame_ids);
     intern_deinit(&records->thread_keys);
     intern_deinit(&records->device_keys);
@@ -38,7 +38,7 @@ static int compare_memory_records(const void *left, const void *right)
                               : COMPARE(a->sequence + 0, b->sequence + 0);
 }
 
-/** Most lists are in order already, and qsort() would take as much room again. */
+/** Most lists are in order already, and qsort() would allocate a copy. */
 static void sort_if_needed(void *items, size_t count, size_t size,
                            int (*compare)(const void *, const void *))
 {
@@ -82,7 +82,7 @@ static struct error *add_annotation(struct profiler_trace *records, const struct
     return NULL;
 }
 
-/** Each comes as a pair, which is all that steps and bands need of their order. */
+/** Each start is followed by its end. Steps and bands need no other order. */
 static struct error *add_annotations(struct profiler_trace *records)
 {
     for (size_t i = 0; i < records->threads.count; i++) {
@@ -120,14 +120,10 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
         warnings, error_advise(warning, "the totals are trusted, and the difference has no stack"));
 }
 
-struct error *trace_finish(struct profiler_trace *records, struct warnings *warnings)
+struct error *profiler_trace_finish(struct profiler_trace *records, struct warnings *warnings)
 {
-    struct call_tree tree = {.records = records};
+    CLEANUP(call_tree_deinit) struct call_tree tree = {.records = records};
     records->snapshot->producer = PRODUCER_PROFILER;
     sort_records(records);
-
-    struct error *err =
-        records->wants_activity ? add_activity(&tree) : add_devices(&tree, warnings);
-    call_tree_deinit(&tree);
-    return err;
+    return records->wants_activity ? add_activity(&tree) : add_devices(&tree, warnings);
 }
