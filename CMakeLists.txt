@@ -61,7 +61,7 @@ embed_script(core FLAME_JS ${flame_modules} src/write/flame/script/svg.js)
 embed_script(core PAGE_JS ${flame_modules} src/write/html/page.js)
 
 # All of the program but main(), so that tests can put their own in front.
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/watch/*.c src/commands/*.c src/cli/*.c src/report/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/watch/*.c src/commands/*.c src/cli/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main\\.c$")
 add_library(commands STATIC ${command_sources})
 target_link_libraries(commands PUBLIC core)

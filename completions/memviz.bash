@@ -40,7 +40,7 @@ _memviz_command_memory() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool category
+        _memviz_words site file function category stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -99,7 +99,7 @@ _memviz_command_segments() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool category
+        _memviz_words site file function category stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -161,7 +161,7 @@ _memviz_command_folded() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool category
+        _memviz_words site file function category stream device pool
         ;;
     --rules) _memviz_files ;;
     *)
@@ -227,7 +227,7 @@ _memviz_command_diff() {
         _memviz_words end peak peak-reserved oom start event: time:
         ;;
     --by)
-        _memviz_words site file function category stream
+        _memviz_words site file function category stream device pool
         ;;
     -n | --rows) ;;
     --device) ;;
@@ -246,7 +246,7 @@ _memviz_command_diff() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool category
+        _memviz_words site file function category stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -300,7 +300,7 @@ _memviz_command_compare() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words device pool category
+        _memviz_words site file function category stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -340,13 +340,16 @@ _memviz_command_stats() {
         ;;
     -j | --jobs) ;;
     --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
     --device) ;;
     --user-code) ;;
     --hide) ;;
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --map --device \
+            _memviz_words --output --format --jobs --max-input --quiet --help --at --map --device \
                 --user-code --hide --full-paths --rules
         else
             _memviz_files
@@ -366,7 +369,7 @@ _memviz_command_top() {
         _memviz_words end peak peak-reserved oom start event: time:
         ;;
     --by)
-        _memviz_words site file function category stream
+        _memviz_words site file function category stream device pool
         ;;
     -n | --rows) ;;
     --device) ;;
@@ -390,6 +393,50 @@ _memviz_command_top() {
     esac
 }
 
+_memviz_command_allocations() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv markdown
+        ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --from)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --to)
+        _memviz_words end peak peak-reserved oom start event: time:
+        ;;
+    --address) ;;
+    -n | --rows) ;;
+    --min-size) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free
+        ;;
+    --frames)
+        _memviz_words default all python user compact
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --at --all --from --to \
+                --address --pins --rows --min-size --device --stream --state --frames --user-code \
+                --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_timeline() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -404,7 +451,7 @@ _memviz_command_timeline() {
         _memviz_words end peak peak-reserved oom start event: time:
         ;;
     --by)
-        _memviz_words site file function category stream
+        _memviz_words site file function category stream device pool
         ;;
     --device) ;;
     --stream) ;;
@@ -466,6 +513,7 @@ _memviz_command_oom() {
     --format)
         _memviz_words text json markdown
         ;;
+    -j | --jobs) ;;
     --max-input) ;;
     -n | --rows) ;;
     --device) ;;
@@ -474,8 +522,8 @@ _memviz_command_oom() {
     --rules) _memviz_files ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help --rows --device --user-code \
-                --hide --full-paths --rules
+            _memviz_words --output --format --jobs --max-input --quiet --help --rows --device \
+                --user-code --hide --full-paths --rules
         else
             _memviz_files
         fi
@@ -665,8 +713,8 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words memory segments folded render diff compare stats top timeline trace oom \
-            leaks report check profile convert watch --help --version
+        _memviz_words memory segments folded render diff compare stats top allocations timeline \
+            trace oom leaks report check profile convert watch --help --version
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"
     fi

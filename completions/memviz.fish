@@ -28,6 +28,8 @@ complete -c memviz -n __memviz_using -f -a stats \
     -d 'Show totals, peaks, fragmentation, sizes and lifetimes'
 complete -c memviz -n __memviz_using -f -a top \
     -d 'List the call sites that hold the most memory'
+complete -c memviz -n __memviz_using -f -a allocations \
+    -d 'List single blocks, with where each was made and freed'
 complete -c memviz -n __memviz_using -f -a timeline \
     -d 'Draw memory over time'
 complete -c memviz -n __memviz_using -f -a trace \
@@ -47,52 +49,52 @@ complete -c memviz -n __memviz_using -f -a convert \
 complete -c memviz -n __memviz_using -f -a watch \
     -d 'Follow the host memory of a running job'
 
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert' -s o -l output -r -F \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top allocations timeline trace oom leaks report check profile convert' -s o -l output -r -F \
     -d 'write here, all or nothing; the extension picks the format'
 complete -c memviz -n '__memviz_using memory segments compare profile' -l format -x -a 'svg folded tree speedscope pprof' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using memory segments folded' -l compat \
     -d 'make PyTorch\'s own stacks byte for byte, faults included'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats leaks report check' -s j -l jobs -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats oom leaks report check' -s j -l jobs -x \
     -d 'read this many files at once (default: one a core, at most 8)'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert' -l max-input -x \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top allocations timeline trace oom leaks report check profile convert' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert watch' -s q -l quiet \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top allocations timeline trace oom leaks report check profile convert watch' -s q -l quiet \
     -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top timeline trace oom leaks report check profile convert watch' -s h -l help \
+complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top allocations timeline trace oom leaks report check profile convert watch' -s h -l help \
     -d 'show the command\'s options'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l at -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations' -l at -x -a 'end peak peak-reserved oom start event: time:' \
     -d 'the moment (default: end); events count from 0'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l device -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l device -x \
     -d 'only this device; -1 is host memory'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace' -l stream -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations timeline trace' -l stream -x \
     -d 'only this stream'
 complete -c memviz -n '__memviz_using memory segments folded diff compare top' -l state -x -a 'active_allocated active_pending_free inactive' \
     -d 'only blocks in this state; join several with commas'
 complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l frames -x -a 'default all python user compact' \
     -d 'which to keep; default is PyTorch\'s filter, but svg and tree take compact'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l user-code -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l user-code -x \
     -d 'your code is just the files whose path matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks profile' -l focus -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations timeline trace leaks profile' -l focus -x \
     -d 'keep only stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top timeline trace leaks profile' -l ignore -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations timeline trace leaks profile' -l ignore -x \
     -d 'drop stacks with a frame that matches'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l hide -x \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l hide -x \
     -d 'drop frames that match, and keep their bytes'
 complete -c memviz -n '__memviz_using memory segments folded diff compare profile' -l granularity -x -a 'line function file' \
     -d 'what counts as one frame (default: line)'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l full-paths \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l full-paths \
     -d 'keep the directories of file names'
-complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'device pool category' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'site file function category stream device pool' \
     -d 'an extra level at the root; join several with commas'
-complete -c memviz -n '__memviz_using memory segments folded diff compare stats top timeline trace oom leaks report check profile' -l rules -r -F \
+complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l rules -r -F \
     -d 'JSON with more omit_functions, omit_filenames and categories'
 complete -c memviz -n '__memviz_using memory segments render diff compare timeline report profile' -l title -x \
     -d 'the heading'
 complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l subtitle -x \
     -d 'a second heading'
-complete -c memviz -n '__memviz_using memory segments render diff compare timeline profile' -l width -x \
-    -d 'pixels or columns (default: the window\'s; without a script, 1200 pixels)'
+complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l width -x \
+    -d 'pixels (default: the window\'s), or columns (default: the terminal\'s)'
 complete -c memviz -n '__memviz_using memory segments render diff compare profile' -l minwidth -x \
     -d 'prune thinner frames (default: 0.5 pixels; in a tree, 0.5%)'
 complete -c memviz -n '__memviz_using memory segments render compare profile' -l total -x \
@@ -141,18 +143,38 @@ complete -c memviz -n '__memviz_using render' -l random \
     -d 'the same as --hash: the colours look random, but never change'
 complete -c memviz -n '__memviz_using diff' -l format -x -a 'svg folded text json csv markdown' \
     -d 'what to write'
-complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category stream' \
+complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category stream device pool' \
     -d 'what to add up by (default: site)'
 complete -c memviz -n '__memviz_using diff top oom leaks' -s n -l rows -x \
     -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
 complete -c memviz -n '__memviz_using diff' -l exact-lines \
     -d 'take no line to have moved: the code is the same'
-complete -c memviz -n '__memviz_using stats top leaks' -l format -x -a 'text json csv markdown' \
+complete -c memviz -n '__memviz_using stats top allocations leaks' -l format -x -a 'text json csv markdown' \
     -d 'what to write'
+complete -c memviz -n '__memviz_using stats' -l at -x -a 'end peak peak-reserved oom start event: time:' \
+    -d 'the moment of the free blocks and the map (default: end)'
 complete -c memviz -n '__memviz_using stats' -l map \
-    -d 'also draw how each segment is filled at the end'
+    -d 'also draw how each segment is filled'
 complete -c memviz -n '__memviz_using top' -l churn \
     -d 'rank by the bytes allocated over the whole log'
+complete -c memviz -n '__memviz_using allocations' -l all \
+    -d 'list those of the whole log instead'
+complete -c memviz -n '__memviz_using allocations' -l from -x -a 'end peak peak-reserved oom start event: time:' \
+    -d 'like --all, but leave out what was freed before this'
+complete -c memviz -n '__memviz_using allocations' -l to -x -a 'end peak peak-reserved oom start event: time:' \
+    -d 'like --all, but leave out what was made after this'
+complete -c memviz -n '__memviz_using allocations' -l address -x \
+    -d 'list all that ever held this address, in hex or decimal'
+complete -c memviz -n '__memviz_using allocations' -l pins \
+    -d 'list the blocks that keep free memory from the driver'
+complete -c memviz -n '__memviz_using allocations' -s n -l rows -x \
+    -d 'show this many (default: 20; in JSON and CSV, all)'
+complete -c memviz -n '__memviz_using allocations' -l min-size -x \
+    -d 'leave out smaller blocks'
+complete -c memviz -n '__memviz_using allocations' -l state -x -a 'active_allocated active_pending_free' \
+    -d 'only blocks in this state (default: the first); join both with a comma'
+complete -c memviz -n '__memviz_using allocations' -l frames -x -a 'default all python user compact' \
+    -d 'which to keep in the stacks of --address and --pins (default: compact)'
 complete -c memviz -n '__memviz_using timeline' -l format -x -a 'svg text json csv' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using timeline trace' -l from -x -a 'end peak peak-reserved oom start event: time:' \
@@ -163,6 +185,8 @@ complete -c memviz -n '__memviz_using timeline' -l buckets -x \
     -d 'divide the log in this many (default: by the width; else 200)'
 complete -c memviz -n '__memviz_using timeline' -l by-event \
     -d 'space the events evenly, even if the log has times'
+complete -c memviz -n '__memviz_using timeline' -l width -x \
+    -d 'pixels (default: 1200), or columns (default: the terminal\'s)'
 complete -c memviz -n '__memviz_using trace' -l format -x -a 'text json csv' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using trace' -l min-size -x \

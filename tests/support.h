@@ -24,7 +24,6 @@ struct loaded {
     struct warnings warnings;
 };
 
-/** Call loaded_deinit() even if this fails. */
 struct error *load(struct slice contents, struct loaded *ret);
 /** Checks that `contents` is refused with a message that holds `words`. */
 void expect_refusal(struct slice contents, const char *words);

@@ -1,20 +1,26 @@
-/* How the allocator sizes blocks and segments. No event records a block's size. */
+/* PyTorch's rules for the sizes of blocks and segments. No event records a block's size. */
 #pragma once
 
-#include "replay/replay.h"
+#include "model/snapshot.h"
+
+enum {
+    NPU_PADDING = 32
+};
 
 struct sizing {
     const struct settings *settings;
     bool is_verbatim; /* Events hold the block's own size: on the host, and in a profile. */
-    uint64_t padding; /* Added to each request before rounding: 32 on most NPUs. */
+    uint64_t padding; /* Added to each request before rounding: NPU_PADDING on most NPUs. */
 };
 
-/** No file names its backend, so this infers it. */
-struct sizing sizing_of(const struct replay *replay);
+/** Small requests have segments of their own. */
+bool is_small_request(uint64_t size);
+/** The unit in which an expandable segment grows and shrinks. An ordinary small one is one unit. */
+uint64_t granule_size(bool is_small);
 
 uint64_t sizing_round(const struct sizing *sizing, uint64_t request);
-/** The most by which a block in `range` can exceed a rounded request, instead of being split. */
-uint64_t sizing_slack(const struct sizing *sizing, const struct range *range, uint64_t rounded);
+/** The most by which a block can exceed a rounded request, instead of being split. */
+uint64_t sizing_slack(const struct sizing *sizing, bool is_expandable, uint64_t rounded);
 
 /** What the driver must supply if no free block fits a rounded request. */
 uint64_t segment_size_for(uint64_t rounded, bool is_expandable);

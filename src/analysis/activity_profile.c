@@ -106,17 +106,17 @@ static struct error *add_cost(struct builder *builder, const struct cost *cost)
     return NULL;
 }
 
-static struct error *add_costs(struct builder *builder)
+static struct error *add_costs(struct builder *builder, const struct query *query)
 {
     const struct activity_options *options = builder->options;
     const struct activity *activity = &builder->snapshot->activity;
-    TRY(stack_filter_init(&builder->filter, &builder->snapshot->stacks, options->stacks,
+    TRY(stack_filter_init(&builder->filter, &builder->snapshot->stacks, &query->stacks,
                           builder->profile));
 
     for (size_t i = 0; i < activity->costs.count; i++) {
         const struct cost *cost = &activity->costs.items[i];
         if ((options->keeps_weightless || cost->weights[options->weight]) &&
-            (!options->selection->has_device || options->selection->device == cost->device))
+            (!query->selection.has_device || query->selection.device == cost->device))
             TRY(add_cost(builder, cost));
     }
     return NULL;
@@ -140,21 +140,22 @@ static struct error *add_notes(const struct builder *builder, struct warnings *w
     return warnings_add(warnings, error_advise(warning, "record it with a later PyTorch"));
 }
 
-struct error *activity_profile_build(const struct snapshot *snapshot,
-                                     const struct activity_options *options,
-                                     struct profile *profile, struct warnings *warnings)
+static void builder_deinit(struct builder *builder)
+{
+    stack_filter_deinit(&builder->filter);
+    intern_deinit(&builder->lines);
+    buffer_deinit(&builder->name);
+}
+
+struct error *profile_activity(const struct analysis *analysis,
+                               const struct activity_options *options, struct profile *ret)
 {
     static const char *const PREFIX_KEYS[] = {"device", "thread"};
-    TRY(check_weight(snapshot, options->weight));
-    profile->measures =
+    TRY(check_weight(analysis->snapshot, options->weight));
+    ret->measures =
         (struct measures){MEASURES, WEIGHT_COUNT, options->weight, .prefix_keys = PREFIX_KEYS};
 
-    struct builder builder = {snapshot, options, .profile = profile};
-    struct error *err = add_costs(&builder);
-    if (!err)
-        err = add_notes(&builder, warnings);
-    stack_filter_deinit(&builder.filter);
-    intern_deinit(&builder.lines);
-    buffer_deinit(&builder.name);
-    return err;
+    CLEANUP(builder_deinit) struct builder builder = {analysis->snapshot, options, .profile = ret};
+    TRY(add_costs(&builder, &analysis->query));
+    return add_notes(&builder, analysis->notes);
 }

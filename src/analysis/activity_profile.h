@@ -1,15 +1,11 @@
 /* A trace's activity as weighted stacks, under their device and thread. */
 #pragma once
 
-#include "analysis/selection.h"
-#include "model/snapshot.h"
-#include "stacks/stack_filter.h"
+#include "analysis/analysis.h"
 
 struct activity_options {
     enum weight weight;
     bool keeps_weightless; /* Stacks that have only other weights. */
-    const struct selection *selection;
-    const struct stack_options *stacks;
 };
 
 /** GPU time if there is any, and else CPU time. */
@@ -19,6 +15,6 @@ const char *weight_unit(enum weight weight);
 const char *weight_title(enum weight weight);
 
 /** Fills an empty profile. It is an error if the trace has none of the weight. */
-MUST_CHECK struct error *activity_profile_build(const struct snapshot *snapshot,
-                                                const struct activity_options *options,
-                                                struct profile *profile, struct warnings *warnings);
+MUST_CHECK struct error *profile_activity(const struct analysis *analysis,
+                                          const struct activity_options *options,
+                                          struct profile *ret);

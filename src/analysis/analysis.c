@@ -2,23 +2,79 @@
 
 #include "analysis/categorize.h"
 #include "replay/log_notes.h"
-#include "replay/moment.h"
 
-#include <stdio.h>
-
-void study_deinit(struct study *study)
+static struct error *find_user_code(struct analysis *analysis)
 {
-    for (size_t i = 0; i < study->replays.count; i++)
-        replay_deinit(&study->replays.items[i]);
-    VEC_DEINIT(&study->replays);
-    free(study->phases);
+    struct stack_options *stacks = &analysis->query.stacks;
+    struct slice *package = &stacks->user_code.package;
+    if (patterns_are_empty(&stacks->user_code.patterns))
+        TRY(find_user_package(&analysis->snapshot->stacks, package));
+
+    bool shows_user_code =
+        !stacks->is_for_export || stacks->frames == FRAMES_USER || stacks->frames == FRAMES_COMPACT;
+    if (!package->length || !shows_user_code)
+        return NULL;
+
+    struct error *note = error_create(
+        ERROR_NOTE, "the job runs from the installed package %.*s, so that is your code",
+        (int)MIN(package->length, (size_t)100), package->data);
+    return warnings_add(analysis->notes, error_advise(note, "choose other files with --user-code"));
+}
+
+static enum granularity coarsest_granularity(const struct query *query)
+{
+    enum granularity coarsest = query->stacks.granularity;
+    for (enum dimension dimension = 0; dimension < BY_CATEGORY; dimension++) {
+        if (query_uses(query, dimension))
+            coarsest = MAX(coarsest, dimension_granularity(dimension));
+    }
+    return coarsest;
+}
+
+struct error *analysis_init(struct analysis *analysis, const struct snapshot *snapshot,
+                            const struct query *query, struct warnings *notes)
+{
+    *analysis = (struct analysis){.snapshot = snapshot, .query = *query, .notes = notes};
+    TRY(query_check(query, snapshot));
+    TRY(find_user_code(analysis));
+
+    struct stack_options *stacks = &analysis->query.stacks;
+    if (stacks->is_for_export || stacks->compat || stacks->full_paths)
+        return NULL;
+    stacks->short_paths = &analysis->short_paths;
+    return find_short_paths(&snapshot->stacks, &stacks->user_code, coarsest_granularity(query),
+                            &analysis->short_paths);
+}
+
+static void forget_names(struct analysis *analysis)
+{
+    for (enum dimension dimension = 0; dimension < DIMENSION_COUNT; dimension++) {
+        if (analysis->names[dimension])
+            owner_names_deinit(analysis->names[dimension]);
+        free(analysis->names[dimension]);
+        analysis->names[dimension] = NULL;
+    }
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        replay_deinit(&analysis->devices.items[i].replay);
+        seeker_deinit(&analysis->devices.items[i].seeker);
+        VEC_DEINIT(&analysis->devices.items[i].steps.marks);
+    }
+    VEC_DEINIT(&analysis->devices);
+    heap_deinit(&analysis->end_heap);
+    free(analysis->phases);
+    intern_deinit(&analysis->short_paths);
+    forget_names(analysis);
 }
 
 /** An earlier dump leaves an event in the log of every device, used or not. */
-static bool is_eventful(const struct event_log *log, const struct device_log *trace)
+static bool has_real_events(const struct event_log *log, const struct device_log *device)
 {
-    for (uint32_t i = 0; i < trace->count; i++) {
-        if (log->events.items[trace->first + i].action != ACTION_SNAPSHOT)
+    for (uint32_t i = 0; i < device->count; i++) {
+        if (log->events.items[device->first + i].action != ACTION_SNAPSHOT)
             return true;
     }
     return false;
@@ -31,75 +87,51 @@ static int compare_devices(const void *left, const void *right)
     return COMPARE(a, b);
 }
 
-struct devices {
+struct device_numbers {
     VEC(int32_t) list;
 };
 
-static struct error *list_devices(const struct snapshot *snapshot, struct devices *ret)
+static struct error *list_devices(const struct snapshot *snapshot, struct device_numbers *ret)
 {
     for (size_t i = 0; i < snapshot->heap.segments.count; i++)
         TRY(VEC_PUSH(&ret->list, snapshot->heap.segments.items[i].device));
     for (size_t i = 0; i < snapshot->log.devices.count; i++) {
-        if (is_eventful(&snapshot->log, &snapshot->log.devices.items[i]))
+        if (has_real_events(&snapshot->log, &snapshot->log.devices.items[i]))
             TRY(VEC_PUSH(&ret->list, snapshot->log.devices.items[i].device));
     }
     VEC_SORT(&ret->list, compare_devices);
     return NULL;
 }
 
-static struct error *replay_devices(struct study *study, const struct selection *selection,
-                                    struct devices *devices)
+static struct error *replay_devices(struct analysis *analysis)
 {
-    TRY(list_devices(study->snapshot, devices));
-    for (size_t i = 0; i < devices->list.count; i++) {
-        int32_t device = devices->list.items[i];
-        if ((i && device == devices->list.items[i - 1]) ||
-            (selection->has_device && device != selection->device))
+    const struct selection *selection = &analysis->query.selection;
+    AUTO_FREE struct device_numbers numbers = {0};
+    TRY(list_devices(analysis->snapshot, &numbers));
+    for (size_t i = 0; i < numbers.list.count; i++) {
+        int32_t number = numbers.list.items[i];
+        if ((i && number == numbers.list.items[i - 1]) ||
+            (selection->has_device && number != selection->device))
             continue;
-        TRY(VEC_PUSH(&study->replays, (struct replay){0}));
-        TRY(replay_init(&VEC_LAST(&study->replays), study->snapshot, device));
+        TRY(VEC_PUSH(&analysis->devices, (struct analysed_device){0}));
+        TRY(replay_init(&VEC_LAST(&analysis->devices).replay, analysis->snapshot, number));
     }
 
-    if (study->replays.count || !devices->list.count)
+    for (size_t i = 0; i < analysis->devices.count; i++)
+        analysis->devices.items[i].seeker.replay = &analysis->devices.items[i].replay;
+    if (analysis->devices.count || !numbers.list.count)
         return NULL;
     return error_advise(error_create(ERROR_USAGE, "%s has neither segments nor events",
                                      device_name(selection->device).text),
                         "memviz stats lists the devices that do");
 }
 
-struct error *study_init(struct study *study, struct snapshot *snapshot,
-                         const struct selection *selection)
+struct error *note_inferred_categories(const struct analysis *analysis)
 {
-    *study = (struct study){.snapshot = snapshot};
-    if (selection->has_stream)
-        TRY(require_layout(snapshot, "--stream"));
-
-    struct devices devices = {0};
-    struct error *err = replay_devices(study, selection, &devices);
-    VEC_DEINIT(&devices.list);
-    return err;
-}
-
-struct error *study_find_phases(struct study *study, const struct rules *rules)
-{
-    return study->phases ? NULL : find_phases(&study->snapshot->stacks, rules, &study->phases);
-}
-
-struct error *study_categorize(struct study *study, const struct rules *rules)
-{
-    TRY(study_find_phases(study, rules));
-    study->has_categories = true;
-    for (size_t i = 0; i < study->replays.count; i++)
-        categorize(&study->replays.items[i], study->phases, &study->snapshot->heap);
-    return NULL;
-}
-
-struct error *note_inferred_categories(const struct study *study, struct warnings *warnings)
-{
-    for (size_t i = 0; study->has_categories && i < study->replays.count; i++) {
-        if (categories_are_inferred(&study->replays.items[i]))
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        if (categories_are_inferred(&analysis->devices.items[i].replay))
             return warnings_add(
-                warnings,
+                analysis->notes,
                 error_advise(
                     error_create(ERROR_NOTE, "categories are inferred from stacks and lifetimes"),
                     "--rules can correct them"));
@@ -107,8 +139,101 @@ struct error *note_inferred_categories(const struct study *study, struct warning
     return NULL;
 }
 
-/** Devices rank by having an OOM, then by its time, then by not being the host, then by peak. */
-static bool is_more_telling(const struct replay *a, const struct replay *b)
+struct error *analysis_replay(struct analysis *analysis)
+{
+    if (analysis->is_replayed)
+        return NULL;
+
+    analysis->is_replayed = true;
+    TRY(replay_devices(analysis));
+    if (!query_uses(&analysis->query, BY_CATEGORY))
+        return NULL;
+    TRY(analysis_categorize(analysis));
+    return note_inferred_categories(analysis);
+}
+
+static struct error *find_stack_phases(struct analysis *analysis)
+{
+    return analysis->phases ? NULL
+                            : find_phases(&analysis->snapshot->stacks,
+                                          &analysis->query.stacks.rules, &analysis->phases);
+}
+
+struct error *analysis_categorize(struct analysis *analysis)
+{
+    TRY(find_stack_phases(analysis));
+    for (size_t i = 0; !analysis->has_categories && i < analysis->devices.count; i++)
+        categorize(&analysis->devices.items[i].replay, analysis->phases);
+    analysis->has_categories = true;
+    return NULL;
+}
+
+struct error *analysis_find_steps(struct analysis *analysis, struct analysed_device *device)
+{
+    if (device->has_steps)
+        return NULL;
+    device->has_steps = true;
+    TRY(find_stack_phases(analysis));
+    return find_steps(&device->replay, analysis->phases, &device->steps);
+}
+
+static void link_end_heap(struct heap *heap, const struct replay *replay)
+{
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->block != NO_INDEX)
+            heap->blocks.items[allocation->block].allocation = allocation;
+    }
+
+    /* Older versions of PyTorch have a segment's stack only in the log. */
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        struct segment *segment = &heap->segments.items[i];
+        const struct range *range = range_set_find(&replay->end_ranges, segment->address.bits);
+        if (range && segment->device == replay->device && segment->stack == EMPTY_STACK)
+            segment->stack = range->stack;
+    }
+}
+
+struct error *analysis_end_heap(struct analysis *analysis, const struct heap **ret)
+{
+    *ret = analysis->is_replayed ? &analysis->end_heap : &analysis->snapshot->heap;
+    if (!analysis->is_replayed || analysis->end_heap.segments.count)
+        return NULL;
+
+    TRY(heap_copy(&analysis->snapshot->heap, &analysis->end_heap));
+    for (size_t i = 0; i < analysis->devices.count; i++)
+        link_end_heap(&analysis->end_heap, &analysis->devices.items[i].replay);
+    return NULL;
+}
+
+struct error *analysis_names(struct analysis *analysis, enum dimension dimension,
+                             struct owner_names **ret)
+{
+    struct owner_names **names = &analysis->names[dimension];
+    if (!*names) {
+        TRY(ALLOCATE(names, 1));
+        TRY(owner_names_init(*names, &analysis->snapshot->stacks, &analysis->query.stacks,
+                             dimension));
+    }
+    *ret = *names;
+    return NULL;
+}
+
+static struct error *add_short_paths(struct analysis *analysis, const struct intern_table *others)
+{
+    forget_names(analysis);
+    for (uint32_t i = 0, id; i < intern_count(others); i++)
+        TRY(intern(&analysis->short_paths, intern_key(others, i), &id));
+    return NULL;
+}
+
+struct error *analysis_share_paths(struct analysis *a, struct analysis *b)
+{
+    TRY(add_short_paths(a, &b->short_paths));
+    return add_short_paths(b, &a->short_paths);
+}
+
+static bool is_worse(const struct replay *a, const struct replay *b)
 {
     int32_t oom_a = last_oom(a), oom_b = last_oom(b);
     if ((oom_a == NEVER) != (oom_b == NEVER))
@@ -117,31 +242,72 @@ static bool is_more_telling(const struct replay *a, const struct replay *b)
         return a->events[oom_a].time_us > b->events[oom_b].time_us;
     if ((a->device == HOST_DEVICE) != (b->device == HOST_DEVICE))
         return b->device == HOST_DEVICE;
+    if (!a->event_count != !b->event_count)
+        return a->event_count;
     return a->peak.of[ALLOCATED] > b->peak.of[ALLOCATED];
 }
 
-struct error *study_choose(const struct study *study, struct warnings *warnings,
-                           const struct replay **ret)
+static struct analysed_device *find_worst(const struct analysis *analysis, bool needs_log)
 {
-    *ret = NULL;
-    size_t rivals = 0, logged = 0;
-    for (size_t i = 0; i < study->replays.count; i++) {
-        const struct replay *replay = &study->replays.items[i];
-        rivals += replay->device != HOST_DEVICE;
-        logged += replay->device != HOST_DEVICE && replay->event_count;
-        if (replay->event_count && (!*ret || is_more_telling(replay, *ret)))
-            *ret = replay;
+    struct analysed_device *worst = NULL;
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        struct analysed_device *device = &analysis->devices.items[i];
+        if ((device->replay.event_count || !needs_log) &&
+            (!worst || is_worse(&device->replay, &worst->replay)))
+            worst = device;
     }
-    if (!*ret)
-        return error_no_history(study->snapshot->producer);
-    if (rivals < 2)
+    return worst;
+}
+
+struct analysed_device *analysis_worst_device(const struct analysis *analysis)
+{
+    return find_worst(analysis, false);
+}
+
+static struct error *note_choice(const struct analysis *analysis, const struct replay *chosen)
+{
+    size_t gpus = 0, logged = 0;
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        const struct replay *replay = &analysis->devices.items[i].replay;
+        gpus += replay->device != HOST_DEVICE;
+        logged += replay->device != HOST_DEVICE && replay->event_count;
+    }
+    if (gpus < 2)
         return NULL;
 
     struct error *note =
-        error_create(ERROR_NOTE, "this is %s, which had the %s", device_name((*ret)->device).text,
-                     last_oom(*ret) != NEVER ? "last OOM"
-                     : logged == rivals      ? "highest peak"
-                     : logged > 1            ? "highest peak of those with a log"
-                                             : "only log of any GPU");
-    return warnings_add(warnings, error_advise(note, "pick another with --device N"));
+        error_create(ERROR_NOTE, "this is %s, which had the %s", device_name(chosen->device).text,
+                     last_oom(chosen) != NEVER ? "last OOM"
+                     : logged == gpus          ? "highest peak"
+                     : logged > 1              ? "highest peak of those with a log"
+                                               : "only log of any GPU");
+    return warnings_add(analysis->notes, error_advise(note, "pick another with --device N"));
+}
+
+struct error *analysis_choose_device(struct analysis *analysis, struct analysed_device **ret)
+{
+    TRY(analysis_replay(analysis));
+    *ret = find_worst(analysis, true);
+    if (!*ret)
+        return error_no_history(analysis->snapshot->producer);
+    TRY(note_choice(analysis, &(*ret)->replay));
+    return note_limits_of_log(&(*ret)->replay, analysis->notes);
+}
+
+struct error *analysis_choose_range(struct analysis *analysis, struct event_range *ret)
+{
+    const struct query *query = &analysis->query;
+    *ret = (struct event_range){.from = LOG_START};
+    TRY(analysis_choose_device(analysis, &ret->device));
+
+    const struct replay *replay = &ret->device->replay;
+    if (query->has_from)
+        TRY(moment_find(&query->from, MOMENT_FROM, replay, &ret->from));
+    TRY(moment_find(&query->to, MOMENT_TO, replay, &ret->to));
+
+    ret->to = MIN(ret->to, replay->event_count - 1);
+    if (ret->from <= ret->to)
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE, "no event lies between --from and --to"),
+                        "the log's events are 0 to %d", (int)replay->event_count - 1);
 }

@@ -1,33 +1,75 @@
-/* The replays of a snapshot's devices. */
+/*
+ * All that is worked out about one snapshot, for one query. Every command goes through it. It makes
+ * each part when first asked, and never changes the snapshot.
+ */
 #pragma once
 
-#include "analysis/selection.h"
-#include "replay/replay.h"
-#include "stacks/phase.h"
+#include "analysis/owners.h"
+#include "replay/seek.h"
+#include "replay/steps.h"
 
-struct study {
-    struct snapshot *snapshot;  /* Borrowed. */
-    VEC(struct replay) replays; /* In order of device, with the host last. */
-    struct stack_phase *phases; /* By stack. NULL until they are asked for. */
-    bool has_categories;
+struct analysed_device {
+    struct replay replay; /* It has the device's table of allocations. */
+    struct seeker seeker;
+    struct steps steps;
+    bool has_steps;
 };
 
+/** It points into itself, so it must not be moved. */
+struct analysis {
+    const struct snapshot *snapshot;
+    struct query query; /* Its stack options also have what the snapshot's stacks tell. */
+    struct warnings *notes;
+
+    /* After analysis_replay(): the selected device, or else all, in order and with the host last.
+     */
+    VEC(struct analysed_device) devices;
+
+    /* The rest is private. */
+    bool is_replayed, has_categories;
+    struct heap end_heap; /* The snapshot's, with each block linked to its allocation. */
+    struct stack_phase *phases;
+    struct intern_table short_paths;
+    struct owner_names *names[DIMENSION_COUNT];
+};
+
+/** Borrows its arguments. What the reader of an answer should know is added to `notes`. */
+MUST_CHECK struct error *analysis_init(struct analysis *analysis, const struct snapshot *snapshot,
+                                       const struct query *query, struct warnings *notes);
+void analysis_deinit(struct analysis *analysis);
+
+/** Fills `devices`. If the query uses categories, it also sets those, with a note. */
+MUST_CHECK struct error *analysis_replay(struct analysis *analysis);
+/** Sets the category of every allocation. The devices must have been replayed. */
+MUST_CHECK struct error *analysis_categorize(struct analysis *analysis);
+/** Adds a note unless the categories are all the file's own. */
+MUST_CHECK struct error *note_inferred_categories(const struct analysis *analysis);
+/** Fills the device's `steps`. */
+MUST_CHECK struct error *analysis_find_steps(struct analysis *analysis,
+                                             struct analysed_device *device);
+
+/** The heap at the dump, of all devices. Those that have been replayed have their allocations. */
+MUST_CHECK struct error *analysis_end_heap(struct analysis *analysis, const struct heap **ret);
+
+MUST_CHECK struct error *analysis_names(struct analysis *analysis, enum dimension dimension,
+                                        struct owner_names **ret);
+/** Makes two analyses name a source file alike. It ends the life of the names given so far. */
+MUST_CHECK struct error *analysis_share_paths(struct analysis *a, struct analysis *b);
+
 /**
- * Replays the selected device, or else every one that has segments or events, the host too. Call
- * study_deinit() even if this fails.
+ * The device with the last OOM, or else the GPU with the highest peak, preferring those with a log.
+ * NULL if there are no devices.
  */
-MUST_CHECK struct error *study_init(struct study *study, struct snapshot *snapshot,
-                                    const struct selection *selection);
-void study_deinit(struct study *study);
+struct analysed_device *analysis_worst_device(const struct analysis *analysis);
 
-MUST_CHECK struct error *study_find_phases(struct study *study, const struct rules *rules);
-/** Sets the category of every allocation, and of every live block of the snapshot's heap. */
-MUST_CHECK struct error *study_categorize(struct study *study, const struct rules *rules);
+/** Events of one device, with both ends. `from` may be LOG_START. */
+struct event_range {
+    struct analysed_device *device;
+    int32_t from, to;
+};
 
-/** Adds a note if the study has categories, and any of them is inferred. */
-MUST_CHECK struct error *note_inferred_categories(const struct study *study,
-                                                  struct warnings *warnings);
-
-/** The device that had the last OOM, or else the one with the highest peak. It must have a log. */
-MUST_CHECK struct error *study_choose(const struct study *study, struct warnings *warnings,
-                                      const struct replay **ret);
+/** The worst device of those with a log, with a note if there was a choice. */
+MUST_CHECK struct error *analysis_choose_device(struct analysis *analysis,
+                                                struct analysed_device **ret);
+/** The query's range on that device. */
+MUST_CHECK struct error *analysis_choose_range(struct analysis *analysis, struct event_range *ret);

@@ -11,7 +11,7 @@ struct band {
 struct marker {
     const struct replay *replay;
     struct timeline *timeline;
-    int64_t first_us, last_us; /* Of the stretch. */
+    int64_t first_us, last_us; /* Of the timeline. */
 };
 
 /** "ProfilerStep#12" and "ProfilerStep#13" are one band. */
@@ -47,7 +47,7 @@ struct bands {
     VEC(struct band) list;
 };
 
-/** Measures a range within the stretch, and marks its buckets if the timeline has its band. */
+/** Measures a range within the timeline, and marks its buckets if the timeline has its band. */
 static void add_range(struct marker *marker, struct band *band, int64_t end_us)
 {
     struct timeline *timeline = marker->timeline;
@@ -112,25 +112,25 @@ static void choose_bands(struct timeline *timeline, struct bands *bands)
     }
 }
 
-struct error *mark_bands(const struct replay *replay, const struct timeline_options *options,
-                         struct timeline *timeline)
+static void bands_deinit(struct bands *bands)
 {
+    intern_deinit(&bands->names);
+    VEC_DEINIT(&bands->list);
+}
+
+struct error *mark_bands(const struct event_range *range, struct timeline *timeline)
+{
+    const struct replay *replay = &range->device->replay;
     if (!replay->has_times)
         return NULL;
 
     struct marker marker = {replay, timeline,
-                            replay->events[MAX(options->from, replay->first_real_event)].time_us,
-                            replay->events[MAX(options->to, replay->first_real_event)].time_us};
+                            replay->events[MAX(range->from, replay->first_real_event)].time_us,
+                            replay->events[MAX(range->to, replay->first_real_event)].time_us};
 
     /* The first pass finds the longest, and the second marks them. */
-    struct error *err = NULL;
-    for (int pass = 0; pass < 2 && !err; pass++) {
-        struct bands bands = {0};
-        err = walk_annotations(&marker, &bands);
-        if (pass == 0)
-            choose_bands(timeline, &bands);
-        intern_deinit(&bands.names);
-        VEC_DEINIT(&bands.list);
-    }
-    return err;
+    CLEANUP(bands_deinit) struct bands measured = {0}, marked = {0};
+    TRY(walk_annotations(&marker, &measured));
+    choose_bands(timeline, &measured);
+    return walk_annotations(&marker, &marked);
 }

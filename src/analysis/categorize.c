@@ -48,7 +48,7 @@ static enum category infer(const struct allocation *allocation, enum phase phase
     }
 }
 
-void categorize(struct replay *replay, const struct stack_phase *phases, struct heap *final)
+void categorize(struct replay *replay, const struct stack_phase *phases)
 {
     /* Going backward: the phase of the allocation that comes next, its birth, and its end. */
     enum phase next_phase = PHASE_NO_STACK;
@@ -56,8 +56,7 @@ void categorize(struct replay *replay, const struct stack_phase *phases, struct 
 
     for (size_t i = replay->allocations.count; i-- > 0;) {
         struct allocation *allocation = &replay->allocations.items[i];
-        const struct stack_phase *stack =
-            &phases[allocation->is_before_log ? EMPTY_STACK : allocation->stack];
+        const struct stack_phase *stack = &phases[allocation->stack];
 
         if (allocation->is_logged && step_part_of(stack) != PHASE_COMMUNICATION) {
             phase_end = step_part_of(stack) == next_phase ? phase_end : next_born;
@@ -69,8 +68,6 @@ void categorize(struct replay *replay, const struct stack_phase *phases, struct 
             allocation->category = (uint8_t)stack->ruled;
         else if (!allocation->has_own_category)
             allocation->category = (uint8_t)infer(allocation, stack->phase, phase_end);
-        if (allocation->block != NO_INDEX)
-            final->blocks.items[allocation->block].category = allocation->category;
     }
 }
 

@@ -4,8 +4,7 @@
 #include "replay/replay.h"
 #include "stacks/phase.h"
 
-/** Also sets the category of the device's blocks in `final`, the snapshot's heap. */
-void categorize(struct replay *replay, const struct stack_phase *phases, struct heap *final);
+void categorize(struct replay *replay, const struct stack_phase *phases);
 
 /** Whether any of the replay's categories is inferred, and not the file's own. */
 bool categories_are_inferred(const struct replay *replay);

@@ -1,6 +1,6 @@
 #include "analysis/heap_usage.h"
 
-#include "base/intern.h"
+#include "allocator/sizing.h"
 
 void heap_usage_deinit(struct heap_usage *usage)
 {
@@ -18,7 +18,7 @@ static uint64_t trapped_part(const struct segment *segment, const struct block *
     if (!segment->is_expandable)
         return block->size;
 
-    uint64_t granule = segment->is_small ? SMALL_SEGMENT : LARGE_SEGMENT;
+    uint64_t granule = granule_size(segment->is_small);
     uint64_t offset = block->address - segment->address.bits;
     uint64_t first = (offset + granule - 1) / granule, end = (offset + block->size) / granule;
     return block->size - (end > first ? (end - first) * granule : 0);
@@ -36,6 +36,57 @@ uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segme
             has_live_blocks = has_live_blocks || block->size;
     }
     return has_live_blocks ? trapped : 0;
+}
+
+/** The part of a free block that shares a granule with the block below it. */
+static uint64_t trapped_by_block_below(const struct segment *segment, const struct block *block)
+{
+    uint64_t granule = granule_size(segment->is_small);
+    uint64_t offset = block->address - segment->address.bits;
+    return MIN(block->size, (granule - offset % granule) % granule);
+}
+
+static uint64_t trapped_next_to(const struct heap *heap, const struct segment *segment,
+                                size_t index)
+{
+    const struct block *block = heap_block(heap, segment, index);
+    uint64_t bytes = 0;
+    if (index > 0 && block[-1].state == BLOCK_INACTIVE)
+        bytes += trapped_part(segment, block - 1) - trapped_by_block_below(segment, block - 1);
+    if (index + 1 < segment->block_count && block[1].state == BLOCK_INACTIVE)
+        bytes += trapped_by_block_below(segment, block + 1);
+    return bytes;
+}
+
+static struct error *add_pins(const struct heap *heap, const struct segment *segment,
+                              struct pins *pins)
+{
+    uint64_t trapped = trapped_in_segment(heap, segment), live_count = 0;
+    for (size_t i = 0; trapped && i < segment->block_count; i++)
+        live_count += heap_block(heap, segment, i)->state != BLOCK_INACTIVE;
+
+    for (size_t i = 0; live_count; i++) {
+        const struct block *block = heap_block(heap, segment, i);
+        if (block->state == BLOCK_INACTIVE)
+            continue;
+
+        uint64_t bytes =
+            segment->is_expandable ? trapped_next_to(heap, segment, i) : trapped / live_count;
+        trapped -= bytes;
+        live_count--;
+        if (bytes || !segment->is_expandable)
+            TRY(VEC_PUSH(&pins->list, (struct pin){segment, block, bytes}));
+    }
+    return NULL;
+}
+
+struct error *find_pins(const struct heap_view *view, struct pins *ret)
+{
+    for (size_t i = 0; i < view->heap->segments.count; i++) {
+        if (selection_has_segment(&view->selection, &view->heap->segments.items[i]))
+            TRY(add_pins(view->heap, &view->heap->segments.items[i], ret));
+    }
+    return NULL;
 }
 
 static struct error *add_free_block(struct heap_usage *usage, struct intern_table *stream_pools,
@@ -66,7 +117,7 @@ static struct error *add_segment(struct heap_usage *usage, struct intern_table *
     for (size_t i = 0; i < segment->block_count; i++) {
         const struct block *block = heap_block(heap, segment, i);
         if (block->state == BLOCK_ALLOCATED)
-            usage->categories[block->category] += block->size;
+            usage->categories[block_category(block)] += block->size;
         if (block->state == BLOCK_INACTIVE)
             TRY(add_free_block(usage, stream_pools, segment, block->size));
     }
@@ -84,17 +135,15 @@ static int compare_free_spaces(const void *left, const void *right)
                                     : COMPARE(a->pool[1], b->pool[1]);
 }
 
-struct error *heap_usage_init(struct heap_usage *usage, const struct heap *heap, int32_t device)
+struct error *heap_usage_init(struct heap_usage *usage, const struct heap_view *view)
 {
+    const struct heap *heap = view->heap;
     *usage = (struct heap_usage){0};
-    struct intern_table stream_pools = {0};
-    struct error *err = NULL;
-    for (size_t i = 0; i < heap->segments.count && !err; i++) {
-        if (heap->segments.items[i].device == device)
-            err = add_segment(usage, &stream_pools, heap, &heap->segments.items[i]);
+    CLEANUP(intern_deinit) struct intern_table stream_pools = {0};
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        if (selection_has_segment(&view->selection, &heap->segments.items[i]))
+            TRY(add_segment(usage, &stream_pools, heap, &heap->segments.items[i]));
     }
-    intern_deinit(&stream_pools);
-
     VEC_SORT(&usage->free, compare_free_spaces);
-    return err;
+    return NULL;
 }

@@ -1,8 +1,7 @@
-/* How one device's heap is used at a moment. */
+/* How a heap is used: what is free, and what keeps that from the driver. */
 #pragma once
 
-#include "model/category.h"
-#include "model/heap.h"
+#include "analysis/heap_view.h"
 
 /** The free blocks of one stream in one pool. */
 struct free_space {
@@ -20,11 +19,28 @@ struct heap_usage {
     VEC(struct free_space) free;         /* Largest first. */
 };
 
-/** Call heap_usage_deinit() even if this fails. */
-MUST_CHECK struct error *heap_usage_init(struct heap_usage *usage, const struct heap *heap,
-                                         int32_t device);
+MUST_CHECK struct error *heap_usage_init(struct heap_usage *usage, const struct heap_view *view);
 void heap_usage_deinit(struct heap_usage *usage);
 
-uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment);
 /** The share of reserved memory that is trapped. */
 double heap_fragmentation(const struct heap_usage *usage);
+
+uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment);
+
+/** A live block, and its share of the trapped bytes of its segment. */
+struct pin {
+    const struct segment *segment;
+    const struct block *block;
+    uint64_t bytes;
+};
+
+struct pins {
+    VEC(struct pin) list;
+};
+
+/**
+ * The blocks that keep free memory from the driver. In an ordinary segment they all do, and share
+ * it equally. In an expandable one, it is those next to the free blocks. The caller frees
+ * `ret->list`.
+ */
+MUST_CHECK struct error *find_pins(const struct heap_view *view, struct pins *ret);

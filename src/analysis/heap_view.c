@@ -1,63 +1,62 @@
 #include "analysis/heap_view.h"
+
 #include "replay/log_notes.h"
 
-bool scene_needs_history(const struct scene_options *options)
+struct error *view_device_heap(struct analysis *analysis, struct analysed_device *device,
+                               int32_t event, struct heap_view *ret)
 {
-    return options->moment.kind != MOMENT_END || options->category_rules;
+    const struct replay *replay = &device->replay;
+    *ret = (struct heap_view){.selection = analysis->query.selection, .event = event};
+    ret->selection.has_device = true;
+    ret->selection.device = replay->device;
+
+    bool is_end = event == replay->event_count || !replay->event_count;
+    TRY(is_end ? analysis_end_heap(analysis, &ret->heap)
+               : seek_heap(&device->seeker, event, &ret->heap));
+    ret->totals = selection_totals(&ret->selection, ret->heap);
+    return NULL;
 }
 
-void scene_deinit(struct scene *scene)
+struct error *view_device_at_query(struct analysis *analysis, struct analysed_device *device,
+                                   struct heap_view *ret)
 {
-    seeker_deinit(&scene->seeker);
-    study_deinit(&scene->study);
-}
+    const struct moment *at = &analysis->query.at;
+    if (at->kind != MOMENT_END && !device->replay.event_count)
+        return error_no_history(analysis->snapshot->producer);
 
-static struct error *go_back(struct scene *scene, const struct moment *moment,
-                             struct warnings *warnings)
-{
-    const struct replay *replay;
     int32_t event;
-    TRY(study_choose(&scene->study, warnings, &replay));
-    TRY(moment_find(moment, MOMENT_AT, replay, &event));
-    TRY(note_limits_of_log(replay, warnings));
-
-    scene->selection.has_device = true;
-    scene->selection.device = replay->device;
-    scene->moment = describe_moment(moment, replay, event);
-    scene->seeker.replay = replay;
-    return seek_heap(&scene->seeker, event, &scene->heap);
+    TRY(moment_find(at, MOMENT_AT, &device->replay, &event));
+    TRY(view_device_heap(analysis, device, event, ret));
+    if (at->kind != MOMENT_END)
+        ret->moment = describe_moment(at, &device->replay, event);
+    return NULL;
 }
 
-/** A profiler often runs until all that it saw allocated is freed again. */
-static struct error *note_empty_end(const struct scene *scene, struct warnings *warnings)
+static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
 {
-    if (scene->producer != PRODUCER_PROFILER || scene->totals.allocated)
+    const struct snapshot *snapshot = analysis->snapshot;
+    *ret = (struct heap_view){.selection = analysis->query.selection,
+                              .is_end_of_log = snapshot_has_log(snapshot)};
+    TRY(analysis_end_heap(analysis, &ret->heap));
+    TRY(selection_resolve(&ret->selection, snapshot));
+    ret->totals = selection_totals(&ret->selection, ret->heap);
+
+    /* A profiler often runs until all that it saw allocated is freed again. */
+    if (snapshot->producer != PRODUCER_PROFILER || ret->totals.allocated)
         return NULL;
-
     struct error *note = error_create(ERROR_NOTE, "nothing is allocated at the end of the trace");
-    return warnings_add(warnings, error_advise(note, "try --at peak"));
+    return warnings_add(analysis->notes, error_advise(note, "try --at peak"));
 }
 
-struct error *scene_init(struct scene *scene, struct snapshot *snapshot,
-                         const struct scene_options *options, struct warnings *warnings)
+struct error *view_heap(struct analysis *analysis, struct heap_view *ret)
 {
-    *scene = (struct scene){
-        .heap = &snapshot->heap, .selection = options->selection, .producer = snapshot->producer};
-    scene->is_end_of_log = options->moment.kind == MOMENT_END && snapshot_has_log(snapshot);
-    if (options->selection.has_stream)
-        TRY(require_layout(snapshot, "--stream"));
-    if (scene_needs_history(options))
-        TRY(study_init(&scene->study, snapshot, &options->selection));
+    const struct query *query = &analysis->query;
+    if (query_needs_history(query))
+        TRY(analysis_replay(analysis));
+    if (query->at.kind == MOMENT_END)
+        return view_end(analysis, ret);
 
-    if (options->category_rules) {
-        TRY(study_categorize(&scene->study, options->category_rules));
-        TRY(note_inferred_categories(&scene->study, warnings));
-    }
-
-    if (options->moment.kind == MOMENT_END)
-        TRY(selection_resolve(&scene->selection, snapshot));
-    else
-        TRY(go_back(scene, &options->moment, warnings));
-    scene->totals = selection_totals(&scene->selection, scene->heap);
-    return options->moment.kind == MOMENT_END ? note_empty_end(scene, warnings) : NULL;
+    struct analysed_device *device;
+    TRY(analysis_choose_device(analysis, &device));
+    return view_device_at_query(analysis, device, ret);
 }

@@ -1,8 +1,8 @@
 /*
- * Each stack is judged alone, in two ways. It hoards if it keeps blocks, from step after step, for
+ * Each stack is looked at alone, for two kinds of leak. One keeps blocks, from step after step, for
  * longer than it has ever kept one that it freed: a bounded queue or an accumulation cycle does
- * not. It swells if it never lets go entirely and holds more at every step, as a tensor does that
- * is regrown with torch.cat.
+ * not. The other always holds something, and more at every step, like a tensor regrown with
+ * torch.cat.
  */
 #include "analysis/leaks.h"
 
@@ -15,10 +15,10 @@ enum {
 struct search {
     const struct replay *replay;
     const struct steps *steps;
-    struct attribution *attribution;
+    struct owner_names *names;
     struct suspects *suspects;
     VEC(uint32_t) rows;    /* By site: its index in `suspects`, or NO_INDEX. */
-    int32_t horizon;       /* The moment at which memory is judged. */
+    int32_t last_moment;   /* The moment at which memory is judged. */
     VEC(uint64_t) held;    /* By step: the requested bytes of one stack at the step's mark. */
     uint64_t *stack_bytes; /* By stack: what it has added to the suspects. */
 };
@@ -37,7 +37,7 @@ static const struct allocation *allocation_at(const struct search *search, uint3
 
 static bool is_live(const struct search *search, const struct allocation *allocation)
 {
-    return allocation->born <= search->horizon && allocation->released > search->horizon;
+    return allocation->born <= search->last_moment && allocation->released > search->last_moment;
 }
 
 static int32_t longest_finished_life(const struct search *search, struct id_list group)
@@ -51,9 +51,9 @@ static int32_t longest_finished_life(const struct search *search, struct id_list
     return longest;
 }
 
-static struct growth find_hoarding(const struct search *search, struct id_list group)
+static struct growth find_kept_blocks(const struct search *search, struct id_list group)
 {
-    int32_t overdue = search->horizon - longest_finished_life(search, group);
+    int32_t overdue = search->last_moment - longest_finished_life(search, group);
     struct growth growth = {0};
     size_t live_steps = 0, overdue_steps = 0, widest_gap = 0;
     size_t first_step = 0, last_step = 0, last_live_step = 0;
@@ -88,9 +88,9 @@ static struct growth find_hoarding(const struct search *search, struct id_list g
                                                                        : (struct growth){0};
 }
 
-/** Fills `held`. `never_lets_go` is false if the stack ever held nothing after it began. */
+/** Fills `held`. `always_holds` is false if the stack ever held nothing after it began. */
 static struct error *sample_held_bytes(struct search *search, struct id_list group,
-                                       bool *never_lets_go)
+                                       bool *always_holds)
 {
     search->held.count = 0;
     while (search->held.count <= search->steps->marks.count)
@@ -102,10 +102,10 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
         1 + (VEC_LAST(&steps->marks) - steps->marks.items[0]) / (int32_t)steps->marks.count / 4;
 
     int32_t covered = allocation_at(search, group.ids[0])->born;
-    *never_lets_go = true;
+    *always_holds = true;
     for (size_t i = 0; i < group.count; i++) {
         const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        *never_lets_go = *never_lets_go && allocation->born <= covered;
+        *always_holds = *always_holds && allocation->born <= covered;
         covered = MAX(covered, allocation->released);
 
         size_t first = step_of(steps, allocation->born - 1);
@@ -114,7 +114,7 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
         search->held.items[first] += allocation->requested;
         search->held.items[MAX(first, end)] -= allocation->requested;
     }
-    *never_lets_go = *never_lets_go && covered > search->horizon;
+    *always_holds = *always_holds && covered > search->last_moment;
 
     for (size_t step = 1; step < search->held.count; step++)
         search->held.items[step] += search->held.items[step - 1];
@@ -122,7 +122,7 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
     return NULL;
 }
 
-static struct growth find_swelling(const struct search *search)
+static struct growth find_steady_rise(const struct search *search)
 {
     const uint64_t *held = search->held.items;
     size_t last = search->held.count - 1, first = 0;
@@ -151,9 +151,9 @@ static struct growth find_swelling(const struct search *search)
 static struct error *find_suspect(struct search *search, const struct allocation *allocation,
                                   struct suspect **ret)
 {
-    struct attributed owner;
+    struct owner_name owner;
     *ret = NULL;
-    TRY(attribute(search->attribution, owner_of_allocation(allocation), &owner));
+    TRY(name_owner(search->names, owner_of_allocation(search->replay, allocation), &owner));
     if (!owner.is_selected)
         return NULL;
 
@@ -179,7 +179,7 @@ static struct error *add_to_suspect(struct search *search, const struct allocati
     suspect->count++;
     suspect->oldest = MIN(suspect->oldest, allocation->born);
 
-    uint32_t stack = allocation->is_before_log ? EMPTY_STACK : allocation->stack;
+    uint32_t stack = allocation->stack;
     uint64_t stack_bytes = search->stack_bytes[stack] += allocation->size;
     if (stack_bytes > suspect->stack_bytes) {
         suspect->stack = stack;
@@ -195,11 +195,11 @@ static int32_t moment_to_measure(const struct search *search, struct id_list gro
         if (allocation_at(search, group.ids[i])->released == NEVER)
             return search->replay->event_count - 1;
     }
-    return search->horizon;
+    return search->last_moment;
 }
 
 /** If the stack leaks, sets `ret` to the moment to measure it at, which is never 0. */
-static struct error *judge_stack(struct search *search, struct id_list group, int32_t *ret)
+static struct error *examine_stack(struct search *search, struct id_list group, int32_t *ret)
 {
     bool has_live = false;
     for (size_t i = group.count; i-- > 0 && !has_live;)
@@ -207,11 +207,11 @@ static struct error *judge_stack(struct search *search, struct id_list group, in
     if (!has_live || group.count < FEWEST_STEPS)
         return NULL;
 
-    struct growth growth = find_hoarding(search, group);
+    struct growth growth = find_kept_blocks(search, group);
     if (!growth.steps) {
-        bool never_lets_go;
-        TRY(sample_held_bytes(search, group, &never_lets_go));
-        growth = never_lets_go ? find_swelling(search) : growth;
+        bool always_holds;
+        TRY(sample_held_bytes(search, group, &always_holds));
+        growth = always_holds ? find_steady_rise(search) : growth;
     }
 
     struct suspect *suspect = NULL;
@@ -239,65 +239,53 @@ static int32_t last_allocation(const struct replay *replay)
     return event;
 }
 
-static struct error *judge_stacks(struct search *search, int32_t *moments)
-{
-    struct stack_groups groups;
-    struct error *err = stack_groups_init(&groups, search->replay);
-    for (uint32_t stack = 0; stack < intern_count(&search->replay->snapshot->stacks.stacks) && !err;
-         stack++)
-        err = judge_stack(search, stack_group(&groups, stack), &moments[stack]);
-    stack_groups_deinit(&groups);
-    return err;
-}
-
-static struct error *add_leaked_blocks(struct search *search, int32_t *moments)
-{
-    TRY(judge_stacks(search, moments));
-    for (uint32_t i = 0; i < search->replay->allocations.count; i++) {
-        const struct allocation *allocation = allocation_at(search, i);
-        int32_t moment = allocation->is_before_log ? 0 : moments[allocation->stack];
-        if (moment && allocation->born <= moment && allocation->released > moment)
-            TRY(add_to_suspect(search, allocation));
-    }
-    return NULL;
-}
-
-/** Its `stack_bytes` is NULL if there is no memory for it. */
-static struct search begin_search(const struct replay *replay, struct attribution *attribution,
-                                  struct suspects *suspects)
-{
-    size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
-    return (struct search){replay, NULL, attribution, suspects,
-                           .stack_bytes = calloc(stack_count, sizeof(uint64_t))};
-}
-
-static struct error *end_search(struct search *search, struct error *err)
+static void search_deinit(struct search *search)
 {
     free(search->stack_bytes);
     VEC_DEINIT(&search->rows);
     VEC_DEINIT(&search->held);
-    return err;
 }
 
-struct error *find_leaks(const struct replay *replay, const struct steps *steps,
-                         struct attribution *attribution, struct suspects *suspects)
+static struct error *search_init(struct search *search, struct analysis *analysis,
+                                 const struct replay *replay, struct suspects *suspects)
 {
-    if (!steps->marks.count)
+    *search = (struct search){.replay = replay, .suspects = suspects};
+    TRY(ALLOCATE(&search->stack_bytes, intern_count(&replay->snapshot->stacks.stacks)));
+    return analysis_names(analysis, BY_SITE, &search->names);
+}
+
+struct error *find_leaks(struct analysis *analysis, struct analysed_device *device,
+                         struct suspects *suspects)
+{
+    const struct replay *replay = &device->replay;
+    TRY(analysis_find_steps(analysis, device));
+    if (!device->steps.marks.count)
         return NULL;
 
-    struct search search = begin_search(replay, attribution, suspects);
-    search.steps = steps;
-    search.horizon = last_allocation(replay);
+    size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
+    CLEANUP(search_deinit) struct search search = {0};
+    CLEANUP(stack_groups_deinit) struct stack_groups groups = {0};
+    AUTO_FREE int32_t *moments = NULL; /* By stack. */
+    TRY(search_init(&search, analysis, replay, suspects));
+    TRY(stack_groups_init(&groups, replay));
+    TRY(ALLOCATE(&moments, stack_count));
 
-    int32_t *moments = calloc(intern_count(&replay->snapshot->stacks.stacks), sizeof(*moments));
-    struct error *err =
-        moments && search.stack_bytes ? add_leaked_blocks(&search, moments) : error_no_memory();
-    free(moments);
-    return end_search(&search, err);
+    search.steps = &device->steps;
+    search.last_moment = last_allocation(replay);
+    for (uint32_t stack = 0; stack < stack_count; stack++)
+        TRY(examine_stack(&search, stack_group(&groups, stack), &moments[stack]));
+
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = allocation_at(&search, i);
+        int32_t moment = allocation->is_before_log ? 0 : moments[allocation->stack];
+        if (moment && allocation->born <= moment && allocation->released > moment)
+            TRY(add_to_suspect(&search, allocation));
+    }
+    return NULL;
 }
 
-struct error *find_old_memory(const struct replay *replay, double seconds,
-                              struct attribution *attribution, struct suspects *suspects)
+struct error *find_old_memory(struct analysis *analysis, const struct replay *replay,
+                              double seconds, struct suspects *suspects)
 {
     double cutoff = replay_seconds(replay, replay->event_count) - seconds;
     if (cutoff < 0)
@@ -307,14 +295,14 @@ struct error *find_old_memory(const struct replay *replay, double seconds,
     while (newest + 1 < replay->event_count && replay_seconds(replay, newest + 1) <= cutoff)
         newest++;
 
-    struct search search = begin_search(replay, attribution, suspects);
-    struct error *err = search.stack_bytes ? NULL : error_no_memory();
-    for (uint32_t i = 0; i < replay->allocations.count && !err; i++) {
+    CLEANUP(search_deinit) struct search search = {0};
+    TRY(search_init(&search, analysis, replay, suspects));
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = allocation_at(&search, i);
         if (allocation->born <= newest && allocation->released >= replay->event_count)
-            err = add_to_suspect(&search, allocation);
+            TRY(add_to_suspect(&search, allocation));
     }
-    return end_search(&search, err);
+    return NULL;
 }
 
 static int compare_suspects(const void *left, const void *right)

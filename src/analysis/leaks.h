@@ -1,12 +1,11 @@
 /* Finds the sites whose live memory keeps growing from step to step, or is simply old. */
 #pragma once
 
-#include "analysis/owners.h"
-#include "replay/steps.h"
+#include "analysis/analysis.h"
 
 struct suspect {
     const struct replay *replay;
-    uint32_t site;  /* A name of the attribution. */
+    uint32_t site;  /* One of the analysis's names of sites. */
     uint32_t stack; /* The one of its stacks that holds the most. */
     uint64_t stack_bytes;
     uint64_t bytes, count;
@@ -20,12 +19,11 @@ struct suspects {
 };
 
 /** Each adds the suspects of one device. */
-MUST_CHECK struct error *find_leaks(const struct replay *replay, const struct steps *steps,
-                                    struct attribution *attribution, struct suspects *suspects);
+MUST_CHECK struct error *find_leaks(struct analysis *analysis, struct analysed_device *device,
+                                    struct suspects *suspects);
 /** The log must have times. Memory older than the log counts as being just as old as the log. */
-MUST_CHECK struct error *find_old_memory(const struct replay *replay, double seconds,
-                                         struct attribution *attribution,
-                                         struct suspects *suspects);
+MUST_CHECK struct error *find_old_memory(struct analysis *analysis, const struct replay *replay,
+                                         double seconds, struct suspects *suspects);
 
 /** The fastest growth first, and then the most bytes. */
 void suspects_sort(struct suspects *suspects);

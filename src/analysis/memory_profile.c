@@ -1,17 +1,18 @@
 #include "analysis/memory_profile.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
-/* Every group, the stream, the segment, the state and a free block. */
+/* Every dimension, the segment, the state and a free block. */
 enum {
-    MAX_PREFIX = GROUP_COUNT + 4
+    MAX_PREFIX = DIMENSION_COUNT + 3
 };
 
-struct view_builder {
-    const struct scene *scene;
-    const struct view_options *options;
+struct builder {
+    struct analysis *analysis;
+    const struct query *query;
+    const struct heap_view *view;
+    enum view_kind kind;
     struct profile *profile;
     struct stack_filter filter;
     struct filtered_stack gaps, no_context, no_labels;
@@ -19,10 +20,9 @@ struct view_builder {
     bool merges_devices;
     const struct segment *segment;
 
-    /* The labels that come before the state, for the present segment. */
+    /* The labels that come before the state: the query's levels, and then the view's own. */
     uint32_t prefix[MAX_PREFIX];
     size_t prefix_length;
-    size_t category_level; /* Which of them is the category, if any is. */
 
     uint64_t live_bytes;
     uint64_t live_bytes_without_stack;
@@ -35,20 +35,9 @@ struct block_lines {
     bool is_counted;
 };
 
-bool view_groups_by(const struct view_options *options, enum group group)
+struct error *check_view(enum view_kind kind, const struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < options->group_count; i++) {
-        if (options->groups[i] == group)
-            return true;
-    }
-    return false;
-}
-
-struct error *view_check(const struct view_options *options, const struct snapshot *snapshot)
-{
-    if (options->kind == VIEW_SEGMENTS)
-        return require_layout(snapshot, "the segments view");
-    return view_groups_by(options, GROUP_POOL) ? require_layout(snapshot, "--group-by pool") : NULL;
+    return kind == VIEW_SEGMENTS ? require_layout(snapshot, "the segments view") : NULL;
 }
 
 const char *view_title(enum view_kind kind)
@@ -56,71 +45,71 @@ const char *view_title(enum view_kind kind)
     return kind == VIEW_SEGMENTS ? "Memory by segment" : "Memory by call stack";
 }
 
-PRINTF_LIKE(2)
-static struct error *add_level(struct view_builder *builder, const char *format, ...)
+static struct error *add_level(struct builder *builder, const char *name, struct integer number)
 {
     char text[64];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-
+    snprintf(text, sizeof(text), "%s_%.30s", name, integer_format(number).text);
     return profile_add_label(builder->profile, slice_of(text), KIND_GROUP,
                              &builder->prefix[builder->prefix_length++]);
 }
 
-static void mark_group_by_levels(struct view_builder *builder)
+static struct error *set_query_level(struct builder *builder, size_t level, struct owner owner)
 {
-    for (size_t i = 0; i < builder->options->group_count; i++)
-        builder->profile->labels.items[builder->prefix[i]].is_group_by = true;
-}
-
-static struct error *begin_segment(struct view_builder *builder, const struct segment *segment)
-{
-    const struct view_options *options = builder->options;
-    builder->segment = segment;
-    builder->prefix_length = 0;
-
-    for (size_t i = 0; i < options->group_count; i++) {
-        if (options->groups[i] == GROUP_DEVICE)
-            TRY(add_level(builder, "device_%" PRId32, segment->device));
-        else if (options->groups[i] == GROUP_CATEGORY)
-            builder->category_level = builder->prefix_length++;
-        else
-            TRY(add_level(builder, "pool_%" PRIu64 "_%" PRIu64, segment->pool[0],
-                          segment->pool[1]));
+    enum dimension dimension = builder->query->levels[level];
+    struct number_text group;
+    struct slice text;
+    if (dimension < BY_CATEGORY) {
+        struct owner_names *names;
+        struct owner_name name;
+        TRY(analysis_names(builder->analysis, dimension, &names));
+        TRY(name_owner(names, owner, &name));
+        text = owner.is_free ? slice_of(LABEL_FREE) : owner_text(names, name.name);
+    } else {
+        group = owner_group(&owner, dimension);
+        text = slice_of(group.text);
     }
 
-    if (options->kind == VIEW_OWNERS)
-        return NULL;
+    TRY(profile_add_label(builder->profile, text, owner.is_free ? KIND_FREE : KIND_GROUP,
+                          &builder->prefix[level]));
+    builder->profile->labels.items[builder->prefix[level]].is_group_by = true;
+    return NULL;
+}
 
-    TRY(add_level(builder, "stream_%s", integer_format(segment->stream).text));
-    if (options->kind != VIEW_SEGMENTS)
+static bool depends_on_block(enum dimension dimension)
+{
+    return dimension <= BY_CATEGORY;
+}
+
+static struct error *begin_segment(struct builder *builder, const struct segment *segment)
+{
+    const struct query *query = builder->query;
+    builder->segment = segment;
+    builder->prefix_length = query->level_count;
+    for (size_t i = 0; i < query->level_count; i++) {
+        if (!depends_on_block(query->levels[i]))
+            TRY(set_query_level(builder, i, owner_of_block(segment, &(struct block){0})));
+    }
+
+    if (builder->kind != VIEW_OWNERS && !query_has_level(query, BY_STREAM))
+        TRY(add_level(builder, "stream", segment->stream));
+    if (builder->kind != VIEW_SEGMENTS)
         return NULL;
 
     /* libtorch writes an address from 2^63 up as a negative number, which PyTorch prints. */
     struct integer address = segment->address;
-    address.negative = address.negative && options->stacks.compat;
-    return add_level(builder, "seg_%s", integer_format(address).text);
-}
-
-static struct error *set_category(struct view_builder *builder, const struct block *block)
-{
-    bool is_free = block->state == BLOCK_INACTIVE;
-    return profile_add_label(
-        builder->profile, slice_of(is_free ? "free" : category_name(block->category)),
-        is_free ? KIND_FREE : KIND_GROUP, &builder->prefix[builder->category_level]);
+    address.negative = address.negative && query->stacks.compat;
+    return add_level(builder, "seg", address);
 }
 
 /** Two free blocks in one frame would suggest that a request as large as both could fit. */
-static bool is_drawn_apart(const struct view_options *options, const struct block *block)
+static bool is_drawn_apart(const struct builder *builder, const struct block *block)
 {
-    return block->state == BLOCK_INACTIVE && options->kind == VIEW_SEGMENTS &&
-           options->stacks.is_for_picture && !options->stacks.compat;
+    return block->state == BLOCK_INACTIVE && builder->kind == VIEW_SEGMENTS &&
+           builder->query->stacks.is_for_picture && !builder->query->stacks.compat;
 }
 
 /** The label says so if the block cannot serve every request of its stream. */
-static struct error *add_free_block_label(struct view_builder *builder, const struct block *block,
+static struct error *add_free_block_label(struct builder *builder, const struct block *block,
                                           uint32_t *ret)
 {
     const struct segment *segment = builder->segment;
@@ -136,12 +125,13 @@ static struct error *add_free_block_label(struct view_builder *builder, const st
     return profile_add_label(builder->profile, slice_of(text), KIND_FREE, ret);
 }
 
-static struct error *begin_block(struct view_builder *builder, const struct block *block,
+static struct error *begin_block(struct builder *builder, const struct block *block,
                                  struct block_lines *ret)
 {
-    if (view_groups_by(builder->options, GROUP_CATEGORY))
-        TRY(set_category(builder, block));
-    mark_group_by_levels(builder);
+    for (size_t i = 0; i < builder->query->level_count; i++) {
+        if (depends_on_block(builder->query->levels[i]))
+            TRY(set_query_level(builder, i, owner_of_block(builder->segment, block)));
+    }
 
     struct slice state = block->state_name == NO_STATE_NAME
                              ? slice_of(block_state_name(block->state))
@@ -151,15 +141,15 @@ static struct error *begin_block(struct view_builder *builder, const struct bloc
                                &builder->prefix[builder->prefix_length]));
 
     *ret = (struct block_lines){.left = (int64_t)block->size};
-    size_t length = builder->prefix_length + (builder->options->kind != VIEW_OWNERS);
-    if (is_drawn_apart(builder->options, block))
+    size_t length = builder->prefix_length + (builder->kind != VIEW_OWNERS);
+    if (is_drawn_apart(builder, block))
         TRY(add_free_block_label(builder, block, &builder->prefix[length++]));
     return intern_ids(&builder->profile->paths, (struct id_list){builder->prefix, length},
                       &ret->prefix);
 }
 
 /** A block is counted on the first of its lines that weighs anything. */
-static struct error *add_sample(struct view_builder *builder, struct block_lines *lines,
+static struct error *add_sample(struct builder *builder, struct block_lines *lines,
                                 const struct filtered_stack *stack, int64_t weight)
 {
     struct amount bytes = amount_of(magnitude_of(weight));
@@ -170,22 +160,22 @@ static struct error *add_sample(struct view_builder *builder, struct block_lines
                                     weight < 0, stack->variants});
 }
 
-static struct error *add_line(struct view_builder *builder, struct block_lines *lines,
+static struct error *add_line(struct builder *builder, struct block_lines *lines,
                               const struct filtered_stack *stack, uint64_t bytes)
 {
     int64_t weight = (int64_t)bytes;
-    if (!builder->options->stacks.compat)
+    if (!builder->query->stacks.compat)
         weight = MIN(weight, lines->left);
     lines->left -= weight;
     return add_sample(builder, lines, stack, weight);
 }
 
-static struct error *add_history_lines(struct view_builder *builder, struct block_lines *lines,
+static struct error *add_history_lines(struct builder *builder, struct block_lines *lines,
                                        const struct block *block)
 {
     for (size_t i = 0; i < block->entry_count; i++) {
         const struct history_entry *entry =
-            &builder->scene->heap->history.items[block->first_entry + i];
+            &builder->view->heap->history.items[block->first_entry + i];
         struct filtered_stack stack = builder->no_context;
         if (entry->has_stack)
             TRY(stack_filter_apply(&builder->filter, entry->stack, &stack));
@@ -212,9 +202,8 @@ static void add_to_site(struct profile *profile, const struct block *block,
         block->size;
 }
 
-static struct error *add_block(struct view_builder *builder, const struct block *block)
+static struct error *add_block(struct builder *builder, const struct block *block)
 {
-    const struct view_options *options = builder->options;
     struct filtered_stack owner;
     TRY(stack_filter_apply_to_block(&builder->filter, block, &owner));
     if (!owner.is_selected)
@@ -224,27 +213,28 @@ static struct error *add_block(struct view_builder *builder, const struct block 
         builder->live_bytes += block->size;
         builder->live_bytes_without_stack += block->stack == EMPTY_STACK ? block->size : 0;
     }
-    if (block->state == BLOCK_ALLOCATED && options->stacks.is_for_picture)
+    if (block->state == BLOCK_ALLOCATED && builder->query->stacks.is_for_picture)
         add_to_site(builder->profile, block, &owner);
 
     struct block_lines lines;
     TRY(begin_block(builder, block, &lines));
-    if (options->kind == VIEW_OWNERS)
+    if (builder->kind == VIEW_OWNERS)
         TRY(add_line(builder, &lines, &owner, block->size));
     else if (block->has_history)
         TRY(add_history_lines(builder, &lines, block));
-    else if (!is_drawn_apart(options, block))
-        TRY(add_line(builder, &lines, &owner, requested_bytes(block, options->stacks.compat)));
+    else if (!is_drawn_apart(builder, block))
+        TRY(add_line(builder, &lines, &owner,
+                     requested_bytes(block, builder->query->stacks.compat)));
 
     const struct filtered_stack *rest =
-        is_drawn_apart(options, block) ? &builder->no_labels : &builder->gaps;
+        is_drawn_apart(builder, block) ? &builder->no_labels : &builder->gaps;
     return lines.left ? add_sample(builder, &lines, rest, lines.left) : NULL;
 }
 
-static struct error *add_segments(struct view_builder *builder)
+static struct error *add_segments(struct builder *builder)
 {
-    const struct heap *heap = builder->scene->heap;
-    builder->merges_devices = selection_merges_devices(&builder->scene->selection, heap);
+    const struct heap *heap = builder->view->heap;
+    builder->merges_devices = selection_merges_devices(&builder->view->selection, heap);
     TRY(stack_filter_add_marker(&builder->filter, LABEL_GAPS, KIND_GAP, &builder->gaps.path));
     TRY(stack_filter_add_marker(&builder->filter, LABEL_NO_CONTEXT, KIND_NO_STACK,
                                 &builder->no_context.path));
@@ -253,27 +243,26 @@ static struct error *add_segments(struct view_builder *builder)
 
     for (size_t i = 0; i < heap->segments.count; i++) {
         const struct segment *segment = &heap->segments.items[i];
-        if (!selection_has_segment(&builder->scene->selection, segment))
+        if (!selection_has_segment(&builder->view->selection, segment))
             continue;
 
         TRY(begin_segment(builder, segment));
         for (size_t j = 0; j < segment->block_count; j++) {
             const struct block *block = heap_block(heap, segment, j);
-            if (selection_has_block(&builder->scene->selection, block))
+            if (selection_has_block(&builder->view->selection, block))
                 TRY(add_block(builder, block));
         }
     }
     return NULL;
 }
 
-static struct error *note_missing_stacks(const struct view_builder *builder,
-                                         struct warnings *warnings)
+static struct error *note_missing_stacks(const struct builder *builder, struct warnings *warnings)
 {
     if (builder->live_bytes_without_stack <= builder->live_bytes / 2)
         return NULL;
 
     double share = (double)builder->live_bytes_without_stack / (double)builder->live_bytes;
-    if (builder->scene->producer != PRODUCER_ALLOCATOR)
+    if (builder->analysis->snapshot->producer != PRODUCER_ALLOCATOR)
         return warnings_add(
             warnings,
             error_advise(error_create(ERROR_NOTE, "%d%% of live memory (%s) has no stack",
@@ -290,30 +279,34 @@ static struct error *note_missing_stacks(const struct view_builder *builder,
                                                      "() before the model is built"));
 }
 
-static struct error *add_notes(const struct view_builder *builder, struct warnings *warnings)
+static struct error *add_notes(const struct builder *builder, struct warnings *warnings)
 {
-    if (builder->scene->heap->blocks.count && !builder->profile->samples.count)
+    if (builder->view->heap->blocks.count && !builder->profile->samples.count)
         return warnings_add(warnings,
                             error_advise(error_create(ERROR_NOTE, "no block passes the filters"),
                                          "check --stream, --state, --focus and --ignore"));
 
-    if (!view_groups_by(builder->options, GROUP_DEVICE))
+    if (!query_has_level(builder->query, BY_DEVICE))
         TRY(selection_note_merged_devices(
-            &builder->scene->selection, builder->scene->heap,
+            &builder->view->selection, builder->view->heap,
             "pick one with --device N, or keep them apart with --group-by device", warnings));
     return note_missing_stacks(builder, warnings);
 }
 
-struct error *view_build(const struct stack_table *stacks, const struct scene *scene,
-                         const struct view_options *options, struct profile *profile,
-                         struct warnings *warnings)
+static void builder_deinit(struct builder *builder)
 {
-    struct view_builder builder = {.scene = scene, .options = options, .profile = profile};
-    struct error *err = stack_filter_init(&builder.filter, stacks, &options->stacks, profile);
-    if (!err)
-        err = add_segments(&builder);
-    if (!err)
-        err = add_notes(&builder, warnings);
-    stack_filter_deinit(&builder.filter);
-    return err;
+    stack_filter_deinit(&builder->filter);
+}
+
+struct error *profile_heap(struct analysis *analysis, const struct heap_view *view,
+                           enum view_kind kind, struct profile *profile)
+{
+    TRY(check_view(kind, analysis->snapshot));
+
+    CLEANUP(builder_deinit)
+    struct builder builder = {analysis, &analysis->query, view, kind, .profile = profile};
+    TRY(stack_filter_init(&builder.filter, &analysis->snapshot->stacks, &analysis->query.stacks,
+                          profile));
+    TRY(add_segments(&builder));
+    return add_notes(&builder, analysis->notes);
 }

@@ -1,8 +1,7 @@
-/* The memory and segments views: a snapshot's blocks as weighted stacks. */
+/* The memory and segments views: a heap's blocks as weighted stacks. */
 #pragma once
 
 #include "analysis/heap_view.h"
-#include "stacks/stack_filter.h"
 
 enum view_kind {
     VIEW_MEMORY,
@@ -10,28 +9,15 @@ enum view_kind {
     VIEW_OWNERS, /* Whole blocks by stack alone, which is all that two runs have in common. */
 };
 
-enum group {
-    GROUP_DEVICE,
-    GROUP_POOL,
-    GROUP_CATEGORY,
-    GROUP_COUNT,
-};
-
-/** Zeroed options are the defaults. Free them with stack_options_deinit(). */
-struct view_options {
-    enum view_kind kind;
-    struct stack_options stacks;
-    enum group groups[GROUP_COUNT]; /* Extra levels at the root, outermost first. */
-    size_t group_count;
-};
-
-bool view_groups_by(const struct view_options *options, enum group group);
-/** Refuses a view that needs what the snapshot lacks. */
-MUST_CHECK struct error *view_check(const struct view_options *options,
-                                    const struct snapshot *snapshot);
 const char *view_title(enum view_kind kind);
+/** Refuses a view that needs what the snapshot lacks. */
+MUST_CHECK struct error *check_view(enum view_kind kind, const struct snapshot *snapshot);
 
-/** Adds a sample to `profile` for each line of the view, in the order of the scene's heap. */
-MUST_CHECK struct error *view_build(const struct stack_table *stacks, const struct scene *scene,
-                                    const struct view_options *options, struct profile *profile,
-                                    struct warnings *warnings);
+/** Adds a sample to `profile` for each line of the view, in the order of the heap. */
+MUST_CHECK struct error *profile_heap(struct analysis *analysis, const struct heap_view *view,
+                                      enum view_kind kind, struct profile *profile);
+
+/** Fills an empty profile with each stack's allocated bytes at a few events, for the report. */
+MUST_CHECK struct error *profile_moments(struct analysis *analysis, struct analysed_device *device,
+                                         const int32_t *events, size_t event_count,
+                                         struct profile *ret);

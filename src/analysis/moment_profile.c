@@ -1,12 +1,17 @@
-#include "analysis/moment_profile.h"
+#include "analysis/memory_profile.h"
 
 struct builder {
-    struct seeker seeker;
     struct stack_filter filter;
     struct profile *profile;
     uint32_t no_prefix;
     struct intern_table stacks; /* (path, variants), whose id is an index of the samples. */
 };
+
+static void builder_deinit(struct builder *builder)
+{
+    stack_filter_deinit(&builder->filter);
+    intern_deinit(&builder->stacks);
+}
 
 static struct error *add_block(struct builder *builder, const struct block *block, size_t moment)
 {
@@ -29,37 +34,20 @@ static struct error *add_block(struct builder *builder, const struct block *bloc
     return NULL;
 }
 
-static struct error *add_moment(struct builder *builder, int32_t event, size_t moment)
+struct error *profile_moments(struct analysis *analysis, struct analysed_device *device,
+                              const int32_t *events, size_t event_count, struct profile *ret)
 {
-    const struct heap *heap;
-    TRY(seek_heap(&builder->seeker, event, &heap));
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        if (segment->device != builder->seeker.replay->device)
-            continue;
+    CLEANUP(builder_deinit) struct builder builder = {.profile = ret};
+    ret->moment_count = event_count;
+    TRY(stack_filter_init(&builder.filter, &analysis->snapshot->stacks, &analysis->query.stacks,
+                          ret));
+    TRY(intern(&ret->paths, slice_of(""), &builder.no_prefix));
 
-        for (size_t j = 0; j < segment->block_count; j++) {
-            if (heap_block(heap, segment, j)->state == BLOCK_ALLOCATED)
-                TRY(add_block(builder, heap_block(heap, segment, j), moment));
-        }
+    for (size_t moment = 0; moment < event_count; moment++) {
+        struct heap_view view;
+        TRY(view_device_heap(analysis, device, events[moment], &view));
+        for (struct block_cursor cursor = {.view = &view}; next_block(&cursor);)
+            TRY(add_block(&builder, cursor.block, moment));
     }
     return NULL;
-}
-
-struct error *profile_moments(const struct replay *replay, const int32_t *events,
-                              size_t event_count, const struct stack_options *options,
-                              struct profile *ret)
-{
-    struct builder builder = {.seeker.replay = replay, .profile = ret};
-    ret->moment_count = event_count;
-    struct error *err = stack_filter_init(&builder.filter, &replay->snapshot->stacks, options, ret);
-    if (!err)
-        err = intern(&ret->paths, slice_of(""), &builder.no_prefix);
-    for (size_t moment = 0; moment < event_count && !err; moment++)
-        err = add_moment(&builder, events[moment], moment);
-
-    stack_filter_deinit(&builder.filter);
-    intern_deinit(&builder.stacks);
-    seeker_deinit(&builder.seeker);
-    return err;
 }

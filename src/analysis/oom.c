@@ -27,7 +27,7 @@ static void add_free_block(struct oom *oom, const struct settings *settings,
     blocks->count++;
     blocks->largest = MAX(blocks->largest, size);
 
-    if (blocks != &oom->own || segment->is_small != (oom->request <= SMALL_LIMIT))
+    if (blocks != &oom->own || segment->is_small != is_small_request(oom->request))
         return;
     if (may_serve(settings, size, oom->request))
         oom->largest_usable_free = MAX(oom->largest_usable_free, size);
@@ -40,14 +40,14 @@ static enum verdict whichever_holds_more(uint64_t other_streams, uint64_t other_
     return other_pools > other_streams ? VERDICT_PRIVATE_POOL : VERDICT_STRANDED;
 }
 
-/** A request larger than all the free memory, when there is hardly any, is not its victim. */
+/** With hardly any free memory, a request larger than all of it did not fail by fragmentation. */
 static bool is_full(const struct oom *oom, uint64_t shortfall)
 {
     uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
     return free_bytes < shortfall || (free_bytes < oom->request && oom_is_nearly_full(oom));
 }
 
-static enum verdict judge(const struct oom *oom)
+static enum verdict find_verdict(const struct oom *oom)
 {
     /* The driver had the memory, or the allocator a block, and still the request failed. */
     if (oom->device_free >= oom->needed || oom->largest_usable_free >= oom->request)
@@ -92,6 +92,6 @@ struct oom oom_explain(const struct replay *replay, int32_t event, const struct 
     }
 
     oom.needed = segment_size_for(oom.request, oom.is_expandable);
-    oom.verdict = replay->has_layout ? judge(&oom) : VERDICT_UNKNOWN;
+    oom.verdict = replay->has_layout ? find_verdict(&oom) : VERDICT_UNKNOWN;
     return oom;
 }

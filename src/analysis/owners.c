@@ -3,83 +3,89 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *dimension_name(enum dimension dimension)
-{
-    static const char *const NAMES[] = {"site", "file", "function", "category", "stream"};
-    return NAMES[dimension];
-}
-
 struct owner owner_of_block(const struct segment *segment, const struct block *block)
 {
-    return (struct owner){block->stack, block->is_before_log, block->category, segment->stream.bits,
-                          block->state == BLOCK_INACTIVE};
+    return (struct owner){
+        block->stack,          block->is_before_log, block->state == BLOCK_INACTIVE,
+        block_category(block), segment->device,      segment->stream.bits,
+        segment->pool};
 }
 
-struct owner owner_of_allocation(const struct allocation *allocation)
+struct owner owner_of_allocation(const struct replay *replay, const struct allocation *allocation)
 {
-    return (struct owner){allocation->stack, allocation->is_before_log, allocation->category,
-                          allocation->stream, false};
+    return (struct owner){allocation_known_stack(allocation),
+                          allocation->is_before_log,
+                          false,
+                          allocation->category,
+                          replay->device,
+                          allocation->stream,
+                          replay_pool(replay, allocation)};
 }
 
-static struct error *add_name(struct attribution *attribution, const char *text, uint32_t *ret)
+struct number_text owner_group(const struct owner *owner, enum dimension dimension)
 {
-    return intern(&attribution->profile.texts, slice_of(text), ret);
+    struct number_text name;
+    if (dimension == BY_STREAM)
+        snprintf(name.text, sizeof(name.text), "stream_%" PRIu64, owner->stream);
+    else if (dimension == BY_DEVICE)
+        snprintf(name.text, sizeof(name.text), "device_%" PRId32, owner->device);
+    else if (dimension == BY_POOL)
+        snprintf(name.text, sizeof(name.text), "pool_%.41s", pool_name(owner->pool).text);
+    else
+        stpcpy(name.text, owner->is_free ? LABEL_FREE : category_name(owner->category));
+    return name;
 }
 
-struct error *attribution_init(struct attribution *attribution, const struct stack_table *table,
+struct error *owner_names_init(struct owner_names *names, const struct stack_table *table,
                                const struct stack_options *options, enum dimension dimension)
 {
-    *attribution = (struct attribution){.dimension = dimension, .options = *options};
-    attribution->options.frames = FRAMES_USER;
-    attribution->options.is_for_picture = false;
-    attribution->options.granularity = dimension == BY_FILE       ? GRANULARITY_FILE
-                                       : dimension == BY_FUNCTION ? GRANULARITY_FUNCTION
-                                                                  : GRANULARITY_LINE;
-    TRY(stack_filter_init(&attribution->filter, table, &attribution->options,
-                          &attribution->profile));
-
-    for (enum category category = 0; category < CATEGORY_COUNT; category++)
-        TRY(add_name(attribution, category_name(category), &attribution->categories[category]));
-    TRY(add_name(attribution, LABEL_GAPS, &attribution->gaps));
-    return add_name(attribution, LABEL_BEFORE_LOG, &attribution->before_log);
+    *names = (struct owner_names){.dimension = dimension, .options = *options};
+    names->options.frames = FRAMES_USER;
+    names->options.is_for_picture = false;
+    names->options.granularity = dimension_granularity(dimension);
+    TRY(stack_filter_init(&names->filter, table, &names->options, &names->profile));
+    TRY(intern(&names->profile.texts, slice_of(LABEL_GAPS), &names->gaps));
+    return intern(&names->profile.texts, slice_of(LABEL_BEFORE_LOG), &names->before_log);
 }
 
-void attribution_deinit(struct attribution *attribution)
+void owner_names_deinit(struct owner_names *names)
 {
-    stack_filter_deinit(&attribution->filter);
-    profile_deinit(&attribution->profile);
+    stack_filter_deinit(&names->filter);
+    profile_deinit(&names->profile);
 }
 
-struct error *attribute(struct attribution *attribution, struct owner owner, struct attributed *ret)
+struct error *name_site(struct owner_names *names, uint32_t stack, struct owner_name *ret)
 {
-    const struct profile *profile = &attribution->profile;
-    struct filtered_stack stack;
-    TRY(stack_filter_apply(&attribution->filter, owner.stack, &stack));
+    struct filtered_stack filtered;
+    TRY(stack_filter_apply(&names->filter, stack, &filtered));
 
-    struct id_list path = intern_key_ids(&profile->paths, stack.path);
-    uint32_t site = profile->labels.items[path.ids[path.count - 1]].text;
-    *ret =
-        (struct attributed){stack.is_selected, site,
-                            stack.has_via ? profile->labels.items[stack.via].text : NO_INDEX, site};
+    const struct label *labels = names->profile.labels.items;
+    struct id_list path = intern_key_ids(&names->profile.paths, filtered.path);
+    *ret = (struct owner_name){filtered.is_selected, labels[path.ids[path.count - 1]].text,
+                               filtered.has_via ? labels[filtered.via].text : NO_INDEX};
+    return NULL;
+}
 
-    if (owner.is_free) {
-        ret->name = attribution->gaps;
-        ret->via = NO_INDEX;
-    } else if (owner.is_before_log) {
-        ret->is_selected = attribution->filter.selects_before_log;
-        ret->name = attribution->before_log;
-        ret->via = owner.stack == EMPTY_STACK ? NO_INDEX : site;
-    }
-    if (attribution->dimension < BY_CATEGORY)
+struct error *site_text(struct owner_names *names, uint32_t stack, struct slice *ret)
+{
+    struct owner_name site;
+    TRY(name_site(names, stack, &site));
+    *ret = owner_text(names, stack == EMPTY_STACK ? NO_INDEX : site.name);
+    return NULL;
+}
+
+struct error *name_owner(struct owner_names *names, struct owner owner, struct owner_name *ret)
+{
+    TRY(name_site(names, owner.stack, ret));
+    if (owner.is_free)
+        *ret = (struct owner_name){ret->is_selected, names->gaps, NO_INDEX};
+    else if (owner.is_before_log)
+        *ret = (struct owner_name){names->filter.selects_before_log, names->before_log,
+                                   owner.stack == EMPTY_STACK ? NO_INDEX : ret->name};
+    if (names->dimension < BY_CATEGORY)
         return NULL;
 
     ret->via = ret->name;
-    if (attribution->dimension == BY_CATEGORY) {
-        ret->name = attribution->categories[owner.category];
-        return NULL;
-    }
-
-    char stream[32];
-    snprintf(stream, sizeof(stream), "stream_%" PRIu64, owner.stream);
-    return add_name(attribution, stream, &ret->name);
+    return intern_repeated(&names->profile.texts,
+                           slice_of(owner_group(&owner, names->dimension).text), &ret->name);
 }

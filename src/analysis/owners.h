@@ -1,33 +1,29 @@
-/* Names a block's owner for a table or a chart: its site, file, function, category or stream. */
+/* Names a block's owner in one dimension: its site, its category, its stream and so on. */
 #pragma once
 
-#include "replay/replay.h"
-#include "stacks/stack_filter.h"
+#include "analysis/query.h"
 
-enum dimension {
-    BY_SITE,
-    BY_FILE,
-    BY_FUNCTION,
-    BY_CATEGORY,
-    BY_STREAM,
-};
-
-const char *dimension_name(enum dimension dimension);
+#define LABEL_FREE "free"
 
 /** What is known of who a block belongs to. */
 struct owner {
     uint32_t stack;
-    bool is_before_log;
+    bool is_before_log; /* Then `stack` is where it was freed. */
+    bool is_free;       /* Then it is nobody's, whatever stack it was left with. */
     enum category category;
+    int32_t device;
     uint64_t stream;
-    bool is_free; /* Then it is nobody's, whatever stack it was left with. */
+    const uint64_t *pool;
 };
 
 struct owner owner_of_block(const struct segment *segment, const struct block *block);
-struct owner owner_of_allocation(const struct allocation *allocation);
+struct owner owner_of_allocation(const struct replay *replay, const struct allocation *allocation);
+
+/** For BY_CATEGORY and the dimensions after it, which need no stack. */
+struct number_text owner_group(const struct owner *owner, enum dimension dimension);
 
 /** Names are ids that count from 0. */
-struct attributed {
+struct owner_name {
     bool is_selected; /* By --focus and --ignore. */
     uint32_t name;
     /*
@@ -35,35 +31,40 @@ struct attributed {
      * they came, for memory older than the log the site that freed it, and otherwise the site.
      */
     uint32_t via;
-    uint32_t site; /* The innermost frame of the user's code, whatever the dimension. */
 };
 
 /** It points into itself, so it must not be moved. */
-struct attribution {
+struct owner_names {
     enum dimension dimension;
     struct stack_options options;
     struct profile profile;
     struct stack_filter filter;
     uint32_t before_log, gaps;
-    uint32_t categories[CATEGORY_COUNT];
 };
 
-/** Borrows its arguments. Call attribution_deinit() even if this fails. */
-MUST_CHECK struct error *attribution_init(struct attribution *attribution,
+/** Borrows its arguments. */
+MUST_CHECK struct error *owner_names_init(struct owner_names *names,
                                           const struct stack_table *table,
                                           const struct stack_options *options,
                                           enum dimension dimension);
-void attribution_deinit(struct attribution *attribution);
+void owner_names_deinit(struct owner_names *names);
 
-MUST_CHECK struct error *attribute(struct attribution *attribution, struct owner owner,
-                                   struct attributed *ret);
+MUST_CHECK struct error *name_owner(struct owner_names *names, struct owner owner,
+                                    struct owner_name *ret);
+/** The site of a stack, whatever the dimension. */
+MUST_CHECK struct error *name_site(struct owner_names *names, uint32_t stack,
+                                   struct owner_name *ret);
 
-static inline struct slice attribution_text(const struct attribution *attribution, uint32_t name)
+/** The same as text, which is empty for EMPTY_STACK. */
+MUST_CHECK struct error *site_text(struct owner_names *names, uint32_t stack, struct slice *ret);
+
+/** Empty for NO_INDEX. It lives as long as `names`. */
+static inline struct slice owner_text(const struct owner_names *names, uint32_t name)
 {
-    return intern_key(&attribution->profile.texts, name);
+    return name == NO_INDEX ? slice_of("") : intern_key(&names->profile.texts, name);
 }
 
-static inline size_t attribution_name_count(const struct attribution *attribution)
+static inline size_t owner_name_count(const struct owner_names *names)
 {
-    return intern_count(&attribution->profile.texts);
+    return intern_count(&names->profile.texts);
 }

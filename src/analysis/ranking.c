@@ -1,15 +1,40 @@
 #include "analysis/ranking.h"
 
 #include "analysis/heap_usage.h"
+#include "replay/log_notes.h"
 
-void ranking_deinit(struct ranking *ranking)
+struct share {
+    uint32_t name;
+    uint64_t bytes;
+};
+
+struct ranked {
+    uint32_t name;
+    uint64_t bytes;
+    uint64_t count;
+    struct share vias[MAX_VIAS]; /* The largest, largest first. */
+    size_t via_count;
+    struct slice text;
+};
+
+struct ranking {
+    struct owner_names *names;
+    uint64_t total; /* Stops at 2^64 - 1, which only the churn of a forged log can reach. */
+    uint64_t count;
+    VEC(struct ranked) rows; /* By name, until they are sorted. */
+
+    struct intern_table via_keys; /* (name, via), whose id is an index of `via_bytes`. */
+    VEC(uint64_t) via_bytes;
+};
+
+static void ranking_deinit(struct ranking *ranking)
 {
     VEC_DEINIT(&ranking->rows);
     intern_deinit(&ranking->via_keys);
     VEC_DEINIT(&ranking->via_bytes);
 }
 
-static struct error *add_via(struct ranking *ranking, const struct attributed *owner,
+static struct error *add_via(struct ranking *ranking, const struct owner_name *owner,
                              uint64_t bytes)
 {
     uint32_t key[] = {owner->name, owner->via};
@@ -23,8 +48,8 @@ static struct error *add_via(struct ranking *ranking, const struct attributed *o
 
 static struct error *ranking_add(struct ranking *ranking, struct owner owner, uint64_t bytes)
 {
-    struct attributed found;
-    TRY(attribute(ranking->attribution, owner, &found));
+    struct owner_name found;
+    TRY(name_owner(ranking->names, owner, &found));
     if (!found.is_selected)
         return NULL;
 
@@ -37,61 +62,6 @@ static struct error *ranking_add(struct ranking *ranking, struct owner owner, ui
     ranking->rows.items[found.name].bytes += bytes;
     ranking->rows.items[found.name].count++;
     return found.via == NO_INDEX ? NULL : add_via(ranking, &found, bytes);
-}
-
-struct error *ranking_add_heap(struct ranking *ranking, const struct heap *heap,
-                               const struct selection *selection)
-{
-    unsigned states = selection->states ? selection->states : BIT(BLOCK_ALLOCATED);
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        for (size_t j = 0; selection_has_segment(selection, segment) && j < segment->block_count;
-             j++) {
-            const struct block *block = heap_block(heap, segment, j);
-            if (states & BIT(block->state))
-                TRY(ranking_add(ranking, owner_of_block(segment, block), block->size));
-        }
-    }
-    return NULL;
-}
-
-struct error *ranking_add_churn(struct ranking *ranking, const struct replay *replay,
-                                const struct selection *selection)
-{
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->is_logged && selection_has_stream(selection, allocation->stream))
-            TRY(ranking_add(ranking, owner_of_allocation(allocation), allocation->size));
-    }
-    return NULL;
-}
-
-static struct error *add_pins(struct ranking *ranking, const struct heap *heap,
-                              const struct segment *segment)
-{
-    uint64_t trapped = trapped_in_segment(heap, segment), pins = 0;
-    for (size_t i = 0; trapped && i < segment->block_count; i++)
-        pins += heap_block(heap, segment, i)->state != BLOCK_INACTIVE;
-
-    for (size_t i = 0; pins; i++) {
-        const struct block *block = heap_block(heap, segment, i);
-        if (block->state == BLOCK_INACTIVE)
-            continue;
-        uint64_t part = trapped / pins--;
-        trapped -= part;
-        TRY(ranking_add(ranking, owner_of_block(segment, block), part));
-    }
-    return NULL;
-}
-
-struct error *ranking_add_pins(struct ranking *ranking, const struct heap *heap,
-                               const struct selection *selection)
-{
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        if (selection_has_segment(selection, &heap->segments.items[i]))
-            TRY(add_pins(ranking, heap, &heap->segments.items[i]));
-    }
-    return NULL;
 }
 
 static void keep_if_largest(struct ranked *row, struct share via)
@@ -125,7 +95,7 @@ static void ranking_sort(struct ranking *ranking)
     size_t kept = 0;
     for (size_t i = 0; i < ranking->rows.count; i++) {
         struct ranked row = ranking->rows.items[i];
-        row.text = attribution_text(ranking->attribution, row.name);
+        row.text = owner_text(ranking->names, row.name);
         if (row.count)
             ranking->rows.items[kept++] = row;
     }
@@ -134,20 +104,20 @@ static void ranking_sort(struct ranking *ranking)
         qsort(ranking->rows.items, kept, sizeof(struct ranked), compare_rows);
 }
 
-struct error *site_from_name(const struct attribution *attribution, uint32_t name,
-                             struct arena *arena, struct site *ret)
+struct error *site_from_name(const struct owner_names *names, uint32_t name, struct arena *arena,
+                             struct site *ret)
 {
     struct frame frame = {.filename = slice_of("")};
-    profile_place(&attribution->profile, name, &frame);
+    profile_place(&names->profile, name, &frame);
     *ret = (struct site){.line = frame.line.bits};
     TRY(arena_copy_text(arena, frame.filename, &ret->path));
-    return arena_copy_text(arena, attribution_text(attribution, name), &ret->name);
+    return arena_copy_text(arena, owner_text(names, name), &ret->name);
 }
 
 static struct error *copy_row(const struct ranking *ranking, const struct ranked *row,
                               struct arena *arena, struct site *ret)
 {
-    TRY(site_from_name(ranking->attribution, row->name, arena, ret));
+    TRY(site_from_name(ranking->names, row->name, arena, ret));
     ret->bytes = row->bytes;
     ret->count = row->count;
     ret->vias = arena_allocate(arena, row->via_count * sizeof(*ret->vias));
@@ -157,20 +127,21 @@ static struct error *copy_row(const struct ranking *ranking, const struct ranked
     for (; ret->via_count < row->via_count; ret->via_count++) {
         const struct share *via = &row->vias[ret->via_count];
         ret->vias[ret->via_count].bytes = via->bytes;
-        TRY(arena_copy_text(arena, attribution_text(ranking->attribution, via->name),
+        TRY(arena_copy_text(arena, owner_text(ranking->names, via->name),
                             &ret->vias[ret->via_count].name));
     }
     return NULL;
 }
 
-struct error *ranking_to_sites(struct ranking *ranking, size_t most, struct arena *arena,
-                               struct sites *ret)
+static struct error *ranking_to_sites(struct ranking *ranking, size_t most, struct arena *arena,
+                                      struct sites *ret)
 {
     ranking_sort(ranking);
     size_t count = MIN(most, ranking->rows.count);
     *ret = (struct sites){arena_allocate(arena, count * sizeof(struct site)),
                           0,
                           ranking->total,
+                          ranking->count,
                           ranking->total,
                           ranking->count,
                           ranking->rows.count - count};
@@ -183,4 +154,61 @@ struct error *ranking_to_sites(struct ranking *ranking, size_t most, struct aren
         ret->other_blocks -= ret->items[ret->count].count;
     }
     return NULL;
+}
+
+struct error *rank_blocks(struct analysis *analysis, const struct heap_view *view, size_t most,
+                          struct arena *arena, struct sites *ret)
+{
+    CLEANUP(ranking_deinit) struct ranking ranking = {0};
+    TRY(analysis_names(analysis, analysis->query.by, &ranking.names));
+    for (struct block_cursor cursor = {.view = view}; next_block(&cursor);)
+        TRY(ranking_add(&ranking, owner_of_block(cursor.segment, cursor.block),
+                        cursor.block->size));
+    return ranking_to_sites(&ranking, most, arena, ret);
+}
+
+struct error *rank_pins(struct analysis *analysis, const struct heap_view *view, size_t most,
+                        struct arena *arena, struct sites *ret)
+{
+    AUTO_FREE struct pins pins = {0};
+    TRY(find_pins(view, &pins));
+
+    CLEANUP(ranking_deinit) struct ranking ranking = {0};
+    TRY(analysis_names(analysis, analysis->query.by, &ranking.names));
+    for (size_t i = 0; i < pins.list.count; i++) {
+        const struct pin *pin = &pins.list.items[i];
+        TRY(ranking_add(&ranking, owner_of_block(pin->segment, pin->block), pin->bytes));
+    }
+    return ranking_to_sites(&ranking, most, arena, ret);
+}
+
+static struct error *add_churn(struct ranking *ranking, const struct replay *replay,
+                               const struct selection *selection)
+{
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->is_logged && selection_has_stream(selection, allocation->stream))
+            TRY(ranking_add(ranking, owner_of_allocation(replay, allocation), allocation->size));
+    }
+    return NULL;
+}
+
+struct error *rank_churn(struct analysis *analysis, size_t most, struct arena *arena,
+                         struct sites *ret)
+{
+    CLEANUP(ranking_deinit) struct ranking ranking = {0};
+    TRY(analysis_replay(analysis));
+    TRY(analysis_names(analysis, analysis->query.by, &ranking.names));
+
+    bool has_log = false;
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        const struct replay *replay = &analysis->devices.items[i].replay;
+        if (!replay->event_count || (has_log && replay->device == HOST_DEVICE))
+            continue;
+        has_log = true;
+        TRY(warn_of_contradictions(replay, analysis->notes));
+        TRY(add_churn(&ranking, replay, &analysis->query.selection));
+    }
+    return has_log ? ranking_to_sites(&ranking, most, arena, ret)
+                   : error_no_history(analysis->snapshot->producer);
 }

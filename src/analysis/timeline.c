@@ -7,23 +7,24 @@ enum {
 
 struct name_usage {
     uint64_t bytes, highest, at_peak;
-    double movement; /* All that it gained and lost in the stretch. */
+    double movement; /* All that it gained and lost in the range. */
     size_t series;
+    size_t first_allocation; /* Of two names with equal bytes, the earlier wins. */
 };
 
 struct builder {
     const struct replay *replay;
     const struct timeline_options *options;
     struct timeline *timeline;
-    struct attribution *sites;
+    struct owner_names *owners;
     uint32_t *names;           /* By allocation; NO_INDEX if the filters leave it out. */
     struct name_usage *usages; /* By name. */
 
     /* The state at the cursor. */
     uint64_t allocated;
     uint64_t series[MAX_SERIES];
-    struct bucket *bucket; /* NULL before the stretch, and while the series are being chosen. */
-    bool is_in_stretch;
+    struct bucket *bucket; /* NULL before the range, and while the series are being chosen. */
+    bool is_in_range;
 };
 
 static void observe(void *context, uint32_t index, bool is_joining)
@@ -38,7 +39,7 @@ static void observe(void *context, uint32_t index, bool is_joining)
     usage->bytes += change;
     builder->allocated += change;
     builder->series[usage->series] += change;
-    if (builder->is_in_stretch) {
+    if (builder->is_in_range) {
         usage->highest = MAX(usage->highest, usage->bytes);
         usage->movement += (double)size;
     }
@@ -50,12 +51,12 @@ static void observe(void *context, uint32_t index, bool is_joining)
     }
 }
 
-/** A cursor just before the stretch's first event, with the builder's state to match. */
+/** A cursor just before the range's first event, with the builder's state to match. */
 static struct replay_cursor begin(struct builder *builder, size_t name_count)
 {
     const struct replay *replay = builder->replay;
     builder->allocated = 0;
-    builder->is_in_stretch = false;
+    builder->is_in_range = false;
     memset(builder->series, 0, sizeof(builder->series));
     for (size_t name = 0; name < name_count; name++)
         builder->usages[name].bytes = 0;
@@ -69,7 +70,7 @@ static struct replay_cursor begin(struct builder *builder, size_t name_count)
     struct replay_cursor cursor = replay_begin(replay);
     cursor.observe = observe;
     cursor.context = builder;
-    while (cursor.event + 1 < builder->options->from && replay_advance(&cursor))
+    while (cursor.event + 1 < builder->options->range.from && replay_advance(&cursor))
         continue;
     return cursor;
 }
@@ -91,10 +92,10 @@ static void measure_names(struct builder *builder, size_t name_count)
     for (size_t name = 0; name < name_count; name++)
         builder->usages[name].highest = builder->usages[name].bytes;
 
-    uint64_t peak = builder->options->from == LOG_START ? builder->allocated : 0;
-    int32_t peak_event = builder->options->from;
-    builder->is_in_stretch = true;
-    while (cursor.event < builder->options->to && replay_advance(&cursor)) {
+    uint64_t peak = builder->options->range.from == LOG_START ? builder->allocated : 0;
+    int32_t peak_event = builder->options->range.from;
+    builder->is_in_range = true;
+    while (cursor.event < builder->options->range.to && replay_advance(&cursor)) {
         peak_event = builder->allocated > peak ? cursor.event : peak_event;
         peak = MAX(peak, builder->allocated);
     }
@@ -108,7 +109,9 @@ static uint32_t find_largest(const struct name_usage *usages, size_t name_count,
     uint64_t most = 0;
     for (uint32_t name = 0; name < name_count; name++) {
         uint64_t bytes = is_at_peak ? usages[name].at_peak : usages[name].highest;
-        if (usages[name].series == REST && bytes > most) {
+        bool is_earlier =
+            best != NO_INDEX && usages[name].first_allocation < usages[best].first_allocation;
+        if (usages[name].series == REST && (bytes > most || (bytes == most && is_earlier))) {
             best = name;
             most = bytes;
         }
@@ -134,17 +137,16 @@ static size_t choose_names(struct name_usage *usages, size_t name_count, uint32_
     return count;
 }
 
-static double restlessness(const struct name_usage *usage)
+static double turnover(const struct name_usage *usage)
 {
     return usage->movement / (double)usage->highest;
 }
 
-/** The steadiest series goes to the bottom, so that it does not ride on the others' waves. */
-static void choose_series(struct builder *builder, const struct attribution *attribution)
+/** The steadiest series goes to the bottom, so that its edges stay level. */
+static void choose_series(struct builder *builder, size_t name_count)
 {
     struct timeline *timeline = builder->timeline;
     struct name_usage *usages = builder->usages;
-    size_t name_count = attribution_name_count(attribution);
     measure_names(builder, name_count);
 
     uint32_t names[REST];
@@ -155,14 +157,14 @@ static void choose_series(struct builder *builder, const struct attribution *att
     for (size_t i = 0; i < named; i++) {
         size_t place = 0;
         for (size_t j = 0; j < named; j++) {
-            double difference = restlessness(&usages[names[j]]) - restlessness(&usages[names[i]]);
+            double difference = turnover(&usages[names[j]]) - turnover(&usages[names[i]]);
             place += difference < 0 || (difference == 0 && j < i);
         }
         usages[names[i]].series = place;
-        timeline->series[place] = attribution_text(attribution, names[i]);
+        timeline->series[place] = owner_text(builder->owners, names[i]);
         timeline->series_highest[place] = usages[names[i]].highest;
-        if (names[i] == attribution->before_log ||
-            names[i] == attribution->categories[CATEGORY_UNKNOWN] ||
+        if (names[i] == builder->owners->before_log ||
+            slice_is(timeline->series[place], category_name(CATEGORY_UNKNOWN)) ||
             (timeline->unknown_series == MAX_SERIES &&
              slice_is(timeline->series[place], LABEL_NO_FRAMES)))
             timeline->unknown_series = place;
@@ -195,16 +197,15 @@ static struct error *mark_oom(struct builder *builder, int32_t event, size_t buc
     const struct replay *replay = builder->replay;
     const struct event *oom = &replay->events[event];
     struct timeline *timeline = builder->timeline;
-    struct attributed owner;
-    TRY(attribute(builder->sites, (struct owner){.stack = oom->stack}, &owner));
+    struct slice site;
+    TRY(site_text(builder->owners, oom->stack, &site));
 
     timeline->oom_count++;
     timeline->ooms.count -= timeline->buckets.items[bucket].mark_count++ > 0;
     return VEC_PUSH(&timeline->ooms,
-                    (struct oom_mark){
-                        bucket, event, replay->has_times ? replay_seconds(replay, event) : -1,
-                        oom->size,
-                        oom->stack ? attribution_text(builder->sites, owner.site) : slice_of("")});
+                    (struct oom_mark){bucket, event,
+                                      replay->has_times ? replay_seconds(replay, event) : -1,
+                                      oom->size, site});
 }
 
 static struct error *fill_buckets(struct builder *builder, size_t name_count)
@@ -212,12 +213,12 @@ static struct error *fill_buckets(struct builder *builder, size_t name_count)
     const struct replay *replay = builder->replay;
     struct timeline *timeline = builder->timeline;
     struct replay_cursor cursor = begin(builder, name_count);
-    timeline->peak_event = builder->options->from;
-    if (builder->options->from == LOG_START)
+    timeline->peak_event = builder->options->range.from;
+    if (builder->options->range.from == LOG_START)
         record_state(builder, &cursor, 0);
 
     size_t index = 0;
-    for (int32_t event = cursor.event + 1; event <= builder->options->to; event++) {
+    for (int32_t event = cursor.event + 1; event <= builder->options->range.to; event++) {
         /* Times may go backward, and buckets may not. One without events keeps the state. */
         size_t next = timeline_bucket_at(
             timeline, timeline->is_in_seconds ? replay_seconds(replay, event) : event);
@@ -242,13 +243,14 @@ static struct error *make_buckets(struct builder *builder)
     const struct replay *replay = builder->replay;
     const struct timeline_options *options = builder->options;
     struct timeline *timeline = builder->timeline;
-    int32_t first = MAX(options->from, 0);
+    int32_t first = MAX(options->range.from, 0);
 
-    timeline->is_in_seconds = replay->has_times && !options->by_event &&
-                              replay_seconds(replay, options->to) > replay_seconds(replay, first);
+    timeline->is_in_seconds =
+        replay->has_times && !options->by_event &&
+        replay_seconds(replay, options->range.to) > replay_seconds(replay, first);
     timeline->start = timeline->is_in_seconds ? replay_seconds(replay, first) : first;
-    timeline->end =
-        timeline->is_in_seconds ? replay_seconds(replay, options->to) : MAX(options->to, first) + 1;
+    timeline->end = timeline->is_in_seconds ? replay_seconds(replay, options->range.to)
+                                            : MAX(options->range.to, first) + 1;
 
     size_t count = timeline->is_in_seconds
                        ? options->bucket_count
@@ -259,40 +261,44 @@ static struct error *make_buckets(struct builder *builder)
     return NULL;
 }
 
-static struct error *thin(struct builder *builder, struct attribution *attribution)
+static struct error *name_allocations(struct builder *builder, const struct selection *selection)
 {
     const struct replay *replay = builder->replay;
-    builder->names = calloc(replay->allocations.count + 1, sizeof(*builder->names));
-    if (!builder->names)
-        return error_no_memory();
-
+    TRY(ALLOCATE(&builder->names, replay->allocations.count));
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        struct attributed owner;
-        TRY(attribute(attribution, owner_of_allocation(allocation), &owner));
-        bool is_selected = owner.is_selected &&
-                           selection_has_stream(builder->options->selection, allocation->stream);
+        struct owner_name owner;
+        TRY(name_owner(builder->owners, owner_of_allocation(replay, allocation), &owner));
+        bool is_selected = owner.is_selected && selection_has_stream(selection, allocation->stream);
         builder->names[i] = is_selected ? owner.name : NO_INDEX;
     }
-
-    builder->usages = calloc(attribution_name_count(attribution), sizeof(*builder->usages));
-    if (!builder->usages)
-        return error_no_memory();
-
-    TRY(make_buckets(builder));
-    choose_series(builder, attribution);
-    TRY(fill_buckets(builder, attribution_name_count(attribution)));
-    return mark_bands(replay, builder->options, builder->timeline);
+    return NULL;
 }
 
-struct error *make_timeline(const struct replay *replay, struct attribution *attribution,
-                            const struct timeline_options *options, struct timeline *ret)
+static void builder_deinit(struct builder *builder)
+{
+    free(builder->names);
+    free(builder->usages);
+}
+
+struct error *make_timeline(struct analysis *analysis, const struct timeline_options *options,
+                            struct timeline *ret)
 {
     *ret = (struct timeline){0};
-    struct builder builder = {
-        .replay = replay, .options = options, .timeline = ret, .sites = attribution};
-    struct error *err = thin(&builder, attribution);
-    free(builder.names);
-    free(builder.usages);
-    return err;
+    CLEANUP(builder_deinit)
+    struct builder builder = {&options->range.device->replay, options, .timeline = ret};
+    TRY(analysis_names(analysis, analysis->query.by, &builder.owners));
+    TRY(name_allocations(&builder, &analysis->query.selection));
+
+    size_t name_count = owner_name_count(builder.owners);
+    TRY(ALLOCATE(&builder.usages, name_count));
+    for (size_t i = builder.replay->allocations.count; i-- > 0;) {
+        if (builder.names[i] != NO_INDEX)
+            builder.usages[builder.names[i]].first_allocation = i;
+    }
+
+    TRY(make_buckets(&builder));
+    choose_series(&builder, name_count);
+    TRY(fill_buckets(&builder, name_count));
+    return mark_bands(&options->range, ret);
 }

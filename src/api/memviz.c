@@ -1,4 +1,4 @@
-/* The public C API, a thin layer over the same steps that the commands take. */
+/* The public C API, a thin layer over the analysis that the commands use. */
 #include <stdio.h>
 
 /* What this header declares is all that the library exports. */
@@ -10,7 +10,6 @@
 #include "analysis/memory_profile.h"
 #include "base/bounds.h"
 #include "read/read.h"
-#include "stacks/user_package.h"
 #include "write/flame/graph.h"
 #include "write/flame/svg.h"
 
@@ -29,7 +28,8 @@ struct memviz_snapshot {
 struct view {
     struct profile profile;
     struct warnings notes;
-    struct scene scene;
+    struct analysis analysis;
+    struct heap_view heap;
 };
 
 /* A struct memviz_error is a struct error under another name. */
@@ -65,7 +65,8 @@ static struct error *load(struct memviz_snapshot *snapshot, const char *path, in
         return error_from_errno("open", errno);
 
     struct read_options options = {.max_input = DEFAULT_MAX_INPUT,
-                                   .depth = device == MEMVIZ_HOST ? READ_HOST : READ_SALVAGE};
+                                   .depth =
+                                       device == MEMVIZ_HOST ? READ_HOST : READ_SEGMENTS_IF_CUT};
     struct error *err = read_snapshot(fd, &options, &snapshot->model, &snapshot->warnings);
     close(fd);
     return err ? err : selection_resolve(&snapshot->selection, &snapshot->model);
@@ -114,94 +115,77 @@ static enum view_kind kind_of(enum memviz_view view)
 }
 
 static struct error *view_init(struct view *view, const struct memviz_snapshot *snapshot,
-                               struct view_options options)
+                               enum memviz_view kind, struct stack_options stacks)
 {
-    const struct heap *heap = &snapshot->model.heap;
-    *view = (struct view){.scene = {.heap = heap,
-                                    .is_end_of_log = snapshot_has_log(&snapshot->model),
-                                    .producer = snapshot->model.producer,
-                                    .selection = snapshot->selection,
-                                    .totals = selection_totals(&snapshot->selection, heap)}};
+    struct query query = {.selection = snapshot->selection, .stacks = stacks};
     TRY(warnings_adopt(&view->notes, &snapshot->warnings, snapshot->path));
-    TRY(note_user_package(&snapshot->model.stacks, &view->notes));
-    TRY(view_check(&options, &snapshot->model));
-    return view_build(&snapshot->model.stacks, &view->scene, &options, &view->profile,
-                      &view->notes);
+    TRY(analysis_init(&view->analysis, &snapshot->model, &query, &view->notes));
+    TRY(view_heap(&view->analysis, &view->heap));
+    return profile_heap(&view->analysis, &view->heap, kind_of(kind), &view->profile);
 }
 
 static void view_deinit(struct view *view)
 {
     profile_deinit(&view->profile);
+    analysis_deinit(&view->analysis);
     warnings_deinit(&view->notes);
 }
 
-static struct error *visit_samples(const struct profile *profile, memviz_stack_visitor *visit,
-                                   void *context)
+static struct error *walk(const struct memviz_snapshot *snapshot, enum memviz_view kind,
+                          memviz_stack_visitor *visit, void *context)
 {
-    VEC(const char *) frames = {0};
-    struct error *err = NULL;
+    CLEANUP(view_deinit) struct view view = {0};
+    TRY(view_init(&view, snapshot, kind, (struct stack_options){.is_for_export = true}));
 
+    const struct profile *profile = &view.profile;
+    AUTO_FREE VEC(const char *) frames = {0};
     for (size_t i = 0; i < profile->samples.count; i++) {
         struct sample_labels labels = profile_sample_labels(profile, &profile->samples.items[i]);
-        if ((err = VEC_RESERVE(&frames, labels.count)))
-            break;
+        TRY(VEC_RESERVE(&frames, labels.count));
         for (size_t j = 0; j < labels.count; j++)
             frames.items[j] = profile_label_text(profile, sample_label(&labels, j)).data;
         if (visit(context, frames.items, labels.count, profile->samples.items[i].weight.whole))
             break;
     }
-
-    VEC_DEINIT(&frames);
-    return err;
+    return NULL;
 }
 
 struct memviz_error *memviz_snapshot_walk(const struct memviz_snapshot *snapshot,
                                           enum memviz_view view, memviz_stack_visitor *visit,
                                           void *context)
 {
-    struct view built;
-    struct error *err = view_init(&built, snapshot, (struct view_options){.kind = kind_of(view)});
-    if (!err)
-        err = visit_samples(&built.profile, visit, context);
-    view_deinit(&built);
-    return published(err);
+    return published(walk(snapshot, view, visit, context));
 }
 
-static struct error *draw(const struct view *view, const char *title, const char *path, FILE *file)
+static struct error *draw(const struct memviz_snapshot *snapshot, enum memviz_view kind, FILE *file)
 {
-    struct flame_graph flame;
-    struct output out = {.file = file};
+    CLEANUP(view_deinit) struct view view = {0};
+    TRY(view_init(&view, snapshot, kind,
+                  (struct stack_options){.frames = FRAMES_COMPACT, .is_for_picture = true}));
+
+    CLEANUP(flame_graph_deinit) struct flame_graph flame = {0};
     struct graph graph = {
         .flame = &flame,
         .tree = &flame.tree,
         .style = &(struct graph_style){0},
-        .default_title = title,
-        .source = path,
+        .default_title = view_title(kind_of(kind)),
+        .source = snapshot->path,
         .has_kinds = true,
-        .totals = &view->scene.totals,
-        .device = selection_device(&view->scene.selection),
-        .is_end_of_log = view->scene.is_end_of_log,
-        .warnings = &view->notes,
+        .totals = &view.heap.totals,
+        .device = selection_device(&view.heap.selection),
+        .is_end_of_log = view.heap.is_end_of_log,
+        .warnings = &view.notes,
     };
-
     struct listing_options listing = {graph_metrics_of(graph.style).min_share, SVG_LISTING_BYTES};
-    struct error *err =
-        flame_graph_build(&view->profile, &(struct merge_options){0}, &listing, &flame);
-    if (!err)
-        err = write_svg(&out, &graph);
-    flame_graph_deinit(&flame);
-    return err ? err : output_finish(&out);
+    TRY(flame_graph_build(&view.profile, &(struct merge_options){0}, &listing, &flame));
+
+    struct output out = {.file = file};
+    TRY(write_svg(&out, &graph));
+    return output_finish(&out);
 }
 
 struct memviz_error *memviz_snapshot_write_svg(const struct memviz_snapshot *snapshot,
                                                enum memviz_view view, FILE *file)
 {
-    struct view built;
-    struct view_options options = {kind_of(view),
-                                   .stacks = {.frames = FRAMES_COMPACT, .is_for_picture = true}};
-    struct error *err = view_init(&built, snapshot, options);
-    if (!err)
-        err = draw(&built, view_title(kind_of(view)), snapshot->path, file);
-    view_deinit(&built);
-    return published(err);
+    return published(draw(snapshot, view, file));
 }

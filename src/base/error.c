@@ -7,18 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct error no_memory = {.kind = ERROR_NO_MEMORY, .cause = "out of memory"};
-
-struct error *error_no_memory(void)
-{
-    return &no_memory;
-}
+struct error no_memory_error = {.kind = ERROR_NO_MEMORY, .cause = "out of memory"};
 
 struct error *error_create(enum error_kind kind, const char *format, ...)
 {
     struct error *err = calloc(1, sizeof(*err));
     if (!err)
-        return &no_memory;
+        return &no_memory_error;
 
     va_list arguments;
     va_start(arguments, format);
@@ -40,26 +35,27 @@ struct error *error_copy_with_file(const struct error *err, const char *file)
     };
 
     struct error *copy = error_create(err->kind, "%s", err->cause);
-    if (copy == &no_memory)
+    if (copy == &no_memory_error)
         return copy;
 
     size_t cut = strlen(file) - MIN(strlen(file), (size_t)LONGEST_NAME);
     snprintf(copy->place, sizeof(copy->place), "%s%.*s%s%.90s", cut ? "..." : "", LONGEST_NAME,
              file + cut, err->place[0] ? ": " : "", err->place);
     copy->is_placed = true;
+    copy->file_length = cut ? strlen("...") + LONGEST_NAME : strlen(file);
     memcpy(copy->advice, err->advice, sizeof(copy->advice));
     return copy;
 }
 
 void error_destroy(struct error *err)
 {
-    if (err != &no_memory)
+    if (err != &no_memory_error)
         free(err);
 }
 
 static bool is_editable(const struct error *err)
 {
-    return err && err != &no_memory;
+    return err && err != &no_memory_error;
 }
 
 struct error *error_advise(struct error *err, const char *format, ...)

@@ -15,7 +15,7 @@
 enum error_kind {
     ERROR_NO_MEMORY,
     ERROR_SYSTEM,    /* A read, a write or another system call failed. */
-    ERROR_USAGE,     /* The request makes no sense. */
+    ERROR_USAGE,     /* The command line makes no sense. */
     ERROR_INVALID,   /* The input is damaged. */
     ERROR_FOREIGN,   /* The input is something else, which a search of a directory skips. */
     ERROR_EMPTY,     /* There is too little of the input to tell what it is. */
@@ -32,6 +32,7 @@ enum {
 struct error {
     enum error_kind kind;
     bool is_placed;               /* The place is whole, and no path to add to. */
+    size_t file_length;           /* Of the name of a file that the place begins with. */
     char place[ERROR_PART_SIZE];  /* "segments[3].size" or "byte 17"; may be empty. */
     char cause[ERROR_PART_SIZE];  /* May quote the input, so clean it before showing it. */
     char advice[ERROR_PART_SIZE]; /* The way out; may be empty. */
@@ -48,7 +49,12 @@ struct error {
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 /** The shared out-of-memory error: reporting it cannot fail. */
-NEVER_NULL struct error *error_no_memory(void);
+static inline struct error *error_no_memory(void)
+{
+    extern struct error no_memory_error;
+    return &no_memory_error;
+}
+
 NEVER_NULL PRINTF_LIKE(2) struct error *error_create(enum error_kind kind, const char *format, ...);
 /** "cannot ACTION: " and the system's words for `number`, an errno value. */
 NEVER_NULL struct error *error_from_errno(const char *action, int number);

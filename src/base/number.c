@@ -158,6 +158,13 @@ struct number_text amount_format(struct amount amount)
     return out;
 }
 
+struct number_text address_format(uint64_t address)
+{
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "0x%" PRIx64, address);
+    return out;
+}
+
 struct number_text count_format(uint64_t count)
 {
     return amount_format(amount_of(count));

@@ -66,6 +66,8 @@ struct number_text amount_format(struct amount amount);
 
 /** "1,234" */
 struct number_text count_format(uint64_t count);
+/** "0x7f3a00000000" */
+struct number_text address_format(uint64_t address);
 /** A number from 0 to 10^18, to at most nine `decimals`, without trailing zeros, in any locale. */
 struct number_text real_format(double number, int decimals);
 /** "12.34%", with `decimals` of 1 or 2. */

@@ -64,6 +64,14 @@ static inline size_t directory_length(struct slice path)
     return path.length - slice_after_last(path, "/").length;
 }
 
+static inline struct slice slice_common_start(struct slice a, struct slice b)
+{
+    size_t same = 0;
+    while (same < a.length && same < b.length && a.data[same] == b.data[same])
+        same++;
+    return slice_until(a, same);
+}
+
 /** Removes the first field and its separator from `rest`, and returns the field. */
 struct slice slice_split(struct slice *rest, char separator);
 struct slice slice_trim(struct slice text);

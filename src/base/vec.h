@@ -27,6 +27,14 @@
     (VEC_RESERVE(vec, 1) ? error_no_memory()                                                       \
                          : ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, NULL))
 
+/** Adds the items of `other`, a vector of the same type of item. */
+#define VEC_APPEND(vec, other)                                                                     \
+    (!(other)->count                    ? NULL                                                     \
+     : VEC_RESERVE(vec, (other)->count) ? error_no_memory()                                        \
+                                        : (memcpy((vec)->items + (vec)->count, (other)->items,     \
+                                                  (other)->count * sizeof(*(vec)->items)),         \
+                                           (vec)->count += (other)->count, NULL))
+
 #define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])
 
 #define VEC_SORT(vec, compare)                                                                     \

@@ -1,5 +1,7 @@
 #include "cli/destination.h"
 
+#include "read/input.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -45,27 +47,13 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-struct error *check_is_not_output(const struct options *options, const char *path)
-{
-    struct stat input, output;
-    if (!path || !options->output || stat(options->output, &output) != 0 ||
-        !S_ISREG(output.st_mode))
-        return NULL;
-
-    int status = is_standard_input(path) ? fstat(STDIN_FILENO, &input) : stat(path, &input);
-    if (status != 0 || !is_same_file(&input, &output))
-        return NULL;
-    return error_advise(error_create(ERROR_USAGE, "the output would replace the input"),
-                        "choose another name");
-}
-
 static struct error *check_inputs(const struct options *options)
 {
     for (size_t i = 0; i < options->files.count; i++)
-        TRY(check_is_not_output(options, options->files.items[i]));
+        TRY(check_is_not_output(options->output, options->files.items[i]));
     for (size_t i = 0; i < options->rule_files.count; i++)
-        TRY(check_is_not_output(options, options->rule_files.items[i]));
-    return check_is_not_output(options, options->budget_file);
+        TRY(check_is_not_output(options->output, options->rule_files.items[i]));
+    return check_is_not_output(options->output, options->budget_file);
 }
 
 static mode_t default_mode(void)

@@ -16,9 +16,6 @@ struct destination {
 MUST_CHECK struct error *destination_open(struct destination *destination,
                                           const struct options *options);
 
-/** For an input that the command line does not name as such. `path` may be NULL. */
-MUST_CHECK struct error *check_is_not_output(const struct options *options, const char *path);
-
 /* One of these two ends every open destination. */
 MUST_CHECK struct error *destination_commit(struct destination *destination);
 void destination_abandon(struct destination *destination);

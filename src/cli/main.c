@@ -1,18 +1,10 @@
-/*
- * memviz COMMAND [OPTIONS] [FILE]
- *
- *   options/       the table of commands and options, and the parser that follows it
- *   commands/      each runs src/read, then src/analyze or src/report, then src/write
- *   task.c         what all the commands that read a snapshot do before and after
- *   batch.c        reads many files at once; surveying.c boils them down to summaries
- *   destination.c  standard output, or a file that is written all or nothing
- *   messages.c     errors and warnings
- */
+/* memviz COMMAND [OPTIONS] [FILE...] */
 #include "cli/messages.h"
 #include "cli/options/format.h"
 #include "cli/options/help.h"
 #include "cli/options/parse.h"
 #include "cli/options/suggest.h"
+#include "commands/commands.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -32,24 +24,20 @@ static struct error *unknown_command(const char *name)
                                             : "memviz --help lists the commands");
 }
 
-static enum status run_request(struct options *options)
+static enum status parse_and_run(const struct command *command, char *const *arguments,
+                                 struct output *out)
 {
-    if (misnames_svg(options))
-        print_hint(options, "the picture is SVG whatever its name, so end the name with .svg");
-    return options->command->run(options);
-}
-
-static enum status run_command(const struct command *command, char *const *arguments,
-                               struct output *out)
-{
-    struct options options;
-    enum status status = print_failure(NULL, options_parse(&options, command, arguments));
-    if (status == STATUS_DONE && options.wants_help)
+    CLEANUP(options_deinit) struct options options = {0};
+    if (print_failure(NULL, options_parse(&options, command, arguments)))
+        return STATUS_FAILED;
+    if (options.wants_help) {
         write_command_help(out, command);
-    else if (status == STATUS_DONE)
-        status = run_request(&options);
-    options_deinit(&options);
-    return status;
+        return STATUS_DONE;
+    }
+
+    if (misnames_svg(&options))
+        print_hint(&options, "the picture is SVG whatever its name, so end the name with .svg");
+    return run_command(&options);
 }
 
 static enum status dispatch(char *const *arguments, struct output *out)
@@ -73,7 +61,7 @@ static enum status dispatch(char *const *arguments, struct output *out)
     else if (wants_help)
         write_command_help(out, command);
     else
-        return run_command(command, arguments + 1, out);
+        return parse_and_run(command, arguments + 1, out);
     return STATUS_DONE;
 }
 

@@ -4,7 +4,7 @@
 
 static void print_parts(const char *subject, const char *level, const char *message)
 {
-    struct buffer line = {0};
+    CLEANUP(buffer_deinit) struct buffer line = {0};
     if (subject) {
         utf8_add_printable(&line, slice_of(subject));
         buffer_add_text(&line, ": ");
@@ -14,7 +14,6 @@ static void print_parts(const char *subject, const char *level, const char *mess
 
     struct slice text;
     fprintf(stderr, "memviz: %s\n", buffer_finish(&line, &text) ? "out of memory" : text.data);
-    buffer_deinit(&line);
 }
 
 void print_line(const char *subject, const char *message)
@@ -22,11 +21,18 @@ void print_line(const char *subject, const char *message)
     print_parts(subject, "", message);
 }
 
+/** The file comes first, whether the caller or the error names it. */
 static void print_message(const char *file, const char *level, const struct error *err)
 {
     char message[ERROR_MESSAGE_SIZE];
     error_describe(err, message);
-    print_parts(file, level, message);
+    if (!err->file_length) {
+        print_parts(file, level, message);
+        return;
+    }
+
+    message[err->file_length] = '\0';
+    print_parts(message, level, message + err->file_length + strlen(": "));
 }
 
 void print_error(const char *file, const struct error *err)

@@ -12,19 +12,18 @@
 #define PROGRESS_SECONDS 0.1
 
 enum {
-    DEFAULT_COLUMNS = 100,
     FEWEST_COLUMNS = 30,
     MOST_COLUMNS = 10000
 };
 
-size_t terminal_columns(FILE *file)
+size_t terminal_columns(FILE *file, size_t usual)
 {
     struct winsize size;
     const char *variable = getenv("COLUMNS");
     long columns = variable ? strtol(variable, NULL, 10) : 0;
     if (columns <= 0 && ioctl(fileno(file), TIOCGWINSZ, &size) == 0 && size.ws_col)
         columns = size.ws_col;
-    return columns > 0 ? (size_t)MIN(MAX(columns, FEWEST_COLUMNS), MOST_COLUMNS) : DEFAULT_COLUMNS;
+    return columns > 0 ? (size_t)MIN(MAX(columns, FEWEST_COLUMNS), MOST_COLUMNS) : usual;
 }
 
 bool terminal_takes_color(FILE *file)

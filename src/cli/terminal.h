@@ -5,8 +5,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/** COLUMNS, else the terminal's width, else 100. */
-size_t terminal_columns(FILE *file);
+enum {
+    USUAL_TABLE_COLUMNS = 80,
+    USUAL_PICTURE_COLUMNS = 100,
+};
+
+/** COLUMNS, else the terminal's width, else `usual`. */
+size_t terminal_columns(FILE *file, size_t usual);
 bool terminal_takes_color(FILE *file);
 
 /** Shows on standard error, which must be a terminal, how far a long read has come. */

@@ -1,22 +1,18 @@
-/* Each runs a command, and reports its own errors. */
+/* The commands. Each is in the file or folder of its name. */
 #pragma once
 
-#include "cli/messages.h"
+#include "commands/context.h"
 
-enum status run_memory(struct options *request);
-enum status run_segments(struct options *request);
-enum status run_view(struct options *request);
-enum status run_render(struct options *request);
-enum status run_trace(struct options *request);
-enum status run_oom(struct options *request);
-enum status run_top(struct options *request);
-enum status run_timeline(struct options *request);
-enum status run_diff(struct options *request);
-enum status run_compare(struct options *request);
-enum status run_stats(struct options *request);
-enum status run_leaks(struct options *request);
-enum status run_overview(struct options *request);
-enum status run_check(struct options *request);
-enum status run_profile(struct options *request);
-enum status run_convert(struct options *request);
-enum status run_watch(struct options *request);
+/** Runs the command that `options` name, and reports its errors. */
+enum status run_command(struct options *options);
+
+/** A command writes nothing before it knows that it will succeed, short of running out of memory.
+ */
+typedef struct error *command_body(struct command_context *context);
+
+command_body run_memory, run_segments, run_folded, run_render, run_diff, run_compare, run_stats,
+    run_top, run_allocations, run_timeline, run_trace, run_oom, run_leaks, run_report, run_check,
+    run_profile, run_convert;
+
+/** It has no context, as its output is written while it runs. */
+enum status run_watch(struct options *options);

@@ -1,34 +1,19 @@
 /* convert: the same snapshot in another encoding. It bypasses the model, which drops keys. */
 #include "commands/commands.h"
-#include "commands/context.h"
 #include "write/encode/encode.h"
 
-static struct error *convert(struct task *task, struct compressor *compressor,
-                             struct plain_data *data)
+struct error *run_convert(struct command_context *context)
 {
+    const struct options *options = context->options;
     const struct encoding *encoding =
-        task->request->format == FORMAT_JSON ? &JSON_ENCODING : &MSGPACK_ENCODING;
-    struct read_options options = task_read_options(task, READ_HOST, true);
-    options.literal = data;
+        options->format == FORMAT_JSON ? &JSON_ENCODING : &MSGPACK_ENCODING;
+    CLEANUP(compressor_destroy_at) struct compressor *compressor = NULL;
+    TRY(compressor_create(options->compression, context->out, &compressor));
 
-    TRY(task_load_with(task, &options));
-    TRY(check_encodable(data, encoding, &task->warnings));
-    return encode_plain_data(data, encoding, compressor, task->out);
-}
-
-static struct error *answer_with_conversion(struct task *task)
-{
-    struct compressor *compressor;
-    struct plain_data data = {0};
-    struct error *err = compressor_create(task->request->compression, task->out, &compressor);
-    if (!err)
-        err = convert(task, compressor, &data);
-    plain_data_deinit(&data);
-    compressor_destroy(compressor);
-    return err;
-}
-
-enum status run_convert(struct options *request)
-{
-    return run_task(request, answer_with_conversion);
+    CLEANUP(plain_data_deinit) struct plain_data data = {0};
+    struct read_options read = context_read_options(context, READ_HOST, true);
+    read.literal = &data;
+    TRY(read_only_file(context, &read));
+    TRY(check_encodable(&data, encoding, &context->warnings));
+    return encode_plain_data(&data, encoding, compressor, context->out);
 }

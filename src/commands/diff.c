@@ -1,204 +1,197 @@
-/* diff and compare: two snapshots side by side. */
+/* diff, and compare, which is its view of segments: two snapshots side by side. */
+#include "analysis/diff/difference.h"
 #include "commands/commands.h"
+#include "commands/read_files.h"
 #include "commands/write_profile.h"
-#include "job/parallel_read.h"
 #include "write/table/changes.h"
 
 enum {
-    BEFORE,
-    AFTER
+    DEFAULT_ROWS = 25
 };
 
 struct pair {
-    struct reading *readings[2];
-    size_t count;
-    const char *names[2];
-    struct scene scenes[2];
-    struct warnings warnings[2];
+    struct loaded_file *before, *after;
     struct difference difference;
     struct profile profile;
 };
 
-typedef struct error *pair_body(struct task *task, struct pair *pair);
-
-static struct error *keep_reading(const struct batch *batch, struct reading **reading)
+static void pair_deinit(struct pair *pair)
 {
-    struct pair *pair = batch->context;
-    pair->names[pair->count] = file_name((*reading)->file.path);
-    pair->readings[pair->count++] = *reading;
-    *reading = NULL;
+    profile_deinit(&pair->profile);
+    difference_deinit(&pair->difference);
+    loaded_file_destroy(pair->before);
+    loaded_file_destroy(pair->after);
+}
+
+static const char *name_of(const struct loaded_file *file)
+{
+    return file_name(file->file.path);
+}
+
+static struct error *keep_file(void *context, struct loaded_file **file)
+{
+    struct pair *pair = context;
+    *(pair->before ? &pair->after : &pair->before) = *file;
+    *file = NULL;
     return NULL;
 }
 
-static struct error *read_pair(struct task *task, struct pair *pair, enum read_depth depth)
+static struct error *view_side(struct command_context *context, struct loaded_file *file,
+                               enum view_kind kind, struct side *ret)
 {
-    for (size_t i = 0; i < task->request->files.count; i++)
-        TRY(VEC_PUSH(&task->files.list, (struct job_file){.path = task->request->files.items[i]}));
-
-    struct unread_files unread = {0};
-    struct error *err =
-        run_batch(&(struct batch){task, &task->files, depth, .keeps_snapshots = true,
-                                  .needs_all = true, .context = pair, .gather = keep_reading},
-                  &unread);
-    unread_files_deinit(&unread);
-    return err;
-}
-
-static struct error *set_scene(struct task *task, struct pair *pair, size_t side,
-                               const struct scene_options *options)
-{
-    task->file = pair->names[side];
-    TRY(check_dimension(&pair->readings[side]->snapshot, task->question.by));
-    TRY(view_check(&task->request->view, &pair->readings[side]->snapshot));
-    TRY(scene_init(&pair->scenes[side], &pair->readings[side]->snapshot, options,
-                   &pair->warnings[side]));
-    task->file = NULL;
+    context->file = name_of(file);
+    ret->analysis = &file->analysis;
+    TRY(check_view(kind, &file->snapshot));
+    TRY(view_heap(ret->analysis, &ret->view));
+    context->file = NULL;
     return NULL;
 }
 
 /** Two ranks of a job each have one device, and not the same. */
-static struct error *settle_device(struct pair *pair, struct scene_options *options)
+static struct error *match_device(struct pair *pair)
 {
-    int32_t before, after = pair->scenes[AFTER].selection.device;
-    bool are_ranks = snapshot_only_device(&pair->readings[BEFORE]->snapshot, &before) &&
-                     snapshot_only_device(&pair->readings[AFTER]->snapshot, &after);
-    options->selection.has_device = true;
-    options->selection.device = are_ranks ? before : pair->scenes[AFTER].selection.device;
+    int32_t chosen = pair->difference.after.view.selection.device, before, after;
+    bool are_ranks = snapshot_only_device(&pair->before->snapshot, &before) &&
+                     snapshot_only_device(&pair->after->snapshot, &after);
+    struct selection *selection = &pair->before->analysis.query.selection;
+    selection->has_device = true;
+    selection->device = are_ranks ? before : chosen;
     if (!are_ranks || before == after)
         return NULL;
 
     struct error *note = error_create(ERROR_NOTE, "its only device is %d, and the other file's %d",
                                       (int)before, (int)after);
-    return warnings_add(&pair->warnings[BEFORE], error_advise(note, "the two are compared"));
+    return warnings_add(&pair->before->warnings, error_advise(note, "the two are compared"));
 }
 
-static bool is_on_host(const struct scene *scene)
+static bool is_on_host(const struct side *side)
 {
-    return scene->selection.has_device && scene->selection.device == HOST_DEVICE;
+    return side->view.selection.has_device && side->view.selection.device == HOST_DEVICE;
 }
 
 /** The later side picks the device, as its trouble is the question. */
-static struct error *set_scenes(struct task *task, struct pair *pair, struct scene_options options)
+static struct error *view_sides(struct command_context *context, enum view_kind kind,
+                                struct pair *pair)
 {
-    TRY(set_scene(task, pair, AFTER, &options));
-    if (!options.selection.has_device && options.moment.kind != MOMENT_END)
-        TRY(settle_device(pair, &options));
-    TRY(set_scene(task, pair, BEFORE, &options));
+    const struct query *query = &context->options->query;
+    struct difference *difference = &pair->difference;
+    TRY(analysis_share_paths(&pair->before->analysis, &pair->after->analysis));
+    TRY(view_side(context, pair->after, kind, &difference->after));
+    if (!query->selection.has_device && query->at.kind != MOMENT_END)
+        TRY(match_device(pair));
+    TRY(view_side(context, pair->before, kind, &difference->before));
 
-    if (is_on_host(&pair->scenes[BEFORE]) != is_on_host(&pair->scenes[AFTER]))
-        TRY(warnings_add(
-            &pair->warnings[BEFORE],
-            error_advise(
-                error_create(ERROR_INVALID, "one side is host memory, and the other a GPU's"),
-                "check that the two files belong together")));
-
-    struct side *sides[] = {&pair->difference.before, &pair->difference.after};
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        *sides[i] = (struct side){&pair->readings[i]->snapshot.stacks, &pair->scenes[i],
-                                  &pair->warnings[i]};
-    return NULL;
+    if (is_on_host(&difference->before) == is_on_host(&difference->after))
+        return NULL;
+    struct error *warning =
+        error_create(ERROR_INVALID, "one side is host memory, and the other a GPU's");
+    return warnings_add(&pair->before->warnings,
+                        error_advise(warning, "check that the two files belong together"));
 }
 
-static struct error *pass_on_warnings(struct task *task, struct pair *pair)
+static struct error *read_pair(struct command_context *context, bool needs_history,
+                               enum view_kind kind, struct pair *pair)
 {
-    TRY(warnings_adopt(&task->warnings, &pair->warnings[BEFORE], pair->names[BEFORE]));
-    return warnings_adopt(&task->warnings, &pair->warnings[AFTER], pair->names[AFTER]);
+    const struct options *options = context->options;
+    for (size_t i = 0; i < options->files.count; i++)
+        TRY(VEC_PUSH(&context->files.list, (struct job_file){.path = options->files.items[i]}));
+
+    struct parallel_read read = context_parallel_read(
+        context,
+        needs_history || query_needs_history(&options->query) ? READ_HISTORY : READ_SEGMENTS);
+    read.keeps_snapshots = true;
+    read.context = pair;
+    read.gather = keep_file;
+
+    CLEANUP(read_outcome_deinit) struct read_outcome outcome = {0};
+    TRY(read_files(context, read, NEEDS_ALL_FILES, &outcome));
+    return view_sides(context, kind, pair);
 }
 
-static struct error *draw(struct task *task, struct pair *pair, struct graph caption)
+static struct error *pass_on_warnings(struct command_context *context, const struct pair *pair)
 {
-    const struct selection *selection = &pair->scenes[AFTER].selection;
-    struct moment_text moment = name_moment(&task->question.at);
+    TRY(warnings_adopt(&context->warnings, &pair->before->warnings, name_of(pair->before)));
+    return warnings_adopt(&context->warnings, &pair->after->warnings, name_of(pair->after));
+}
+
+static struct error *draw(struct command_context *context, const struct pair *pair,
+                          struct graph caption)
+{
+    const struct moment *at = &context->options->query.at;
+    const struct difference *difference = &pair->difference;
+    struct moment_text moment = name_moment(at);
     char source[2 * ERROR_PART_SIZE];
-    snprintf(source, sizeof(source), "%.390s → %.390s", pair->names[BEFORE], pair->names[AFTER]);
+    snprintf(source, sizeof(source), "%.390s → %.390s", name_of(pair->before),
+             name_of(pair->after));
 
     caption.source = source;
     caption.has_kinds = true;
-    caption.device = selection_device(selection);
-    caption.moment = task->question.at.kind == MOMENT_END ? NULL : moment.text;
-    caption.is_end_of_log = pair->scenes[BEFORE].is_end_of_log && pair->scenes[AFTER].is_end_of_log;
-    caption.warnings = &task->warnings;
-
-    TRY(pass_on_warnings(task, pair));
-    task_print_warnings(task);
-    return write_profile(task->request, &pair->profile, &caption, task->out);
+    caption.device = selection_device(&difference->after.view.selection);
+    caption.moment = at->kind == MOMENT_END ? NULL : moment.text;
+    caption.is_end_of_log =
+        difference->before.view.is_end_of_log && difference->after.view.is_end_of_log;
+    TRY(pass_on_warnings(context, pair));
+    return write_profile(context, &pair->profile, caption);
 }
 
-static struct error *show_difference(struct task *task, struct pair *pair)
+static struct error *write_table(struct command_context *context, const struct pair *pair)
 {
-    const struct options *request = task->request;
-    bool is_graph = request->format == FORMAT_SVG || request->format == FORMAT_FOLDED;
-    struct scene_options options =
-        is_graph ? request_scene(request) : scene_options_of(&task->question);
+    const struct query *query = &context->options->query;
+    const struct selection *selection = &pair->difference.after.view.selection;
+    const struct changes *changes = &pair->difference.changes;
+    TRY(pass_on_warnings(context, pair));
 
+    CLEANUP(report_deinit) struct report report = begin_report(context);
+    report_field(&report, "before_file", TEXT_CELL(name_of(pair->before)));
+    report_field(&report, "after_file", TEXT_CELL(name_of(pair->after)));
+    report_field(&report, "device",
+                 selection->has_device ? INDEX_CELL(selection->device) : NO_CELL);
+    report_field(&report, "by", TEXT_CELL(dimension_name(query->by)));
+    report_field(&report, "before", BYTES_CELL(changes->before));
+    report_field(&report, "after", BYTES_CELL(changes->after));
+    report_field(&report, "delta", CHANGE_CELL(change_between(changes->before, changes->after)));
+
+    report_say(&report, "From %s to %s, the %s at %s%s%s %s.%s",
+               code_of(slice_of(name_of(pair->before))).text,
+               code_of(slice_of(name_of(pair->after))).text,
+               selection->states ? "selected memory" : "memory allocated",
+               name_moment(&query->at).text, selection->has_device ? " on " : "",
+               selection->has_device ? device_name(selection->device).text : "",
+               describe_change(changes->before, changes->after).text,
+               changes->list.count ? "" : " No site changed.");
+    report_changes(&report, changes, query->by, rows_wanted(context->options, DEFAULT_ROWS));
+    return end_report(context, &report);
+}
+
+struct error *run_diff(struct command_context *context)
+{
     /* The log has the lines that hold nothing at the moment, which tell what moved. */
-    bool maps_lines = !task->question.keeps_lines;
-    TRY(read_pair(task, pair,
-                  maps_lines || scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
-    TRY(set_scenes(task, pair, options));
-    if (maps_lines)
-        TRY(difference_map_lines(&pair->difference, &request->view.stacks));
+    const struct options *options = context->options;
+    CLEANUP(pair_deinit) struct pair pair = {0};
+    TRY(read_pair(context, !options->keeps_lines, VIEW_OWNERS, &pair));
+    if (!options->keeps_lines)
+        TRY(difference_map_lines(&pair.difference));
 
-    if (!is_graph) {
-        TRY(pass_on_warnings(task, pair));
-        struct inquiry inquiry = task_inquiry(task);
-        return answer_diff(&inquiry, &task->question, &pair->difference, pair->names);
+    if (options->format != FORMAT_SVG && options->format != FORMAT_FOLDED) {
+        TRY(difference_rank(&pair.difference));
+        return write_table(context, &pair);
     }
 
-    TRY(difference_profile(&pair->difference, &request->view, &pair->profile));
+    TRY(profile_difference(&pair.difference, &pair.profile));
     return draw(
-        task, pair,
+        context, &pair,
         (struct graph){.default_title = "Change in allocated memory",
                        .remark = "Each stack is as wide as the larger of its two sizes.",
                        .empty_message = "Nothing to draw: no block on either side is selected."});
 }
 
-static struct error *show_comparison(struct task *task, struct pair *pair)
+struct error *run_compare(struct command_context *context)
 {
-    struct scene_options options = request_scene(task->request);
-    TRY(read_pair(task, pair, scene_needs_history(&options) ? READ_HISTORY : READ_SEGMENTS));
-    TRY(set_scenes(task, pair, options));
-    TRY(compare_segments(&pair->difference.before, &pair->difference.after, &task->request->view,
-                         &pair->profile));
-    return draw(task, pair,
+    CLEANUP(pair_deinit) struct pair pair = {0};
+    TRY(read_pair(context, false, VIEW_SEGMENTS, &pair));
+    TRY(profile_unshared_segments(&pair.difference, &pair.profile));
+    return draw(context, &pair,
                 (struct graph){.default_title = "Segments that only one side has",
                                .empty_message =
                                    "Nothing to draw: no selected segment is on one side only."});
-}
-
-static struct error *with_pair(struct task *task, pair_body *body)
-{
-    struct pair pair = {0};
-    struct error *err = body(task, &pair);
-
-    profile_deinit(&pair.profile);
-    difference_deinit(&pair.difference);
-    for (size_t i = 0; i < COUNT_OF(pair.readings); i++) {
-        scene_deinit(&pair.scenes[i]);
-        warnings_deinit(&pair.warnings[i]);
-        reading_destroy(pair.readings[i]);
-    }
-    return err;
-}
-
-static struct error *diff(struct task *task)
-{
-    return with_pair(task, show_difference);
-}
-
-enum status run_diff(struct options *request)
-{
-    request->merge.shows_losses = true;
-    return run_task(request, diff);
-}
-
-static struct error *compare(struct task *task)
-{
-    return with_pair(task, show_comparison);
-}
-
-enum status run_compare(struct options *request)
-{
-    request->view.kind = VIEW_SEGMENTS;
-    return run_task(request, compare);
 }

@@ -1,156 +1,130 @@
-/* memory, segments and folded: a view of one snapshot, or of several with a level for each. */
+/* memory, and segments and folded, which are its other views: of one snapshot, or of several. */
 #include "analysis/profile_sum.h"
 #include "base/bounds.h"
 #include "commands/commands.h"
+#include "commands/read_files.h"
 #include "commands/write_profile.h"
-#include "job/parallel_read.h"
 #include "read/file_list.h"
 
-/** The views of all the files together. */
-struct stack_of_views {
-    struct profile profile;
+/** The views of all the files together, with a level for each. */
+struct job_view {
+    enum view_kind kind;
     struct profile_sum sum;
     struct totals totals;
     bool is_end_of_log;
-    size_t file_count;
     size_t directory_length;
 };
 
-static enum read_depth depth_for(const struct options *request)
+static enum read_depth depth_for(const struct query *query)
 {
-    struct scene_options options = request_scene(request);
-    return scene_needs_history(&options) ? READ_HISTORY : READ_SALVAGE;
+    return query_needs_history(query) ? READ_HISTORY : READ_SEGMENTS_IF_CUT;
 }
 
-static struct error *build(const struct options *request, struct snapshot *snapshot,
-                           struct scene *scene, struct profile *profile, struct warnings *warnings)
+static struct error *show_file(struct command_context *context, enum view_kind kind)
 {
-    struct scene_options options = request_scene(request);
-    TRY(scene_init(scene, snapshot, &options, warnings));
-    TRY(view_check(&request->view, snapshot));
-    return view_build(&snapshot->stacks, scene, &request->view, profile, warnings);
+    struct heap_view view;
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    TRY(analyse_only_file(context, depth_for(&context->options->query)));
+    TRY(view_heap(&context->analysis, &view));
+    TRY(profile_heap(&context->analysis, &view, kind, &profile));
+
+    /* The usual words speak of segments, which only the allocator's snapshots have. */
+    bool has_usual_words = snapshot_has_layout(&context->snapshot) || view.totals.reserved;
+    return write_profile(context, &profile,
+                         (struct graph){.default_title = view_title(kind),
+                                        .source = context->file,
+                                        .empty_message = has_usual_words
+                                                             ? NULL
+                                                             : "No memory is held at this moment.",
+                                        .has_kinds = true,
+                                        .totals = &view.totals,
+                                        .device = selection_device(&view.selection),
+                                        .moment = view.moment.text,
+                                        .is_end_of_log = view.is_end_of_log});
 }
 
-static struct error *show(struct task *task, const struct profile *profile, struct graph caption)
+static struct error *profile_file(void *context, struct loaded_file *file)
 {
-    caption.default_title = view_title(task->request->view.kind);
-    caption.has_kinds = true;
-    caption.warnings = &task->warnings;
-    task_print_warnings(task);
-    return write_profile(task->request, profile, &caption, task->out);
+    const struct job_view *job = context;
+    struct heap_view view;
+    TRY(view_heap(&file->analysis, &view));
+    file->totals = view.totals;
+    file->is_end_of_log = view.is_end_of_log;
+    return profile_heap(&file->analysis, &view, job->kind, &file->profile);
 }
 
-/** The usual words speak of segments, which only the allocator's snapshots have. */
-static const char *empty_message(const struct scene *scene)
+static struct error *add_file(void *context, struct loaded_file **file)
 {
-    return scene->producer == PRODUCER_ALLOCATOR || scene->totals.reserved
-               ? NULL
-               : "No memory is held at this moment.";
-}
-
-static struct error *show_one(struct task *task)
-{
-    TRY(task_load(task, depth_for(task->request)));
-
-    struct scene scene;
-    struct profile profile = {0};
-    struct error *err = build(task->request, &task->snapshot, &scene, &profile, &task->warnings);
-    if (!err)
-        err = show(task, &profile,
-                   (struct graph){.source = task->file,
-                                  .totals = &scene.totals,
-                                  .device = selection_device(&scene.selection),
-                                  .moment = scene.moment.text,
-                                  .is_end_of_log = scene.is_end_of_log,
-                                  .empty_message = empty_message(&scene)});
-    profile_deinit(&profile);
-    scene_deinit(&scene);
-    return err;
-}
-
-static struct error *build_view(const struct batch *batch, struct reading *reading)
-{
-    struct scene scene;
-    struct error *err = build(batch->task->request, &reading->snapshot, &scene, &reading->profile,
-                              &reading->warnings);
-    reading->totals = scene.totals;
-    reading->is_end_of_log = scene.is_end_of_log;
-    scene_deinit(&scene);
-    return err;
-}
-
-static struct error *add_view(const struct batch *batch, struct reading **reading)
-{
-    struct stack_of_views *views = batch->context;
-    const struct totals *totals = &(*reading)->totals;
-    if (__builtin_add_overflow(views->totals.reserved, totals->reserved, &views->totals.reserved))
+    struct job_view *job = context;
+    const struct totals *totals = &(*file)->totals;
+    if (__builtin_add_overflow(job->totals.reserved, totals->reserved, &job->totals.reserved))
         return error_sum_too_large("the sizes", 64);
-    views->totals.active += totals->active;
-    views->totals.allocated += totals->allocated;
-    views->is_end_of_log |= (*reading)->is_end_of_log;
-    views->file_count++;
+    job->totals.active += totals->active;
+    job->totals.allocated += totals->allocated;
+    job->is_end_of_log |= (*file)->is_end_of_log;
 
-    struct addend addend = {.root = file_name((*reading)->file.path + views->directory_length)};
-    return profile_sum_add(&views->sum, &(*reading)->profile, &addend);
+    struct addend addend = {.root = file_name((*file)->file.path + job->directory_length)};
+    return profile_sum_add(&job->sum, &(*file)->profile, &addend);
 }
 
-static struct error *show_views(struct task *task, struct stack_of_views *views,
-                                struct unread_files *unread)
+static void job_view_deinit(struct job_view *job)
 {
-    const struct options *request = task->request;
-    if (request->view.stacks.compat)
+    profile_sum_deinit(&job->sum);
+}
+
+static struct error *show_job(struct command_context *context, enum view_kind kind)
+{
+    const struct query *query = &context->options->query;
+    if (query->stacks.compat)
         return error_advise(error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which "
                                                       "are of one file"),
                             "leave it out, or name one file");
 
-    views->sum.profile = &views->profile;
-    views->directory_length = common_directory_length(&task->files);
-    TRY(run_batch(&(struct batch){task, &task->files, depth_for(request), .context = views,
-                                  .work = build_view, .gather = add_view},
-                  unread));
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(job_view_deinit)
+    struct job_view job = {kind, .sum.profile = &profile,
+                           .directory_length = common_directory_length(&context->files)};
+    CLEANUP(read_outcome_deinit) struct read_outcome outcome = {0};
+    struct parallel_read read = context_parallel_read(context, depth_for(query));
+    read.context = &job;
+    read.work = profile_file;
+    read.gather = add_file;
+    TRY(read_files(context, read, NEEDS_ONE_FILE, &outcome));
 
     char source[ERROR_PART_SIZE];
-    snprintf(source, sizeof(source), "%zu file%s%s%.*s", views->file_count,
-             plural(views->file_count), views->directory_length ? " in " : "",
-             (int)views->directory_length, task->files.list.items[0].path);
-    const struct question *question = &request->question;
-    struct moment_text moment = name_moment(&question->at);
-    return show(task, &views->profile,
-                (struct graph){.source = source,
-                               .totals = &views->totals,
-                               .is_end_of_log = views->is_end_of_log,
-                               .device = selection_device(&question->selection),
-                               .moment = question->at.kind == MOMENT_END ? NULL : moment.text});
+    snprintf(source, sizeof(source), "%zu file%s%s%.*s", outcome.read_count,
+             plural(outcome.read_count), job.directory_length ? " in " : "",
+             (int)job.directory_length, context->files.list.items[0].path);
+    struct moment_text moment = name_moment(&query->at);
+    return write_profile(context, &profile,
+                         (struct graph){.default_title = view_title(kind),
+                                        .source = source,
+                                        .has_kinds = true,
+                                        .totals = &job.totals,
+                                        .device = selection_device(&query->selection),
+                                        .moment = query->at.kind == MOMENT_END ? NULL : moment.text,
+                                        .is_end_of_log = job.is_end_of_log});
 }
 
-static struct error *show_files(struct task *task)
+static struct error *show_view(struct command_context *context, enum view_kind kind)
 {
-    TRY(list_files(task->request->files.items, task->request->files.count, &task->files));
-    if (task->files.list.count == 1 && !task->files.directories.count)
-        return show_one(task);
-
-    struct stack_of_views views = {0};
-    struct unread_files unread = {0};
-    struct error *err = show_views(task, &views, &unread);
-    unread_files_deinit(&unread);
-    profile_sum_deinit(&views.sum);
-    profile_deinit(&views.profile);
-    return err;
+    const struct options *options = context->options;
+    TRY(list_files(options->files.items, options->files.count, &context->files));
+    bool is_one_file = context->files.list.count == 1 && !context->files.directories.count;
+    return is_one_file ? show_file(context, kind) : show_job(context, kind);
 }
 
-enum status run_view(struct options *request)
+struct error *run_memory(struct command_context *context)
 {
-    return run_task(request, show_files);
+    return show_view(context, VIEW_MEMORY);
 }
 
-enum status run_memory(struct options *request)
+struct error *run_segments(struct command_context *context)
 {
-    request->view.kind = VIEW_MEMORY;
-    return run_view(request);
+    return show_view(context, VIEW_SEGMENTS);
 }
 
-enum status run_segments(struct options *request)
+struct error *run_folded(struct command_context *context)
 {
-    request->view.kind = VIEW_SEGMENTS;
-    return run_view(request);
+    return show_view(context, context->options->view);
 }

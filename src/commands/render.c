@@ -1,6 +1,4 @@
 /* render: a flame graph of folded text. */
-#include "cli/destination.h"
-#include "cli/messages.h"
 #include "commands/commands.h"
 #include "commands/write_profile.h"
 #include "read/input.h"
@@ -9,61 +7,40 @@
 static struct error *load_file(const struct options *options, const char *path,
                                struct profile *profile)
 {
-    int fd;
+    CLEANUP(input_close) int fd = -1;
     TRY(input_open(path, &fd));
 
-    struct warnings warnings = {0};
+    CLEANUP(warnings_deinit) struct warnings warnings = {0};
     struct error *err = read_folded(fd, &options->read, profile, &warnings);
     print_warnings(options, file_name(path), &warnings);
-    warnings_deinit(&warnings);
-    input_close(fd);
     return err;
 }
 
-/** As in flamegraph.pl, --total is in the input's own unit. */
-static struct error *apply_factor(struct options *options, struct profile *profile)
+static struct error *apply_factor(struct amount factor, struct profile *profile)
 {
-    if (amount_is_zero(options->factor))
-        return NULL;
-
-    bool fits = amount_multiply(&options->style.total, options->factor);
-    for (size_t i = 0; i < profile->samples.count && fits; i++)
-        fits = amount_multiply(&profile->samples.items[i].weight, options->factor) &&
-               amount_multiply(&profile->samples.items[i].before, options->factor);
-    return fits ? NULL
-                : error_advise(error_create(ERROR_USAGE, "--factor takes a count to 2^64 or more"),
-                               "use a smaller one");
+    for (size_t i = 0; i < profile->samples.count && !amount_is_zero(factor); i++) {
+        struct sample *sample = &profile->samples.items[i];
+        if (!amount_multiply(&sample->weight, factor) || !amount_multiply(&sample->before, factor))
+            return error_factor_too_large();
+    }
+    return NULL;
 }
 
-static enum status render(struct options *options, struct profile *profile)
+struct error *run_render(struct command_context *context)
 {
-    struct destination destination;
-    struct error *err = destination_open(&destination, options);
-    if (err)
-        return print_failure(destination.name, err);
-
+    const struct options *options = context->options;
+    CLEANUP(profile_deinit) struct profile profile = {0};
     for (size_t i = 0; i < options->files.count; i++) {
-        err = load_file(options, options->files.items[i], profile);
-        if (err)
-            return finish_output(options, &destination, file_name(options->files.items[i]), err);
+        context->file = file_name(options->files.items[i]);
+        TRY(load_file(options, options->files.items[i], &profile));
     }
 
     const char *first = options->files.items[0];
-    struct graph caption = {
-        .default_title = options->merge.keeps_order ? "Flame chart" : "Flame graph",
-        .source = options->files.count == 1 && !is_standard_input(first) ? first : NULL,
-        .has_kinds = recognise_snapshot_labels(profile),
-    };
-    err = apply_factor(options, profile);
-    if (!err)
-        err = write_profile(options, profile, &caption, &destination.out);
-    return finish_output(options, &destination, caption.source, err);
-}
-
-enum status run_render(struct options *options)
-{
-    struct profile profile = {0};
-    enum status status = render(options, &profile);
-    profile_deinit(&profile);
-    return status;
+    context->file = options->files.count == 1 && !is_standard_input(first) ? first : NULL;
+    TRY(apply_factor(options->factor, &profile));
+    return write_profile(
+        context, &profile,
+        (struct graph){.default_title = options->merge.keeps_order ? "Flame chart" : "Flame graph",
+                       .source = context->file,
+                       .has_kinds = recognise_snapshot_labels(&profile)});
 }

@@ -1,8 +1,8 @@
 /* timeline: memory over time, as a picture or as buckets. */
 #include "analysis/timeline.h"
 #include "base/utf8.h"
-#include "report/reports.h"
-#include "report/workspace.h"
+#include "cli/terminal.h"
+#include "commands/commands.h"
 #include "write/chart/chart.h"
 #include "write/flame/graph.h"
 
@@ -14,67 +14,51 @@ enum {
     LISTED_OOMS = 5,
 };
 
-struct thinned {
-    struct stretch stretch;
+struct timeline_result {
+    struct event_range range;
     struct timeline timeline;
     char summary[400];
     char filter[600];
 };
 
-static void summarise(struct thinned *thinned)
+static void summarise(struct timeline_result *result)
 {
-    const struct stretch *stretch = &thinned->stretch;
-    const struct timeline *timeline = &thinned->timeline;
-    char range[64] = "";
-    if (stretch->from > 0 || stretch->to + 1 < stretch->replay->event_count)
-        snprintf(range, sizeof(range), " in events %d to %d", (int)MAX(stretch->from, 0),
-                 (int)MAX(stretch->to, 0));
+    const struct event_range *range = &result->range;
+    const struct timeline *timeline = &result->timeline;
+    char events[64] = "";
+    if (range->from > 0 || range->to + 1 < range->device->replay.event_count)
+        snprintf(events, sizeof(events), " in events %d to %d", (int)MAX(range->from, 0),
+                 (int)MAX(range->to, 0));
 
-    snprintf(thinned->summary, sizeof(thinned->summary),
-             "Peak%s: %s allocated, at %s. At most %s reserved.", range,
+    snprintf(result->summary, sizeof(result->summary),
+             "Peak%s: %s allocated, at %s. At most %s reserved.", events,
              size_format(peak_of(timeline)->peak_allocated).text,
-             describe_event(stretch->replay, timeline->peak_event).text,
+             describe_event(&range->device->replay, timeline->peak_event).text,
              size_format(timeline->peak_reserved).text);
 }
 
-static struct error *describe_filter(const struct question *question, struct thinned *thinned)
+static struct error *describe_filter(const struct query *query, struct timeline_result *result)
 {
-    struct buffer options = {0};
-    patterns_describe(&question->stacks->focus, "--focus", &options);
-    patterns_describe(&question->stacks->ignore, "--ignore", &options);
-    if (question->selection.has_stream)
-        buffer_format(&options, " --stream %" PRIu64, question->selection.stream);
+    CLEANUP(buffer_deinit) struct buffer options = {0};
+    patterns_describe(&query->stacks.focus, "--focus", &options);
+    patterns_describe(&query->stacks.ignore, "--ignore", &options);
+    if (query->selection.has_stream)
+        buffer_format(&options, " --stream %" PRIu64, query->selection.stream);
 
     struct slice text;
-    struct error *err = buffer_finish(&options, &text);
-    uint64_t shown = peak_of(&thinned->timeline)->peak_allocated;
-    uint64_t all = thinned->timeline.unfiltered_peak;
-    if (!err && text.length && shown)
-        snprintf(thinned->filter, sizeof(thinned->filter),
+    TRY(buffer_finish(&options, &text));
+    uint64_t shown = peak_of(&result->timeline)->peak_allocated;
+    uint64_t all = result->timeline.unfiltered_peak;
+    if (text.length && shown)
+        snprintf(result->filter, sizeof(result->filter),
                  "Filtered by%.300s: this peak of %s is %s of the unfiltered peak of %s. Reserved "
                  "memory is not filtered.",
                  text.data, size_format(shown).text, percent_format(share_of(shown, all), 1).text,
                  size_format(all).text);
-    else if (!err && text.length)
-        snprintf(thinned->filter, sizeof(thinned->filter), "Filtered by%.300s: no block passes.",
+    else if (text.length)
+        snprintf(result->filter, sizeof(result->filter), "Filtered by%.300s: no block passes.",
                  text.data);
-    buffer_deinit(&options);
-    return err;
-}
-
-static struct error *thin(struct workspace *workspace, size_t default_buckets, struct thinned *ret)
-{
-    const struct question *question = workspace->question;
-    TRY(choose_stretch(workspace, &ret->stretch));
-    TRY(note_inferred_categories(workspace->study, workspace->inquiry->warnings));
-
-    struct timeline_options options = {ret->stretch.from, ret->stretch.to,
-                                       question->bucket_count ? (size_t)question->bucket_count
-                                                              : default_buckets,
-                                       question->by_event, &question->selection};
-    TRY(make_timeline(ret->stretch.replay, &workspace->attribution, &options, &ret->timeline));
-    summarise(ret);
-    return describe_filter(question, ret);
+    return NULL;
 }
 
 enum {
@@ -114,7 +98,7 @@ static void write_bucket(struct report *report, const struct timeline *timeline,
 }
 
 /** CSV has a column for each series, where JSON has an array. */
-static void write_buckets(struct report *report, const struct thinned *thinned)
+static void write_buckets(struct report *report, const struct timeline_result *result)
 {
     struct column columns[FIXED_COLUMNS + MAX_SERIES] = {
         {.key = "start_time"},     {.key = "end_time"},
@@ -125,9 +109,9 @@ static void write_buckets(struct report *report, const struct thinned *thinned)
         {.key = "frees"},          {.key = "freed_bytes"},
         {.key = "ooms"},
     };
-    const struct timeline *timeline = &thinned->timeline;
+    const struct timeline *timeline = &result->timeline;
 
-    report_field(report, "device", INDEX_CELL(thinned->stretch.replay->device));
+    report_field(report, "device", INDEX_CELL(result->range.device->replay.device));
     report_field(report, "peak_event", INDEX_CELL(timeline->peak_event));
     report_array(report, "series");
     for (size_t series = 0; series < timeline->series_count; series++) {
@@ -168,79 +152,91 @@ static void write_legend(struct report *report, const struct timeline *timeline,
     }
 }
 
-static void write_text(struct report *report, const struct workspace *workspace,
-                       const struct thinned *thinned)
+static void write_text(struct report *report, const struct options *options,
+                       const struct timeline_result *result)
 {
-    const struct timeline *timeline = &thinned->timeline;
-    if (workspace->question->title)
-        report_heading(report, "%s", workspace->question->title);
-    report_say(report, "%s This is %s.", thinned->summary,
-               device_name(thinned->stretch.replay->device).text);
-    if (thinned->filter[0])
-        report_say(report, "%s", thinned->filter);
+    const struct timeline *timeline = &result->timeline;
+    bool use_color = terminal_takes_color(report->out->file);
+    if (options->style.title)
+        report_heading(report, "%s", options->style.title);
+    report_say(report, "%s This is %s.", result->summary,
+               device_name(result->range.device->replay.device).text);
+    if (result->filter[0])
+        report_say(report, "%s", result->filter);
 
     output_text(report->out, "\n");
-    write_chart_text(report->out, timeline, workspace->inquiry->use_color);
+    write_chart_text(report->out, timeline, use_color);
     report_say(report, "· reserved   ^ peak%s", timeline->oom_count ? "   X OOM" : "");
     size_t first = timeline->ooms.count - MIN(timeline->ooms.count, (size_t)LISTED_OOMS);
     for (size_t i = first; i < timeline->ooms.count; i++)
         report_item(report, i == first,
                     TEXT_CELL(describe_oom(timeline, &timeline->ooms.items[i]).text));
 
-    write_legend(report, timeline, workspace->question->by, workspace->inquiry->use_color);
+    write_legend(report, timeline, options->query.by, use_color);
 }
 
-static struct error *write_timeline(struct workspace *workspace)
+static void write_picture(const struct command_context *context,
+                          const struct timeline_result *result, double width)
 {
-    const struct inquiry *inquiry = workspace->inquiry;
-    bool is_text = inquiry->format == REPORT_TEXT;
-    size_t plot_columns =
-        MAX(inquiry->columns, (size_t)CHART_MARGIN_COLUMNS + FEWEST_COLUMNS) - CHART_MARGIN_COLUMNS;
+    const struct options *options = context->options;
+    char source[ERROR_MESSAGE_SIZE], title[64];
+    snprintf(source, sizeof(source), "%s, %s", context->file,
+             device_name(result->range.device->replay.device).text);
+    snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(options->query.by));
+    write_chart_svg(context->out,
+                    &(struct chart){&result->timeline,
+                                    options->style.title ? options->style.title : title, source,
+                                    result->summary, result->filter, &context->warnings,
+                                    .width = width});
+}
 
-    struct thinned thinned = {0};
-    struct error *err = thin(workspace, is_text ? plot_columns : DEFAULT_BUCKETS, &thinned);
-    if (!err) {
-        struct report report;
-        begin_report(&report, inquiry);
-        if (is_text)
-            write_text(&report, workspace, &thinned);
-        else
-            write_buckets(&report, &thinned);
-        err = end_report(&report, inquiry, NULL);
+/** In pixels or in columns. Whoever did not ask for text meant pixels. */
+static double width_of(const struct command_context *context)
+{
+    const struct options *options = context->options;
+    double given = options->is_format_guessed ? 0 : options->style.width;
+    if (options->format == FORMAT_SVG)
+        return given > 0 ? MAX(given, 2.0 * CHART_MARGIN_PIXELS) : DEFAULT_WIDTH;
+    return given > 0 ? given : (double)terminal_columns(context->out->file, USUAL_PICTURE_COLUMNS);
+}
+
+static size_t bucket_count_of(const struct options *options, double width)
+{
+    if (options->format == FORMAT_TEXT)
+        return (size_t)MAX(width - CHART_MARGIN_COLUMNS, FEWEST_COLUMNS);
+    if (options->bucket_count)
+        return (size_t)options->bucket_count;
+    return options->format == FORMAT_SVG ? (size_t)(width - CHART_MARGIN_PIXELS) : DEFAULT_BUCKETS;
+}
+
+static void timeline_result_deinit(struct timeline_result *result)
+{
+    timeline_deinit(&result->timeline);
+}
+
+struct error *run_timeline(struct command_context *context)
+{
+    const struct options *options = context->options;
+    double width = width_of(context);
+    CLEANUP(timeline_result_deinit) struct timeline_result result = {0};
+    TRY(analyse_only_file(context, READ_HISTORY));
+    TRY(analysis_choose_range(&context->analysis, &result.range));
+    TRY(make_timeline(&context->analysis,
+                      &(struct timeline_options){result.range, bucket_count_of(options, width),
+                                                 options->by_event},
+                      &result.timeline));
+    summarise(&result);
+    TRY(describe_filter(&options->query, &result));
+    if (options->format == FORMAT_SVG) {
+        write_picture(context, &result, width);
+        return NULL;
     }
-    timeline_deinit(&thinned.timeline);
-    return err;
-}
 
-static struct error *write_picture(struct workspace *workspace)
-{
-    const struct question *question = workspace->question;
-    double width =
-        question->width > 0 ? MAX(question->width, 2.0 * CHART_MARGIN_PIXELS) : DEFAULT_WIDTH;
-
-    struct thinned thinned = {0};
-    struct error *err = thin(workspace, (size_t)(width - CHART_MARGIN_PIXELS), &thinned);
-    if (!err) {
-        char source[ERROR_MESSAGE_SIZE], title[64];
-        snprintf(source, sizeof(source), "%s, %s", workspace->inquiry->file,
-                 device_name(thinned.stretch.replay->device).text);
-        snprintf(title, sizeof(title), "Memory over time, by %s", dimension_name(question->by));
-        write_chart_svg(workspace->inquiry->out,
-                        &(struct chart){&thinned.timeline,
-                                        question->title ? question->title : title, source,
-                                        thinned.summary, thinned.filter,
-                                        workspace->inquiry->warnings, .width = width});
-    }
-    timeline_deinit(&thinned.timeline);
-    return err;
-}
-
-struct error *answer_timeline(const struct inquiry *inquiry, const struct question *question)
-{
-    return with_workspace(inquiry, question, question->by == BY_CATEGORY, write_timeline);
-}
-
-struct error *draw_timeline(const struct inquiry *inquiry, const struct question *question)
-{
-    return with_workspace(inquiry, question, question->by == BY_CATEGORY, write_picture);
+    CLEANUP(report_deinit) struct report report = begin_report(context);
+    report.width = (size_t)width;
+    if (options->format == FORMAT_TEXT)
+        write_text(&report, options, &result);
+    else
+        write_buckets(&report, &result);
+    return end_report(context, &report);
 }

@@ -4,13 +4,19 @@
 
 #include <inttypes.h>
 
-struct judge {
+struct checker {
     const struct file_summaries *summaries;
     const struct all_series *series;
     const struct budget *budget;
     const struct baseline *baseline;
     struct checks *checks;
 };
+
+void checks_deinit(struct checks *checks)
+{
+    VEC_DEINIT(&checks->list);
+    arena_deinit(&checks->arena);
+}
 
 unsigned summary_parts_for(const struct budget *budget)
 {
@@ -21,19 +27,19 @@ unsigned summary_parts_for(const struct budget *budget)
            (limits[LIMIT_LEAKS].is_set ? SUMMARY_LEAKS : 0U);
 }
 
-static void accuse(struct check *check, const struct site *site, uint64_t bytes)
+static void blame_site(struct check *check, const struct site *site, uint64_t bytes)
 {
     if (check->blamed_count < MAX_BLAMED_SITES)
-        check->blamed_sites[check->blamed_count++] = (struct blamed_site){site, bytes};
+        check->blamed_sites[check->blamed_count++] = (struct blamed_site){*site, bytes};
 }
 
-static void accuse_largest(struct check *check, const struct sites *sites)
+static void blame_largest(struct check *check, const struct sites *sites)
 {
     for (size_t i = 0; i < sites->count; i++)
-        accuse(check, &sites->items[i], sites->items[i].bytes);
+        blame_site(check, &sites->items[i], sites->items[i].bytes);
 }
 
-static void give_up(struct check *check, enum obstacle obstacle)
+static void set_unanswered(struct check *check, enum obstacle obstacle)
 {
     check->outcome = OUTCOME_UNANSWERED;
     check->obstacle = obstacle;
@@ -44,30 +50,31 @@ static void measure(struct check *check, uint64_t actual, const struct sites *si
     check->actual = actual;
     if (actual > check->limit) {
         check->outcome = OUTCOME_BREACHED;
-        accuse_largest(check, sites);
+        blame_largest(check, sites);
     }
 }
 
-static struct error *accuse_growers(struct check *check)
+static struct error *blame_growth(struct check *check, struct arena *arena)
 {
     const struct sites *before = &check->baseline->sites,
                        *after = &check->file_device.device->peak_sites;
-    struct line_mapping mapping = {0};
-    struct changes changes = {0};
-    struct error *err = compare_sites(before, after, &mapping, &changes);
+    CLEANUP(line_mapping_deinit) struct line_mapping mapping = {0};
+    CLEANUP(changes_deinit) struct changes changes = {0};
+    TRY(compare_sites(before, after, &mapping, &changes));
 
-    for (size_t i = 0; i < changes.list.count && !err; i++) {
+    for (size_t i = 0; i < changes.list.count; i++) {
         const struct change *change = &changes.list.items[i];
-        if (change->delta > 0 && check->blame != BLAME_GROWTH) {
-            check->blame = BLAME_GROWTH;
-            check->blamed_count = 0;
-        }
-        if (change->delta > 0)
-            accuse(check, change->after, (uint64_t)change->delta);
+        if (change->delta <= 0 ||
+            (check->blame == BLAME_GROWTH && check->blamed_count == MAX_BLAMED_SITES))
+            continue;
+        check->blamed_count = check->blame == BLAME_GROWTH ? check->blamed_count : 0;
+        check->blame = BLAME_GROWTH;
+
+        struct site site = *change->after;
+        TRY(arena_copy_text(arena, site.name, &site.name));
+        blame_site(check, &site, (uint64_t)change->delta);
     }
-    VEC_DEINIT(&changes.list);
-    line_mapping_deinit(&mapping);
-    return err;
+    return NULL;
 }
 
 static uint64_t highest_allowed(uint64_t baseline, const struct limit *growth)
@@ -78,32 +85,34 @@ static uint64_t highest_allowed(uint64_t baseline, const struct limit *growth)
     return baseline + MIN(more, (uint64_t)INT64_MAX - MIN(baseline, (uint64_t)INT64_MAX));
 }
 
-static struct error *judge_growth(const struct judge *judge, struct check *check)
+static struct error *check_growth(const struct checker *checker, struct check *check)
 {
     const struct device_summary *device = check->file_device.device;
-    if (judge->baseline->is_unreadable) {
-        give_up(check, OBSTACLE_NO_BASELINE);
+    if (checker->baseline->is_unreadable) {
+        set_unanswered(check, OBSTACLE_NO_BASELINE);
         return NULL;
     }
 
     check->baseline =
-        baseline_find(judge->baseline, check->file_device.summary->file.rank, device->device);
+        baseline_find(checker->baseline, check->file_device.summary->file.rank, device->device);
     if (!check->baseline || !check->baseline->is_known) {
-        give_up(check,
-                check->baseline ? OBSTACLE_BASELINE_HAS_NO_HISTORY : OBSTACLE_NOT_IN_BASELINE);
+        set_unanswered(check, check->baseline ? OBSTACLE_BASELINE_HAS_NO_HISTORY
+                                              : OBSTACLE_NOT_IN_BASELINE);
         return NULL;
     }
 
-    check->limit = highest_allowed(check->baseline->bytes, &judge->budget->limits[LIMIT_GROWTH]);
+    check->limit = highest_allowed(check->baseline->bytes, &checker->budget->limits[LIMIT_GROWTH]);
     measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
-    return check->outcome == OUTCOME_BREACHED && check->baseline->has_sites ? accuse_growers(check)
-                                                                            : NULL;
+    return check->outcome == OUTCOME_BREACHED && check->baseline->has_sites
+               ? blame_growth(check, &checker->checks->arena)
+               : NULL;
 }
 
-static bool is_in_conclusive_series(const struct judge *judge, const struct device_summary *device)
+static bool is_in_conclusive_series(const struct checker *checker,
+                                    const struct device_summary *device)
 {
-    for (size_t i = 0; i < judge->series->list.count; i++) {
-        const struct series *series = &judge->series->list.items[i];
+    for (size_t i = 0; i < checker->series->list.count; i++) {
+        const struct series *series = &checker->series->list.items[i];
         for (size_t j = 0; series_is_conclusive(series) && j < series->points.count; j++) {
             if (series->points.items[j].device == device)
                 return true;
@@ -112,18 +121,18 @@ static bool is_in_conclusive_series(const struct judge *judge, const struct devi
     return false;
 }
 
-static void judge_leaks(struct check *check)
+static void check_leaks(struct check *check)
 {
     const struct file_summary *summary = check->file_device.summary;
     if (!check->file_device.device->step_count && check->file_device.device->event_count)
-        give_up(check, OBSTACLE_TOO_SHORT);
+        set_unanswered(check, OBSTACLE_TOO_SHORT);
 
     for (size_t i = 0; i < summary->leaks.count; i++) {
         const struct leak *leak = &summary->leaks.items[i];
         if (leak->device == check->file_device.device) {
             check->outcome = OUTCOME_BREACHED;
             check->actual++;
-            accuse(check, &leak->site, leak->site.bytes);
+            blame_site(check, &leak->site, leak->site.bytes);
         }
     }
 }
@@ -138,7 +147,7 @@ static uint64_t millionths_of(double share)
     return (uint64_t)(share * 2 * MILLION + 1) / 2;
 }
 
-static struct error *judge_device(const struct judge *judge, struct check *check)
+static struct error *check_device(const struct checker *checker, struct check *check)
 {
     const struct device_summary *device = check->file_device.device;
     switch (check->kind) {
@@ -158,62 +167,63 @@ static struct error *judge_device(const struct judge *judge, struct check *check
         measure(check, millionths_of(heap_fragmentation(&device->at_end)), &device->pinning_sites);
         break;
     case LIMIT_OOM:
-        measure(check, device->log.oom_count, &device->last_oom.holders);
+        if (device->last_oom)
+            measure(check, device->log.oom_count, &device->last_oom->holders);
         break;
     case LIMIT_LEAKS:
-        judge_leaks(check);
+        check_leaks(check);
         break;
     default:
-        return judge_growth(judge, check);
+        return check_growth(checker, check);
     }
     return NULL;
 }
 
-static struct error *add_check(const struct judge *judge, const struct check *check)
+static struct error *add_check(const struct checker *checker, const struct check *check)
 {
-    judge->checks->counts[check->outcome]++;
-    return VEC_PUSH(&judge->checks->list, *check);
+    checker->checks->counts[check->outcome]++;
+    return VEC_PUSH(&checker->checks->list, *check);
 }
 
-static struct error *check_file_device(const struct judge *judge, enum limit_kind kind,
+static struct error *check_file_device(const struct checker *checker, enum limit_kind kind,
                                        struct file_device file_device)
 {
-    struct amount limit = judge->budget->limits[kind].value;
+    struct amount limit = checker->budget->limits[kind].value;
     struct check check = {.kind = kind, .file_device = file_device};
     check.limit =
         kind == LIMIT_FRAGMENTATION ? millionths_of(amount_to_double(limit)) : limit.whole;
 
     if (!file_device.device)
-        give_up(&check, OBSTACLE_NO_MEMORY);
+        set_unanswered(&check, OBSTACLE_NO_MEMORY);
     else if (kind == LIMIT_FRAGMENTATION && !file_device.device->has_layout)
-        give_up(&check, OBSTACLE_NO_LAYOUT);
+        set_unanswered(&check, OBSTACLE_NO_LAYOUT);
     else if (needs_history(kind) && !summary_knows_past(file_device.summary, file_device.device))
-        give_up(&check, OBSTACLE_NO_HISTORY);
+        set_unanswered(&check, OBSTACLE_NO_HISTORY);
     else
-        TRY(judge_device(judge, &check));
+        TRY(check_device(checker, &check));
 
     bool is_answered_by_series = kind == LIMIT_LEAKS && check.outcome == OUTCOME_UNANSWERED &&
-                                 is_in_conclusive_series(judge, file_device.device);
-    return is_answered_by_series ? NULL : add_check(judge, &check);
+                                 is_in_conclusive_series(checker, file_device.device);
+    return is_answered_by_series ? NULL : add_check(checker, &check);
 }
 
-static struct error *check_files(const struct judge *judge, enum limit_kind kind)
+static struct error *check_files(const struct checker *checker, enum limit_kind kind)
 {
-    for (size_t i = 0; i < judge->summaries->list.count; i++) {
-        const struct file_summary *summary = &judge->summaries->list.items[i];
+    for (size_t i = 0; i < checker->summaries->list.count; i++) {
+        const struct file_summary *summary = &checker->summaries->list.items[i];
         if (!summary->devices.count)
-            TRY(check_file_device(judge, kind, (struct file_device){summary, NULL}));
+            TRY(check_file_device(checker, kind, (struct file_device){summary, NULL}));
 
         for (size_t j = 0; j < summary->devices.count; j++) {
             if (summary_counts_device(summary, &summary->devices.items[j]))
-                TRY(check_file_device(judge, kind,
+                TRY(check_file_device(checker, kind,
                                       (struct file_device){summary, &summary->devices.items[j]}));
         }
     }
     return NULL;
 }
 
-static struct error *check_series(const struct judge *judge, const struct series *series)
+static struct error *check_series(const struct checker *checker, const struct series *series)
 {
     struct file_device last = VEC_LAST(&series->points);
     if (!series_is_conclusive(series) || !summary_counts_device(last.summary, last.device))
@@ -222,14 +232,15 @@ static struct error *check_series(const struct judge *judge, const struct series
     struct check check = {
         .kind = LIMIT_LEAKS,
         .file_device = last,
-        .outcome = series->growers.count ? OUTCOME_BREACHED : OUTCOME_PASSED,
-        .actual = series->growers.count,
+        .outcome = series->growing.count ? OUTCOME_BREACHED : OUTCOME_PASSED,
+        .actual = series->growing.count,
         .checkpoint_count = series->points.count,
         .blame = BLAME_GROWTH,
     };
-    for (size_t i = 0; i < series->growers.count; i++)
-        accuse(&check, series->growers.items[i].site, grower_growth(&series->growers.items[i]));
-    return add_check(judge, &check);
+    for (size_t i = 0; i < series->growing.count; i++)
+        blame_site(&check, series->growing.items[i].site,
+                   site_growth_bytes(&series->growing.items[i]));
+    return add_check(checker, &check);
 }
 
 static size_t count_files_of_rank(const struct file_summaries *summaries, uint64_t rank)
@@ -274,13 +285,13 @@ struct error *run_checks(const struct file_summaries *summaries, const struct al
                          struct checks *ret)
 {
     *ret = (struct checks){0};
-    struct judge judge = {summaries, series, budget, baseline, ret};
+    struct checker checker = {summaries, series, budget, baseline, ret};
     for (enum limit_kind kind = 0; kind < LIMIT_COUNT; kind++) {
         if (budget->limits[kind].is_set)
-            TRY(check_files(&judge, kind));
+            TRY(check_files(&checker, kind));
     }
 
     for (size_t i = 0; budget->limits[LIMIT_LEAKS].is_set && i < series->list.count; i++)
-        TRY(check_series(&judge, &series->list.items[i]));
+        TRY(check_series(&checker, &series->list.items[i]));
     return NULL;
 }

@@ -30,7 +30,7 @@ enum obstacle {
 };
 
 struct blamed_site {
-    const struct site *site;
+    struct site site;
     uint64_t bytes; /* What it holds, pins or has gained, as the check's `blame` says. */
 };
 
@@ -60,7 +60,10 @@ struct check {
 struct checks {
     VEC(struct check) list; /* By kind, and then in the order of the files. */
     size_t counts[OUTCOME_COUNT];
+    struct arena arena;
 };
+
+void checks_deinit(struct checks *checks);
 
 /** What the summaries need for a budget. */
 unsigned summary_parts_for(const struct budget *budget);
@@ -70,7 +73,6 @@ MUST_CHECK struct error *note_missing_ranks(const struct file_summaries *summari
                                             const struct baseline *baseline,
                                             struct warnings *warnings);
 
-/** Free `ret->list` even if this fails. */
 MUST_CHECK struct error *run_checks(const struct file_summaries *summaries,
                                     const struct all_series *series, const struct budget *budget,
                                     const struct baseline *baseline, struct checks *ret);

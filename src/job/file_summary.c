@@ -3,13 +3,17 @@
 void file_summary_deinit(struct file_summary *summary)
 {
     for (size_t i = 0; i < summary->devices.count; i++) {
-        heap_usage_deinit(&summary->devices.items[i].at_end);
-        heap_usage_deinit(&summary->devices.items[i].at_peak);
+        struct device_summary *device = &summary->devices.items[i];
+        heap_usage_deinit(&device->at_end);
+        heap_usage_deinit(&device->at_peak);
+        heap_usage_deinit(&device->layout.usage);
+        heap_deinit(&device->layout.heap);
+        VEC_DEINIT(&device->streams.list);
     }
     VEC_DEINIT(&summary->devices);
+    VEC_DEINIT(&summary->ooms.list);
     VEC_DEINIT(&summary->settings);
     VEC_DEINIT(&summary->leaks);
-    heap_deinit(&summary->heap);
     arena_deinit(&summary->arena);
 }
 
@@ -36,20 +40,22 @@ bool summary_counts_device(const struct file_summary *summary, const struct devi
     return device->device != HOST_DEVICE || summary->devices.count == 1;
 }
 
-bool device_is_worse(const struct device_summary *a, const struct device_summary *b)
+bool summary_is_worse(const struct file_summary *a, const struct file_summary *b)
 {
-    if (!a->log.oom_count != !b->log.oom_count)
-        return a->log.oom_count;
-    return a->peak.of[ALLOCATED] > b->peak.of[ALLOCATED];
+    const struct device_summary *first = a->worst_device, *second = b->worst_device;
+    if (!first || !second)
+        return first;
+    if (!first->log.oom_count != !second->log.oom_count)
+        return first->log.oom_count;
+    return first->peak.of[ALLOCATED] > second->peak.of[ALLOCATED];
 }
 
-const struct device_summary *summary_worst_device(const struct file_summary *summary)
+const struct file_summary *worst_file(const struct file_summaries *summaries)
 {
-    const struct device_summary *worst = NULL;
-    for (size_t i = 0; i < summary->devices.count; i++) {
-        const struct device_summary *device = &summary->devices.items[i];
-        if (summary_counts_device(summary, device) && (!worst || device_is_worse(device, worst)))
-            worst = device;
+    const struct file_summary *worst = summaries->list.items;
+    for (size_t i = 1; i < summaries->list.count; i++) {
+        if (summary_is_worse(&summaries->list.items[i], worst))
+            worst = &summaries->list.items[i];
     }
     return worst;
 }

@@ -4,30 +4,30 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/explained_ooms.h"
 #include "analysis/heap_usage.h"
-#include "analysis/oom.h"
+#include "analysis/stack_texts.h"
 #include "model/job_file.h"
-#include "model/sites.h"
 #include "replay/log_usage.h"
-#include "stacks/stack_filter.h"
 
 /** The parts that take time or room, and so are made only when asked for. */
 enum summary_part {
     SUMMARY_PEAKS = 1 << 0,      /* `at_peak` and `peak_sites`, with notes on a partial log. */
     SUMMARY_CATEGORIES = 1 << 1, /* Those of `at_end` and `at_peak`. */
-    SUMMARY_BLAME = 1 << 2,      /* The other lists of sites, and the last OOM. */
+    SUMMARY_BLAME = 1 << 2,      /* The other lists of sites. */
     SUMMARY_LEAKS = 1 << 3,      /* The steps, the leaks, and all of `end_sites`. */
-    SUMMARY_HEAP = 1 << 4,
+    SUMMARY_STATS = 1 << 4,      /* `streams`, and `layout` but for its heap. */
+    SUMMARY_HEAP = 1 << 5,
 };
 
 struct summary_options {
     unsigned parts;
-    const struct stack_options *stacks;
     size_t site_count; /* Of each list. */
+    size_t oom_count;  /* Of each device. */
     size_t leak_count;
     bool has_older_than; /* Then the leaks are whatever is that many seconds old. */
     double older_than;
+    bool is_one_of_many; /* Then it is no error that the file lacks the query's moment. */
 };
 
 enum history {
@@ -36,10 +36,12 @@ enum history {
     HISTORY_COMPLETE,
 };
 
-struct last_oom {
-    struct oom oom;
-    struct slice site; /* Of the request; empty if it has no stack. */
-    struct sites holders;
+/** A device's segments at the query's moment, or at the end if its log has no such moment. */
+struct layout {
+    int32_t event;
+    struct moment_text moment;
+    struct heap_usage usage;
+    struct heap heap; /* Only its sizes, addresses and states mean anything. */
 };
 
 struct device_summary {
@@ -59,11 +61,13 @@ struct device_summary {
     uint64_t peak_allocated_at_most;
 
     struct heap_usage at_end, at_peak;
+    struct layout layout;
     struct log_usage log;
+    struct stream_usages streams;
     struct sites end_sites, peak_sites;
-    struct sites reserved_sites; /* When the peak of reserved bytes was fullest. */
+    struct sites reserved_sites; /* With the most allocated at the peak of reserved bytes. */
     struct sites pinning_sites;  /* By the trapped bytes that they keep at the end. */
-    struct last_oom last_oom;    /* If the log has any. */
+    const struct explained_oom *last_oom; /* One of its file's; NULL if there is none. */
 
     size_t step_count; /* 0 if the log is too short to tell. */
     bool has_annotated_steps;
@@ -76,8 +80,7 @@ struct leak {
     double age_seconds; /* Of its oldest block, as are the next two. */
     uint64_t age_events;
     bool is_older_than_log;
-    struct slice *stack; /* Its Python frames, innermost first. */
-    size_t depth;
+    struct stack_text stack; /* Its Python frames. */
 };
 
 struct named_setting {
@@ -90,6 +93,8 @@ struct file_summary {
     struct job_file file;
     enum producer producer;
     VEC(struct device_summary) devices;
+    const struct device_summary *worst_device; /* NULL if there are no devices. */
+    struct explained_ooms ooms;
     bool has_history; /* On any device but the host, which is recorded apart. */
     VEC(struct named_setting) settings;
 
@@ -97,7 +102,6 @@ struct file_summary {
     size_t suspect_count;
     uint64_t suspect_bytes;
 
-    struct heap heap; /* At the end. Its stacks mean nothing. */
     struct arena arena;
 };
 
@@ -109,10 +113,8 @@ const char *history_name(enum history history);
 bool summary_knows_past(const struct file_summary *summary, const struct device_summary *device);
 /** Whether a device counts towards budgets and ranks: the host does only if it is alone. */
 bool summary_counts_device(const struct file_summary *summary, const struct device_summary *device);
-/** By having an OOM, and then by its peak. */
-bool device_is_worse(const struct device_summary *a, const struct device_summary *b);
-/** NULL if there are no devices. */
-const struct device_summary *summary_worst_device(const struct file_summary *summary);
+/** The rule for the worst file or rank: its worst device has an OOM, or else the highest peak. */
+bool summary_is_worse(const struct file_summary *a, const struct file_summary *b);
 
 /** One device of one file. */
 struct file_device {
@@ -126,3 +128,5 @@ struct file_summaries {
 };
 
 void file_summaries_deinit(struct file_summaries *summaries);
+/** The first of the worst. There must be files. */
+const struct file_summary *worst_file(const struct file_summaries *summaries);

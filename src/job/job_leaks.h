@@ -1,6 +1,7 @@
 /* Joins what the series and the logs of a job say about leaks, site by site. */
 #pragma once
 
+#include "job/job_summary.h"
 #include "job/series.h"
 
 /** A site that grows, where it grows fastest: over a series if any shows it, else in a log. */
@@ -31,8 +32,6 @@ enum series_rule {
     SERIES_NONE,
 };
 
-/** Call job_leaks_deinit() even if this fails. */
-MUST_CHECK struct error *job_leaks_init(struct job_leaks *leaks,
-                                        const struct file_summaries *summaries,
+MUST_CHECK struct error *job_leaks_init(struct job_leaks *leaks, const struct job_summary *job,
                                         enum series_rule rule);
 void job_leaks_deinit(struct job_leaks *leaks);

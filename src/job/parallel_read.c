@@ -1,8 +1,6 @@
 #include "job/parallel_read.h"
 
 #include "base/parallel.h"
-#include "cli/messages.h"
-#include "cli/terminal.h"
 #include "read/file_list.h"
 #include "read/input.h"
 
@@ -13,206 +11,145 @@ enum {
     MOST_DEFAULT_WORKERS = 8
 };
 
-/** A warning, which stands for those of later files that differ from it only in figures. */
-struct remark {
-    struct error *warning;
-    const char *path;
-    size_t first_file, last_file, more_files;
-};
-
 struct run {
-    const struct batch *batch;
-    struct unread_files *unread;
+    const struct parallel_read *read;
+    struct read_outcome *outcome;
+    bool *has_snapshots;   /* By the number of a directory. */
     struct error *failure; /* Not of any one file. */
-    VEC(struct remark) remarks;
-    bool *has_snapshots; /* By the number of a directory. */
-    size_t read_count, skipped_count;
-    const char *last_read, *first_skipped;
 };
 
-static void drop_snapshot(struct reading *reading)
+void read_outcome_deinit(struct read_outcome *outcome)
 {
-    study_deinit(&reading->study);
-    snapshot_deinit(&reading->snapshot);
-    reading->study = (struct study){0};
-    reading->snapshot = (struct snapshot){0};
+    for (size_t i = 0; i < outcome->unread.count; i++)
+        error_destroy(outcome->unread.items[i].failure);
+    for (size_t i = 0; i < outcome->warnings.count; i++)
+        error_destroy(outcome->warnings.items[i].warning);
+    VEC_DEINIT(&outcome->unread);
+    VEC_DEINIT(&outcome->warnings);
 }
 
-void reading_destroy(struct reading *reading)
+static void drop_snapshot(struct loaded_file *file)
 {
-    if (!reading)
+    analysis_deinit(&file->analysis);
+    snapshot_deinit(&file->snapshot);
+    file->analysis = (struct analysis){0};
+    file->snapshot = (struct snapshot){0};
+}
+
+void loaded_file_destroy(struct loaded_file *file)
+{
+    if (!file)
         return;
-    drop_snapshot(reading);
-    error_destroy(reading->failure);
-    warnings_deinit(&reading->warnings);
-    baseline_deinit(&reading->saved_stats);
-    file_summary_deinit(&reading->summary);
-    profile_deinit(&reading->profile);
-    free(reading);
-}
-
-size_t common_directory_length(const struct job_files *files)
-{
-    struct slice common = slice_of(files->list.count ? files->list.items[0].path : "");
-    for (size_t i = 0; i < files->list.count; i++) {
-        size_t same = 0;
-        while (same < common.length && files->list.items[i].path[same] == common.data[same])
-            same++;
-        common.length = same;
-    }
-    return directory_length(common);
+    drop_snapshot(file);
+    error_destroy(file->failure);
+    warnings_deinit(&file->warnings);
+    baseline_deinit(&file->saved_stats);
+    file_summary_deinit(&file->summary);
+    profile_deinit(&file->profile);
+    free(file);
 }
 
 /** A file in a directory that holds no memory, such as "[]", is taken for no snapshot. */
-static bool is_vacuous(const struct reading *reading)
+static bool is_empty_json(const struct loaded_file *file)
 {
-    return reading->file.found_in && !is_named_like_pickle(reading->file.path) &&
-           !reading->snapshot.heap.segments.count && !reading->snapshot.log.devices.count &&
-           !reading->saved_stats.peaks.count;
+    return file->file.found_in && !is_named_like_pickle(file->file.path) &&
+           !file->snapshot.heap.segments.count && !file->snapshot.log.devices.count &&
+           !file->saved_stats.peaks.count;
 }
 
-static struct error *read_file(const struct batch *batch, struct reading *reading)
+static struct error *load(const struct parallel_read *read, struct loaded_file *file)
 {
-    struct read_options options =
-        task_read_options(batch->task, batch->depth, batch->files->list.count == 1);
-    options.saved_stats = batch->takes_saved_stats ? &reading->saved_stats : NULL;
-    TRY(input_read_snapshot(reading->file.path, &options, &reading->snapshot, &reading->warnings));
-    if (is_vacuous(reading))
+    struct read_options options = read->read;
+    options.saved_stats = read->takes_saved_stats ? &file->saved_stats : NULL;
+    TRY(input_read_snapshot(file->file.path, &options, &file->snapshot, &file->warnings));
+    if (is_empty_json(file))
         return error_create(ERROR_FOREIGN, "there is no memory in it");
-    TRY(task_note_user_code(batch->task, &reading->snapshot, &reading->warnings));
-    return batch->work ? batch->work(batch, reading) : NULL;
+
+    TRY(analysis_init(&file->analysis, &file->snapshot, read->query, &file->warnings));
+    return read->work ? read->work(read->context, file) : NULL;
 }
 
 static void *work(void *context, size_t index)
 {
-    const struct batch *batch = ((const struct run *)context)->batch;
-    struct reading *reading = calloc(1, sizeof(*reading));
-    if (!reading)
+    const struct parallel_read *read = ((const struct run *)context)->read;
+    struct loaded_file *file = calloc(1, sizeof(*file));
+    if (!file)
         return NULL;
 
-    reading->file = batch->files->list.items[index];
-    reading->failure = read_file(batch, reading);
-    if (reading->failure || !batch->keeps_snapshots)
-        drop_snapshot(reading);
-    return reading;
+    file->file = read->files->list.items[index];
+    file->failure = load(read, file);
+    if (file->failure || !read->keeps_snapshots)
+        drop_snapshot(file);
+    return file;
 }
 
-/** Takes `*warning` over, unless an earlier file had its like. */
-static struct error *add_remark(struct run *run, size_t file, struct error **warning)
+/** Takes `*warning` over, unless an earlier file had one like it. */
+static struct error *add_warning(struct read_outcome *outcome, size_t file, struct error **warning)
 {
-    for (size_t i = 0; i < run->remarks.count; i++) {
-        struct remark *remark = &run->remarks.items[i];
-        if (remark->first_file != file &&
-            compare_without_numbers(remark->warning->cause, (*warning)->cause) == 0) {
-            remark->more_files += remark->last_file != file;
-            remark->last_file = file;
+    for (size_t i = 0; i < outcome->warnings.count; i++) {
+        struct file_warning *known = &outcome->warnings.items[i];
+        if (known->first_file != file &&
+            compare_without_numbers(known->warning->cause, (*warning)->cause) == 0) {
+            known->more_files += known->last_file != file;
+            known->last_file = file;
             return NULL;
         }
     }
 
-    TRY(VEC_PUSH(&run->remarks, (struct remark){*warning, run->batch->files->list.items[file].path,
-                                                file, file, 0}));
+    TRY(VEC_PUSH(&outcome->warnings, (struct file_warning){*warning, file, file, 0}));
     *warning = NULL;
     return NULL;
 }
 
-static struct error *accept(struct run *run, size_t index, struct reading **reading)
+static struct error *accept_file(struct run *run, size_t index, struct loaded_file **loaded)
 {
     /* Running out of memory is no fault of the file, so an answer without it would mislead. */
-    struct error *failure = *reading ? (*reading)->failure : NULL;
-    if (!*reading || (failure && failure->kind == ERROR_NO_MEMORY))
+    struct error *failure = *loaded ? (*loaded)->failure : NULL;
+    if (!*loaded || (failure && failure->kind == ERROR_NO_MEMORY))
         return error_no_memory();
 
-    const struct job_file *file = &run->batch->files->list.items[index];
-    if (failure && is_bystander(file, failure)) {
-        run->first_skipped = run->skipped_count++ ? run->first_skipped : file->path;
+    struct read_outcome *outcome = run->outcome;
+    const struct job_file *file = &run->read->files->list.items[index];
+    if (failure && is_other_file(file, failure)) {
+        outcome->first_skipped = outcome->skipped_count++ ? outcome->first_skipped : file->path;
         return NULL;
     }
     run->has_snapshots[file->found_in] = true;
     if (failure) {
-        TRY(VEC_PUSH(&run->unread->list, (struct unread_file){file->path, failure}));
-        (*reading)->failure = NULL;
+        TRY(VEC_PUSH(&outcome->unread, (struct unread_file){file->path, failure}));
+        (*loaded)->failure = NULL;
         return NULL;
     }
 
-    TRY(check_is_not_output(run->batch->task->request, file->path));
-    run->read_count++;
-    run->last_read = file->path;
-    for (size_t i = 0; i < (*reading)->warnings.list.count; i++)
-        TRY(add_remark(run, index, &(*reading)->warnings.list.items[i]));
-    return run->batch->gather(run->batch, reading);
+    TRY(check_is_not_output(run->read->output, file->path));
+    outcome->read_count++;
+    outcome->last_read = file->path;
+    for (size_t i = 0; i < (*loaded)->warnings.list.count; i++)
+        TRY(add_warning(outcome, index, &(*loaded)->warnings.list.items[i]));
+    warnings_deinit(&(*loaded)->warnings);
+    return run->read->gather(run->read->context, loaded);
 }
 
 static void collect(void *context, size_t index, void *result)
 {
     struct run *run = context;
-    struct reading *reading = result;
-    size_t count = run->batch->files->list.count;
+    struct loaded_file *file = result;
     if (!run->failure)
-        run->failure = accept(run, index, &reading);
-    reading_destroy(reading);
-    if (count > 1 && !run->batch->task->request->quiet && isatty(STDERR_FILENO))
-        progress_show_files(index + 1, count);
-}
-
-/** If the job is of one file, its messages begin with that. Otherwise each names its own. */
-static struct error *pass_on_remarks(struct run *run)
-{
-    struct task *task = run->batch->task;
-    bool is_alone =
-        run->batch->files == &task->files && run->read_count + run->unread->list.count == 1;
-    if (is_alone)
-        task->file = file_name(run->last_read);
-
-    for (size_t i = 0; i < run->remarks.count; i++) {
-        struct remark *remark = &run->remarks.items[i];
-        char name[ERROR_PART_SIZE * 10];
-        snprintf(name, sizeof(name), remark->more_files ? "%s, and %zu more like it" : "%s",
-                 file_name(remark->path), remark->more_files);
-        struct error *warning =
-            is_alone ? remark->warning : error_copy_with_file(remark->warning, name);
-        remark->warning = is_alone ? NULL : remark->warning;
-        TRY(warnings_add(&task->warnings, warning));
-    }
-    return NULL;
-}
-
-static void note_skipped(const struct run *run)
-{
-    struct error *note = error_create(
-        ERROR_NOTE, "skipped %zu file%s that %s", run->skipped_count, plural(run->skipped_count),
-        run->skipped_count == 1 ? "is no snapshot" : "are no snapshots");
-    print_warning(run->batch->task->request, NULL,
-                  error_advise(note, "to see why, name one, such as %.300s", run->first_skipped));
-    error_destroy(note);
-}
-
-/** If the task cannot go on, the last failure is its error. */
-static struct error *report_unread_files(const struct run *run)
-{
-    struct task *task = run->batch->task;
-    size_t count = run->unread->list.count;
-    bool is_fatal = run->batch->needs_all || (!run->read_count && !run->batch->needs_none);
-
-    for (size_t i = 0; i + is_fatal < count; i++)
-        print_error(file_name(run->unread->list.items[i].path), run->unread->list.items[i].failure);
-    task->status = count ? STATUS_FAILED : task->status;
-    if (!count || !is_fatal)
-        return NULL;
-
-    struct unread_file last = run->unread->list.items[--run->unread->list.count];
-    task->file = file_name(last.path);
-    return last.failure;
+        run->failure = accept_file(run, index, &file);
+    loaded_file_destroy(file);
+    if (run->read->progress)
+        run->read->progress(index + 1, run->read->files->list.count);
 }
 
 /** A node whose directory is empty must not drop out of a job unnoticed. */
-static struct error *list_empty_directories(struct run *run)
+static struct error *list_empty_directories(const struct run *run)
 {
-    const struct job_files *files = run->batch->files;
-    TRY(VEC_RESERVE(&run->unread->list, files->directories.count));
+    const struct job_files *files = run->read->files;
+    struct read_outcome *outcome = run->outcome;
+    TRY(VEC_RESERVE(&outcome->unread, files->directories.count));
     for (size_t i = 0; i < files->directories.count; i++) {
         if (!run->has_snapshots[i + 1])
-            run->unread->list.items[run->unread->list.count++] = (struct unread_file){
+            outcome->unread.items[outcome->unread.count++] = (struct unread_file){
                 files->directories.items[i],
                 error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
                              "write one with " DUMP_CALL)};
@@ -220,38 +157,15 @@ static struct error *list_empty_directories(struct run *run)
     return NULL;
 }
 
-static struct error *conclude(struct run *run)
+struct error *read_in_parallel(const struct parallel_read *read, struct read_outcome *ret)
 {
-    TRY(run->failure);
-    if (run->skipped_count)
-        note_skipped(run);
-    TRY(list_empty_directories(run));
-    TRY(report_unread_files(run));
-    return run->read_count ? pass_on_remarks(run) : NULL;
-}
+    AUTO_FREE bool *has_snapshots = NULL;
+    TRY(ALLOCATE(&has_snapshots, read->files->directories.count + 1));
 
-static size_t worker_count(const struct options *request)
-{
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    return request->workers ? (size_t)request->workers
-                            : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
-}
-
-struct error *run_batch(const struct batch *batch, struct unread_files *ret)
-{
-    struct run run = {batch, ret,
-                      .has_snapshots = calloc(batch->files->directories.count + 1, sizeof(bool))};
-    if (!run.has_snapshots)
-        return error_no_memory();
-
-    run_tasks(&(struct tasks){batch->files->list.count, worker_count(batch->task->request), &run,
-                              work, collect});
-    progress_end();
-
-    struct error *err = conclude(&run);
-    for (size_t i = 0; i < run.remarks.count; i++)
-        error_destroy(run.remarks.items[i].warning);
-    VEC_DEINIT(&run.remarks);
-    free(run.has_snapshots);
-    return err;
+    size_t workers =
+        read->workers ? read->workers : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
+    struct run run = {read, ret, has_snapshots, NULL};
+    run_tasks(&(struct tasks){read->files->list.count, workers, &run, work, collect});
+    return run.failure ? run.failure : list_empty_directories(&run);
 }

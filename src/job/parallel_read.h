@@ -1,21 +1,22 @@
 /*
- * Reads many files on several threads. A worker boils each snapshot down, and the results are
- * gathered in the order of the files, so the output does not depend on the number of workers.
+ * Reads and analyses many files on several threads. The results are gathered in the order of the
+ * files, so the output does not depend on the number of workers.
  */
 #pragma once
 
-#include "commands/context.h"
-#include "model/baseline.h"
+#include "job/file_summary.h"
+#include "read/read.h"
 
-/** One file, from when a worker takes it up. A step uses the devices that it needs. */
-struct reading {
+/** One file, from when a worker takes it up. */
+struct loaded_file {
     struct job_file file;
     struct error *failure;
-    struct warnings warnings;
+    struct warnings warnings; /* The analysis's notes too. Empty again when it is gathered. */
     struct snapshot snapshot;
+    struct analysis analysis;
     struct baseline saved_stats;
 
-    struct study study;
+    /* For work() to fill. */
     struct file_summary summary;
     struct profile profile;
     struct totals totals;
@@ -23,29 +24,49 @@ struct reading {
 };
 
 /** NULL is harmless. */
-void reading_destroy(struct reading *reading);
+void loaded_file_destroy(struct loaded_file *file);
 
-struct batch {
-    struct task *task;
+struct parallel_read {
     const struct job_files *files;
-    enum read_depth depth;
+    const struct query *query;
+    struct read_options read;
+    size_t workers;     /* 0 for the default. */
+    const char *output; /* The path of the command's output, which must not be read; or NULL. */
     bool takes_saved_stats;
-    bool keeps_snapshots; /* Otherwise a snapshot and its study end with work(). */
-    bool needs_all;       /* Otherwise an unreadable file only spoils the exit status. */
-    bool needs_none;      /* There is something to write even if no file can be read. */
+    bool keeps_snapshots; /* Otherwise a snapshot and its analysis end with work(). */
     void *context;
 
     /** Runs beside other calls of itself. May be NULL. */
-    struct error *(*work)(const struct batch *batch, struct reading *reading);
-    /** Gets each good reading in order, and may keep it by setting `*reading` to NULL. */
-    struct error *(*gather)(const struct batch *batch, struct reading **reading);
+    struct error *(*work)(void *context, struct loaded_file *file);
+    /** Gets each good file in order, and may keep it by setting `*file` to NULL. */
+    struct error *(*gather)(void *context, struct loaded_file **file);
+    /** Is told of each file that is done. May be NULL. */
+    void (*progress)(size_t done, size_t count);
 };
 
-/**
- * Names the files that could not be read, and lists them in `ret`; it is an error if that is all of
- * them. Adds the others' warnings to the task's. Free `ret` even if this fails.
- */
-MUST_CHECK struct error *run_batch(const struct batch *batch, struct unread_files *ret);
+struct unread_file {
+    const char *path;
+    struct error *failure;
+};
 
-/** The length of the directory that all the files are in, with its last '/'. */
-size_t common_directory_length(const struct job_files *files);
+/** A warning, which stands for those of later files that differ from it only in figures. */
+struct file_warning {
+    struct error *warning;
+    size_t first_file, last_file, more_files;
+};
+
+/** What became of the files. Zeroed, it is empty. */
+struct read_outcome {
+    VEC(struct unread_file) unread; /* With each named directory that has no snapshot. */
+    VEC(struct file_warning) warnings;
+    size_t read_count;
+    const char *last_read;
+    size_t skipped_count; /* Of files in a directory that are no snapshots. */
+    const char *first_skipped;
+};
+
+void read_outcome_deinit(struct read_outcome *outcome);
+
+/** A file that cannot be read is no error here: `ret` lists it. */
+MUST_CHECK struct error *read_in_parallel(const struct parallel_read *read,
+                                          struct read_outcome *ret);

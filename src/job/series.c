@@ -1,5 +1,7 @@
 #include "job/series.h"
 
+#include "analysis/diff/site_names.h"
+
 enum {
     DIP_DIVISOR = 4, /* A dip may give back this part of what a site has gained. */
     COMPARED_SITES = 100,
@@ -25,13 +27,21 @@ struct trend {
 struct trends {
     struct intern_table names;
     VEC(struct trend) list;
+    struct arena arena; /* For one checkpoint at a time. */
 };
+
+static void trends_deinit(struct trends *trends)
+{
+    intern_deinit(&trends->names);
+    VEC_DEINIT(&trends->list);
+    arena_deinit(&trends->arena);
+}
 
 void all_series_deinit(struct all_series *all)
 {
     for (size_t i = 0; i < all->list.count; i++) {
         VEC_DEINIT(&all->list.items[i].points);
-        VEC_DEINIT(&all->list.items[i].growers);
+        VEC_DEINIT(&all->list.items[i].growing);
     }
     VEC_DEINIT(&all->list);
 }
@@ -60,42 +70,48 @@ static bool grows_throughout(const struct trend *trend, size_t intervals)
     return !trend->has_fallen && is_frequent && intervals - trend->last_rise <= trend->widest_gap;
 }
 
-static struct error *judge_site(struct series *series, const struct site *site,
-                                const struct trend *trend)
+static struct error *examine_site(struct series *series, const struct site *site,
+                                  const struct trend *trend)
 {
-    struct grower grower = {site, trend->first_bytes};
+    struct site_growth growth = {site, trend->first_bytes};
     if (site->bytes > trend->first_bytes &&
-        (!series->most_grown.site || grower_growth(&grower) > grower_growth(&series->most_grown)))
-        series->most_grown = grower;
-    return grows_throughout(trend, series->points.count - 1) ? VEC_PUSH(&series->growers, grower)
+        (!series->most_grown.site ||
+         site_growth_bytes(&growth) > site_growth_bytes(&series->most_grown)))
+        series->most_grown = growth;
+    return grows_throughout(trend, series->points.count - 1) ? VEC_PUSH(&series->growing, growth)
                                                              : NULL;
 }
 
-static struct error *follow_sites(struct series *series, struct trends *trends)
+static struct error *follow_sites(struct series *series)
 {
+    CLEANUP(trends_deinit) struct trends trends = {0};
     size_t last = series->points.count - 1;
-    for (size_t point = 0; point <= last; point++) {
-        const struct sites *sites = &series->points.items[point].device->end_sites;
-        for (size_t i = 0; i < sites->count; i++) {
-            const struct site *site = &sites->items[i];
-            uint32_t id;
-            TRY(intern(&trends->names, site->name, &id));
-            if (id >= trends->list.count)
-                TRY(VEC_PUSH(&trends->list, (struct trend){0}));
+    const struct sites *last_sites = &series->points.items[last].device->end_sites;
 
-            struct trend *trend = &trends->list.items[id];
-            follow(trend, point, site->bytes);
+    for (size_t point = 0; point <= last; point++) {
+        struct sites sites = series->points.items[point].device->end_sites;
+        arena_reset(&trends.arena);
+        if (point < last)
+            TRY(rename_sites_like(&sites, last_sites, &trends.arena, &sites));
+
+        for (size_t i = 0; i < sites.count; i++) {
+            uint32_t id;
+            TRY(intern(&trends.names, sites.items[i].name, &id));
+            if (id >= trends.list.count)
+                TRY(VEC_PUSH(&trends.list, (struct trend){0}));
+
+            follow(&trends.list.items[id], point, sites.items[i].bytes);
             if (point == last)
-                TRY(judge_site(series, site, trend));
+                TRY(examine_site(series, &sites.items[i], &trends.list.items[id]));
         }
     }
     return NULL;
 }
 
-static int compare_growers(const void *left, const void *right)
+static int compare_growths(const void *left, const void *right)
 {
-    const struct grower *a = left, *b = right;
-    int order = COMPARE(grower_growth(b), grower_growth(a));
+    const struct site_growth *a = left, *b = right;
+    int order = COMPARE(site_growth_bytes(b), site_growth_bytes(a));
     return order ? order : slice_compare(a->site->name, b->site->name);
 }
 
@@ -130,12 +146,9 @@ static struct error *add_series(struct all_series *all, struct point *points, si
                                     (double)first->file_device.device->last_time_us) /
                                        1e6);
 
-    struct trends trends = {0};
-    struct error *err = follow_sites(series, &trends);
-    intern_deinit(&trends.names);
-    VEC_DEINIT(&trends.list);
-    VEC_SORT(&series->growers, compare_growers);
-    return err;
+    TRY(follow_sites(series));
+    VEC_SORT(&series->growing, compare_growths);
+    return NULL;
 }
 
 static int compare_owners(const struct point *a, const struct point *b)
@@ -205,7 +218,7 @@ static bool share_a_line(const struct sites *a, const struct sites *b)
 }
 
 /** Files that neither their names nor their code tie together are of different programs. */
-static bool are_strangers(const struct point *a, const struct point *b)
+static bool are_different_programs(const struct point *a, const struct point *b)
 {
     const struct sites *first = &a->file_device.device->end_sites,
                        *next = &b->file_device.device->end_sites;
@@ -232,7 +245,7 @@ static struct error *add_owner(struct all_series *all, struct point *points, siz
 static struct error *add_programs(struct all_series *all, struct point *points, size_t count)
 {
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && !are_strangers(&points[end - 1], &points[end]))
+        while (end < count && !are_different_programs(&points[end - 1], &points[end]))
             end++;
         TRY(add_owner(all, points + first, end - first));
     }
@@ -257,11 +270,8 @@ struct error *find_series(const struct file_summaries *summaries, bool ignores_r
                           struct all_series *ret)
 {
     *ret = (struct all_series){0};
-    struct points points = {0};
-    struct error *err = list_points(summaries, ignores_ranks, &points);
-    if (!err)
-        err = visit_runs(ret, points.list.items, points.list.count, compare_owners,
-                         ignores_ranks ? add_owner : add_programs);
-    VEC_DEINIT(&points.list);
-    return err;
+    AUTO_FREE struct points points = {0};
+    TRY(list_points(summaries, ignores_ranks, &points));
+    return visit_runs(ret, points.list.items, points.list.count, compare_owners,
+                      ignores_ranks ? add_owner : add_programs);
 }

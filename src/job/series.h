@@ -7,18 +7,18 @@ enum {
     FEWEST_CHECKPOINTS = 3 /* Between two, a leak looks like warming up. */
 };
 
-struct grower {
+struct site_growth {
     const struct site *site; /* In the last checkpoint. */
     uint64_t first_bytes;
 };
 
 struct series {
-    VEC(struct file_device) points; /* Two or more, oldest first. */
-    VEC(struct grower) growers;     /* The most growth first. */
-    struct grower most_grown;       /* Steadily or not. Its site is NULL if none grew. */
-    bool has_steps;                 /* Otherwise each checkpoint counts as one step. */
-    uint64_t steps;                 /* From the first to the last, as is the next. */
-    double seconds;                 /* 0 if unknown. */
+    VEC(struct file_device) points;  /* Two or more, oldest first. */
+    VEC(struct site_growth) growing; /* The most growth first. */
+    struct site_growth most_grown;   /* Steadily or not. Its site is NULL if none grew. */
+    bool has_steps;                  /* Otherwise each checkpoint counts as one step. */
+    uint64_t steps;                  /* From the first to the last, as is the next. */
+    double seconds;                  /* 0 if unknown. */
 };
 
 struct all_series {
@@ -27,7 +27,7 @@ struct all_series {
 
 /**
  * `ret` borrows the summaries, which need SUMMARY_LEAKS. With `ignores_ranks`, all files are of one
- * rank. Call all_series_deinit() even if this fails.
+ * rank.
  */
 MUST_CHECK struct error *find_series(const struct file_summaries *summaries, bool ignores_ranks,
                                      struct all_series *ret);
@@ -49,7 +49,7 @@ static inline int64_t series_growth(const struct series *series)
                           series_allocated(series, series->points.count - 1));
 }
 
-static inline uint64_t grower_growth(const struct grower *grower)
+static inline uint64_t site_growth_bytes(const struct site_growth *growth)
 {
-    return grower->site->bytes - grower->first_bytes;
+    return growth->site->bytes - growth->first_bytes;
 }

@@ -3,7 +3,7 @@
 void spread_deinit(struct spread *spread)
 {
     VEC_DEINIT(&spread->devices);
-    VEC_DEINIT(&spread->excess.list);
+    changes_deinit(&spread->excess);
 }
 
 static struct error *add_file_device(struct spread *spread, struct intern_table *ranks,
@@ -53,14 +53,12 @@ struct error *find_spread(const struct file_summaries *summaries, struct spread 
     }
     ret->is_by_rank = ret->is_by_rank && !has_one_rank;
 
-    struct intern_table ranks = {0};
-    struct error *err = add_devices(ret, &ranks, summaries);
-    intern_deinit(&ranks);
-    if (err || !ret->devices.count)
-        return err;
+    CLEANUP(intern_deinit) struct intern_table ranks = {0};
+    TRY(add_devices(ret, &ranks, summaries));
+    if (!ret->devices.count)
+        return NULL;
 
     VEC_SORT(&ret->devices, compare_devices);
-    return find_changes(&spread_median(ret)->device->peak_sites,
-                        &ret->devices.items[0].device->peak_sites, &(struct line_mapping){0},
-                        &ret->excess);
+    return compare_sites(&spread_median(ret)->device->peak_sites,
+                         &ret->devices.items[0].device->peak_sites, NULL, &ret->excess);
 }

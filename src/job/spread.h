@@ -11,8 +11,7 @@ struct spread {
     struct changes excess; /* What the highest holds at its peak, against the median. */
 };
 
-/** `ret` borrows the summaries, which need SUMMARY_PEAKS. Call spread_deinit() even if this fails.
- */
+/** `ret` borrows the summaries, which need SUMMARY_PEAKS. */
 MUST_CHECK struct error *find_spread(const struct file_summaries *summaries, struct spread *ret);
 void spread_deinit(struct spread *spread);
 

@@ -4,78 +4,67 @@
 #include "analysis/ranking.h"
 #include "job/summarize_leaks.h"
 #include "replay/log_notes.h"
-#include "replay/moment.h"
-#include "replay/seek.h"
 
 struct summarizer {
     struct file_summary *summary;
-    struct study *study;
+    struct analysis *analysis;
     const struct summary_options *options;
-    struct warnings *warnings;
-    struct attribution attribution;
-    struct seeker seeker;
 };
 
-typedef struct error *ranking_filler(struct ranking *, const struct heap *,
-                                     const struct selection *);
-
-static struct error *list_sites(struct summarizer *summarizer, ranking_filler *fill,
-                                const struct heap *heap, size_t most, struct sites *ret)
+static struct error *add_sites(const struct summarizer *summarizer, struct analysed_device *device,
+                               struct device_summary *ret)
 {
-    struct ranking ranking = {.attribution = &summarizer->attribution};
-    struct selection device = {.has_device = true, .device = summarizer->seeker.replay->device};
-    struct error *err = fill(&ranking, heap, &device);
-    if (!err)
-        err = ranking_to_sites(&ranking, most, &summarizer->summary->arena, ret);
-    ranking_deinit(&ranking);
-    return err;
-}
-
-/** Moves to `event`, or to the end if there is no log, and lists what is allocated then. */
-static struct error *visit(struct summarizer *summarizer, int32_t event, const struct heap **heap,
-                           struct sites *ret)
-{
-    TRY(seek_heap(&summarizer->seeker, summarizer->seeker.replay->event_count ? event : 0, heap));
-    return list_sites(summarizer, ranking_add_heap, *heap, summarizer->options->site_count, ret);
-}
-
-static struct error *add_last_oom(struct summarizer *summarizer, struct last_oom *ret)
-{
-    const struct replay *replay = summarizer->seeker.replay;
-    int32_t event = last_oom(replay);
-    const struct heap *heap;
-    TRY(visit(summarizer, event, &heap, &ret->holders));
-    ret->oom = oom_explain(replay, event, heap);
-
-    uint32_t stack = replay->events[event].stack;
-    struct attributed owner;
-    TRY(attribute(&summarizer->attribution, (struct owner){.stack = stack}, &owner));
-    return arena_copy_text(
-        &summarizer->summary->arena,
-        stack ? attribution_text(&summarizer->attribution, owner.name) : slice_of(""), &ret->site);
-}
-
-static struct error *add_parts(struct summarizer *summarizer, struct device_summary *device)
-{
-    const struct replay *replay = summarizer->seeker.replay;
-    const struct heap *end = &replay->snapshot->heap, *heap;
+    struct analysis *analysis = summarizer->analysis;
+    struct arena *arena = &summarizer->summary->arena;
     unsigned parts = summarizer->options->parts;
-    size_t site_count = summarizer->options->site_count;
+    size_t most = summarizer->options->site_count;
 
-    TRY(heap_usage_init(&device->at_end, end, replay->device));
+    struct heap_view view;
+    TRY(view_device_heap(analysis, device, device->replay.event_count, &view));
+    TRY(heap_usage_init(&ret->at_end, &view));
     if (parts & (SUMMARY_BLAME | SUMMARY_LEAKS))
-        TRY(list_sites(summarizer, ranking_add_heap, end,
-                       parts & SUMMARY_LEAKS ? SIZE_MAX : site_count, &device->end_sites));
-    if (parts & SUMMARY_PEAKS) {
-        TRY(visit(summarizer, replay->peak_event[ALLOCATED], &heap, &device->peak_sites));
-        TRY(heap_usage_init(&device->at_peak, heap, replay->device));
+        TRY(rank_blocks(analysis, &view, parts & SUMMARY_LEAKS ? SIZE_MAX : most, arena,
+                        &ret->end_sites));
+
+    if (parts & SUMMARY_BLAME) {
+        TRY(rank_pins(analysis, &view, most, arena, &ret->pinning_sites));
+        TRY(view_device_heap(analysis, device, device->replay.fullest_event, &view));
+        TRY(rank_blocks(analysis, &view, most, arena, &ret->reserved_sites));
     }
-    if (!(parts & SUMMARY_BLAME))
+    if (!(parts & SUMMARY_PEAKS))
         return NULL;
 
-    TRY(list_sites(summarizer, ranking_add_pins, end, site_count, &device->pinning_sites));
-    TRY(visit(summarizer, replay->fullest_event, &heap, &device->reserved_sites));
-    return device->log.oom_count ? add_last_oom(summarizer, &device->last_oom) : NULL;
+    TRY(view_device_heap(analysis, device, device->replay.peak_event[ALLOCATED], &view));
+    TRY(heap_usage_init(&ret->at_peak, &view));
+    return rank_blocks(analysis, &view, most, arena, &ret->peak_sites);
+}
+
+/** One device or rank without an OOM must not keep the others from being shown at theirs. */
+static struct error *view_layout(const struct summarizer *summarizer,
+                                 struct analysed_device *device, struct heap_view *ret)
+{
+    struct analysis *analysis = summarizer->analysis;
+    struct error *err = view_device_at_query(analysis, device, ret);
+    if (!err || err->kind == ERROR_NO_MEMORY ||
+        (!summarizer->options->is_one_of_many && device == analysis_worst_device(analysis)))
+        return err;
+
+    error_destroy(err);
+    struct error *note = error_create(ERROR_NOTE, "the log of %s does not have the moment of --at",
+                                      device_name(device->replay.device).text);
+    TRY(warnings_add(analysis->notes, error_advise(note, "its free memory is shown at the end")));
+    return view_device_heap(analysis, device, device->replay.event_count, ret);
+}
+
+static struct error *add_layout(const struct summarizer *summarizer, struct analysed_device *device,
+                                struct layout *ret)
+{
+    struct heap_view view;
+    TRY(view_layout(summarizer, device, &view));
+    ret->event = view.event;
+    stpcpy(ret->moment.text, view_moment(&view));
+    TRY(heap_usage_init(&ret->usage, &view));
+    return summarizer->options->parts & SUMMARY_HEAP ? heap_copy(view.heap, &ret->heap) : NULL;
 }
 
 static struct device_summary figures_of(const struct replay *replay)
@@ -101,38 +90,45 @@ static struct device_summary figures_of(const struct replay *replay)
     };
 }
 
-static struct error *note_if_idle(struct summarizer *summarizer,
-                                  const struct device_summary *device)
+static struct error *note_limits(const struct summarizer *summarizer, const struct replay *replay,
+                                 const struct device_summary *device)
 {
+    struct warnings *notes = summarizer->analysis->notes;
+    if (!(summarizer->options->parts & SUMMARY_PEAKS))
+        return warn_of_contradictions(replay, notes);
+
+    TRY(note_limits_of_log(replay, notes));
     if (device->event_count || !summary_knows_past(summarizer->summary, device))
         return NULL;
     struct error *note = error_create(ERROR_NOTE, "%s has no events, though another device has",
                                       device_name(device->device).text);
-    return warnings_add(summarizer->warnings,
-                        error_advise(note, "its final figures are taken as its peaks"));
+    return warnings_add(notes, error_advise(note, "its final figures are taken as its peaks"));
 }
 
-static struct error *add_device(struct summarizer *summarizer, const struct replay *replay)
+static struct error *add_device(const struct summarizer *summarizer, struct analysed_device *device)
 {
     struct file_summary *summary = summarizer->summary;
+    const struct replay *replay = &device->replay;
     TRY(VEC_PUSH(&summary->devices, figures_of(replay)));
-    struct device_summary *device = &VEC_LAST(&summary->devices);
+    struct device_summary *added = &VEC_LAST(&summary->devices);
 
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        device->peak_event[counter] = replay->peak_event[counter];
+        added->peak_event[counter] = replay->peak_event[counter];
         TRY(arena_copy_text(&summary->arena,
                             slice_of(describe_event(replay, replay->peak_event[counter]).text),
-                            &device->peak_moment[counter]));
+                            &added->peak_moment[counter]));
+    }
+    for (size_t i = 0; i < summary->ooms.list.count; i++) {
+        if (summary->ooms.list.items[i].device == replay->device)
+            added->last_oom = &summary->ooms.list.items[i];
     }
 
-    TRY(summarizer->options->parts & SUMMARY_PEAKS
-            ? note_limits_of_log(replay, summarizer->warnings)
-            : warn_of_contradictions(replay, summarizer->warnings));
-    if (summarizer->options->parts & SUMMARY_PEAKS)
-        TRY(note_if_idle(summarizer, device));
-    seeker_deinit(&summarizer->seeker);
-    summarizer->seeker = (struct seeker){.replay = replay};
-    return add_parts(summarizer, device);
+    TRY(note_limits(summarizer, replay, added));
+    TRY(add_sites(summarizer, device, added));
+    if (!(summarizer->options->parts & SUMMARY_STATS))
+        return NULL;
+    TRY(find_stream_usages(replay, &added->streams));
+    return add_layout(summarizer, device, &added->layout);
 }
 
 static struct error *add_settings(struct file_summary *summary, const struct snapshot *snapshot)
@@ -148,48 +144,31 @@ static struct error *add_settings(struct file_summary *summary, const struct sna
     return NULL;
 }
 
-static struct error *copy_heap(const struct heap *heap, struct heap *ret)
+struct error *summarize_file(struct file_summary *summary, struct analysis *analysis,
+                             const struct summary_options *options)
 {
-    for (size_t i = 0; i < heap->segments.count; i++)
-        TRY(VEC_PUSH(&ret->segments, heap->segments.items[i]));
-    for (size_t i = 0; i < heap->blocks.count; i++)
-        TRY(VEC_PUSH(&ret->blocks, heap->blocks.items[i]));
-    for (size_t i = 0; i < heap->history.count; i++)
-        TRY(VEC_PUSH(&ret->history, heap->history.items[i]));
-    return NULL;
-}
-
-static struct error *fill(struct summarizer *summarizer)
-{
-    const struct summary_options *options = summarizer->options;
-    struct file_summary *summary = summarizer->summary;
-    struct study *study = summarizer->study;
-
-    summary->producer = study->snapshot->producer;
+    const struct snapshot *snapshot = analysis->snapshot;
+    summary->producer = snapshot->producer;
+    for (size_t i = 0; i < snapshot->log.devices.count; i++)
+        summary->has_history |= snapshot->log.devices.items[i].device != HOST_DEVICE;
     if (options->parts & SUMMARY_HEAP)
-        TRY(require_layout(study->snapshot, "--map"));
-    TRY(attribution_init(&summarizer->attribution, &study->snapshot->stacks, options->stacks,
-                         BY_SITE));
+        TRY(require_layout(snapshot, "--map"));
+
+    TRY(analysis_replay(analysis));
     if (options->parts & SUMMARY_CATEGORIES)
-        TRY(study_categorize(study, &options->stacks->rules));
+        TRY(analysis_categorize(analysis));
+    if (options->oom_count)
+        TRY(explain_ooms(analysis, options->oom_count, options->site_count, &summary->arena,
+                         &summary->ooms));
 
-    for (size_t i = 0; i < study->snapshot->log.devices.count; i++)
-        summary->has_history |= study->snapshot->log.devices.items[i].device != HOST_DEVICE;
-    for (size_t i = 0; i < study->replays.count; i++)
-        TRY(add_device(summarizer, &study->replays.items[i]));
+    for (size_t i = 0; i < analysis->devices.count; i++)
+        TRY(add_device(&(struct summarizer){summary, analysis, options},
+                       &analysis->devices.items[i]));
+    if (summary->devices.count)
+        summary->worst_device =
+            &summary->devices.items[analysis_worst_device(analysis) - analysis->devices.items];
+
     if (options->parts & SUMMARY_LEAKS)
-        TRY(summarize_leaks(summary, study, &summarizer->attribution, options));
-    if (options->parts & SUMMARY_HEAP)
-        TRY(copy_heap(&study->snapshot->heap, &summary->heap));
-    return add_settings(summary, study->snapshot);
-}
-
-struct error *summarize_file(struct file_summary *summary, struct study *study,
-                             const struct summary_options *options, struct warnings *warnings)
-{
-    struct summarizer summarizer = {summary, study, options, .warnings = warnings};
-    struct error *err = fill(&summarizer);
-    seeker_deinit(&summarizer.seeker);
-    attribution_deinit(&summarizer.attribution);
-    return err;
+        TRY(summarize_leaks(summary, analysis, options));
+    return add_settings(summary, snapshot);
 }

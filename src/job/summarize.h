@@ -1,9 +1,8 @@
-/* Boils a snapshot down to its summary. */
+/* Makes the summary of a snapshot. */
 #pragma once
 
 #include "job/file_summary.h"
 
-/** Fills all but `file`. Call file_summary_deinit() even if this fails. */
-MUST_CHECK struct error *summarize_file(struct file_summary *summary, struct study *study,
-                                        const struct summary_options *options,
-                                        struct warnings *warnings);
+/** Fills all but `file`. The summary has a device for each of the analysis's, in the same order. */
+MUST_CHECK struct error *summarize_file(struct file_summary *summary, struct analysis *analysis,
+                                        const struct summary_options *options);

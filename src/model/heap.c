@@ -1,5 +1,6 @@
 #include "model/heap.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 void heap_deinit(struct heap *heap)
@@ -7,6 +8,13 @@ void heap_deinit(struct heap *heap)
     VEC_DEINIT(&heap->segments);
     VEC_DEINIT(&heap->blocks);
     VEC_DEINIT(&heap->history);
+}
+
+struct error *heap_copy(const struct heap *heap, struct heap *ret)
+{
+    TRY(VEC_APPEND(&ret->segments, &heap->segments));
+    TRY(VEC_APPEND(&ret->blocks, &heap->blocks));
+    return VEC_APPEND(&ret->history, &heap->history);
 }
 
 struct error *heap_open_stand_in(struct heap *heap, int32_t device)
@@ -44,6 +52,13 @@ struct number_text device_name(int32_t device)
     struct number_text name = {"the host"};
     if (device != HOST_DEVICE)
         snprintf(name.text, sizeof(name.text), "device %d", (int)device);
+    return name;
+}
+
+struct number_text pool_name(const uint64_t pool[2])
+{
+    struct number_text name;
+    snprintf(name.text, sizeof(name.text), "%" PRIu64 "_%" PRIu64, pool[0], pool[1]);
     return name;
 }
 

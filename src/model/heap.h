@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/allocation.h"
 #include "model/category.h"
 #include "model/stack_table.h"
 
@@ -11,17 +12,9 @@ enum {
     HOST_DEVICE = -1
 };
 
-/* The sizes that the allocator works with. */
-enum {
-    MIN_BLOCK = 512,
-    SMALL_LIMIT = 1 << 20, /* The largest small request, and the least that a large block sheds. */
-    SMALL_SEGMENT = 2 << 20,
-    LARGE_SEGMENT = 20 << 20,
-};
-
 #define NO_STATE_NAME UINT32_MAX
 
-enum block_state {
+enum __attribute__((packed)) block_state {
     BLOCK_ALLOCATED,
     BLOCK_PENDING_FREE, /* Released by the program, but another stream may still use it. */
     BLOCK_INACTIVE,
@@ -46,10 +39,8 @@ struct block {
     enum block_state state;
     bool has_requested_size;
     bool has_history;
-
-    /* Only a replay knows these. */
-    uint8_t category;   /* An enum category. */
     bool is_before_log; /* Its origin is lost, and `stack` is where it was freed, if anything. */
+    const struct allocation *allocation; /* Of a live block, once its device has been replayed. */
 };
 
 struct segment {
@@ -59,6 +50,7 @@ struct segment {
     size_t first_block; /* A range of the heap's `blocks`. */
     size_t block_count;
     int32_t device;
+    uint32_t stack; /* Of the request that made it; EMPTY_STACK if unknown. */
     bool is_expandable;
     bool is_small; /* It serves requests of up to 1 MiB. */
     bool is_bare;  /* It has no type and no counters, like those that a profiler invents. */
@@ -79,6 +71,8 @@ struct totals {
 };
 
 void heap_deinit(struct heap *heap);
+/** `ret` must be empty. */
+MUST_CHECK struct error *heap_copy(const struct heap *heap, struct heap *ret);
 
 /* These three make a stand-in segment: open it, add its live blocks, and close it. */
 MUST_CHECK struct error *heap_open_stand_in(struct heap *heap, int32_t device);
@@ -92,11 +86,25 @@ static inline const struct block *heap_block(const struct heap *heap, const stru
     return &heap->blocks.items[segment->first_block + index];
 }
 
+static inline enum category block_category(const struct block *block)
+{
+    return block->allocation ? block->allocation->category : CATEGORY_UNKNOWN;
+}
+
+/** It must have blocks, and real addresses. */
+static inline uint64_t segment_size(const struct heap *heap, const struct segment *segment)
+{
+    const struct block *last = heap_block(heap, segment, segment->block_count - 1);
+    return last->address + last->size - segment->address.bits;
+}
+
 /** What the owner of a live block asked for, in any generation. */
 uint64_t heap_requested_size(const struct heap *heap, const struct block *block);
 
 /** "device 1" or "the host". */
 struct number_text device_name(int32_t device);
+/** "0_1" */
+struct number_text pool_name(const uint64_t pool[2]);
 /** False if `number` is neither a device's nor HOST_DEVICE. */
 bool device_from_integer(struct integer number, int32_t *ret);
 enum block_state block_state_from_name(struct slice name);

@@ -39,3 +39,11 @@ int compare_without_numbers(const char *a, const char *b)
 {
     return compare_paths(slice_of(a), slice_of(b), false);
 }
+
+size_t common_directory_length(const struct job_files *files)
+{
+    struct slice common = slice_of(files->list.count ? files->list.items[0].path : "");
+    for (size_t i = 0; i < files->list.count; i++)
+        common = slice_common_start(common, slice_of(files->list.items[i].path));
+    return directory_length(common);
+}

@@ -27,6 +27,9 @@ static inline void job_files_deinit(struct job_files *files)
     arena_deinit(&files->paths);
 }
 
+/** The length of the directory that all the files are in, with its last '/'. */
+size_t common_directory_length(const struct job_files *files);
+
 /** `path` may be NULL. */
 static inline bool is_standard_input(const char *path)
 {

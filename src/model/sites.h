@@ -28,7 +28,7 @@ struct site {
 struct sites {
     struct site *items; /* Largest first. */
     size_t count;
-    uint64_t total;
+    uint64_t total, total_blocks;
 
     /* Those that were too small to be kept. */
     uint64_t other, other_blocks;

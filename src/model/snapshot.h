@@ -48,7 +48,6 @@ struct snapshot {
     struct activity activity; /* Only if the reader was asked for that, and then nothing else. */
 };
 
-/** Call snapshot_deinit() even if this fails. */
 MUST_CHECK struct error *snapshot_init(struct snapshot *snapshot);
 void snapshot_deinit(struct snapshot *snapshot);
 

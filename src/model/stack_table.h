@@ -35,7 +35,6 @@ struct stack_table {
     uint64_t long_name_total; /* Over all frames. */
 };
 
-/** Call stack_table_deinit() even if this fails. */
 MUST_CHECK struct error *stack_table_init(struct stack_table *table);
 void stack_table_deinit(struct stack_table *table);
 

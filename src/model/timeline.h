@@ -1,4 +1,4 @@
-/* Allocated and reserved bytes over a stretch of one device's log, thinned to a fixed size. */
+/* Allocated and reserved bytes over a range of one device's log, in a fixed number of buckets. */
 #pragma once
 
 #include "base/slice.h"
@@ -14,7 +14,7 @@ struct bucket {
     int32_t first_event; /* Above `last_event` if it has no events. */
     int32_t last_event;
 
-    /* The state at its highest allocated bytes, so that thinning loses no peak. */
+    /* The state at its highest allocated bytes, so that no peak is lost. */
     int32_t peak_event;
     uint64_t peak_allocated;
     uint64_t series[MAX_SERIES];

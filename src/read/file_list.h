@@ -6,7 +6,7 @@
 /**
  * Directories are searched recursively, without hidden entries and without following links to
  * other directories. Paths that differ only in their numbers are put in order of step, rank and
- * number; the others stay as they were given. Call job_files_deinit() even if this fails.
+ * number; the others stay as they were given.
  */
 MUST_CHECK struct error *list_files(const char *const *paths, size_t count, struct job_files *ret);
 
@@ -16,5 +16,5 @@ struct job_file job_file_named(const char *path);
 /** Whether the name ends in .pickle or .pkl, perhaps compressed. */
 bool is_named_like_pickle(const char *path);
 
-/** Whether a file that failed with `failure` was only lying about in a directory. */
-bool is_bystander(const struct job_file *file, const struct error *failure);
+/** Whether a file that failed with `failure` is some other file of a directory, to be skipped. */
+bool is_other_file(const struct job_file *file, const struct error *failure);

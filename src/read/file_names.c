@@ -78,7 +78,7 @@ bool is_named_like_pickle(const char *path)
     return slice_any(slice_ends_with, slice_of(path), ENDINGS);
 }
 
-bool is_bystander(const struct job_file *file, const struct error *failure)
+bool is_other_file(const struct job_file *file, const struct error *failure)
 {
     static const char *const DUMP_WORDS[] = {"snapshot", "memory", NULL};
     static const char *const ENCODINGS[] = {".json", ".msgpack", NULL};

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct error *input_open(const char *path, int *ret)
@@ -17,19 +18,30 @@ struct error *input_open(const char *path, int *ret)
                         number == EACCES ? "permissions" : "name");
 }
 
-void input_close(int fd)
+void input_close(const int *fd)
 {
-    if (fd != STDIN_FILENO)
-        close(fd);
+    if (*fd > STDIN_FILENO)
+        close(*fd);
 }
 
 struct error *input_read_snapshot(const char *path, const struct read_options *options,
                                   struct snapshot *snapshot, struct warnings *warnings)
 {
-    int fd;
+    CLEANUP(input_close) int fd = -1;
     TRY(snapshot_init(snapshot));
     TRY(input_open(path, &fd));
-    struct error *err = read_snapshot(fd, options, snapshot, warnings);
-    input_close(fd);
-    return err;
+    return read_snapshot(fd, options, snapshot, warnings);
+}
+
+struct error *check_is_not_output(const char *output, const char *path)
+{
+    struct stat in, out;
+    if (!path || !output || stat(output, &out) != 0 || !S_ISREG(out.st_mode))
+        return NULL;
+
+    int status = is_standard_input(path) ? fstat(STDIN_FILENO, &in) : stat(path, &in);
+    if (status != 0 || in.st_dev != out.st_dev || in.st_ino != out.st_ino)
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE, "the output would replace the input"),
+                        "choose another name");
 }

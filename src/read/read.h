@@ -9,10 +9,10 @@
 #include "model/rules.h"
 #include "model/snapshot.h"
 
-/** How much of a snapshot a question needs. Each includes the ones before. */
+/** How much of a snapshot a query needs. Each includes the ones before. */
 enum read_depth {
-    READ_SALVAGE,  /* Like the next, but a pickle cut short after its segments only warns. */
-    READ_SEGMENTS, /* The host's may be left out, unless there are no others. */
+    READ_SEGMENTS_IF_CUT, /* Like the next, but a pickle cut short after its segments only warns. */
+    READ_SEGMENTS,        /* The host's may be left out, unless there are no others. */
     READ_HOST,
     READ_HISTORY,
     READ_ACTIVITY, /* Unlike the others: only that, and only of a profiler's trace. */
@@ -44,5 +44,5 @@ MUST_CHECK struct error *read_folded(int fd, const struct read_options *options,
 /** Adds the contents of a --rules file to `rules`. */
 MUST_CHECK struct error *read_rules(int fd, struct rules *rules);
 
-/** Fills a zeroed budget from a --budget file. Free its baseline even if this fails. */
+/** Fills a zeroed budget from a --budget file. The caller frees its baseline. */
 MUST_CHECK struct error *read_budget(int fd, struct budget *budget);

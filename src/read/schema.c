@@ -1,5 +1,6 @@
 #include "read/schema.h"
 
+#include "allocator/sizing.h"
 #include "base/bounds.h"
 
 #include <inttypes.h>
@@ -152,10 +153,12 @@ static void describe_segment(struct schema *schema, const struct fields *fields,
     segment->is_small =
         has_type
             ? slice_is(snapshot_string(schema->snapshot, fields->of[KEY_SEGMENT_TYPE]->id), "small")
-            : size == SMALL_SEGMENT;
+            : size == granule_size(true);
     segment->is_expandable =
         fields_hold(fields, KEY_IS_EXPANDABLE, VALUE_BOOL) && fields->of[KEY_IS_EXPANDABLE]->bits;
     segment->is_bare = !has_type && !fields->of[KEY_ALLOCATED_SIZE];
+    if (fields_hold(fields, KEY_FRAMES, VALUE_STACK))
+        segment->stack = fields->of[KEY_FRAMES]->id;
 
     uint64_t address = segment->address.bits;
     for (size_t i = 0; i < segment->block_count; i++) {

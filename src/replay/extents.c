@@ -2,7 +2,6 @@
  * The allocator gives a request the low end of a free block, and free neighbours are always merged.
  * So the room up to the next active block was that free block, which tells whether it was split.
  */
-#include "allocator/sizing.h"
 #include "replay/occupancy.h"
 #include "replay/passes.h"
 #include "replay/segments.h"
@@ -11,7 +10,7 @@ struct sweep {
     struct replay *replay;
     struct sizing sizing;
     struct occupancy occupancy;
-    struct range_set ranges;
+    struct range_set *ranges; /* At `event`, and so in the end the replay's `end_ranges`. */
     struct segment_history history;
     int32_t event;
     /* By rank: a final block with no alloc event that is not in place, plus one. */
@@ -30,12 +29,12 @@ static size_t rank_of(const struct sweep *sweep, const struct allocation *alloca
 
 static struct error *change_ranges(struct sweep *sweep, struct range range, bool is_added)
 {
-    TRY(is_added ? range_set_add(&sweep->ranges, range)
-                 : range_set_remove(&sweep->ranges, range.start, range.end));
+    TRY(is_added ? range_set_add(sweep->ranges, range)
+                 : range_set_remove(sweep->ranges, range.start, range.end));
     if (sweep->event == LOG_START)
         return range_set_add(&sweep->replay->start_ranges, range);
     return VEC_PUSH(&sweep->replay->changes,
-                    (struct range_change){sweep->event, is_added, range, sweep->ranges.bytes});
+                    (struct range_change){sweep->event, is_added, range, sweep->ranges->bytes});
 }
 
 static struct error *vacate(struct sweep *sweep, uint32_t index)
@@ -46,7 +45,7 @@ static struct error *vacate(struct sweep *sweep, uint32_t index)
         return NULL;
 
     allocation->owns_range = false;
-    const struct range *range = range_set_find(&sweep->ranges, allocation->address);
+    const struct range *range = range_set_find(sweep->ranges, allocation->address);
     return range && range->is_made_up ? change_ranges(sweep, *range, false) : NULL;
 }
 
@@ -66,22 +65,22 @@ static void make_wait(struct sweep *sweep, uint32_t index)
     sweep->waiting[rank_of(sweep, allocation)] = index + 1;
 }
 
-/** Ends an allocation whose memory turns out to be in other hands. */
+/** Ends an allocation whose memory another block or a segment event turns out to use. */
 static struct error *evict(struct sweep *sweep, uint32_t index)
 {
-    struct allocation *victim = allocation_at(sweep, index);
-    if (!victim->is_logged && victim->block != NO_INDEX) {
+    struct allocation *allocation = allocation_at(sweep, index);
+    if (!allocation->is_logged && allocation->block != NO_INDEX) {
         make_wait(sweep, index);
-    } else if (victim->done > sweep->event) {
+    } else if (allocation->done > sweep->event) {
         replay_contradict(sweep->replay, MAX(sweep->event, 0),
                           "two blocks overlap, or one outlasts its segment");
 
-        if (victim->born == LOG_START) {
+        if (allocation->born == LOG_START) {
             /* Only its free said that it was older than the log. It cannot be. */
-            victim->born = victim->released = victim->done = sweep->replay->event_count;
+            allocation->born = allocation->released = allocation->done = sweep->replay->event_count;
         } else {
-            victim->released = MIN(victim->released, sweep->event);
-            victim->done = sweep->event;
+            allocation->released = MIN(allocation->released, sweep->event);
+            allocation->done = sweep->event;
         }
     }
     return vacate(sweep, index);
@@ -123,7 +122,7 @@ static struct error *make_up_range(struct sweep *sweep, struct allocation *alloc
     allocation->owns_range = true;
 
     struct range range = {allocation->address, allocation->address + size, allocation->stream,
-                          .is_small = size <= SMALL_LIMIT, .is_made_up = true};
+                          .is_small = is_small_request(size), .is_made_up = true};
     return change_ranges(sweep, range, true);
 }
 
@@ -136,7 +135,7 @@ static void size_block(struct sweep *sweep, struct allocation *allocation,
     uint64_t room = MIN(range ? range->end : UINT64_MAX, above ? above->address : UINT64_MAX) -
                     allocation->address;
     uint64_t rounded = MIN(sizing_round(&sweep->sizing, allocation->requested), room);
-    uint64_t slack = range ? sizing_slack(&sweep->sizing, range, rounded) : 0;
+    uint64_t slack = range ? sizing_slack(&sweep->sizing, range->is_expandable, rounded) : 0;
 
     bool is_unsplit = room - rounded <= slack;
     allocation->size = is_unsplit ? room : rounded;
@@ -165,12 +164,14 @@ static struct error *occupy(struct sweep *sweep, uint32_t index)
 static struct error *place(struct sweep *sweep, uint32_t index)
 {
     struct allocation *allocation = allocation_at(sweep, index);
-    const struct range *range = range_set_find(&sweep->ranges, allocation->address);
+    const struct range *range = range_set_find(sweep->ranges, allocation->address);
     if (range && range->end - allocation->address < least_size(allocation))
         range = NULL;
 
     if (allocation->block == NO_INDEX)
         size_block(sweep, allocation, range);
+    if (range && (range->pool[0] || range->pool[1]))
+        TRY(intern_repeated(&sweep->replay->pools, KEY_OF(range->pool), &allocation->pool));
     return range ? NULL
                  : make_up_range(sweep, allocation,
                                  MIN(allocation->size, UINT64_MAX - allocation->address));
@@ -189,7 +190,7 @@ static struct error *place_older_blocks(struct sweep *sweep)
         const struct allocation *allocation = allocation_at(sweep, i);
         if (!is_active_at(allocation, LOG_START))
             continue;
-        if (allocation->block != NO_INDEX && !range_set_find(&sweep->ranges, allocation->address))
+        if (allocation->block != NO_INDEX && !range_set_find(sweep->ranges, allocation->address))
             make_wait(sweep, i);
         else
             TRY(occupy(sweep, i));
@@ -235,40 +236,35 @@ static struct error *apply_event(struct sweep *sweep)
         return apply_segment_event(sweep, action);
 
     uint32_t index = replay->allocation_of_event[sweep->event];
-    const struct allocation *subject = allocation_at(sweep, index);
-    if (subject && subject->done == sweep->event)
+    const struct allocation *allocation = allocation_at(sweep, index);
+    if (allocation && allocation->done == sweep->event)
         return vacate(sweep, index);
-    if (!subject || subject->born != sweep->event)
+    if (!allocation || allocation->born != sweep->event)
         return NULL;
 
     TRY(occupy(sweep, index));
     return place(sweep, index);
 }
 
-static struct error *run_sweep(struct sweep *sweep, const struct intern_table *addresses)
+static void sweep_deinit(struct sweep *sweep)
 {
-    struct replay *replay = sweep->replay;
-    TRY(occupancy_init(&sweep->occupancy, addresses));
-    sweep->waiting = calloc(sweep->occupancy.count + 1, sizeof(*sweep->waiting));
-    if (!sweep->waiting)
-        return error_no_memory();
-    TRY(undo_segment_events(replay, &sweep->history));
-    TRY(range_set_copy(&replay->start_ranges, &sweep->ranges));
-
-    TRY(place_older_blocks(sweep));
-    for (sweep->event = replay->first_real_event; sweep->event < replay->event_count;
-         sweep->event++)
-        TRY(apply_event(sweep));
-    return NULL;
+    occupancy_deinit(&sweep->occupancy);
+    free(sweep->waiting);
+    VEC_DEINIT(&sweep->history.ranges);
 }
 
 struct error *find_extents(struct replay *replay, const struct intern_table *addresses)
 {
-    struct sweep sweep = {.replay = replay, .sizing = sizing_of(replay), .event = LOG_START};
-    struct error *err = run_sweep(&sweep, addresses);
-    occupancy_deinit(&sweep.occupancy);
-    free(sweep.waiting);
-    range_set_deinit(&sweep.ranges);
-    VEC_DEINIT(&sweep.history.ranges);
-    return err;
+    CLEANUP(sweep_deinit)
+    struct sweep sweep = {replay, find_sizing(replay), .ranges = &replay->end_ranges,
+                          .event = LOG_START};
+    TRY(occupancy_init(&sweep.occupancy, addresses));
+    TRY(ALLOCATE(&sweep.waiting, sweep.occupancy.count));
+    TRY(undo_segment_events(replay, &sweep.history));
+    TRY(range_set_copy(&replay->start_ranges, sweep.ranges));
+
+    TRY(place_older_blocks(&sweep));
+    for (sweep.event = replay->first_real_event; sweep.event < replay->event_count; sweep.event++)
+        TRY(apply_event(&sweep));
+    return NULL;
 }

@@ -50,7 +50,7 @@ static bool is_open(const struct allocation *allocation)
     return allocation && allocation->done == NEVER;
 }
 
-/** Ends an allocation whose address is found to be in other hands at `event`. */
+/** Ends an allocation whose address is used again at `event`. */
 static void close_unseen(struct pairing *pairing, struct allocation *allocation, int32_t event)
 {
     if (!is_open(allocation))
@@ -74,7 +74,7 @@ static struct allocation allocation_of(const struct replay *replay, int32_t inde
         .born = index,
         .released = NEVER,
         .done = NEVER,
-        .stack = event->stack,
+        .stack = event->action == ACTION_ALLOC ? event->stack : EMPTY_STACK,
         .block = NO_INDEX,
         .slot = slot,
         .is_logged = event->action == ACTION_ALLOC,
@@ -84,26 +84,27 @@ static struct allocation allocation_of(const struct replay *replay, int32_t inde
 }
 
 /** A free without an alloc is of memory older than the log, unless the address had another use. */
-static struct allocation orphan_of(struct pairing *pairing, int32_t index, uint32_t slot,
-                                   bool is_address_used)
+static struct allocation unlogged_allocation_of(struct pairing *pairing, int32_t index,
+                                                uint32_t slot, bool is_address_used)
 {
-    struct allocation orphan = allocation_of(pairing->replay, index, slot);
-    orphan.is_before_log = true;
+    struct allocation allocation = allocation_of(pairing->replay, index, slot);
+    allocation.is_before_log = true;
     if (is_address_used)
         replay_contradict(pairing->replay, index, "a block is freed that was never allocated");
     else
-        orphan.born = LOG_START;
+        allocation.born = LOG_START;
 
-    orphan.released = index;
+    allocation.released = index;
+    allocation.freed_stack = pairing->replay->events[index].stack;
     if (pairing->replay->events[index].action == ACTION_FREE_COMPLETED) {
-        orphan.done = index;
+        allocation.done = index;
         if (!pairing->lacks_requests) {
             /* A late completion has the stack of some unrelated call. */
-            orphan.released = orphan.born;
-            orphan.stack = EMPTY_STACK;
+            allocation.released = allocation.born;
+            allocation.freed_stack = EMPTY_STACK;
         }
     }
-    return orphan;
+    return allocation;
 }
 
 static struct error *pair_event(struct pairing *pairing, int32_t index)
@@ -115,15 +116,19 @@ static struct error *pair_event(struct pairing *pairing, int32_t index)
     TRY(find_slot(pairing, replay->events[index].address, &slot, &latest));
 
     if (action == ACTION_FREE_COMPLETED && is_open(latest)) {
+        if (latest->released == NEVER && pairing->lacks_requests)
+            latest->freed_stack = replay->events[index].stack;
         latest->released = MIN(latest->released, index);
         latest->done = index;
     } else if (action == ACTION_FREE_REQUESTED && is_open(latest) && latest->released == NEVER) {
         latest->released = index;
+        latest->freed_stack = replay->events[index].stack;
     } else {
         close_unseen(pairing, latest, index);
-        TRY(add_allocation(pairing, action == ACTION_ALLOC
-                                        ? allocation_of(replay, index, slot)
-                                        : orphan_of(pairing, index, slot, latest != NULL)));
+        TRY(add_allocation(pairing,
+                           action == ACTION_ALLOC
+                               ? allocation_of(replay, index, slot)
+                               : unlogged_allocation_of(pairing, index, slot, latest != NULL)));
     }
     replay->allocation_of_event[index] = pairing->latest.items[slot];
     return NULL;
@@ -160,7 +165,7 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
     latest->block = (uint32_t)(segment->first_block + index);
     latest->size = block->size;
     latest->requested = heap_requested_size(heap, block);
-    if (block->stack != EMPTY_STACK && (latest->is_before_log || latest->stack == EMPTY_STACK)) {
+    if (block->stack != EMPTY_STACK && latest->stack == EMPTY_STACK) {
         latest->stack = block->stack;
         latest->is_before_log = false;
     }
@@ -197,29 +202,23 @@ static void check_leftovers(struct pairing *pairing)
     }
 }
 
-static struct error *pair_all(struct pairing *pairing)
+static void pairing_deinit(struct pairing *pairing)
 {
-    struct replay *replay = pairing->replay;
-    replay->allocation_of_event =
-        malloc(((size_t)replay->event_count + 1) * sizeof(*replay->allocation_of_event));
-    if (!replay->allocation_of_event)
-        return error_no_memory();
-
-    find_missing_actions(pairing);
-    for (int32_t i = 0; i < replay->event_count; i++) {
-        replay->allocation_of_event[i] = NO_INDEX;
-        if (i >= replay->first_real_event && replay->events[i].action <= ACTION_FREE_COMPLETED)
-            TRY(pair_event(pairing, i));
-    }
-    TRY(pair_final_blocks(pairing));
-    check_leftovers(pairing);
-    return NULL;
+    VEC_DEINIT(&pairing->latest);
 }
 
 struct error *find_lifetimes(struct replay *replay, struct intern_table *ret)
 {
-    struct pairing pairing = {.replay = replay, .addresses = ret};
-    struct error *err = pair_all(&pairing);
-    VEC_DEINIT(&pairing.latest);
-    return err;
+    CLEANUP(pairing_deinit) struct pairing pairing = {.replay = replay, .addresses = ret};
+    TRY(ALLOCATE(&replay->allocation_of_event, (size_t)replay->event_count));
+
+    find_missing_actions(&pairing);
+    for (int32_t i = 0; i < replay->event_count; i++) {
+        replay->allocation_of_event[i] = NO_INDEX;
+        if (i >= replay->first_real_event && replay->events[i].action <= ACTION_FREE_COMPLETED)
+            TRY(pair_event(&pairing, i));
+    }
+    TRY(pair_final_blocks(&pairing));
+    check_leftovers(&pairing);
+    return NULL;
 }

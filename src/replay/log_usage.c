@@ -53,3 +53,102 @@ struct log_usage log_usage_of(const struct replay *replay)
     }
     return usage;
 }
+
+struct stream_counter {
+    const struct replay *replay;
+    struct stream_usage *usages; /* Their `end` is the running total. */
+    uint32_t *usage_of;          /* By allocation. */
+    const struct replay_cursor *cursor;
+};
+
+static void raise_peak(struct stream_usage *usage, int32_t event)
+{
+    if (usage->end > usage->peak) {
+        usage->peak = usage->end;
+        usage->peak_event = event;
+    }
+}
+
+static void count_in_stream(void *context, uint32_t index, bool is_joining)
+{
+    const struct stream_counter *counter = context;
+    struct stream_usage *usage = &counter->usages[counter->usage_of[index]];
+    uint64_t size = counter->replay->allocations.items[index].size;
+    usage->end += is_joining ? size : 0 - size;
+    raise_peak(usage, counter->cursor->event);
+}
+
+/** Adds each stream, with what it holds at the start of the log. */
+static struct error *list_streams(const struct replay *replay, uint32_t *usage_of,
+                                  struct stream_usages *ret)
+{
+    CLEANUP(intern_deinit) struct intern_table streams = {0};
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        TRY(intern_repeated(&streams, KEY_OF(allocation->stream), &usage_of[i]));
+        if (usage_of[i] >= ret->list.count)
+            TRY(VEC_PUSH(&ret->list,
+                         (struct stream_usage){allocation->stream, .peak_event = LOG_START}));
+
+        struct stream_usage *usage = &ret->list.items[usage_of[i]];
+        if (allocation->born == LOG_START && allocation->released > LOG_START)
+            usage->peak = usage->end += allocation->size;
+    }
+    return NULL;
+}
+
+static int compare_stream_usages(const void *left, const void *right)
+{
+    const struct stream_usage *a = left, *b = right;
+    return a->peak != b->peak ? COMPARE(b->peak, a->peak) : COMPARE(a->stream, b->stream);
+}
+
+static bool has_one_stream(const struct replay *replay)
+{
+    for (size_t i = 1; i < replay->allocations.count; i++) {
+        if (replay->allocations.items[i].stream != replay->allocations.items[0].stream)
+            return false;
+    }
+    return replay->allocations.count;
+}
+
+static struct error *measure_streams(const struct replay *replay, struct stream_usages *ret)
+{
+    if (has_one_stream(replay))
+        return VEC_PUSH(&ret->list,
+                        (struct stream_usage){replay->allocations.items[0].stream,
+                                              replay->end.of[ALLOCATED], replay->peak.of[ALLOCATED],
+                                              .peak_event = replay->peak_event[ALLOCATED]});
+
+    AUTO_FREE uint32_t *usage_of = NULL;
+    TRY(ALLOCATE(&usage_of, replay->allocations.count));
+    TRY(list_streams(replay, usage_of, ret));
+
+    struct replay_cursor cursor = replay_begin(replay);
+    cursor.observe = count_in_stream;
+    cursor.context = &(struct stream_counter){replay, ret->list.items, usage_of, &cursor};
+    while (replay_advance(&cursor))
+        continue;
+
+    /* The final heap has the last word, as it does for the device. */
+    for (size_t i = 0; i < ret->list.count; i++)
+        ret->list.items[i].end = 0;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        struct stream_usage *usage = &ret->list.items[usage_of[i]];
+        if (allocation->block != NO_INDEX &&
+            replay->snapshot->heap.blocks.items[allocation->block].state == BLOCK_ALLOCATED)
+            usage->end += allocation->size;
+        raise_peak(usage, replay->event_count);
+    }
+    return NULL;
+}
+
+struct error *find_stream_usages(const struct replay *replay, struct stream_usages *ret)
+{
+    TRY(measure_streams(replay, ret));
+    for (size_t i = 0; i < ret->list.count; i++)
+        ret->list.items[i].peak_moment = describe_event(replay, ret->list.items[i].peak_event);
+    VEC_SORT(&ret->list, compare_stream_usages);
+    return NULL;
+}

@@ -1,7 +1,7 @@
 /* What one device's log did. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/moment.h"
 
 enum {
     HISTOGRAM_BINS = 14
@@ -26,3 +26,18 @@ struct log_usage {
 };
 
 struct log_usage log_usage_of(const struct replay *replay);
+
+/** The allocated bytes of one stream. */
+struct stream_usage {
+    uint64_t stream;
+    uint64_t end, peak;
+    int32_t peak_event; /* The first at which the peak is reached. */
+    struct moment_text peak_moment;
+};
+
+struct stream_usages {
+    VEC(struct stream_usage) list; /* The highest peak first. */
+};
+
+/** The caller frees `ret->list`. */
+MUST_CHECK struct error *find_stream_usages(const struct replay *replay, struct stream_usages *ret);

@@ -19,7 +19,7 @@ struct occupancy {
     uint64_t *levels[OCCUPANCY_LEVELS];
 };
 
-/** `slots` has the addresses. Call occupancy_deinit() even if this fails. */
+/** `slots` has the addresses. */
 MUST_CHECK struct error *occupancy_init(struct occupancy *occupancy,
                                         const struct intern_table *slots);
 void occupancy_deinit(struct occupancy *occupancy);

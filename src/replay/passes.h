@@ -1,10 +1,12 @@
 /* The passes of replay_init(), in order. */
 #pragma once
 
+#include "allocator/sizing.h"
 #include "replay/replay.h"
 
 /** Pairs allocs with frees and with the final blocks. `ret` is the address of each slot. */
 MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct intern_table *ret);
+struct sizing find_sizing(const struct replay *replay);
 /** Works out the reserved ranges and the size of each block, and settles overlaps. */
 MUST_CHECK struct error *find_extents(struct replay *replay, const struct intern_table *addresses);
 

@@ -10,10 +10,9 @@ void range_set_deinit(struct range_set *set)
 
 struct error *range_set_copy(const struct range_set *set, struct range_set *ret)
 {
-    for (size_t i = 0; i < set->ranges.count; i++)
-        TRY(VEC_PUSH(&ret->ranges, set->ranges.items[i]));
+    ret->ranges.count = 0;
     ret->bytes = set->bytes;
-    return NULL;
+    return VEC_APPEND(&ret->ranges, &set->ranges);
 }
 
 static size_t first_ending_after(const struct range_set *set, uint64_t address)

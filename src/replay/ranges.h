@@ -9,6 +9,7 @@ struct range {
     uint64_t start, end;
     uint64_t stream;
     uint64_t pool[2];
+    uint32_t stack; /* Of the request that made it, or that last made it grow. */
     bool is_expandable;
     bool is_small;
     bool is_made_up; /* Around a block for which the log has no segment. */
@@ -20,7 +21,7 @@ struct range_set {
 };
 
 void range_set_deinit(struct range_set *set);
-/** `ret` must be empty. */
+/** Replaces the contents of `ret`. */
 MUST_CHECK struct error *range_set_copy(const struct range_set *set, struct range_set *ret);
 
 /** The range that holds `address`, or NULL. It is valid until the set changes. */

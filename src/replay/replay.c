@@ -7,7 +7,9 @@ void replay_deinit(struct replay *replay)
     VEC_DEINIT(&replay->allocations);
     free(replay->allocation_of_event);
     VEC_DEINIT(&replay->corrections);
+    intern_deinit(&replay->pools);
     range_set_deinit(&replay->start_ranges);
+    range_set_deinit(&replay->end_ranges);
     VEC_DEINIT(&replay->changes);
 }
 
@@ -111,7 +113,7 @@ bool replay_advance(struct replay_cursor *cursor)
     return true;
 }
 
-static void find_trace(struct replay *replay)
+static void find_events(struct replay *replay)
 {
     const struct event_log *log = &replay->snapshot->log;
     for (size_t i = 0; i < log->devices.count; i++) {
@@ -260,17 +262,17 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
 {
     *replay = (struct replay){
         .snapshot = snapshot, .device = device, .has_layout = snapshot_has_layout(snapshot)};
-    find_trace(replay);
+    find_events(replay);
     replay->is_from_profile = is_from_profile(replay);
     count_final_state(replay);
 
-    struct intern_table addresses = {0};
-    struct error *err = find_lifetimes(replay, &addresses);
-    if (!err)
-        err = replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay);
-    intern_deinit(&addresses);
-    TRY(err);
+    static const uint64_t ORDINARY_POOL[2];
+    uint32_t first_id;
+    TRY(intern(&replay->pools, KEY_OF(ORDINARY_POOL), &first_id));
 
+    CLEANUP(intern_deinit) struct intern_table addresses = {0};
+    TRY(find_lifetimes(replay, &addresses));
+    TRY(replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay));
     TRY(list_corrections(replay));
     find_peaks(replay);
     return NULL;

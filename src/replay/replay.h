@@ -10,10 +10,6 @@
 #include "model/snapshot.h"
 #include "replay/ranges.h"
 
-#define LOG_START (-1)
-#define NEVER INT32_MAX
-#define NO_INDEX UINT32_MAX
-
 enum counter {
     ALLOCATED,
     ACTIVE,
@@ -24,24 +20,6 @@ enum counter {
 
 struct counters {
     uint64_t of[COUNTER_COUNT];
-};
-
-/** It is allocated while born <= i < released, and active while born <= i < done. */
-struct allocation {
-    uint64_t address;
-    uint64_t requested;
-    uint64_t size; /* Of its block. */
-    uint64_t stream;
-    int32_t born, released, done;
-    uint32_t stack;
-    uint32_t block; /* Its index in the final heap, or NO_INDEX. */
-    uint32_t slot;  /* The same for all allocations at one address. */
-    uint32_t slack; /* How much larger than `size` its block may have been. */
-    uint8_t category;
-    bool is_logged;        /* The log has its alloc event. */
-    bool has_own_category; /* From the file. */
-    bool is_before_log;    /* Its origin is lost, and `stack` is where it was freed, if anything. */
-    bool owns_range;       /* The log has no segment for it, so one was made up. */
 };
 
 /** A change to an allocation at an event that is not about it: the log missed the real one. */
@@ -64,14 +42,14 @@ struct replay {
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
     bool has_times;
-    bool has_layout; /* Otherwise it has no ranges, and its changes are only of the reserved total.
-                      */
+    bool has_layout;      /* Otherwise there are no ranges, only a total of reserved bytes. */
     bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
     uint32_t *allocation_of_event;      /* For each event, its allocation or NO_INDEX. */
     VEC(struct correction) corrections; /* In order of event, as are the changes. */
-    struct range_set start_ranges;
+    struct intern_table pools;
+    struct range_set start_ranges, end_ranges;
     VEC(struct range_change) changes;
 
     struct counters start, end, peak;
@@ -85,10 +63,16 @@ struct replay {
     const char *contradiction; /* What the first one was. */
 };
 
-/** Call replay_deinit() even if this fails. */
 MUST_CHECK struct error *replay_init(struct replay *replay, const struct snapshot *snapshot,
                                      int32_t device);
 void replay_deinit(struct replay *replay);
+
+/** (0, 0) is the ordinary pool. */
+static inline const uint64_t *replay_pool(const struct replay *replay,
+                                          const struct allocation *allocation)
+{
+    return (const void *)intern_key(&replay->pools, allocation->pool).data;
+}
 
 const char *counter_name(enum counter counter);
 /** Whether the log began before anything was reserved. */
@@ -105,9 +89,8 @@ struct replay_cursor {
     const struct replay *replay;
     int32_t event;
     struct counters counters;
-    uint64_t slack; /* Of the allocated blocks. */
-    uint64_t
-        ranges; /* Their bytes. Where a trace gives no such total, the active bytes are more. */
+    uint64_t slack;  /* Of the allocated blocks. */
+    uint64_t ranges; /* Their bytes, which in a profiler trace can be fewer than the active ones. */
     size_t next_correction, next_change;
 
     /** If not NULL, is told of each allocation that joins or leaves the allocated bytes. */

@@ -1,69 +1,120 @@
 #include "replay/seek.h"
 
+enum {
+    FEWEST_EVENTS_BETWEEN_CHECKPOINTS = 4096
+};
+
+static void position_deinit(struct seek_position *position)
+{
+    range_set_deinit(&position->ranges);
+    VEC_DEINIT(&position->active);
+}
+
 void seeker_deinit(struct seeker *seeker)
 {
-    range_set_deinit(&seeker->ranges);
-    VEC_DEINIT(&seeker->active);
+    for (size_t i = 0; i < seeker->checkpoints.count; i++)
+        position_deinit(&seeker->checkpoints.items[i]);
+    VEC_DEINIT(&seeker->checkpoints);
+    position_deinit(&seeker->position);
     heap_deinit(&seeker->heap);
 }
 
-static struct error *restart(struct seeker *seeker)
+static struct error *copy_position(const struct seek_position *position, struct seek_position *ret)
 {
-    const struct replay *replay = seeker->replay;
-    seeker_deinit(seeker);
-    *seeker = (struct seeker){.replay = replay, .has_begun = true};
-
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        if (!replay->allocations.items[i].is_logged)
-            TRY(VEC_PUSH(&seeker->active, &replay->allocations.items[i]));
-    }
-    return range_set_copy(&replay->start_ranges, &seeker->ranges);
+    ret->event = position->event;
+    ret->next_change = position->next_change;
+    ret->next_allocation = position->next_allocation;
+    ret->active.count = 0;
+    TRY(VEC_APPEND(&ret->active, &position->active));
+    return range_set_copy(&position->ranges, &ret->ranges);
 }
 
-static struct error *advance_ranges(struct seeker *seeker)
+static struct error *add_checkpoint(struct seeker *seeker)
+{
+    TRY(VEC_PUSH(&seeker->checkpoints, (struct seek_position){0}));
+    return copy_position(&seeker->position, &VEC_LAST(&seeker->checkpoints));
+}
+
+static struct error *begin(struct seeker *seeker)
 {
     const struct replay *replay = seeker->replay;
-    for (; seeker->next_change < replay->changes.count; seeker->next_change++) {
-        const struct range_change *change = &replay->changes.items[seeker->next_change];
-        if (change->event > seeker->event)
+    seeker->position.event = LOG_START;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        if (!replay->allocations.items[i].is_logged)
+            TRY(VEC_PUSH(&seeker->position.active, &replay->allocations.items[i]));
+    }
+    TRY(range_set_copy(&replay->start_ranges, &seeker->position.ranges));
+    return add_checkpoint(seeker);
+}
+
+static struct error *advance_ranges(const struct replay *replay, struct seek_position *position)
+{
+    for (; position->next_change < replay->changes.count; position->next_change++) {
+        const struct range_change *change = &replay->changes.items[position->next_change];
+        if (change->event > position->event)
             break;
         if (replay->has_layout)
             TRY(change->is_added
-                    ? range_set_add(&seeker->ranges, change->range)
-                    : range_set_remove(&seeker->ranges, change->range.start, change->range.end));
+                    ? range_set_add(&position->ranges, change->range)
+                    : range_set_remove(&position->ranges, change->range.start, change->range.end));
     }
     return NULL;
+}
+
+static struct error *advance(const struct replay *replay, struct seek_position *position,
+                             int32_t event)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < position->active.count; i++) {
+        if (position->active.items[i]->done > event)
+            position->active.items[kept++] = position->active.items[i];
+    }
+    position->active.count = kept;
+
+    for (; position->next_allocation < replay->allocations.count; position->next_allocation++) {
+        const struct allocation *allocation = &replay->allocations.items[position->next_allocation];
+        if (allocation->is_logged && allocation->born > event)
+            break;
+        if (allocation->is_logged && allocation->done > event)
+            TRY(VEC_PUSH(&position->active, allocation));
+    }
+
+    position->event = event;
+    return advance_ranges(replay, position);
+}
+
+/** A larger state waits longer, so that all the checkpoints take at most four bytes an event. */
+static int64_t next_checkpoint_event(const struct seeker *seeker)
+{
+    const struct seek_position *last = &VEC_LAST(&seeker->checkpoints);
+    size_t bytes =
+        last->active.count * sizeof(void *) + last->ranges.ranges.count * sizeof(struct range);
+    return last->event + (int64_t)MAX(bytes / 4, (size_t)FEWEST_EVENTS_BETWEEN_CHECKPOINTS);
+}
+
+static struct error *move_to(struct seeker *seeker, int32_t event)
+{
+    if (!seeker->checkpoints.count)
+        TRY(begin(seeker));
+
+    const struct seek_position *nearest = &VEC_LAST(&seeker->checkpoints);
+    while (nearest->event > event)
+        nearest--;
+    if (seeker->position.event > event || seeker->position.event < nearest->event)
+        TRY(copy_position(nearest, &seeker->position));
+
+    while (next_checkpoint_event(seeker) <= event) {
+        TRY(advance(seeker->replay, &seeker->position, (int32_t)next_checkpoint_event(seeker)));
+        TRY(add_checkpoint(seeker));
+    }
+    return advance(seeker->replay, &seeker->position, event);
 }
 
 static int compare_by_address(const void *left, const void *right)
 {
-    uint64_t a = (*(const struct allocation *const *)left)->address;
-    uint64_t b = (*(const struct allocation *const *)right)->address;
-    return COMPARE(a, b);
-}
-
-static struct error *advance_allocations(struct seeker *seeker)
-{
-    const struct replay *replay = seeker->replay;
-    size_t kept = 0;
-    for (size_t i = 0; i < seeker->active.count; i++) {
-        if (seeker->active.items[i]->done > seeker->event)
-            seeker->active.items[kept++] = seeker->active.items[i];
-    }
-    seeker->active.count = kept;
-
-    for (; seeker->next_allocation < replay->allocations.count; seeker->next_allocation++) {
-        const struct allocation *allocation = &replay->allocations.items[seeker->next_allocation];
-        if (!allocation->is_logged)
-            continue;
-        if (allocation->born > seeker->event)
-            break;
-        if (allocation->done > seeker->event)
-            TRY(VEC_PUSH(&seeker->active, allocation));
-    }
-
-    VEC_SORT(&seeker->active, compare_by_address);
-    return NULL;
+    const struct allocation *a = *(const struct allocation *const *)left,
+                            *b = *(const struct allocation *const *)right;
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a, b);
 }
 
 /** Adds a block from `*cursor` up to `end`, if that is any way, and moves the cursor there. */
@@ -86,10 +137,10 @@ static struct block block_of(const struct allocation *allocation, int32_t event)
 {
     return (struct block){
         .requested_size = allocation->requested,
-        .stack = allocation->stack,
+        .stack = allocation_known_stack(allocation),
         .state = allocation->released > event ? BLOCK_ALLOCATED : BLOCK_PENDING_FREE,
-        .category = allocation->category,
         .is_before_log = allocation->is_before_log,
+        .allocation = allocation,
     };
 }
 
@@ -97,6 +148,7 @@ static struct block block_of(const struct allocation *allocation, int32_t event)
 static struct error *add_segment(struct seeker *seeker, const struct range *range, size_t *next)
 {
     static const struct block FREE = {.state = BLOCK_INACTIVE};
+    const struct seek_position *position = &seeker->position;
     struct heap *heap = &seeker->heap;
     struct segment segment = {
         .address = {range->start, false},
@@ -104,21 +156,22 @@ static struct error *add_segment(struct seeker *seeker, const struct range *rang
         .pool = {range->pool[0], range->pool[1]},
         .first_block = heap->blocks.count,
         .device = seeker->replay->device,
+        .stack = range->stack,
         .is_expandable = range->is_expandable,
         .is_small = range->is_small,
     };
     TRY(VEC_PUSH(&heap->segments, segment));
 
     uint64_t cursor = range->start;
-    for (; *next < seeker->active.count && seeker->active.items[*next]->address < range->end;
+    for (; *next < position->active.count && position->active.items[*next]->address < range->end;
          ++*next) {
-        const struct allocation *allocation = seeker->active.items[*next];
+        const struct allocation *allocation = position->active.items[*next];
         uint64_t end =
             allocation->address + MIN(allocation->size, range->end - allocation->address);
-        if (allocation->born > seeker->event)
+        if (allocation->born > position->event)
             continue;
         TRY(add_block(heap, FREE, &cursor, allocation->address));
-        TRY(add_block(heap, block_of(allocation, seeker->event), &cursor, end));
+        TRY(add_block(heap, block_of(allocation, position->event), &cursor, end));
     }
     return add_block(heap, FREE, &cursor, range->end);
 }
@@ -126,14 +179,15 @@ static struct error *add_segment(struct seeker *seeker, const struct range *rang
 static struct error *add_stand_in(struct seeker *seeker)
 {
     const struct replay *replay = seeker->replay;
+    const struct seek_position *position = &seeker->position;
     uint64_t free_bytes = replay->start_ranges.bytes;
-    if (seeker->next_change)
-        free_bytes = replay->changes.items[seeker->next_change - 1].reserved;
+    if (position->next_change)
+        free_bytes = replay->changes.items[position->next_change - 1].reserved;
 
     TRY(heap_open_stand_in(&seeker->heap, replay->device));
-    for (size_t i = 0; i < seeker->active.count; i++) {
-        const struct allocation *allocation = seeker->active.items[i];
-        struct block block = block_of(allocation, seeker->event);
+    for (size_t i = 0; i < position->active.count; i++) {
+        const struct allocation *allocation = position->active.items[i];
+        struct block block = block_of(allocation, position->event);
         block.address = allocation->address;
         block.size = allocation->size;
         free_bytes -= MIN(free_bytes, block.size);
@@ -144,15 +198,8 @@ static struct error *add_stand_in(struct seeker *seeker)
 
 struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap **ret)
 {
-    *ret = &seeker->replay->snapshot->heap;
-    if (event == seeker->replay->event_count)
-        return NULL;
-
-    if (!seeker->has_begun || event < seeker->event)
-        TRY(restart(seeker));
-    seeker->event = event;
-    TRY(advance_ranges(seeker));
-    TRY(advance_allocations(seeker));
+    TRY(move_to(seeker, event));
+    VEC_SORT(&seeker->position.active, compare_by_address);
 
     *ret = &seeker->heap;
     seeker->heap.segments.count = seeker->heap.blocks.count = 0;
@@ -160,7 +207,7 @@ struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap 
         return add_stand_in(seeker);
 
     size_t next = 0;
-    for (size_t i = 0; i < seeker->ranges.ranges.count; i++)
-        TRY(add_segment(seeker, &seeker->ranges.ranges.items[i], &next));
+    for (size_t i = 0; i < seeker->position.ranges.ranges.count; i++)
+        TRY(add_segment(seeker, &seeker->position.ranges.ranges.items[i], &next));
     return NULL;
 }

@@ -15,6 +15,7 @@ static struct error *add_final_segments(struct replay *replay)
                               start + totals.reserved,
                               segment->stream.bits,
                               {segment->pool[0], segment->pool[1]},
+                              segment->stack,
                               segment->is_expandable,
                               segment->is_small,
                               false};
@@ -47,13 +48,13 @@ static bool served_small_requests(const struct replay *replay, int32_t index,
         SEARCHED_EVENTS = 1 << 16
     };
 
-    if ((range->end - range->start) % LARGE_SEGMENT)
+    if ((range->end - range->start) % granule_size(false))
         return true;
     for (int32_t i = index; i-- > MAX(index - SEARCHED_EVENTS, 0);) {
         const struct event *event = &replay->events[i];
         if (event->action <= ACTION_FREE_COMPLETED && event->address >= range->start &&
             event->address < range->end)
-            return event->size <= SMALL_LIMIT;
+            return is_small_request(event->size);
     }
     return false;
 }
@@ -68,6 +69,7 @@ static struct range range_of(const struct replay *replay, int32_t index)
         .end = event->address + event->size,
         .stream = stream_pool->stream,
         .pool = {stream_pool->pool[0], stream_pool->pool[1]},
+        .stack = is_reserving(event->action) ? event->stack : EMPTY_STACK,
         .is_expandable = event->action >= ACTION_SEGMENT_MAP,
     };
 
@@ -77,7 +79,7 @@ static struct range range_of(const struct replay *replay, int32_t index)
         range.is_small = relative->is_small;
     else
         range.is_small = range.is_expandable ? served_small_requests(replay, index, &range)
-                                             : event->size == SMALL_SEGMENT;
+                                             : event->size == granule_size(true);
     if (relative && !stream_pool->has_pool)
         memcpy(range.pool, relative->pool, sizeof(range.pool));
     return range;

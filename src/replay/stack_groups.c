@@ -9,10 +9,8 @@ void stack_groups_deinit(struct stack_groups *groups)
 struct error *stack_groups_init(struct stack_groups *groups, const struct replay *replay)
 {
     size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
-    groups->first = calloc(stack_count + 2, sizeof(uint32_t));
-    groups->allocations = calloc(replay->allocations.count + 1, sizeof(uint32_t));
-    if (!groups->first || !groups->allocations)
-        return error_no_memory();
+    TRY(ALLOCATE(&groups->first, stack_count + 2));
+    TRY(ALLOCATE(&groups->allocations, replay->allocations.count));
 
     /* A counting sort. `first` is shifted by one while it serves as the cursors. */
     for (size_t i = 0; i < replay->allocations.count; i++) {

@@ -8,7 +8,6 @@ struct stack_groups {
     uint32_t *allocations;
 };
 
-/** Call stack_groups_deinit() even if this fails. */
 MUST_CHECK struct error *stack_groups_init(struct stack_groups *groups,
                                            const struct replay *replay);
 void stack_groups_deinit(struct stack_groups *groups);

@@ -68,6 +68,16 @@ struct voting {
     uint32_t *burst_counts; /* By stack; 0 if it has no vote. */
 };
 
+static void voting_deinit(struct voting *voting)
+{
+    stack_groups_deinit(&voting->groups);
+    free(voting->call_starts);
+    free(voting->work_counts);
+    free(voting->burst_counts);
+    VEC_DEINIT(&voting->gaps);
+    VEC_DEINIT(&voting->votes);
+}
+
 static int32_t birth_of(const struct voting *voting, uint32_t allocation)
 {
     return voting->replay->allocations.items[allocation].born;
@@ -194,16 +204,14 @@ static uint32_t support_for(const struct voting *voting, uint32_t burst_count)
                        : 0;
 }
 
-static struct error *hold_vote(struct voting *voting, struct steps *steps)
+static struct error *count_votes(struct voting *voting, struct steps *steps)
 {
     const struct replay *replay = voting->replay;
     uint32_t stack_count = (uint32_t)intern_count(&replay->snapshot->stacks.stacks);
     TRY(stack_groups_init(&voting->groups, replay));
-    voting->call_starts = calloc(replay->allocations.count + 1, sizeof(uint32_t));
-    voting->burst_counts = calloc(stack_count, sizeof(uint32_t));
-    voting->work_counts = calloc(replay->allocations.count + 1, sizeof(uint32_t));
-    if (!voting->call_starts || !voting->work_counts || !voting->burst_counts)
-        return error_no_memory();
+    TRY(ALLOCATE(&voting->call_starts, replay->allocations.count));
+    TRY(ALLOCATE(&voting->burst_counts, stack_count));
+    TRY(ALLOCATE(&voting->work_counts, replay->allocations.count + 1));
     find_calls(voting);
     voting->has_work = count_work(voting, is_forward_work) || count_work(voting, is_optimizer_work);
 
@@ -238,13 +246,6 @@ struct error *find_steps(const struct replay *replay, const struct stack_phase *
     }
 
     ret->is_annotated = false;
-    struct voting voting = {.replay = replay, .phases = phases};
-    struct error *err = hold_vote(&voting, ret);
-    stack_groups_deinit(&voting.groups);
-    free(voting.call_starts);
-    free(voting.work_counts);
-    free(voting.burst_counts);
-    VEC_DEINIT(&voting.gaps);
-    VEC_DEINIT(&voting.votes);
-    return err;
+    CLEANUP(voting_deinit) struct voting voting = {.replay = replay, .phases = phases};
+    return count_votes(&voting, ret);
 }

@@ -14,7 +14,7 @@ struct steps {
     bool is_annotated;
 };
 
-/** Free `marks` even if this fails. */
+/** The caller frees `marks`. */
 MUST_CHECK struct error *find_steps(const struct replay *replay, const struct stack_phase *phases,
                                     struct steps *ret);
 

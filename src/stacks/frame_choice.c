@@ -2,7 +2,7 @@
 
 #define NO_FRAME SIZE_MAX
 
-static const struct frame_facts *frame_at(struct judged_stack stack, size_t index)
+static const struct frame_facts *frame_at(struct examined_stack stack, size_t index)
 {
     return &stack.facts[stack.frames.ids[index]];
 }
@@ -35,7 +35,7 @@ static bool may_stand_in(enum frame_choice choice, const struct frame_facts *fra
 }
 
 /** How many frames lie inside the innermost kept one; all of them if none is kept. */
-static size_t count_inner_frames(struct judged_stack stack, enum frame_choice choice)
+static size_t count_inner_frames(struct examined_stack stack, enum frame_choice choice)
 {
     size_t count = 0;
     while (count < stack.frames.count && !is_kept(choice, frame_at(stack, count)))
@@ -44,7 +44,8 @@ static size_t count_inner_frames(struct judged_stack stack, enum frame_choice ch
 }
 
 /** Of the innermost `count` frames. */
-static size_t find_most_telling(struct judged_stack stack, enum frame_choice choice, size_t count)
+static size_t find_most_informative(struct examined_stack stack, enum frame_choice choice,
+                                    size_t count)
 {
     size_t best = NO_FRAME;
     for (size_t i = 0; i < count; i++) {
@@ -58,7 +59,7 @@ static size_t find_most_telling(struct judged_stack stack, enum frame_choice cho
 }
 
 /** The outermost Python of the innermost `count` frames that does more than pass the call on. */
-static size_t find_library_call(struct judged_stack stack, size_t count)
+static size_t find_library_call(struct examined_stack stack, size_t count)
 {
     for (size_t i = count; i-- > 0;) {
         const struct frame_facts *frame = frame_at(stack, i);
@@ -69,7 +70,7 @@ static size_t find_library_call(struct judged_stack stack, size_t count)
 }
 
 /** The outermost operator or autograd node. The inner ones only work for it. */
-static size_t find_operator(struct judged_stack stack, size_t count)
+static size_t find_operator(struct examined_stack stack, size_t count)
 {
     for (size_t i = count; i-- > 0;) {
         const struct frame_facts *frame = frame_at(stack, i);
@@ -80,7 +81,7 @@ static size_t find_operator(struct judged_stack stack, size_t count)
     return NO_FRAME;
 }
 
-struct error *choose_frames(struct judged_stack stack, enum frame_choice choice,
+struct error *choose_frames(struct examined_stack stack, enum frame_choice choice,
                             struct label_list *ret)
 {
     /* The frames that a compact stack adds. Without user code, the site stands for the call. */
@@ -88,7 +89,7 @@ struct error *choose_frames(struct judged_stack stack, enum frame_choice choice,
     if (choice == FRAMES_COMPACT) {
         size_t inner = count_inner_frames(stack, FRAMES_USER);
         call = inner < stack.frames.count ? find_library_call(stack, inner)
-                                          : find_most_telling(stack, FRAMES_USER, inner);
+                                          : find_most_informative(stack, FRAMES_USER, inner);
         operator_index = find_operator(stack, inner);
     }
 
@@ -100,14 +101,15 @@ struct error *choose_frames(struct judged_stack stack, enum frame_choice choice,
     if (ret->labels.count)
         return NULL;
 
-    size_t stand_in = find_most_telling(stack, choice, stack.frames.count);
+    size_t stand_in = find_most_informative(stack, choice, stack.frames.count);
     return stand_in == NO_FRAME ? NULL : VEC_PUSH(&ret->labels, frame_at(stack, stand_in)->label);
 }
 
-const struct frame_facts *find_via(struct judged_stack stack, enum frame_choice choice)
+const struct frame_facts *find_via(struct examined_stack stack, enum frame_choice choice)
 {
     size_t inner = count_inner_frames(stack, choice);
-    size_t via = inner < stack.frames.count ? find_most_telling(stack, choice, inner) : NO_FRAME;
+    size_t via =
+        inner < stack.frames.count ? find_most_informative(stack, choice, inner) : NO_FRAME;
     return via != NO_FRAME && frame_at(stack, via)->merit >= MERIT_OPERATOR ? frame_at(stack, via)
                                                                             : NULL;
 }

@@ -16,7 +16,7 @@ struct frame_facts {
 };
 
 /** A stack, innermost frame first, with the facts of all frames by their id. */
-struct judged_stack {
+struct examined_stack {
     struct id_list frames;
     const struct frame_facts *facts;
 };
@@ -30,10 +30,10 @@ bool choice_keeps(enum frame_choice choice, const struct frame_facts *frame);
 
 /**
  * Replaces `ret` with the labels of the frames that `choice` keeps, outermost first. If it keeps
- * none, the most telling frame stands in.
+ * none, the most informative frame stands in.
  */
-MUST_CHECK struct error *choose_frames(struct judged_stack stack, enum frame_choice choice,
+MUST_CHECK struct error *choose_frames(struct examined_stack stack, enum frame_choice choice,
                                        struct label_list *ret);
 
-/** The most telling library frame or operator inside the innermost kept frame, or NULL. */
-const struct frame_facts *find_via(struct judged_stack stack, enum frame_choice choice);
+/** The most informative library frame or operator inside the innermost kept frame, or NULL. */
+const struct frame_facts *find_via(struct examined_stack stack, enum frame_choice choice);

@@ -259,13 +259,16 @@ static struct error *match_functions(struct matcher *matcher, const struct sourc
     return NULL;
 }
 
+static void matcher_deinit(struct matcher *matcher)
+{
+    VEC_DEINIT(&matcher->lines);
+    VEC_DEINIT(&matcher->cells);
+    buffer_deinit(&matcher->label);
+}
+
 struct error *map_lines(const struct source_lines *before, const struct source_lines *after,
                         struct line_mapping *ret)
 {
-    struct matcher matcher = {.mapping = ret};
-    struct error *err = match_functions(&matcher, before, after);
-    VEC_DEINIT(&matcher.lines);
-    VEC_DEINIT(&matcher.cells);
-    buffer_deinit(&matcher.label);
-    return err;
+    CLEANUP(matcher_deinit) struct matcher matcher = {.mapping = ret};
+    return match_functions(&matcher, before, after);
 }

@@ -84,8 +84,8 @@ static bool is_part_of_step(enum phase phase)
     return phase >= PHASE_OPTIMIZER && phase <= PHASE_FORWARD;
 }
 
-static struct error *judge_frame(const struct frame *frame, const struct rules *rules,
-                                 struct buffer *scratch, struct frame_phase *ret)
+static struct error *examine_frame(const struct frame *frame, const struct rules *rules,
+                                   struct buffer *scratch, struct frame_phase *ret)
 {
     struct slice text;
     buffer_truncate(scratch, 0);
@@ -117,7 +117,7 @@ static struct error *judge_frame(const struct frame *frame, const struct rules *
     return NULL;
 }
 
-static struct stack_phase judge_stack(struct id_list stack, const struct frame_phase *frames)
+static struct stack_phase examine_stack(struct id_list stack, const struct frame_phase *frames)
 {
     struct stack_phase result = {.phase = stack.count ? PHASE_NONE : PHASE_NO_STACK};
     for (size_t i = 0; i < stack.count; i++) {
@@ -147,10 +147,10 @@ struct error *find_phases(const struct stack_table *table, const struct rules *r
     struct error *err = NULL;
     for (uint32_t id = 0; id < intern_count(&table->frames) && !err; id++) {
         struct frame frame = stack_table_frame(table, id);
-        err = judge_frame(&frame, rules, &scratch, &frames[id]);
+        err = examine_frame(&frame, rules, &scratch, &frames[id]);
     }
     for (uint32_t id = 0; id < intern_count(&table->stacks) && !err; id++)
-        (*ret)[id] = judge_stack(stack_table_stack(table, id), frames);
+        (*ret)[id] = examine_stack(stack_table_stack(table, id), frames);
 
     buffer_deinit(&scratch);
     free(frames);

@@ -1,4 +1,4 @@
-/* What a stack says about why memory was allocated, from a table of telling names. */
+/* What a stack says about why memory was allocated, from a table of known names. */
 #pragma once
 
 #include "model/rules.h"

@@ -1,7 +1,5 @@
 #include "stacks/stack_filter.h"
 
-#include "stacks/user_package.h"
-
 /* What the switch in a picture offers. */
 enum {
     SWITCHED_CHOICES =
@@ -10,7 +8,7 @@ enum {
 
 void stack_options_deinit(struct stack_options *options)
 {
-    patterns_deinit(&options->user_code);
+    patterns_deinit(&options->user_code.patterns);
     patterns_deinit(&options->focus);
     patterns_deinit(&options->ignore);
     patterns_deinit(&options->hide);
@@ -29,24 +27,18 @@ static struct error *match_marker(const struct stack_options *options, const cha
 struct error *stack_filter_init(struct stack_filter *filter, const struct stack_table *table,
                                 const struct stack_options *options, struct profile *profile)
 {
-    *filter = (struct stack_filter){
-        .table = table,
-        .options = options,
-        .profile = profile,
-        .frames = calloc(intern_count(&table->frames) + 1, sizeof(*filter->frames)),
-        .stacks = calloc(intern_count(&table->stacks), sizeof(*filter->stacks)),
-    };
+    *filter = (struct stack_filter){.table = table, .options = options, .profile = profile};
+    TRY(ALLOCATE(&filter->frames, intern_count(&table->frames)));
+    TRY(ALLOCATE(&filter->stacks, intern_count(&table->stacks)));
 
     profile->frames = options->frames;
     profile->variant_choices =
         options->is_for_picture ? SWITCHED_CHOICES | BIT(options->frames) : 0;
-    if (patterns_are_empty(&options->user_code))
-        TRY(find_user_package(table, &filter->user_package));
 
     bool is_focused = patterns_are_empty(&options->focus), is_ignored = false;
     TRY(match_marker(options, LABEL_BEFORE_LOG, &is_focused, &is_ignored));
     filter->selects_before_log = is_focused && !is_ignored;
-    return filter->frames && filter->stacks ? NULL : error_no_memory();
+    return NULL;
 }
 
 void stack_filter_deinit(struct stack_filter *filter)
@@ -74,13 +66,26 @@ struct error *stack_filter_add_marker(struct stack_filter *filter, const char *t
     return intern_ids(&filter->profile->paths, (struct id_list){&label, 1}, ret);
 }
 
+static struct slice base_name_of(const struct stack_options *options, struct slice path)
+{
+    return slice_after_last(path, options->compat ? "/" : PATH_SEPARATORS);
+}
+
+static struct slice shown_path_of(const struct stack_options *options, struct slice path)
+{
+    struct slice end;
+    if (options->full_paths)
+        return path;
+    return options->short_paths && find_path_end(options->short_paths, path, &end)
+               ? end
+               : base_name_of(options, path);
+}
+
 /** Writes `file:line:function`, or as much of it as `granularity` asks for. */
 static struct error *format_frame(struct stack_filter *filter, const struct frame *frame,
-                                  enum granularity granularity, bool full_path, struct slice *ret)
+                                  enum granularity granularity, struct slice file,
+                                  struct slice *ret)
 {
-    const char *separators = filter->options->compat ? "/" : "/\\";
-    struct slice file = full_path ? frame->filename : slice_after_last(frame->filename, separators);
-
     if (frame->role >= ROLE_MODULE) {
         *ret = frame->name;
         return NULL;
@@ -107,24 +112,11 @@ static struct error *match_frame(struct stack_filter *filter, const struct patte
     TRY(patterns_match(patterns, profile_label_text(filter->profile, label).data, ret));
     for (int full_path = 0; full_path <= 1 && !*ret && !patterns_are_empty(patterns); full_path++) {
         struct slice text;
-        TRY(format_frame(filter, frame, GRANULARITY_LINE, full_path, &text));
+        TRY(format_frame(
+            filter, frame, GRANULARITY_LINE,
+            full_path ? frame->filename : base_name_of(filter->options, frame->filename), &text));
         TRY(patterns_match(patterns, text.data, ret));
     }
-    return NULL;
-}
-
-static struct error *find_kind(const struct stack_filter *filter, const struct frame *frame,
-                               enum label_kind origin, enum label_kind *ret)
-{
-    bool is_user = origin == KIND_USER;
-    if (frame->role < ROLE_MODULE && !patterns_are_empty(&filter->options->user_code))
-        TRY(patterns_match(&filter->options->user_code, frame->filename.data, &is_user));
-    else if (filter->user_package.length)
-        is_user = is_user ? !frame_is_from_string(frame)
-                          : origin == KIND_LIBRARY &&
-                                !slice_compare(frame_package(frame), filter->user_package);
-
-    *ret = is_user ? KIND_USER : origin == KIND_USER ? KIND_LIBRARY : origin;
     return NULL;
 }
 
@@ -154,12 +146,12 @@ static struct error *match_patterns(struct stack_filter *filter, const struct fr
     return match_frame(filter, &options->ignore, frame, facts->label, &facts->is_ignored);
 }
 
-static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
+static struct error *examine_frame(struct stack_filter *filter, uint32_t id)
 {
     const struct stack_options *options = filter->options;
     struct frame frame = stack_table_frame(filter->table, id);
     enum label_kind origin = frame_origin(&frame), kind;
-    TRY(find_kind(filter, &frame, origin, &kind));
+    TRY(find_frame_kind(&options->user_code, &frame, origin, &kind));
 
     struct frame_facts *facts = &filter->frames[id];
     *facts = (struct frame_facts){.is_known = true,
@@ -173,7 +165,8 @@ static struct error *judge_frame(struct stack_filter *filter, uint32_t id)
     struct slice text;
     facts->merit = frame_merit(&frame);
     facts->is_wrapper = facts->is_python && frame_is_wrapper(&frame);
-    TRY(format_frame(filter, &frame, options->granularity, options->full_paths, &text));
+    TRY(format_frame(filter, &frame, options->granularity, shown_path_of(options, frame.filename),
+                     &text));
     TRY(stack_filter_add_label(filter, text, kind, &facts->label));
     TRY(set_place(filter, frame, facts->label));
     return match_patterns(filter, &frame, facts);
@@ -196,7 +189,7 @@ static struct error *intern_path(struct stack_filter *filter, uint32_t *ret)
 }
 
 /** What stands for a stack of which no frame is left. */
-static const char *marker_of(const struct stack_options *options, struct judged_stack stack)
+static const char *marker_of(const struct stack_options *options, struct examined_stack stack)
 {
     if (stack.frames.count && options->compat)
         return "";
@@ -204,7 +197,7 @@ static const char *marker_of(const struct stack_options *options, struct judged_
 }
 
 /** Leaves `filter->path` empty if the path is a marker. */
-static struct error *find_path(struct stack_filter *filter, struct judged_stack stack,
+static struct error *find_path(struct stack_filter *filter, struct examined_stack stack,
                                enum frame_choice choice, uint32_t *ret)
 {
     TRY(choose_frames(stack, choice, &filter->path));
@@ -216,7 +209,7 @@ static struct error *find_path(struct stack_filter *filter, struct judged_stack 
                                          ret);
 }
 
-static struct error *find_variants(struct stack_filter *filter, struct judged_stack stack,
+static struct error *find_variants(struct stack_filter *filter, struct examined_stack stack,
                                    struct filtered_stack *ret)
 {
     uint32_t paths[FRAME_CHOICE_COUNT];
@@ -228,8 +221,8 @@ static struct error *find_variants(struct stack_filter *filter, struct judged_st
     return profile_add_variants(filter->profile, paths, &ret->variants);
 }
 
-static struct error *judge_stack(struct stack_filter *filter, struct id_list frames,
-                                 struct filtered_stack *ret)
+static struct error *examine_stack(struct stack_filter *filter, struct id_list frames,
+                                   struct filtered_stack *ret)
 {
     const struct stack_options *options = filter->options;
     bool is_focused = patterns_are_empty(&options->focus);
@@ -237,12 +230,12 @@ static struct error *judge_stack(struct stack_filter *filter, struct id_list fra
     for (size_t i = 0; i < frames.count; i++) {
         const struct frame_facts *frame = &filter->frames[frames.ids[i]];
         if (!frame->is_known)
-            TRY(judge_frame(filter, frames.ids[i]));
+            TRY(examine_frame(filter, frames.ids[i]));
         is_focused = is_focused || frame->is_focused;
         is_ignored = is_ignored || frame->is_ignored;
     }
 
-    struct judged_stack stack = {frames, filter->frames};
+    struct examined_stack stack = {frames, filter->frames};
     TRY(find_path(filter, stack, options->frames, &ret->path));
     if (!filter->path.labels.count)
         TRY(match_marker(options, LABEL_NO_FRAMES, &is_focused, &is_ignored));
@@ -261,7 +254,7 @@ struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
                                  struct filtered_stack *ret)
 {
     if (!filter->stacks[stack].is_known)
-        TRY(judge_stack(filter, stack_table_stack(filter->table, stack), &filter->stacks[stack]));
+        TRY(examine_stack(filter, stack_table_stack(filter->table, stack), &filter->stacks[stack]));
     *ret = filter->stacks[stack];
     return NULL;
 }

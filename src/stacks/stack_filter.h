@@ -1,4 +1,4 @@
-/* Turns a snapshot's stacks into a profile's paths. Each frame and each stack is judged once. */
+/* Turns a snapshot's stacks into a profile's paths. Each frame and stack is looked at once. */
 #pragma once
 
 #include "base/patterns.h"
@@ -7,12 +7,7 @@
 #include "model/rules.h"
 #include "model/stack_table.h"
 #include "stacks/frame_choice.h"
-
-enum granularity {
-    GRANULARITY_LINE,
-    GRANULARITY_FUNCTION,
-    GRANULARITY_FILE,
-};
+#include "stacks/short_paths.h"
 
 /** Zeroed options are the defaults. */
 struct stack_options {
@@ -20,8 +15,10 @@ struct stack_options {
     enum granularity granularity;
     bool full_paths;
     bool is_for_picture; /* Then each stack also gets its variants. */
+    bool is_for_export;  /* Folded text and the like, which keep PyTorch's base names. */
     bool compat; /* PyTorch's output, faults included. The other options must then be defaults. */
-    struct patterns user_code; /* If any, a frame is the user's just when its file name matches. */
+    struct user_code user_code;
+    const struct intern_table *short_paths; /* Borrowed; NULL for base names alone. */
     struct patterns focus;
     struct patterns ignore;
     struct patterns hide;
@@ -36,7 +33,7 @@ struct filtered_stack {
     bool is_selected;  /* By --focus and --ignore. */
     bool is_known;
     bool has_via;
-    uint32_t via; /* The label of the most telling frame inside the innermost kept one. */
+    uint32_t via; /* The label of the most informative frame inside the innermost kept one. */
 };
 
 struct stack_filter {
@@ -45,7 +42,6 @@ struct stack_filter {
     struct profile *profile;
     bool selects_before_log; /* Whether --focus and --ignore let memory older than the log pass. */
 
-    struct slice user_package;     /* Empty unless the job runs from an installed package. */
     struct frame_facts *frames;    /* By frame id. */
     struct filtered_stack *stacks; /* By stack id. */
     struct label_list path;
@@ -53,7 +49,7 @@ struct stack_filter {
     struct buffer escaped;
 };
 
-/** Borrows its arguments. Call stack_filter_deinit() even if this fails. */
+/** Borrows its arguments. */
 MUST_CHECK struct error *stack_filter_init(struct stack_filter *filter,
                                            const struct stack_table *table,
                                            const struct stack_options *options,

@@ -1,6 +1,6 @@
 #include "write/compress.h"
 
-#include <stdlib.h>
+#include "base/vec.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -82,10 +82,7 @@ static void end_zstd(struct compressor *compressor)
 struct error *compressor_create(enum compression compression, struct output *out,
                                 struct compressor **ret)
 {
-    *ret = calloc(1, sizeof(**ret));
-    if (!*ret)
-        return error_no_memory();
-
+    TRY(ALLOCATE(ret, 1));
     (*ret)->compression = compression;
     (*ret)->out = out;
     if (compression == COMPRESSION_GZIP &&

@@ -9,16 +9,16 @@
 static struct short_label cut_label(struct slice text)
 {
     /* The end of a long path or name says more than its start. */
-    struct short_label brief;
-    size_t room = sizeof(brief.text) - sizeof(CODE_START ELLIPSIS CODE_END);
+    struct short_label shortened;
+    size_t room = sizeof(shortened.text) - sizeof(CODE_START ELLIPSIS CODE_END);
     size_t cut = text.length - MIN(text.length, room);
     while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
         cut++;
-    snprintf(brief.text, sizeof(brief.text), "%s%.*s", cut ? ELLIPSIS : "",
+    snprintf(shortened.text, sizeof(shortened.text), "%s%.*s", cut ? ELLIPSIS : "",
              (int)(text.length - cut), text.data + cut);
 
-    utf8_make_printable(brief.text);
-    return brief;
+    utf8_make_printable(shortened.text);
+    return shortened;
 }
 
 static struct short_label shorten_function(struct slice function)
@@ -50,9 +50,9 @@ struct short_label short_label_of(struct slice label)
 
 struct short_label shortest_label_of(struct slice label)
 {
-    struct short_label brief = short_label_of(label);
-    struct slice text = slice_of(brief.text);
-    return names_operator(text) ? cut_label(cpp_operator_name(text)) : brief;
+    struct short_label shortened = short_label_of(label);
+    struct slice text = slice_of(shortened.text);
+    return names_operator(text) ? cut_label(cpp_operator_name(text)) : shortened;
 }
 
 struct short_label code_of(struct slice label)

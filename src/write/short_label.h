@@ -3,7 +3,7 @@
 
 #include "base/slice.h"
 
-/* Control characters, which no brief has. */
+/* Control characters, which no label has. */
 #define CODE_START "\x02"
 #define CODE_END "\x03"
 

@@ -77,7 +77,8 @@ class Devices(JobTest):
 
     def test_a_trace_has_no_streams_to_add_up_by(self):
         name = self.write("trace", traces.trace(traces.memory(1, MIB), traces.memory(2, -MIB)))
-        for command in (("top",), ("timeline",), ("diff", name, "--format", "text")):
+        other = self.save("other", dump({WEIGHTS: 1}))
+        for command in (("top",), ("timeline",), ("diff", other, "--format", "text")):
             self.assert_refused(self.memviz(*command, name, "--by", "stream"), "--by stream needs")
 
 

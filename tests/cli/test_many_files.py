@@ -342,7 +342,7 @@ class Ranks(JobTest):
 
         for form in ("text", "markdown"):
             text = self.prose("stats", "job", "--format", form)
-            for phrase in ("worst of 64 ranks is rank 37", "spread is 302.0 MiB", CACHE):
+            for phrase in ("highest of 64 ranks is rank 37", "spread is 302.0 MiB", CACHE):
                 self.assertIn(phrase, text)
 
         checks = self.document("check", "job", "--max-peak", "120MiB", status=1)["checks"]

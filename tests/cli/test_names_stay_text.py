@@ -203,7 +203,7 @@ class NamesStayText(CliTest):
         folded = self.write("stacks", self.output("folded", new))
         alone = ("memory", "segments", "folded", "stats", "timeline", "trace")
         lines = [[command, new] for command in alone]
-        lines += [[command, new, "-n", "99"] for command in ("top", "oom", "leaks")]
+        lines += [[command, new, "-n", "99"] for command in ("top", "oom", "leaks", "allocations")]
         lines += [["diff", old, new], ["compare", old, new], ["render", folded]]
         lines += [["report", new, "--baseline", old], ["check", new, "--baseline", old, *LIMITS]]
         commands = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", self.output("--help"))

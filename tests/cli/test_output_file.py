@@ -38,6 +38,7 @@ WRITERS = {
     "compare snapshot moved": GRAPHS,
     "stats trace": TABLES,
     "top trace": TABLES,
+    "allocations trace": TABLES,
     "timeline trace": ("svg", "txt", "json", "csv"),
     "trace trace": ("txt", "json", "csv"),
     "oom trace": ("txt", "json", "md"),

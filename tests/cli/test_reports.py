@@ -228,7 +228,9 @@ class Timeline(ReportTest):
             for width in (30, 41, 80, 200):
                 with self.subTest(name=name[:4], width=width):
                     text = self.report(named(name), "timeline", "--format=text", "--width", width)
-                    self.assertEqual(widest(text), width)
+                    unbroken = [line for line in text.splitlines() if len(line.split()) == 1]
+                    rest = [line for line in text.splitlines() if line not in unbroken]
+                    self.assertEqual(widest("\n".join(rest)), width)
 
     def test_text_fits_the_terminal(self):
         path = self.dir / self.write("in.json", json.dumps(leaking()))
@@ -311,8 +313,28 @@ class Stats(ReportTest):
     def test_the_map_draws_live_pending_and_free_bytes(self):
         expected = ["▄" + "·" * 47, "█" * 12 + "░" * 12 + "·" * 24, "·" * 48]
         self.assertEqual([row["map"] for row in self.device["map"]], expected)
-        self.assertIn(expected[1], self.report(worked_example(), "stats", "--map"))
-        self.assertNotIn(expected[1], self.report(worked_example(), "stats"))
+        narrow = "█" * 6 + "░" * 6 + "·" * 12
+        self.assertIn(narrow, self.report(worked_example(), "stats", "--map"))
+        self.assertNotIn(narrow, self.report(worked_example(), "stats"))
+
+    def test_the_map_and_the_free_blocks_follow_the_moment(self):
+        text = self.report(worked_example(), "stats", "--map", "--at=event:3", "--format=json")
+        (device,) = json.loads(text)["files"][0]["devices"]
+        self.assertEqual(device["at_event"], 3)
+        self.assertEqual((device["free"], device["largest_free"]), (17 * MIB - KIB, 15 * MIB))
+        self.assertEqual(
+            columns(device["map"], "size", "active"), [(2 * MIB, KIB), (20 * MIB, 5 * MIB)]
+        )
+        self.assertEqual(device["end"], self.device["end"])
+
+    def test_each_stream_has_its_own_peak(self):
+        self.assertEqual(
+            columns(self.device["streams"], "stream", "end", "peak", "peak_event"),
+            [("0", KIB, 18 * MIB + KIB, 6), ("7", 5 * MIB, 10 * MIB, 4)],
+        )
+        self.assertRegex(
+            self.report(worked_example(), "stats"), r"\n +7 +5.0 MiB +10.0 MiB +event 4"
+        )
 
     def test_text_gives_the_same_figures(self):
         text = self.report(worked_example(), "stats")
@@ -365,6 +387,7 @@ class Refusals(ReportTest):
             "top --at event:10": "0 to 9",
             "memory --at time:3": "2 seconds",
             "folded --at oom": "no OOM",
+            "stats --at oom": "no OOM",
             "trace --from event:5 --to event:2": "between --from and --to",
             "timeline --from end --to start": "between --from and --to",
         }
@@ -383,7 +406,7 @@ class Refusals(ReportTest):
             "timeline --format csv --title x": "--title",
             "timeline --format json --width 50": "--width",
             "timeline --format text --buckets 5": "--buckets",
-            **{f"{command} --at peak": "--at" for command in ("stats", "oom", "leaks")},
+            **{f"{command} --at peak": "--at" for command in ("oom", "leaks")},
         }
         self.assert_all_refused(json.dumps(worked_example()), cases)
 

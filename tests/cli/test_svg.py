@@ -61,7 +61,9 @@ class Document(SvgTest):
         stack = [frame(name, 1, "f") for name in ("a.py", "/site-packages/b.py", "c.cpp")]
         text = json_of(block(900, *stack, requested_size=600), block(300, state="inactive"))
         picture = self.draw("memory", "--frames", "default", stdin=text)
-        shown = [box.style for box in picture.boxes if box.name.endswith((":f", "<gaps>", "free memory"))]
+        shown = [
+            box.style for box in picture.boxes if box.name.endswith((":f", "<gaps>", "free memory"))
+        ]
         legend = [
             group.get("class") for group in picture.root.findall(f"{SVG}g[@id='legend']/{SVG}g")
         ]

@@ -184,7 +184,7 @@ class RealDumps(DumpTest):
                     self.assert_refused(result, "tracemalloc snapshot", lack)
         self.assert_refused(self.memviz("profile", self.last), "not a torch.profiler trace")
         self.assert_refused(self.memviz("top", self.last, "--device", 0), "-1")
-        self.assertIn("There is no telling", self.prose("leaks", self.last))
+        self.assertIn("Leaks cannot be found", self.prose("leaks", self.last))
 
     def test_check_answers_only_what_a_dump_can_tell(self):
         total = total_of(self.snapshot)

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "cli/options/parse.h"
+#include "commands/commands.h"
 #include "read/bytes/sniff.h"
 
 #include <unistd.h>
@@ -18,17 +19,20 @@ enum {
 /* In a command, "@" is the input, and "seed" a sound snapshot in the working directory. */
 static const char *const SNAPSHOT_COMMANDS[] = {
     "memory @",
-    "segments @ --at peak --format tree --group-by device,pool,category",
+    "segments @ --at peak --format tree --group-by device,pool,category,file",
     "folded @ --compat",
     "folded @ --at oom --frames user --granularity function",
     "memory @ --at start --format pprof --device -1",
     "memory @ --at event:3 --format speedscope --frames all",
-    "stats @ --map",
+    "stats @ --map --at peak",
     "stats @ seed --format json -j 1",
     "top @ --churn --format csv",
     "timeline @ --width 300",
     "timeline @ --by category --format text",
     "trace @",
+    "allocations @ --all",
+    "allocations @ --pins --at peak --format csv",
+    "allocations @ --address 4096 --format json",
     "oom @",
     "leaks @",
     "leaks seed @ seed --series --format markdown -j 1",
@@ -50,6 +54,7 @@ static const char *const TRACE_COMMANDS[] = {
     "stats @",
     "trace @ --format json",
     "oom @",
+    "allocations @ --address 4096 --at peak",
     "report @",
     "diff @ @ --format text -j 1",
     NULL,
@@ -140,8 +145,8 @@ static bool confine(struct options *options)
     options->baseline = options->baseline ? "seed" : NULL;
     options->output = options->budget_file = NULL;
     options->rule_files.count = 0;
-    return options->command->operands != TAKES_PROCESS &&
-           options->question.bucket_count <= MAX_BUCKETS && options->style.width <= MAX_WIDTH;
+    return options->command->operands != TAKES_PROCESS && options->bucket_count <= MAX_BUCKETS &&
+           options->style.width <= MAX_WIDTH;
 }
 
 static int run_words(char *const *words, bool is_made_up)
@@ -154,7 +159,7 @@ static int run_words(char *const *words, bool is_made_up)
     enum status status = print_failure(NULL, options_parse(&options, command, words + 1));
     options.read.max_input = MIN(options.read.max_input, (uint64_t)MAX_INPUT);
     if (status == STATUS_DONE && !options.wants_help && (!is_made_up || confine(&options)))
-        status = command->run(&options);
+        status = run_command(&options);
     options_deinit(&options);
     return (int)status;
 }

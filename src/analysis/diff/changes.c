@@ -1,10 +1,17 @@
 #include "analysis/diff/changes.h"
 
+#include "analysis/diff/site_names.h"
 #include "base/number.h"
 #include "model/profile.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+void changes_deinit(struct changes *changes)
+{
+    VEC_DEINIT(&changes->list);
+    arena_deinit(&changes->arena);
+}
 
 static uint64_t bytes_through(const struct site *site, struct slice via)
 {
@@ -30,7 +37,7 @@ static struct slice via_of_growth(const struct site *smaller, const struct site 
     return best;
 }
 
-/** A site that a list leaves out is given the benefit of the doubt. */
+/** A site that a list leaves out is taken to have changed as little as possible. */
 static uint64_t bytes_in(const struct sites *list, const struct site *site, const struct site *twin)
 {
     return site ? site->bytes : MIN(sites_unlisted_at_most(list), twin->bytes);
@@ -47,16 +54,16 @@ static void measure(struct change *change, const struct sites *before, const str
 }
 
 static struct error *join(const struct sites *before, const struct sites *after,
-                          const struct line_mapping *mapping, struct intern_table *names,
-                          struct changes *ret)
+                          const struct line_mapping *mapping, struct changes *ret)
 {
+    CLEANUP(intern_deinit) struct intern_table names = {0};
     for (size_t i = 0; i < after->count + before->count; i++) {
         bool is_after = i < after->count;
         const struct site *site = is_after ? &after->items[i] : &before->items[i - after->count];
         struct slice name = is_after ? site->name : line_mapping_apply(mapping, site->name);
 
         uint32_t id;
-        TRY(intern(names, name, &id));
+        TRY(intern(&names, name, &id));
         if (id >= ret->list.count)
             TRY(VEC_PUSH(&ret->list, (struct change){.name = name}));
         *(is_after ? &ret->list.items[id].after : &ret->list.items[id].before) = site;
@@ -76,11 +83,9 @@ static int compare_changes(const void *left, const void *right)
 struct error *find_changes(const struct sites *before, const struct sites *after,
                            const struct line_mapping *mapping, struct changes *ret)
 {
-    *ret = (struct changes){.before = before->total, .after = after->total};
-    struct intern_table names = {0};
-    struct error *err = join(before, after, mapping, &names, ret);
-    intern_deinit(&names);
-    TRY(err);
+    ret->before = before->total;
+    ret->after = after->total;
+    TRY(join(before, after, mapping, ret));
 
     for (size_t i = 0; i < ret->list.count; i++)
         measure(&ret->list.items[i], before, after);
@@ -106,30 +111,29 @@ static uint64_t callees_of(const struct site *site)
 /** A saved list may have been edited to name a site twice. */
 static struct error *add_source_lines(const struct sites *sites, struct source_lines *ret)
 {
-    struct intern_table names = {0};
-    struct error *err = NULL;
-    for (size_t i = 0; i < sites->count && !err; i++) {
+    CLEANUP(intern_deinit) struct intern_table names = {0};
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site *site = &sites->items[i];
         uint32_t id;
-        err = intern(&names, sites->items[i].name, &id);
-        if (!err && id == ret->list.count)
-            err = VEC_PUSH(&ret->list,
-                           (struct source_line){sites->items[i].name, sites->items[i].bytes,
-                                                callees_of(&sites->items[i])});
+        TRY(intern(&names, site->name, &id));
+        if (id == ret->list.count)
+            TRY(VEC_PUSH(&ret->list,
+                         (struct source_line){site->name, site->bytes, callees_of(site)}));
     }
-    intern_deinit(&names);
-    return err;
+    return NULL;
 }
 
 struct error *compare_sites(const struct sites *before, const struct sites *after,
                             struct line_mapping *mapping, struct changes *ret)
 {
-    struct source_lines earlier = {0}, later = {0};
-    struct error *err = add_source_lines(before, &earlier);
-    if (!err)
-        err = add_source_lines(after, &later);
-    if (!err)
-        err = map_lines(&earlier, &later, mapping);
-    VEC_DEINIT(&earlier.list);
-    VEC_DEINIT(&later.list);
-    return err ? err : find_changes(before, after, mapping, ret);
+    struct sites renamed;
+    TRY(rename_sites_like(after, before, &ret->arena, &renamed));
+    if (!mapping)
+        return find_changes(before, &renamed, &(struct line_mapping){0}, ret);
+
+    AUTO_FREE struct source_lines earlier = {0}, later = {0};
+    TRY(add_source_lines(before, &earlier));
+    TRY(add_source_lines(&renamed, &later));
+    TRY(map_lines(&earlier, &later, mapping));
+    return find_changes(before, &renamed, mapping, ret);
 }

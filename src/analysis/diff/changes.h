@@ -4,7 +4,7 @@
 #include "model/sites.h"
 #include "stacks/line_mapping.h"
 
-/** It borrows from both lists and from the moves. */
+/** It borrows from both lists and from the line mapping. */
 struct change {
     struct slice name;
     const struct site *before, *after; /* NULL where it is not listed. */
@@ -16,13 +16,19 @@ struct change {
 struct changes {
     VEC(struct change) list; /* Largest first, either way. None is 0. */
     uint64_t before, after;
+    struct arena arena;
 };
 
-/** Free `ret->list` even if this fails. */
+void changes_deinit(struct changes *changes);
+
+/** For lists that name their files alike. `ret` must be zeroed. */
 MUST_CHECK struct error *find_changes(const struct sites *before, const struct sites *after,
                                       const struct line_mapping *mapping, struct changes *ret);
 
-/** map_lines() and find_changes(), for when the sites are all that is known. */
+/**
+ * The same for any two lists, of which `after` has its paths. If `mapping` is not NULL, the code
+ * may have changed, and this also finds the lines that moved.
+ */
 MUST_CHECK struct error *compare_sites(const struct sites *before, const struct sites *after,
                                        struct line_mapping *mapping, struct changes *ret);
 

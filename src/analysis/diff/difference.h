@@ -3,15 +3,13 @@
 
 #include "analysis/diff/changes.h"
 #include "analysis/memory_profile.h"
-#include "analysis/owners.h"
 
 struct side {
-    const struct stack_table *stacks;
-    const struct scene *scene;
-    struct warnings *warnings;
+    struct analysis *analysis;
+    struct heap_view view;
 };
 
-/** Start with the two sides. */
+/** Start with the two sides, whose analyses share their paths. */
 struct difference {
     struct side before, after;
     struct line_mapping mapping;
@@ -23,20 +21,14 @@ struct difference {
 
 void difference_deinit(struct difference *difference);
 
-/** Fills `mapping`, from every stack that the snapshots have. Without this, lines are as they are.
- */
-MUST_CHECK struct error *difference_map_lines(struct difference *difference,
-                                              const struct stack_options *options);
-
-/** Fills `changes`. */
-MUST_CHECK struct error *difference_rank(struct difference *difference,
-                                         const struct stack_options *options, enum dimension by);
+/** Fills `mapping`, from every stack that the snapshots have. Without this, no line has moved. */
+MUST_CHECK struct error *difference_map_lines(struct difference *difference);
+/** Fills `changes`, in the query's dimension. */
+MUST_CHECK struct error *difference_rank(struct difference *difference);
 
 /** Makes an empty profile differential, with one sample for each stack of either side. */
-MUST_CHECK struct error *difference_profile(const struct difference *difference,
-                                            const struct view_options *options,
+MUST_CHECK struct error *profile_difference(const struct difference *difference,
                                             struct profile *ret);
-
 /** Fills an empty profile with the segments that only one side has, by address and size. */
-MUST_CHECK struct error *compare_segments(const struct side *before, const struct side *after,
-                                          const struct view_options *options, struct profile *ret);
+MUST_CHECK struct error *profile_unshared_segments(const struct difference *difference,
+                                                   struct profile *ret);

@@ -9,21 +9,6 @@ void snapshot_lines_deinit(struct snapshot_lines *lines)
     profile_deinit(&lines->labels);
 }
 
-static void weigh_stacks(const struct scene *scene, uint64_t *bytes)
-{
-    const struct heap *heap = scene->heap;
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        if (!selection_has_device(&scene->selection, segment->device))
-            continue;
-
-        for (size_t j = 0; j < segment->block_count; j++) {
-            const struct block *block = heap_block(heap, segment, j);
-            bytes[block->stack] += block->state == BLOCK_ALLOCATED ? block->size : 0;
-        }
-    }
-}
-
 static uint64_t hash_of_function(const struct profile *labels, uint32_t text)
 {
     struct frame frame = {.name = slice_of("")};
@@ -64,21 +49,26 @@ static struct error *add_stacks(struct snapshot_lines *lines, struct stack_filte
     return NULL;
 }
 
-struct error *snapshot_lines_init(struct snapshot_lines *lines, const struct stack_table *stacks,
-                                  const struct scene *scene, const struct stack_options *options)
+struct error *snapshot_lines_init(struct snapshot_lines *lines, const struct analysis *analysis,
+                                  const struct heap_view *view)
 {
+    const struct stack_table *stacks = &analysis->snapshot->stacks;
     *lines = (struct snapshot_lines){0};
-    uint64_t *bytes = calloc(intern_count(&stacks->stacks), sizeof(*bytes));
-    if (!bytes)
-        return error_no_memory();
-    weigh_stacks(scene, bytes);
+    AUTO_FREE uint64_t *bytes = NULL; /* By stack. */
+    TRY(ALLOCATE(&bytes, intern_count(&stacks->stacks)));
 
-    struct stack_options every_frame = {.frames = FRAMES_ALL, .full_paths = options->full_paths};
-    struct stack_filter filter;
-    struct error *err = stack_filter_init(&filter, stacks, &every_frame, &lines->labels);
-    if (!err)
-        err = add_stacks(lines, &filter, bytes);
-    stack_filter_deinit(&filter);
-    free(bytes);
-    return err;
+    /* Whatever the filters, so that the same lines are taken to have moved. */
+    struct heap_view unfiltered = *view;
+    unfiltered.selection.has_stream = false;
+    unfiltered.selection.states = 0;
+    for (struct block_cursor cursor = {.view = &unfiltered}; next_block(&cursor);)
+        bytes[cursor.block->stack] += cursor.block->size;
+
+    const struct stack_options *options = &analysis->query.stacks;
+    struct stack_options every_frame = {.frames = FRAMES_ALL,
+                                        .full_paths = options->full_paths,
+                                        .short_paths = options->short_paths};
+    CLEANUP(stack_filter_deinit) struct stack_filter filter = {0};
+    TRY(stack_filter_init(&filter, stacks, &every_frame, &lines->labels));
+    return add_stacks(lines, &filter, bytes);
 }

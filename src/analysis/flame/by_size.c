@@ -2,7 +2,7 @@
  * A flame graph, with the largest child first. The stacks that go through a node are divided by
  * their next frame, from the root down, so nodes are made in drawing order and none is looked up.
  */
-#include "analysis/flame/route.h"
+#include "analysis/flame/merge_orders.h"
 
 #define NO_BRANCH UINT32_MAX
 #define NO_STEP UINT32_MAX

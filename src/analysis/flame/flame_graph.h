@@ -8,10 +8,7 @@ enum {
     SVG_LISTING_BYTES = 2 << 20
 };
 
-/**
- * `listing` is NULL for a graph without a script. `ret` borrows the profile. Call
- * flame_graph_deinit() even if this fails.
- */
+/** `listing` is NULL for a graph without a script. `ret` borrows the profile. */
 MUST_CHECK struct error *flame_graph_build(const struct profile *profile,
                                            const struct merge_options *merge,
                                            const struct listing_options *listing,

@@ -1,5 +1,5 @@
 /* A flame chart, in which a sample shares nodes only with the one before it. */
-#include "analysis/flame/route.h"
+#include "analysis/flame/merge_orders.h"
 
 struct chart_merger {
     struct flame_tree *tree;

@@ -1,6 +1,6 @@
 #include "analysis/flame/merge.h"
 
-#include "analysis/flame/route.h"
+#include "analysis/flame/merge_orders.h"
 
 static struct error *add_root(struct flame_tree *tree)
 {

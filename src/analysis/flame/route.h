@@ -1,7 +1,7 @@
 /* What the two ways of merging share: a sample as a way from the root of the tree to a leaf. */
 #pragma once
 
-#include "analysis/flame/merge.h"
+#include "model/flame_tree.h"
 
 struct weights {
     struct amount total, before, after; /* As in a node. */
@@ -49,7 +49,3 @@ static inline void end_route(struct flame_tree *tree, uint32_t node, const struc
     amount_add(&tree->nodes.items[node].before, weights->before);
     amount_add(&tree->nodes.items[node].after, weights->after);
 }
-
-/* Each adds all but the root, in drawing order, with their widths. */
-MUST_CHECK struct error *merge_by_size(const struct merge_job *job, struct flame_tree *tree);
-MUST_CHECK struct error *merge_in_order(const struct merge_job *job, struct flame_tree *tree);

@@ -11,7 +11,7 @@ void write_usage(struct output *out)
     output_text(out, "memviz shows what holds the memory in a PyTorch GPU memory snapshot.\n\n"
                      "Usage: memviz COMMAND [OPTIONS] [FILE...]\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
-        output_format(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+        output_format(out, "  %-13s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
 
     output_text(
         out, "\nFILE is a pickle, JSON, MessagePack or a trace_plot page, plain or compressed.\n"

@@ -13,7 +13,7 @@ struct option {
     unsigned formats;      /* Those that it has an effect on; 0 for all. */
     unsigned diff_formats; /* The same for diff, whose pictures and tables differ; 0 if not. */
     bool alters_stacks;    /* So --compat refuses it. */
-    const char *excludes;  /* The name of an option that it cannot go with, or NULL. */
+    const char *excludes;  /* The options that it cannot go with, joined by spaces; or NULL. */
 
     /** Stores `value`, which is NULL for a flag, in `field`. */
     struct error *(*store)(const struct option *option, const char *value, void *field);

@@ -4,12 +4,11 @@ void options_deinit(struct options *options)
 {
     VEC_DEINIT(&options->files);
     VEC_DEINIT(&options->rule_files);
-    stack_options_deinit(&options->view.stacks);
+    stack_options_deinit(&options->query.stacks);
 }
 
-struct scene_options request_scene(const struct options *options)
+struct error *error_factor_too_large(void)
 {
-    bool needs_categories = view_groups_by(&options->view, GROUP_CATEGORY);
-    return (struct scene_options){options->question.at, options->question.selection,
-                                  needs_categories ? &options->view.stacks.rules : NULL};
+    return error_advise(error_create(ERROR_USAGE, "--factor takes a count to 2^64 or more"),
+                        "use a smaller one");
 }

@@ -4,7 +4,6 @@
 #include "analysis/flame/merge.h"
 #include "analysis/memory_profile.h"
 #include "read/read.h"
-#include "report/reports.h"
 #include "watch/watcher.h"
 #include "write/compress.h"
 #include "write/flame/graph.h"
@@ -48,12 +47,24 @@ struct options {
     struct read_options read;
     uint64_t workers; /* 0 for the default. */
     VEC(const char *) rule_files;
-    struct question question;
-    struct view_options view;
+    struct query query;
+    enum view_kind view;
     struct merge_options merge;
     struct graph_style style;
 
-    struct amount factor; /* 0 for none. */
+    /* Each of the rest is for one command, or a few. */
+    uint64_t row_count; /* 0 for the default, as are the next two. */
+    uint64_t bucket_count;
+    struct amount factor;
+    uint64_t min_size;
+    bool churn, map, by_event, keeps_lines, is_one_series;
+
+    bool lists_all, lists_pins;
+    uint64_t address;
+    bool has_address;
+
+    double older_than; /* In seconds. */
+    bool has_older_than;
 
     enum weight weight;
     bool has_weight;
@@ -69,5 +80,10 @@ struct options {
 
 void options_deinit(struct options *options);
 
-/** The scene that a flame graph is of. */
-struct scene_options request_scene(const struct options *options);
+struct error *error_factor_too_large(void);
+
+/** The rows that -n asks for, or else `usual`. */
+static inline size_t rows_wanted(const struct options *options, size_t usual)
+{
+    return options->row_count ? (size_t)MIN(options->row_count, SIZE_MAX) : usual;
+}

@@ -3,6 +3,8 @@
 #include "base/bounds.h"
 #include "cli/options/format.h"
 #include "cli/options/suggest.h"
+#include "model/job_file.h"
+
 #include <unistd.h>
 
 static struct error *unknown_option(const struct command *command, struct slice name)
@@ -123,24 +125,27 @@ static struct error *parse_arguments(struct options *options, char *const *curso
     return NULL;
 }
 
-static bool is_given(const struct options *options, const char *name)
+static bool is_given(const struct options *options, struct slice name)
 {
-    return options->given[find_option(options->command, slice_of(name)) - OPTIONS];
+    return options->given[find_option(options->command, name) - OPTIONS];
 }
 
 /** An option is never ignored: one that can have no effect is an error. */
 static struct error *check_option(const struct options *options, const struct option *option)
 {
-    if (option->alters_stacks && options->view.stacks.compat)
+    if (option->alters_stacks && options->query.stacks.compat)
         return error_advise(
             error_create(ERROR_USAGE, "--compat gives PyTorch's own stacks, which %s would alter",
                          option->name),
             "leave out one of them");
 
-    if (option->excludes && is_given(options, option->excludes))
-        return error_advise(
-            error_create(ERROR_USAGE, "%s cannot go with %s", option->name, option->excludes),
-            "leave out one of them");
+    for (struct slice rest = slice_of(option->excludes ? option->excludes : ""); rest.length;) {
+        struct slice other = slice_split(&rest, ' ');
+        if (is_given(options, other))
+            return error_advise(error_create(ERROR_USAGE, "%s cannot go with %.*s", option->name,
+                                             (int)other.length, other.data),
+                                "leave out one of them");
+    }
 
     bool is_diff = options->command == &COMMANDS[COMMAND_DIFF];
     unsigned formats = is_diff && option->diff_formats ? option->diff_formats : option->formats;
@@ -194,9 +199,14 @@ static struct error *check_files(struct options *options)
 
 static void set_defaults_of_format(struct options *options)
 {
-    struct stack_options *stacks = &options->view.stacks;
-    stacks->is_for_picture = options->format == FORMAT_SVG || options->format == FORMAT_TREE;
-    if (stacks->is_for_picture && !stacks->compat && !is_given(options, "--frames"))
+    struct stack_options *stacks = &options->query.stacks;
+    stacks->is_for_picture =
+        BIT(options->format) & (BIT(FORMAT_SVG) | BIT(FORMAT_TREE) | BIT(FORMAT_HTML));
+    stacks->is_for_export =
+        BIT(options->format) & (BIT(FORMAT_FOLDED) | BIT(FORMAT_SPEEDSCOPE) | BIT(FORMAT_PPROF));
+    bool is_for_reading =
+        stacks->is_for_picture || options->command == &COMMANDS[COMMAND_ALLOCATIONS];
+    if (is_for_reading && !stacks->compat && !is_given(options, slice_of("--frames")))
         stacks->frames = FRAMES_COMPACT;
 
     /* These keep a frame's file apart from its name, and so have room for all of it. */
@@ -221,6 +231,11 @@ struct error *options_parse(struct options *options, const struct command *comma
         if (options->given[i])
             TRY(check_option(options, &OPTIONS[i]));
     }
+
+    /* As in flamegraph.pl, --total is in the input's own unit. */
+    if (!amount_is_zero(options->factor) &&
+        !amount_multiply(&options->style.total, options->factor))
+        return error_factor_too_large();
 
     set_defaults_of_format(options);
     return check_files(options);

@@ -16,6 +16,7 @@ enum command_id {
     COMMAND_COMPARE,
     COMMAND_STATS,
     COMMAND_TOP,
+    COMMAND_ALLOCATIONS,
     COMMAND_TIMELINE,
     COMMAND_TRACE,
     COMMAND_OOM,
@@ -41,7 +42,6 @@ struct command {
     const char *example;
     enum operands operands;
     unsigned formats; /* A bit for each enum format. The lowest is the default. */
-    enum status (*run)(struct options *options);
 };
 
 extern const struct command COMMANDS[COMMAND_COUNT];

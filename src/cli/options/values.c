@@ -4,6 +4,9 @@
 #include "cli/options/options.h"
 #include "watch/signals.h"
 
+#include <ctype.h>
+#include <errno.h>
+
 struct choice_list list_choices(const char *choices)
 {
     struct choice_list list = {""};
@@ -95,18 +98,31 @@ struct error *store_moment(const struct option *option, const char *value, void 
 
 struct error *store_from(const struct option *option, const char *value, void *field)
 {
-    struct question *question = field;
-    question->has_from = true;
-    return store_moment(option, value, &question->from);
+    struct query *query = field;
+    query->has_from = true;
+    return store_moment(option, value, &query->from);
 }
 
 struct error *store_older_than(const struct option *option, const char *value, void *field)
 {
-    struct question *question = field;
-    question->has_older_than = true;
-    return duration_parse(value, &question->older_than)
+    struct options *options = field;
+    options->has_older_than = true;
+    return duration_parse(value, &options->older_than)
                ? NULL
                : refuse(option, value, "a time such as 30s, 5m or 250ms");
+}
+
+struct error *store_address(const struct option *option, const char *value, void *field)
+{
+    struct options *options = field;
+    bool is_decimal = !value[strspn(value, "0123456789")];
+    char *end;
+    errno = 0;
+    options->address = strtoull(value, &end, is_decimal ? 10 : 16);
+    options->has_address = true;
+    return isxdigit((unsigned char)value[0]) && !*end && !errno
+               ? NULL
+               : refuse(option, value, "hex such as 0x7f3a00200000, or a decimal number");
 }
 
 struct error *store_interval(const struct option *option, const char *value, void *field)
@@ -235,15 +251,15 @@ struct error *store_states(const struct option *option, const char *value, void 
     return NULL;
 }
 
-struct error *store_groups(const struct option *option, const char *value, void *field)
+struct error *store_levels(const struct option *option, const char *value, void *field)
 {
-    struct view_options *view = field;
+    struct query *query = field;
     struct slice rest = slice_of(value);
     do {
-        unsigned group;
-        TRY(find_choice(option, value, slice_split(&rest, ','), &group));
-        if (!view_groups_by(view, group))
-            view->groups[view->group_count++] = group;
+        unsigned dimension;
+        TRY(find_choice(option, value, slice_split(&rest, ','), &dimension));
+        if (!query_has_level(query, dimension))
+            query->levels[query->level_count++] = dimension;
     } while (rest.length);
     return NULL;
 }

@@ -12,8 +12,9 @@ STORE_FUNCTION(store_choice);     /* an enum, in the order of the option's choic
 STORE_FUNCTION(store_number);     /* double, within the option's range */
 STORE_FUNCTION(store_count);      /* uint64_t, within the option's range */
 STORE_FUNCTION(store_moment);     /* struct moment */
-STORE_FUNCTION(store_from);       /* struct question */
-STORE_FUNCTION(store_older_than); /* struct question */
+STORE_FUNCTION(store_from);       /* struct query */
+STORE_FUNCTION(store_older_than); /* struct options */
+STORE_FUNCTION(store_address);    /* struct options */
 STORE_FUNCTION(store_interval);   /* double */
 STORE_FUNCTION(store_signal);     /* int */
 STORE_FUNCTION(store_size);       /* uint64_t */
@@ -25,7 +26,7 @@ STORE_FUNCTION(store_pattern);    /* struct patterns */
 STORE_FUNCTION(store_device);     /* struct selection */
 STORE_FUNCTION(store_stream);     /* struct selection */
 STORE_FUNCTION(store_states);     /* struct selection */
-STORE_FUNCTION(store_groups);     /* struct view_options */
+STORE_FUNCTION(store_levels);     /* struct query */
 STORE_FUNCTION(store_limit);      /* struct limit, of the kind that the option is named for */
 STORE_FUNCTION(store_weight);     /* struct options */
 STORE_FUNCTION(store_rule_file);  /* struct options */

@@ -1,25 +1,9 @@
-#include "commands/check/table.h"
-
-/* A regression can be spread over many small sites. */
-enum {
-    SITES_FOR_GROWTH = 1000
-};
-
-struct summary_options summary_options_for_check(const struct question *question,
-                                                 const struct budget *budget)
-{
-    return (struct summary_options){
-        .parts = summary_parts_for(budget),
-        .stacks = question->stacks,
-        .site_count = budget->limits[LIMIT_GROWTH].is_set ? SITES_FOR_GROWTH : MAX_BLAMED_SITES,
-        .leak_count = SIZE_MAX,
-    };
-}
+#include "commands/check/results.h"
 
 void check_results_deinit(struct check_results *results)
 {
     all_series_deinit(&results->series);
-    VEC_DEINIT(&results->checks.list);
+    checks_deinit(&results->checks);
     VEC_DEINIT(&results->cases.list);
     arena_deinit(&results->arena);
 }
@@ -49,7 +33,7 @@ static void add_blamed_sites(struct buffer *out, const struct check *check)
 {
     for (size_t i = 1; i < check->blamed_count; i++)
         buffer_format(out, "%s%s %s %s", i > 1 ? "\n" : "",
-                      short_label_of(check->blamed_sites[i].site->name).text,
+                      short_label_of(check->blamed_sites[i].site.name).text,
                       blame_verb(check->blame), size_format(check->blamed_sites[i].bytes).text);
 }
 
@@ -61,8 +45,8 @@ static struct error *add_check(struct check_results *results, struct buffer *tex
                                                [OUTCOME_UNANSWERED] = TEST_ERROR};
     struct test_case test = {RESULTS[check->outcome], limit_name(check->kind), .path = ""};
     for (size_t i = 0; i < check->blamed_count && !test.line; i++) {
-        test.path = check->blamed_sites[i].site->path.data;
-        test.line = check->blamed_sites[i].site->line;
+        test.path = check->blamed_sites[i].site.path.data;
+        test.line = check->blamed_sites[i].site.line;
     }
 
     add_name(text, check);
@@ -113,21 +97,19 @@ static void summarise(struct check_results *results, size_t unread_count)
 }
 
 struct error *check_results_init(struct check_results *results, const struct job_summary *job,
-                                 const struct question *question, const struct budget *budget,
+                                 bool is_one_series, const struct budget *budget,
                                  const struct baseline *baseline)
 {
     *results = (struct check_results){0};
     if (budget->limits[LIMIT_LEAKS].is_set)
-        TRY(find_series(&job->summaries, question->is_one_series, &results->series));
+        TRY(find_series(&job->summaries, is_one_series, &results->series));
     TRY(run_checks(&job->summaries, &results->series, budget, baseline, &results->checks));
-    summarise(results, job->unread.list.count);
+    summarise(results, job->outcome.unread.count);
 
-    struct buffer text = {0};
-    struct error *err = NULL;
-    for (size_t i = 0; i < results->checks.list.count && !err; i++)
-        err = add_check(results, &text, &results->checks.list.items[i]);
-    for (size_t i = 0; i < job->unread.list.count && !err; i++)
-        err = add_unread(results, &text, &job->unread.list.items[i]);
-    buffer_deinit(&text);
-    return err;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    for (size_t i = 0; i < results->checks.list.count; i++)
+        TRY(add_check(results, &text, &results->checks.list.items[i]));
+    for (size_t i = 0; i < job->outcome.unread.count; i++)
+        TRY(add_unread(results, &text, &job->outcome.unread.items[i]));
+    return NULL;
 }

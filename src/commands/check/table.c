@@ -1,10 +1,10 @@
-#include "commands/check/table.h"
+#include "commands/check/results.h"
 
 enum {
     SHOWN_PER_LIMIT = 10
 };
 
-/** The checks of one limit, the most telling first. */
+/** The checks of one limit, the worst first. */
 struct group {
     const struct check **checks;
     size_t count;
@@ -42,7 +42,7 @@ static void write_blamed_sites(struct report *report, const struct check *check)
 
     report_table(report, (struct table){"sites", false, COLUMNS_OF(columns)});
     for (size_t i = 0; i < check->blamed_count; i++) {
-        const struct site *site = check->blamed_sites[i].site;
+        const struct site *site = &check->blamed_sites[i].site;
         report_row(report,
                    (struct cell[]){FRAME_CELL(site->name), BYTES_CELL(check->blamed_sites[i].bytes),
                                    FRAME_CELL(site->name),
@@ -53,12 +53,9 @@ static void write_blamed_sites(struct report *report, const struct check *check)
 
 static void write_fields(struct report *report, const struct check *check, const char *message)
 {
-    const struct job_file *file = &check->file_device.summary->file;
     report_object(report, NULL);
     report_field(report, "name", TEXT_CELL(limit_name(check->kind)));
-    report_field(report, "file", TEXT_CELL(file_name(file->path)));
-    report_field(report, "rank", rank_or_step_cell(file->rank));
-    report_field(report, "step", rank_or_step_cell(file->step));
+    report_file_fields(report, &check->file_device.summary->file);
     report_field(report, "device", device_cell(check));
     report_field(report, "limit", limit_cell(check));
     report_field(report, "actual", actual_cell(check));
@@ -174,34 +171,31 @@ static void write_sorted(struct report *report, const struct job_summary *job, s
 static struct error *write_for_people(struct report *report, const struct job_summary *job,
                                       const struct checks *checks)
 {
-    struct group all = {calloc(checks->list.count + 1, sizeof(*all.checks)), checks->list.count};
-    if (!all.checks)
-        return error_no_memory();
-
-    for (size_t i = 0; i < all.count; i++)
-        all.checks[i] = &checks->list.items[i];
-    qsort(all.checks, all.count, sizeof(*all.checks), compare_checks);
-    write_sorted(report, job, all, checks->counts[OUTCOME_BREACHED]);
-    free(all.checks);
+    size_t count = checks->list.count;
+    AUTO_FREE const struct check **sorted = NULL;
+    TRY(ALLOCATE(&sorted, count));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &checks->list.items[i];
+    qsort(sorted, count, sizeof(*sorted), compare_checks);
+    write_sorted(report, job, (struct group){sorted, count}, checks->counts[OUTCOME_BREACHED]);
     return NULL;
 }
 
-struct error *answer_check(const struct inquiry *inquiry, const struct check_results *results)
+struct error *report_check_results(struct report *report, const struct job_summary *job,
+                                   const struct check_results *results)
 {
     const struct checks *checks = &results->checks;
-    struct report report;
-    begin_report(&report, inquiry);
-    report_field(&report, "passed",
+    report_field(report, "passed",
                  BOOL_CELL(results->is_complete && !checks->counts[OUTCOME_BREACHED]));
+    if (report_is_for_people(report))
+        TRY(write_for_people(report, job, checks));
 
-    struct error *err =
-        report_is_for_people(&report) ? write_for_people(&report, inquiry->job, checks) : NULL;
-    report_array(&report, "checks");
-    for (size_t i = 0; report.format == REPORT_JSON && i < checks->list.count; i++)
-        write_fields(&report, &checks->list.items[i], results->cases.list.items[i].message);
-    report_close(&report);
+    report_array(report, "checks");
+    for (size_t i = 0; report->format == REPORT_JSON && i < checks->list.count; i++)
+        write_fields(report, &checks->list.items[i], results->cases.list.items[i].message);
+    report_close(report);
 
-    report_unread(&report, inquiry->job, SIZE_MAX);
-    report_say(&report, "%s.", results->summary);
-    return end_report(&report, inquiry, err);
+    report_unread(report, job, SIZE_MAX);
+    report_say(report, "%s.", results->summary);
+    return NULL;
 }

@@ -1,6 +1,5 @@
 #include "commands/oom/words.h"
-#include "commands/check/table.h"
-#include "replay/steps.h"
+#include "commands/check/results.h"
 #include "write/table/changes.h"
 
 const char *blame_verb(enum blame blame)
@@ -50,7 +49,7 @@ static void describe_size(const struct check *check, const char *what, char *out
 
 static void describe_ooms(const struct check *check, char *out, size_t size)
 {
-    const struct last_oom *last = &check->file_device.device->last_oom;
+    const struct explained_oom *last = check->file_device.device->last_oom;
     if (!check->actual)
         snprintf(out, size, "The log has no OOM.");
     else
@@ -58,7 +57,7 @@ static void describe_ooms(const struct check *check, char *out, size_t size)
                  "The log has %s OOM%s. The %srequest was for %s%s%s, and memory was %s.",
                  count_format(check->actual).text, plural(check->actual),
                  check->actual > 1 ? "last " : "", size_format(last->oom.request).text,
-                 last->site.length ? " at " : "", last->site.length ? code_of(last->site).text : "",
+                 last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
                  oom_words_of(&last->oom).verdict);
 }
 
@@ -101,12 +100,12 @@ struct sentence describe_check(const struct check *check)
     struct sentence out;
     enum producer producer = check->file_device.summary->producer;
     if (check->outcome == OUTCOME_UNANSWERED && check->obstacle == OBSTACLE_NO_HISTORY) {
-        snprintf(out.text, sizeof(out.text), "There is no telling: %s has no history; %s.",
+        snprintf(out.text, sizeof(out.text), "This cannot be checked: %s has no history; %s.",
                  producer_name(producer), history_advice(producer, false));
         return out;
     }
     if (check->outcome == OUTCOME_UNANSWERED) {
-        snprintf(out.text, sizeof(out.text), "There is no telling: %s.",
+        snprintf(out.text, sizeof(out.text), "This cannot be checked: %s.",
                  describe_obstacle(check->obstacle));
         return out;
     }
@@ -116,7 +115,7 @@ struct sentence describe_check(const struct check *check)
         return out;
 
     size_t used = strlen(out.text);
-    struct short_label site = site_in_prose(check->blamed_sites[0].site->name);
+    struct short_label site = site_in_prose(check->blamed_sites[0].site.name);
     capitalise(site.text);
     snprintf(out.text + used, sizeof(out.text) - used, " %s %s the most, %s.", site.text,
              blame_verb(check->blame), size_format(check->blamed_sites[0].bytes).text);

@@ -1,15 +1,14 @@
 #include "commands/leaks/job_table.h"
 
 #include "commands/leaks/log_table.h"
-#include "replay/steps.h"
 
 #include <inttypes.h>
 
-enum series_rule series_rule_of(const struct question *question)
+enum series_rule series_rule_of(const struct options *options)
 {
-    if (question->has_older_than)
+    if (options->has_older_than)
         return SERIES_NONE;
-    return question->is_one_series ? SERIES_OF_ALL : SERIES_BY_RANK;
+    return options->is_one_series ? SERIES_OF_ALL : SERIES_BY_RANK;
 }
 
 static const char *unit_of(const struct series *series)
@@ -43,38 +42,38 @@ struct sentence describe_growing_site(const struct job_summary *job,
 
 static void say_no_leak(struct report *report, const struct job_leaks *leaks)
 {
-    const struct grower *most = NULL;
+    const struct site_growth *most = NULL;
     for (size_t i = 0; i < leaks->series.list.count; i++) {
-        const struct grower *grower = &leaks->series.list.items[i].most_grown;
-        if (grower->site && (!most || grower_growth(grower) > grower_growth(most)))
-            most = grower;
+        const struct site_growth *growth = &leaks->series.list.items[i].most_grown;
+        if (growth->site && (!most || site_growth_bytes(growth) > site_growth_bytes(most)))
+            most = growth;
     }
 
     report_say(report, "No leak: no site's live memory keeps growing.");
     if (most)
         report_say(report, "%s grew the most, by %s, but it has stopped, or it fell in between.",
-                   code_of(most->site->name).text, size_format(grower_growth(most)).text);
+                   code_of(most->site->name).text, size_format(site_growth_bytes(most)).text);
 }
 
 static void write_answer(struct report *report, const struct job_summary *job,
-                         const struct job_leaks *leaks, const struct question *question)
+                         const struct job_leaks *leaks, const struct options *options)
 {
-    if (question->has_older_than)
+    if (options->has_older_than)
         report_say(report, "%zu site%s held memory that had been live for %s or longer.",
                    leaks->sites.count, plural(leaks->sites.count),
-                   duration_format(question->older_than).text);
+                   duration_format(options->older_than).text);
     else if (leaks->sites.count)
         report_say(report, "%s", describe_growing_site(job, leaks->sites.items).text);
     else if (leaks->is_conclusive)
         say_no_leak(report, leaks);
     else
-        report_say(
-            report,
-            "There is no telling: it takes %d checkpoints of one rank, or a log of %d steps.",
-            FEWEST_CHECKPOINTS, FEWEST_STEPS);
+        report_say(report,
+                   "Leaks cannot be found yet: that takes %d checkpoints of one rank, or a log of "
+                   "%d steps.",
+                   FEWEST_CHECKPOINTS, FEWEST_STEPS);
 
     struct job_shape shape = job_shape(job);
-    if (!leaks->series.list.count && series_rule_of(question) == SERIES_BY_RANK &&
+    if (!leaks->series.list.count && series_rule_of(options) == SERIES_BY_RANK &&
         !job_is_one_file(job) && !shape.has_steps)
         report_say(report,
                    "By their names%s. If they are checkpoints of one process, add --series.",
@@ -82,48 +81,42 @@ static void write_answer(struct report *report, const struct job_summary *job,
                                    : " and their code, the files are of different programs");
 }
 
-static struct cell rate_cell(double bytes, bool is_known)
+struct cell rate_cell(double bytes, bool is_known)
 {
     return is_known ? CHANGE_CELL((int64_t)MAX(MIN(bytes, 9e18), -9e18)) : NO_CELL;
 }
 
 static void write_suspects(struct report *report, const struct job_summary *job,
-                           const struct job_leaks *leaks, const struct question *question)
+                           const struct job_leaks *leaks, const struct options *options)
 {
     struct job_shape shape = job_shape(job);
-    bool is_growing = !question->has_older_than;
+    bool is_growing = !options->has_older_than;
     const struct column columns[] = {
-        {"site", NULL, true},
-        {"bytes", "live", false},
-        {"count", "blocks", false},
-        {"growth_per_step", is_growing ? "per step" : NULL, false},
-        {"growth_per_second", NULL, false},
-        {"evidence", "evidence", true},
-        {"ranks", shape.has_ranks ? "ranks" : NULL, false},
-        {"rank", shape.has_ranks ? "worst" : NULL, false},
-        {"device", shape.has_devices ? "device" : NULL, false},
-        {"file", NULL, true},
+        {NULL, "live", false},
+        {NULL, "blocks", false},
+        {NULL, is_growing ? "per step" : NULL, false},
+        {NULL, "evidence", true},
+        {NULL, shape.has_ranks ? "ranks" : NULL, false},
+        {NULL, shape.has_ranks ? "worst" : NULL, false},
+        {NULL, shape.has_devices ? "device" : NULL, false},
         {NULL, "site", true},
     };
 
-    size_t shown = MIN(leaks->sites.count, rows_wanted(question, DEFAULT_LEAK_ROWS));
-    report_table(report, (struct table){"suspects", true, COLUMNS_OF(columns)});
-    for (const struct growing_site *site = leaks->sites.items; shown; shown--, site++) {
-        const struct job_file *file = &site->file_device.summary->file;
+    size_t shown = MIN(leaks->sites.count, rows_wanted(options, DEFAULT_LEAK_ROWS));
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (const struct growing_site *site = leaks->sites.items; shown; shown--, site++)
         report_row(report,
                    (struct cell[]){
-                       FRAME_CELL(site->site->name), BYTES_CELL(site->site->bytes),
-                       COUNT_CELL(site->site->count), rate_cell(site->bytes_per_step, is_growing),
-                       rate_cell(site->bytes_per_second, site->bytes_per_second > 0),
+                       BYTES_CELL(site->site->bytes), COUNT_CELL(site->site->count),
+                       rate_cell(site->bytes_per_step, is_growing),
                        TEXT_CELL(site->series ? "series" : "log"), COUNT_CELL(site->rank_count),
-                       rank_or_step_cell(file->rank), INDEX_CELL(site->file_device.device->device),
-                       TEXT_CELL(file_name(file->path)), FRAME_CELL(site->site->name)});
-    }
+                       rank_or_step_cell(site->file_device.summary->file.rank),
+                       INDEX_CELL(site->file_device.device->device), FRAME_CELL(site->site->name)});
     report_end_table(report);
 
-    if (leaks->sites.count > rows_wanted(question, DEFAULT_LEAK_ROWS))
+    if (leaks->sites.count > rows_wanted(options, DEFAULT_LEAK_ROWS))
         report_say(report, "There are %zu more; -n shows them.",
-                   leaks->sites.count - rows_wanted(question, DEFAULT_LEAK_ROWS));
+                   leaks->sites.count - rows_wanted(options, DEFAULT_LEAK_ROWS));
     if (is_growing && leaks->sites.count && leaks->sites.items[0].leak)
         report_leak_stack(report, leaks->sites.items[0].leak);
 }
@@ -163,7 +156,7 @@ static void write_checkpoints(struct report *report, const struct job_summary *j
     report_end_table(report);
 }
 
-static void write_growers(struct report *report, const struct series *series, size_t most)
+static void write_growing(struct report *report, const struct series *series, size_t most)
 {
     static const struct column COLUMNS[] = {{"site", NULL, true},
                                             {"first", "first", false},
@@ -172,20 +165,20 @@ static void write_growers(struct report *report, const struct series *series, si
                                             {NULL, "grows throughout", true}};
 
     report_table(report, (struct table){"sites", false, COLUMNS_OF(COLUMNS)});
-    for (size_t i = 0; i < MIN(series->growers.count, most); i++) {
-        const struct grower *grower = &series->growers.items[i];
+    for (size_t i = 0; i < MIN(series->growing.count, most); i++) {
+        const struct site_growth *growth = &series->growing.items[i];
         report_row(report,
-                   (struct cell[]){FRAME_CELL(grower->site->name), BYTES_CELL(grower->first_bytes),
-                                   BYTES_CELL(grower->site->bytes),
-                                   CHANGE_CELL((int64_t)grower_growth(grower)),
-                                   FRAME_CELL(grower->site->name)});
+                   (struct cell[]){FRAME_CELL(growth->site->name), BYTES_CELL(growth->first_bytes),
+                                   BYTES_CELL(growth->site->bytes),
+                                   CHANGE_CELL((int64_t)site_growth_bytes(growth)),
+                                   FRAME_CELL(growth->site->name)});
     }
     report_end_table(report);
 }
 
-static uint64_t rank_of(const struct series *series, const struct question *question)
+static uint64_t rank_of(const struct series *series, const struct options *options)
 {
-    return question->is_one_series ? UNNUMBERED : series->points.items[0].summary->file.rank;
+    return options->is_one_series ? UNNUMBERED : series->points.items[0].summary->file.rank;
 }
 
 static void say_rate(struct report *report, const struct series *series, uint64_t rank)
@@ -219,7 +212,7 @@ static void open_series_row(struct report *report, const struct series *series, 
             CHANGE_CELL(series_growth(series)), rate_cell(growth / (double)series->steps, true),
             rate_cell(series->seconds > 0 ? growth / series->seconds : 0, series->seconds > 0),
             TEXT_CELL(unit_of(series)), BOOL_CELL(series_is_conclusive(series)),
-            series->growers.count ? FRAME_CELL(series->growers.items[0].site->name) : NO_CELL});
+            series->growing.count ? FRAME_CELL(series->growing.items[0].site->name) : NO_CELL});
 }
 
 static const struct column SERIES_COLUMNS[] = {
@@ -236,16 +229,16 @@ static const struct column SERIES_COLUMNS[] = {
     {NULL, "grows throughout", true},
 };
 
-static void write_series_fields(struct report *report, const struct job_summary *job,
-                                const struct all_series *all, const struct question *question)
+void write_series_fields(struct report *report, const struct job_summary *job,
+                         const struct all_series *all, const struct options *options)
 {
     struct table table = {"series", false, COLUMNS_OF(SERIES_COLUMNS)};
     report_table(report, table);
     for (size_t i = 0; i < all->list.count; i++) {
         const struct series *series = &all->list.items[i];
-        open_series_row(report, series, rank_of(series, question));
+        open_series_row(report, series, rank_of(series, options));
         write_checkpoints(report, job, series, SIZE_MAX);
-        write_growers(report, series, rows_wanted(question, DEFAULT_LEAK_ROWS));
+        write_growing(report, series, rows_wanted(options, DEFAULT_LEAK_ROWS));
         report_close(report);
         report_resume_table(report, table);
     }
@@ -267,29 +260,26 @@ static const struct series *most_suspect_series(const struct job_leaks *leaks)
 
 /** People get a row for each series, and only the worst in full. */
 static void show_series(struct report *report, const struct job_summary *job,
-                        const struct job_leaks *leaks, const struct question *question, size_t most)
+                        const struct job_leaks *leaks, const struct options *options, size_t most)
 {
     const struct all_series *all = &leaks->series;
     report_table(report, (struct table){COLUMNS_OF(SERIES_COLUMNS)});
     for (size_t i = 0; all->list.count > 1 && i < MIN(all->list.count, most); i++)
-        open_series_row(report, &all->list.items[i], rank_of(&all->list.items[i], question));
+        open_series_row(report, &all->list.items[i], rank_of(&all->list.items[i], options));
     report_end_table(report);
 
     const struct series *worst = most_suspect_series(leaks);
-    say_rate(report, worst, rank_of(worst, question));
+    say_rate(report, worst, rank_of(worst, options));
     write_checkpoints(report, job, worst, most);
-    write_growers(report, worst, rows_wanted(question, DEFAULT_LEAK_ROWS));
+    write_growing(report, worst, rows_wanted(options, DEFAULT_LEAK_ROWS));
 }
 
 void report_job_leaks(struct report *report, const struct job_summary *job,
-                      const struct job_leaks *leaks, const struct question *question,
+                      const struct job_leaks *leaks, const struct options *options,
                       size_t most_rows)
 {
-    write_answer(report, job, leaks, question);
-    report_field(report, "conclusive", BOOL_CELL(leaks->is_conclusive));
-    write_suspects(report, job, leaks, question);
-    if (report->format == REPORT_JSON)
-        write_series_fields(report, job, &leaks->series, question);
-    else if (report_is_for_people(report) && leaks->series.list.count)
-        show_series(report, job, leaks, question, most_rows);
+    write_answer(report, job, leaks, options);
+    write_suspects(report, job, leaks, options);
+    if (leaks->series.list.count)
+        show_series(report, job, leaks, options, most_rows);
 }

@@ -1,15 +1,13 @@
 #include "commands/leaks/log_table.h"
 
-#include "replay/log_notes.h"
-#include "replay/steps.h"
+#include "write/table/figures.h"
 
 enum {
-    SHOWN_STACKS = 5,
-    SHOWN_FRAMES = 14
+    SHOWN_STACKS = 5
 };
 
 struct logs {
-    size_t count, judged;
+    size_t count, conclusive;
     bool has_times;
 };
 
@@ -19,55 +17,49 @@ static struct logs count_logs(const struct file_summary *summary)
     for (size_t i = 0; i < summary->devices.count; i++) {
         const struct device_summary *device = &summary->devices.items[i];
         logs.count += device->event_count > 0;
-        logs.judged += device->step_count && summary_counts_device(summary, device);
+        logs.conclusive += device->step_count && summary_counts_device(summary, device);
         logs.has_times = logs.has_times || device->has_times;
     }
     return logs;
 }
 
 static void write_answer(struct report *report, const struct file_summary *summary,
-                         const struct question *question)
+                         const struct options *options)
 {
     size_t count = summary->suspect_count;
     struct logs logs = count_logs(summary);
 
-    if (question->has_older_than && !count)
+    if (options->has_older_than && !count)
         report_say(report, "Nothing is known to have been live for %s.",
-                   duration_format(question->older_than).text);
-    else if (question->has_older_than)
+                   duration_format(options->older_than).text);
+    else if (options->has_older_than)
         report_say(report, "%s, from %zu site%s, has been live for %s or longer.",
                    size_format(summary->suspect_bytes).text, count, plural(count),
-                   duration_format(question->older_than).text);
+                   duration_format(options->older_than).text);
     else if (count)
         report_say(report, "%s keeps growing, by %s a step%s.",
                    code_of(summary->leaks.items[0].site.name).text,
                    size_format((uint64_t)summary->leaks.items[0].bytes_per_step).text,
                    count > 1 ? ". The other sites below grow too" : "");
     else if (!logs.count)
-        report_say(report, "There is no telling, as %s has no history. To see leaks, %s.",
+        report_say(report, "Leaks cannot be found, as %s has no history. To see them, %s.",
                    producer_name(summary->producer), history_advice(summary->producer, false));
-    else if (logs.judged)
+    else if (logs.conclusive)
         report_say(report, "No leak: no site's live memory keeps growing from step to step.");
     else
         report_say(report, "The log is too short to tell. It takes %d steps to see a leak, so %s.",
                    FEWEST_STEPS, history_advice(summary->producer, true));
 }
 
-static void write_devices(struct report *report, const struct file_summary *summary, bool is_by_age)
+static void say_steps(struct report *report, const struct file_summary *summary, bool is_by_age)
 {
-    static const struct column COLUMNS[] = {
-        {.key = "device"}, {.key = "steps"}, {.key = "steps_annotated"}, {.key = "conclusive"}};
     bool has_several = count_logs(summary).count > 1;
 
-    report_table(report, (struct table){"devices", false, COLUMNS_OF(COLUMNS)});
     for (size_t i = 0; i < summary->devices.count; i++) {
         const struct device_summary *device = &summary->devices.items[i];
         size_t steps = device->step_count;
         if (!device->event_count)
             continue;
-        report_row(report,
-                   (struct cell[]){INDEX_CELL(device->device), steps ? COUNT_CELL(steps) : NO_CELL,
-                                   BOOL_CELL(device->has_annotated_steps), BOOL_CELL(steps > 0)});
 
         struct number_text name = device_name(device->device);
         if (is_by_age)
@@ -81,59 +73,44 @@ static void write_devices(struct report *report, const struct file_summary *summ
         else if (has_several)
             report_say(report, "The log of %s does not show %d steps.", name.text, FEWEST_STEPS);
     }
-    report_end_table(report);
 }
 
 void report_leak_stack(struct report *report, const struct leak *leak)
 {
     report_say(report, "The stack of %s, innermost first:", code_of(leak->site.name).text);
-    for (size_t i = 0; i < MIN(leak->depth, (size_t)SHOWN_FRAMES + 1); i++)
-        report_item(report, i == 0, i < SHOWN_FRAMES ? FRAME_CELL(leak->stack[i]) : TEXT_CELL("…"));
-}
-
-static void write_suspect(struct report *report, const struct leak *leak, bool is_growing)
-{
-    bool has_times = leak->device->has_times;
-    report_open_row(
-        report, (struct cell[]){FRAME_CELL(leak->site.name), BYTES_CELL(leak->site.bytes),
-                                COUNT_CELL(leak->site.count),
-                                is_growing ? BYTES_CELL((uint64_t)leak->bytes_per_step) : NO_CELL,
-                                is_growing && has_times
-                                    ? BYTES_CELL((uint64_t)MIN(leak->bytes_per_second, 1e19))
-                                    : NO_CELL,
-                                has_times ? SECONDS_CELL(leak->age_seconds) : NO_CELL,
-                                COUNT_CELL(leak->age_events), BOOL_CELL(leak->is_older_than_log),
-                                INDEX_CELL(leak->device->device), FRAME_CELL(leak->site.name)});
-
-    report_array(report, "stack");
-    for (size_t i = 0; i < leak->depth; i++)
-        report_field(report, NULL, FRAME_CELL(leak->stack[i]));
-    report_close(report);
-    report_close(report);
+    report_stack_items(report, leak->stack);
 }
 
 static void write_suspects(struct report *report, const struct file_summary *summary,
-                           const struct question *question)
+                           const struct options *options)
 {
-    bool is_growing = !question->has_older_than;
-    size_t shown = MIN(summary->leaks.count, rows_wanted(question, DEFAULT_LEAK_ROWS));
+    bool is_growing = !options->has_older_than;
+    size_t shown = MIN(summary->leaks.count, rows_wanted(options, DEFAULT_LEAK_ROWS));
     struct logs logs = count_logs(summary);
     const struct column columns[] = {
-        {"site", NULL, true},
-        {"bytes", "live", false},
-        {"count", "blocks", false},
-        {"growth_per_step", is_growing ? "per step" : NULL, false},
-        {"growth_per_second", is_growing && logs.has_times ? "per second" : NULL, false},
-        {"oldest_age_seconds", logs.has_times ? "oldest" : NULL, false},
-        {"oldest_age_events", logs.has_times ? NULL : "oldest, in events", false},
-        {"older_than_log", NULL, false},
-        {"device", logs.count > 1 ? "device" : NULL, false},
+        {NULL, "live", false},
+        {NULL, "blocks", false},
+        {NULL, is_growing ? "per step" : NULL, false},
+        {NULL, is_growing && logs.has_times ? "per second" : NULL, false},
+        {NULL, logs.has_times ? "oldest" : NULL, false},
+        {NULL, logs.has_times ? NULL : "oldest, in events", false},
+        {NULL, logs.count > 1 ? "device" : NULL, false},
         {NULL, "site", true},
     };
 
-    report_table(report, (struct table){"suspects", true, COLUMNS_OF(columns)});
-    for (size_t i = 0; i < shown; i++)
-        write_suspect(report, &summary->leaks.items[i], is_growing);
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (size_t i = 0; i < shown; i++) {
+        const struct leak *leak = &summary->leaks.items[i];
+        bool has_times = leak->device->has_times;
+        report_row(
+            report,
+            (struct cell[]){
+                BYTES_CELL(leak->site.bytes), COUNT_CELL(leak->site.count),
+                BYTES_CELL((uint64_t)leak->bytes_per_step),
+                has_times ? BYTES_CELL((uint64_t)MIN(leak->bytes_per_second, 1e19)) : NO_CELL,
+                has_times ? SECONDS_CELL(leak->age_seconds) : NO_CELL, COUNT_CELL(leak->age_events),
+                INDEX_CELL(leak->device->device), FRAME_CELL(leak->site.name)});
+    }
     report_end_table(report);
     if (shown < summary->suspect_count)
         report_say(report, "There are %zu more; -n shows them.", summary->suspect_count - shown);
@@ -143,9 +120,9 @@ static void write_suspects(struct report *report, const struct file_summary *sum
 }
 
 void report_log_leaks(struct report *report, const struct file_summary *summary,
-                      const struct question *question)
+                      const struct options *options)
 {
-    write_answer(report, summary, question);
-    write_suspects(report, summary, question);
-    write_devices(report, summary, question->has_older_than);
+    write_answer(report, summary, options);
+    write_suspects(report, summary, options);
+    say_steps(report, summary, options->has_older_than);
 }

@@ -1,10 +1,11 @@
 /* The sites that keep growing within one log, or that hold old memory. */
 #pragma once
 
-#include "report/question.h"
+#include "cli/options/options.h"
+#include "write/table/job_files.h"
 
 void report_log_leaks(struct report *report, const struct file_summary *summary,
-                      const struct question *question);
+                      const struct options *options);
 /** Innermost first. */
 void report_leak_stack(struct report *report, const struct leak *leak);
 

@@ -1,70 +1,24 @@
 /* oom: each failed request, with what filled the device and why nothing was left for it. */
 #include "commands/oom/oom.h"
+
+#include "commands/commands.h"
 #include "commands/oom/words.h"
-#include "replay/log_notes.h"
-#include "report/reports.h"
-#include "report/workspace.h"
+#include "commands/read_files.h"
 #include "write/table/figures.h"
+#include "write/table/job_files.h"
 #include "write/table/site_table.h"
-
-enum {
-    SHOWN_SITES = 8
-};
-
-struct failure {
-    size_t replay; /* An index of the study's. */
-    int32_t event;
-    int64_t time_us; /* Never before that of the device's previous OOM. */
-};
-
-struct inquest {
-    struct workspace *workspace;
-    struct report *report;
-    VEC(struct failure) failures;
-    VEC(struct seeker) rewinders; /* By replay. */
-};
-
-static int compare_failures(const void *left, const void *right)
-{
-    const struct failure *a = left, *b = right;
-    if (a->time_us != b->time_us)
-        return COMPARE(a->time_us, b->time_us);
-    if (a->replay != b->replay)
-        return COMPARE(a->replay, b->replay);
-    return COMPARE(a->event, b->event);
-}
-
-static struct error *find_failures(struct inquest *inquest)
-{
-    const struct study *study = inquest->workspace->study;
-    for (size_t i = 0; i < study->replays.count; i++) {
-        const struct replay *replay = &study->replays.items[i];
-        TRY(VEC_PUSH(&inquest->rewinders, (struct seeker){.replay = replay}));
-
-        int64_t time_us = NO_TIME;
-        for (int32_t event = 0; event < replay->event_count; event++) {
-            if (replay->events[event].action != ACTION_OOM)
-                continue;
-            time_us = MAX(time_us, replay->events[event].time_us);
-            TRY(VEC_PUSH(&inquest->failures, (struct failure){i, event, time_us}));
-        }
-    }
-
-    VEC_SORT(&inquest->failures, compare_failures);
-    return NULL;
-}
 
 static struct cell layout_cell(const struct oom *oom, uint64_t bytes)
 {
     return oom->verdict == VERDICT_UNKNOWN ? NO_CELL : BYTES_CELL(bytes);
 }
 
-static void write_fields(struct report *report, const struct replay *replay, int32_t event,
-                         const struct oom *oom)
+static void write_fields(struct report *report, const struct explained_oom *explained)
 {
-    report_field(report, "device", INDEX_CELL(replay->device));
-    report_field(report, "event", INDEX_CELL(event));
-    report_field(report, "time", time_cell(replay, event));
+    const struct oom *oom = &explained->oom;
+    report_field(report, "device", INDEX_CELL(explained->device));
+    report_field(report, "event", INDEX_CELL(explained->event));
+    report_field(report, "time", explained->has_time ? INSTANT_CELL(explained->seconds) : NO_CELL);
     report_field(report, "request", BYTES_CELL(oom->request));
     report_field(report, "stream", HANDLE_CELL(oom->stream_pool.stream));
     report_field(report, "segment_needed", layout_cell(oom, oom->needed));
@@ -77,6 +31,7 @@ static void write_fields(struct report *report, const struct replay *replay, int
     report_field(report, "free_other_streams", layout_cell(oom, oom->other_streams.bytes));
     report_field(report, "free_other_pools", layout_cell(oom, oom->other_pools.bytes));
     report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
+    report_field(report, "site", FRAME_CELL(explained->site));
 }
 
 static void write_figures(struct report *report, const struct oom *oom)
@@ -107,22 +62,6 @@ static void write_figures(struct report *report, const struct oom *oom)
     report_end_table(report);
 }
 
-static struct error *write_sites(struct inquest *inquest, const struct replay *replay,
-                                 const struct heap *heap)
-{
-    size_t row_count = rows_wanted(inquest->workspace->question, SHOWN_SITES);
-    struct ranking ranking = {.attribution = &inquest->workspace->attribution};
-    struct error *err = ranking_add_heap(
-        &ranking, heap, &(struct selection){.has_device = true, .device = replay->device});
-    if (ranking.count)
-        report_say(inquest->report, "What filled the device:");
-    uint64_t other;
-    if (!err)
-        err = report_ranking(inquest->report, &ranking, row_count, "sites", &other);
-    ranking_deinit(&ranking);
-    return err;
-}
-
 static void write_advice(struct report *report, const struct oom_words *words)
 {
     report_say(report, "What to try:");
@@ -134,116 +73,165 @@ static void write_advice(struct report *report, const struct oom_words *words)
     report_close(report);
 }
 
-/** `owner` is NULL if the event has no stack. */
-static void say_what_failed(struct report *report, const struct attribution *attribution,
-                            const struct attributed *owner, uint64_t request, const char *reason)
+static void say_what_failed(struct report *report, const struct explained_oom *oom,
+                            const char *reason)
 {
     char place[2 * sizeof(struct short_label) + 16] = " (it has no stack)";
-    bool has_via = owner && owner->via != NO_INDEX;
-    if (owner)
-        snprintf(place, sizeof(place), " at %s%s%s",
-                 code_of(attribution_text(attribution, owner->name)).text, has_via ? ", in " : "",
-                 has_via ? code_of(attribution_text(attribution, owner->via)).text : "");
-    report_say(report, "A request for %s failed%s. %s", size_format(request).text, place, reason);
+    if (oom->has_stack)
+        snprintf(place, sizeof(place), " at %s%s%s", code_of(oom->site).text,
+                 oom->via.length ? ", in " : "", oom->via.length ? code_of(oom->via).text : "");
+    report_say(report, "A request for %s failed%s. %s", size_format(oom->oom.request).text, place,
+               reason);
 }
 
-static struct error *write_failure(struct inquest *inquest, size_t index)
+static uint64_t count_ooms(const struct file_summary *summary)
 {
-    struct report *report = inquest->report;
-    struct attribution *attribution = &inquest->workspace->attribution;
-    const struct failure *failure = &inquest->failures.items[index];
-    struct seeker *seeker = &inquest->rewinders.items[failure->replay];
-    const struct replay *replay = seeker->replay;
-
-    const struct heap *heap;
-    struct attributed owner;
-    TRY(seek_heap(seeker, failure->event, &heap));
-    TRY(attribute(attribution, (struct owner){.stack = replay->events[failure->event].stack},
-                  &owner));
-    struct oom oom = oom_explain(replay, failure->event, heap);
-    struct oom_words words = oom_words_of(&oom);
-    struct slice site = attribution_text(attribution, owner.name);
-
-    report_object(report, NULL);
-    write_fields(report, replay, failure->event, &oom);
-    report_field(report, "site", FRAME_CELL(site));
-    report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s", index + 1,
-                   inquest->failures.count, device_name(replay->device).text,
-                   describe_event(replay, failure->event).text, words.verdict);
-    say_what_failed(report, attribution, replay->events[failure->event].stack ? &owner : NULL,
-                    oom.request, words.reason);
-    write_figures(report, &oom);
-    TRY(write_sites(inquest, replay, heap));
-    write_advice(report, &words);
-    report_close(report);
-    return NULL;
+    uint64_t count = 0;
+    for (size_t i = 0; i < summary->devices.count; i++)
+        count += summary->devices.items[i].log.oom_count;
+    return count;
 }
 
-static void write_no_failure(struct inquest *inquest)
+void report_ooms(struct report *report, const struct file_summary *summary, size_t most,
+                 size_t most_sites)
 {
-    const struct study *study = inquest->workspace->study;
-    uint64_t event_count = 0;
-    for (size_t i = 0; i < study->replays.count; i++)
-        event_count += (uint64_t)study->replays.items[i].event_count;
+    size_t kept = summary->ooms.list.count, total = (size_t)count_ooms(summary);
+    if (total > most)
+        report_say(report, "These are the last %zu of %zu; memviz oom shows them all.", most,
+                   total);
 
+    for (size_t i = kept - MIN(kept, most); i < kept; i++) {
+        const struct explained_oom *oom = &summary->ooms.list.items[i];
+        struct oom_words words = oom_words_of(&oom->oom);
+        struct sites holders = first_sites(oom->holders, most_sites);
+
+        report_object(report, NULL);
+        write_fields(report, oom);
+        report_file_fields(report, &summary->file);
+        report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s", total - kept + i + 1,
+                       total, device_name(oom->device).text, oom->moment.data, words.verdict);
+        say_what_failed(report, oom, words.reason);
+        write_figures(report, &oom->oom);
+        if (holders.total_blocks)
+            report_say(report, "What filled the device:");
+        report_sites(report, &holders, BY_SITE, "sites");
+        write_advice(report, &words);
+        report_close(report);
+    }
+}
+
+static uint64_t count_events(const struct file_summary *summary)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < summary->devices.count; i++)
+        count += (uint64_t)summary->devices.items[i].event_count;
+    return count;
+}
+
+void say_no_oom(struct report *report, const struct file_summary *summary)
+{
+    uint64_t event_count = count_events(summary);
     if (event_count)
-        report_say(inquest->report, "No OOM: no request failed in the log's %s event%s.%s",
+        report_say(report, "No OOM: no request failed in the log's %s event%s.%s",
                    count_format(event_count).text, plural(event_count),
-                   inquest->report->is_in_section
+                   report->is_in_section
                        ? ""
                        : " To see what held the most memory, run memviz top --at peak.");
     else
-        report_say(inquest->report, "No OOM is recorded, as %s has no history.%s",
-                   producer_name(study->snapshot->producer),
-                   snapshot_has_layout(study->snapshot)
+        report_say(report, "No OOM is recorded, as %s has no history.%s",
+                   producer_name(summary->producer),
+                   summary->producer == PRODUCER_ALLOCATOR
                        ? " To record one, call torch.cuda.memory._record_memory_history() early in "
                          "the job."
                        : "");
 }
 
-static struct error *write_failures(struct inquest *inquest, size_t most)
+static void say_which_files_failed(struct report *report, const struct file_summaries *summaries)
 {
-    TRY(find_failures(inquest));
-    size_t count = inquest->failures.count;
-    if (!count)
-        write_no_failure(inquest);
-    if (count > most)
-        report_say(inquest->report, "These are the last %zu of %zu; memviz oom shows them all.",
-                   most, count);
-
-    report_array(inquest->report, "ooms");
-    for (size_t i = count - MIN(count, most); i < count; i++)
-        TRY(write_failure(inquest, i));
-    report_close(inquest->report);
-    return NULL;
-}
-
-struct error *report_ooms(struct report *report, struct workspace *workspace, size_t most)
-{
-    struct inquest inquest = {.workspace = workspace, .report = report};
-    struct error *err = write_failures(&inquest, most);
-
-    for (size_t i = 0; i < inquest.rewinders.count; i++)
-        seeker_deinit(&inquest.rewinders.items[i]);
-    VEC_DEINIT(&inquest.rewinders);
-    VEC_DEINIT(&inquest.failures);
-    return err;
-}
-
-static struct error *hold_inquest(struct workspace *workspace)
-{
-    for (size_t i = 0; i < workspace->study->replays.count; i++) {
-        const struct replay *replay = &workspace->study->replays.items[i];
-        if (last_oom(replay) != NEVER)
-            TRY(warn_of_contradictions(replay, workspace->inquiry->warnings));
+    size_t count = summaries->list.count, failed = 0, unlogged = 0;
+    for (size_t i = 0; i < count; i++) {
+        failed += summaries->list.items[i].ooms.list.count > 0;
+        unlogged += !count_events(&summaries->list.items[i]);
     }
 
-    struct report report;
-    begin_report(&report, workspace->inquiry);
-    return end_report(&report, workspace->inquiry, report_ooms(&report, workspace, SIZE_MAX));
+    if (failed)
+        report_say(report, "Memory ran out in %zu of %zu file%s.", failed, count, plural(count));
+    else if (unlogged < count)
+        report_say(report, "No OOM: no request failed in the logs of %zu file%s.", count - unlogged,
+                   plural(count - unlogged));
+    if (unlogged)
+        report_say(report,
+                   "%zu file%s no history, so an OOM there is not recorded. To record one, "
+                   "call torch.cuda.memory._record_memory_history() early in the job.",
+                   unlogged, unlogged == 1 ? " has" : "s have");
 }
 
-struct error *answer_oom(const struct inquiry *inquiry, const struct question *question)
+/** A row for each file with an OOM, about its last one. */
+static void write_failed_files(struct report *report, const struct job_summary *job)
 {
-    return with_workspace(inquiry, question, false, hold_inquest);
+    struct job_shape shape = job_shape(job);
+    const struct column columns[] = {
+        {NULL, shape.has_ranks ? "rank" : NULL, false},
+        {NULL, shape.has_steps ? "step" : NULL, false},
+        {NULL, shape.has_devices ? "device" : NULL, false},
+        {NULL, "OOMs", false},
+        {NULL, "last request", false},
+        {NULL, "verdict", true},
+        {NULL, "file", true},
+        {NULL, "failed at", true},
+    };
+
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (size_t i = 0; i < job->summaries.list.count; i++) {
+        const struct file_summary *summary = &job->summaries.list.items[i];
+        const struct explained_oom *last =
+            summary->worst_device ? summary->worst_device->last_oom : NULL;
+        if (last)
+            report_row(report, (struct cell[]){
+                                   rank_or_step_cell(summary->file.rank),
+                                   rank_or_step_cell(summary->file.step), INDEX_CELL(last->device),
+                                   COUNT_CELL(count_ooms(summary)), BYTES_CELL(last->oom.request),
+                                   TEXT_CELL(verdict_name(last->oom.verdict)),
+                                   FRAME_CELL(job_short_path(job, summary->file.path)),
+                                   last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+    }
+    report_end_table(report);
+}
+
+/** People get a row for each file, and only the worst in full. */
+static void write_for_people(struct report *report, const struct job_summary *job,
+                             size_t most_sites)
+{
+    const struct file_summary *worst = worst_file(&job->summaries);
+    bool has_oom = worst->ooms.list.count;
+    if (!job_is_one_file(job)) {
+        say_which_files_failed(report, &job->summaries);
+        write_failed_files(report, job);
+        if (has_oom)
+            report_say(report,
+                       "The details below are of the worst file, %s. Name another to see its own.",
+                       code_of(job_short_path(job, worst->file.path)).text);
+    } else if (!has_oom) {
+        say_no_oom(report, worst);
+    }
+    report_ooms(report, worst, SIZE_MAX, most_sites);
+}
+
+struct error *run_oom(struct command_context *context)
+{
+    size_t most_sites = rows_wanted(context->options, DEFAULT_OOM_SITES);
+    CLEANUP(job_summary_deinit) struct job_summary job = {0};
+    TRY(read_job(context, (struct summary_options){.site_count = most_sites, .oom_count = SIZE_MAX},
+                 false, &job));
+
+    CLEANUP(report_deinit) struct report report = begin_report(context);
+    if (report_is_for_people(&report))
+        write_for_people(&report, &job, most_sites);
+
+    report_array(&report, "ooms");
+    for (size_t i = 0; report.format == REPORT_JSON && i < job.summaries.list.count; i++)
+        report_ooms(&report, &job.summaries.list.items[i], SIZE_MAX, most_sites);
+    report_close(&report);
+    report_unread(&report, &job, SIZE_MAX);
+    return end_report(context, &report);
 }

@@ -5,64 +5,55 @@ enum {
     LISTING_BYTES = 600 * 1000
 };
 
-static struct error *set_scene(struct scene *scene, const struct replay *replay, bool is_at_peak)
+static struct error *view_side(struct analysis *analysis, struct analysed_device *device,
+                               bool is_at_peak, struct side *ret)
 {
-    *scene = (struct scene){.selection = {.has_device = true, .device = replay->device},
-                            .producer = replay->snapshot->producer,
-                            .seeker.replay = replay};
-    return seek_heap(&scene->seeker,
-                     is_at_peak ? replay->peak_event[ALLOCATED] : replay->event_count,
-                     &scene->heap);
+    const struct replay *replay = &device->replay;
+    ret->analysis = analysis;
+    return view_device_heap(analysis, device,
+                            is_at_peak ? replay->peak_event[ALLOCATED] : replay->event_count,
+                            &ret->view);
 }
 
-static struct error *compare_snapshots(struct page_data *page, const struct replay *before,
-                                       struct warnings *warnings)
+/** The notes that this adds to the analyses are not shown: the page has said all that they would.
+ */
+static struct error *compare_devices(struct page_data *page, struct analysis *earlier,
+                                     struct analysed_device *before)
 {
     struct comparison *comparison = &page->comparison;
-    const struct replay *after = page->panels[0].replay;
-    const struct stack_options *options = page->workspace.question->stacks;
-    comparison->is_at_peak = before->event_count && after->event_count;
+    struct difference *difference = &comparison->difference;
+    struct analysis *later = &page->inputs.job->kept_file->analysis;
+    struct analysed_device *after = page->panels[0].analysed;
+    comparison->is_at_peak = before->replay.event_count && after->replay.event_count;
     comparison->is_made = comparison->has_stacks = comparison->has_sites = true;
 
-    TRY(set_scene(&comparison->scenes[0], before, comparison->is_at_peak));
-    TRY(set_scene(&comparison->scenes[1], after, comparison->is_at_peak));
-    comparison->difference = (struct difference){
-        .before = {&before->snapshot->stacks, &comparison->scenes[0], warnings},
-        .after = {&after->snapshot->stacks, &comparison->scenes[1], warnings},
-    };
-    TRY(difference_map_lines(&comparison->difference, options));
-    TRY(difference_rank(&comparison->difference, options, BY_SITE));
+    TRY(analysis_share_paths(earlier, later));
+    TRY(view_side(earlier, before, comparison->is_at_peak, &difference->before));
+    TRY(view_side(later, after, comparison->is_at_peak, &difference->after));
+    TRY(difference_map_lines(difference));
+    TRY(difference_rank(difference));
     if (!page_is_html(page))
         return NULL;
 
-    struct view_options view = {.stacks = page_stack_options(*options)};
-    TRY(difference_profile(&comparison->difference, &view, &comparison->profile));
+    TRY(profile_difference(difference, &comparison->profile));
     return flame_graph_build(&comparison->profile, &(struct merge_options){.shows_losses = true},
                              &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES},
                              &comparison->flame);
 }
 
-static struct error *compare_with_file(struct page_data *page, const struct analysed_file *file)
+static struct error *compare_with_snapshot(struct page_data *page, struct analysis *earlier)
 {
-    const struct device_summary *device = summary_worst_device(file->summary);
-    for (size_t i = 0; i < file->summary->devices.count; i++) {
-        if (file->summary->devices.items[i].device == page->panels[0].device->device)
-            device = &file->summary->devices.items[i];
+    struct analysed_device *device = analysis_worst_device(earlier);
+    for (size_t i = 0; i < earlier->devices.count; i++) {
+        if (earlier->devices.items[i].replay.device == page->panels[0].device->device)
+            device = &earlier->devices.items[i];
     }
-    if (!device)
-        return NULL;
-
-    /* The page has said all that these would. */
-    struct warnings unheard = {0};
-    struct error *err = compare_snapshots(
-        page, &file->study->replays.items[device - file->summary->devices.items], &unheard);
-    warnings_deinit(&unheard);
-    return err;
+    return device ? compare_devices(page, earlier, device) : NULL;
 }
 
 static struct error *compare_with_saved(struct page_data *page, const struct baseline *baseline)
 {
-    const struct file_summary *summary = page->subject->focus.summary;
+    const struct file_summary *summary = page->worst_file;
     const struct device_summary *device = page->panels[0].device;
     const struct baseline_peak *peak = baseline_find(baseline, summary->file.rank, device->device);
     if (!peak || peak->is_known != summary_knows_past(summary, device))
@@ -87,11 +78,11 @@ static int64_t growth_of(const struct baseline *baseline, struct file_device fil
 static struct error *find_regression(struct page_data *page, const struct baseline *baseline)
 {
     struct regression *regression = &page->regression;
-    struct file_device focus = {page->subject->focus.summary, page->panels[0].device};
-    int64_t most = MAX(growth_of(baseline, focus), 0);
+    struct file_device shown = {page->worst_file, page->panels[0].device};
+    int64_t most = MAX(growth_of(baseline, shown), 0);
 
-    for (size_t i = 0; i < page->job->summaries.list.count; i++) {
-        const struct file_summary *summary = &page->job->summaries.list.items[i];
+    for (size_t i = 0; i < page->inputs.job->summaries.list.count; i++) {
+        const struct file_summary *summary = &page->inputs.job->summaries.list.items[i];
         for (size_t j = 0; j < summary->devices.count; j++) {
             struct file_device file_device = {summary, &summary->devices.items[j]};
             if (summary_counts_device(summary, file_device.device) &&
@@ -114,11 +105,11 @@ static struct error *find_regression(struct page_data *page, const struct baseli
 
 struct error *compare_with_baseline(struct page_data *page)
 {
-    const struct page_inputs *subject = page->subject;
+    struct loaded_file *earlier = page->inputs.baseline_job->kept_file;
     if (page->panel_count) {
-        TRY(subject->baseline_file.study ? compare_with_file(page, &subject->baseline_file)
-                                         : compare_with_saved(page, subject->baseline));
-        TRY(find_regression(page, subject->baseline));
+        TRY(earlier ? compare_with_snapshot(page, &earlier->analysis)
+                    : compare_with_saved(page, page->inputs.baseline));
+        TRY(find_regression(page, page->inputs.baseline));
     }
     if (page->comparison.is_made)
         return NULL;
@@ -126,6 +117,6 @@ struct error *compare_with_baseline(struct page_data *page)
     struct error *warning = error_create(
         ERROR_INVALID, "there is no comparison with the baseline, as only one side has a history, "
                        "or any memory");
-    return warnings_add(page->inquiry.warnings,
+    return warnings_add(page->inputs.warnings,
                         error_advise(warning, "record both in the same way"));
 }

@@ -11,14 +11,14 @@
 /** " on rank 3", or nothing where there is only one place that it could be. */
 static struct file_device_name place_of(const struct page_data *page)
 {
-    const struct file_summary *summary = page->subject->focus.summary;
+    const struct file_summary *summary = page->worst_file;
     const struct device_summary *device = page->panels[0].device;
     struct file_device_name place = {""};
 
-    if (!job_is_one_file(page->job))
+    if (!job_is_one_file(page->inputs.job))
         snprintf(place.text, sizeof(place.text), " %s %.280s",
                  summary->file.rank == UNNUMBERED ? "in" : "on",
-                 name_file_device(page->job, (struct file_device){summary, device}).text);
+                 name_file_device(page->inputs.job, (struct file_device){summary, device}).text);
     else if (summary->devices.count > 1)
         snprintf(place.text, sizeof(place.text), " on %s", device_name(device->device).text);
     return place;
@@ -27,17 +27,16 @@ static struct file_device_name place_of(const struct page_data *page)
 static void say_oom(struct report *report, const struct page_data *page)
 {
     const struct device_summary *device = page->panels[0].device;
-    const struct last_oom *last = &device->last_oom;
-    if (!device->log.oom_count)
+    const struct explained_oom *last = device->last_oom;
+    if (!last)
         return;
 
     struct oom_words words = oom_words_of(&last->oom);
     report_finding(report, TONE_BAD, "Out of memory",
                    "A request for %s failed%s%s%s, because memory was %s. %s",
                    size_format(last->oom.request).text, place_of(page).text,
-                   last->site.length ? " at " : "",
-                   last->site.length ? code_of(last->site).text : "", words.verdict,
-                   words.advice_count ? words.advice[0] : "");
+                   last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
+                   words.verdict, words.advice_count ? words.advice[0] : "");
 }
 
 static enum category largest_category(const struct heap_usage *usage)
@@ -95,7 +94,7 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
         report_finding(
             report, TONE_WARNING, "No history",
             "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
-            history_advice(page->subject->focus.summary->producer, false));
+            history_advice(page->worst_file->producer, false));
     if (device->history == HISTORY_PARTIAL)
         report_finding(report, TONE_WARNING, "Partial history",
                        "The log begins with %s already allocated, so it can miss an earlier peak.",
@@ -129,7 +128,7 @@ static void say_leak(struct report *report, const struct page_data *page)
 
     bool is_sure = growing_site_is_sure(site);
     report_finding(report, is_sure ? TONE_BAD : TONE_WARNING, is_sure ? "Leak" : "Growth", "%s",
-                   describe_growing_site(page->job, site).text);
+                   describe_growing_site(page->inputs.job, site).text);
 }
 
 /** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
@@ -160,7 +159,7 @@ static void say_outlier(struct report *report, const struct page_data *page)
     if ((double)excess > NOTABLE_EXCESS * (double)median)
         report_finding(report, TONE_WARNING, spread->is_by_rank ? "Uneven ranks" : "Uneven files",
                        "Of %zu %ss, %s peaks %s above the median of %s.%s", spread->devices.count,
-                       noun, name_file_device(page->job, spread->devices.items[0]).text,
+                       noun, name_file_device(page->inputs.job, spread->devices.items[0]).text,
                        size_format(excess).text, size_format(median).text,
                        name_cause(&spread->excess, "excess").text);
     else
@@ -184,7 +183,7 @@ static void say_change(struct report *report, const struct page_data *page)
     if (regression->file_device.device)
         report_finding(report, has_grown(&regression->changes) ? TONE_BAD : TONE_PLAIN,
                        "Most growth against the baseline", "The peak of %s %s.%s",
-                       name_file_device(page->job, regression->file_device).text,
+                       name_file_device(page->inputs.job, regression->file_device).text,
                        describe_change(regression->changes.before, regression->changes.after).text,
                        regression->has_sites ? name_cause(&regression->changes, "gain").text : "");
     if (comparison->is_made)
@@ -235,12 +234,13 @@ static void write_tiles(struct report *report, const struct device_summary *devi
 
 void write_findings(struct report *report, const struct page_data *page)
 {
-    size_t unread = page->job->unread.list.count;
+    size_t unread = page->inputs.job->outcome.unread.count;
     if (unread)
-        report_finding(
-            report, TONE_BAD, "Incomplete", "%zu file%s could not be read, such as %s.", unread,
-            plural(unread),
-            code_of(job_short_path(page->job, page->job->unread.list.items[0].path)).text);
+        report_finding(report, TONE_BAD, "Incomplete", "%zu file%s could not be read, such as %s.",
+                       unread, plural(unread),
+                       code_of(job_short_path(page->inputs.job,
+                                              page->inputs.job->outcome.unread.items[0].path))
+                           .text);
     if (!page->panel_count) {
         report_finding(report, TONE_WARNING, "Empty",
                        "There are no segments and no events: no memory was reserved.");

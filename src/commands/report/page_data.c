@@ -1,13 +1,12 @@
 #include "commands/report/page_data.h"
 
-#include "analysis/moment_profile.h"
 #include "analysis/timeline.h"
 #include "commands/leaks/job_table.h"
-#include "report/workspace.h"
 
 enum {
     PAGE_BUCKETS = 960,
     MARKDOWN_BUCKETS = 12,
+    MARKDOWN_SEGMENTS = 10,
     LISTING_BYTES = 2400 * 1000, /* For all the panels, so that the page stays under 5 MB. */
 };
 
@@ -16,6 +15,8 @@ void page_data_deinit(struct page_data *page)
     struct comparison *comparison = &page->comparison;
     for (size_t i = 0; i < page->panel_count; i++) {
         timeline_deinit(&page->panels[i].timeline);
+        heap_usage_deinit(&page->panels[i].usage);
+        heap_deinit(&page->panels[i].heap);
         flame_graph_deinit(&page->panels[i].flame);
         profile_deinit(&page->panels[i].profile);
     }
@@ -23,13 +24,10 @@ void page_data_deinit(struct page_data *page)
     flame_graph_deinit(&comparison->flame);
     profile_deinit(&comparison->profile);
     difference_deinit(&comparison->difference);
-    scene_deinit(&comparison->scenes[0]);
-    scene_deinit(&comparison->scenes[1]);
     line_mapping_deinit(&page->regression.mapping);
-    VEC_DEINIT(&page->regression.changes.list);
+    changes_deinit(&page->regression.changes);
     job_leaks_deinit(&page->leaks);
     spread_deinit(&page->spread);
-    attribution_deinit(&page->workspace.attribution);
 }
 
 struct events {
@@ -49,7 +47,7 @@ static void add_event(struct events *events, int32_t event)
     events->list[at] = event;
 }
 
-/** A reader clicks on what stands out, so each stretch of the timeline offers its highest point. */
+/** A reader clicks on what stands out, so each part of the timeline offers its highest point. */
 static struct events choose_events(const struct panel *panel)
 {
     const struct bucket *buckets = panel->timeline.buckets.items;
@@ -64,16 +62,16 @@ static struct events choose_events(const struct panel *panel)
     }
 
     if (count)
-        add_event(&events, panel->replay->peak_event[ALLOCATED]);
-    if (panel->device->log.oom_count)
-        add_event(&events, last_oom(panel->replay));
-    add_event(&events, panel->replay->event_count);
+        add_event(&events, panel->device->peak_event[ALLOCATED]);
+    if (panel->device->last_oom)
+        add_event(&events, panel->device->last_oom->event);
+    add_event(&events, panel->device->event_count);
     return events;
 }
 
 static struct page_moment describe(const struct panel *panel, int32_t event)
 {
-    const struct replay *replay = panel->replay;
+    const struct replay *replay = &panel->analysed->replay;
     const struct timeline *timeline = &panel->timeline;
     bool is_end = event == replay->event_count;
     struct moment moment = {.kind = is_end                                   ? MOMENT_END
@@ -91,14 +89,55 @@ static struct page_moment describe(const struct panel *panel, int32_t event)
     return out;
 }
 
-static struct error *fill_panel(struct page_data *page, struct panel *panel)
+static void keep_most_trapping_segments(struct heap *heap, int32_t device)
 {
-    const struct replay *replay = panel->replay;
-    struct timeline_options options = {LOG_START, replay->event_count - 1,
-                                       page_is_html(page) ? PAGE_BUCKETS : MARKDOWN_BUCKETS, false,
-                                       &(struct selection){0}};
+    struct segment worst[MARKDOWN_SEGMENTS + 1];
+    uint64_t trapped[MARKDOWN_SEGMENTS + 1];
+    size_t count = 0;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        uint64_t bytes = trapped_in_segment(heap, &heap->segments.items[i]);
+        if (!bytes || heap->segments.items[i].device != device)
+            continue;
+
+        size_t at = count;
+        for (; at > 0 && trapped[at - 1] < bytes; at--) {
+            worst[at] = worst[at - 1];
+            trapped[at] = trapped[at - 1];
+        }
+        worst[at] = heap->segments.items[i];
+        trapped[at] = bytes;
+        count = MIN(count + 1, (size_t)MARKDOWN_SEGMENTS);
+    }
+
+    for (heap->segments.count = 0; heap->segments.count < count; heap->segments.count++)
+        heap->segments.items[heap->segments.count] = worst[heap->segments.count];
+}
+
+static struct error *fill_layout(const struct page_data *page, struct analysis *analysis,
+                                 struct panel *panel)
+{
+    const struct explained_oom *oom = panel->device->last_oom;
+    struct heap_view view;
+    TRY(view_device_heap(analysis, panel->analysed, oom ? oom->event : panel->device->event_count,
+                         &view));
+    TRY(heap_usage_init(&panel->usage, &view));
+    TRY(heap_copy(view.heap, &panel->heap));
+    if (!page_is_html(page))
+        keep_most_trapping_segments(&panel->heap, panel->device->device);
+    return NULL;
+}
+
+static struct error *fill_panel(const struct page_data *page, struct analysis *analysis,
+                                struct panel *panel)
+{
+    const struct replay *replay = &panel->analysed->replay;
+    struct timeline_options options = {{panel->analysed, LOG_START, replay->event_count - 1},
+                                       page_is_html(page) ? PAGE_BUCKETS : MARKDOWN_BUCKETS,
+                                       false};
     if (replay->event_count)
-        TRY(make_timeline(replay, &page->workspace.attribution, &options, &panel->timeline));
+        TRY(make_timeline(analysis, &options, &panel->timeline));
+    if (replay->has_layout)
+        TRY(fill_layout(page, analysis, panel));
     if (!page_is_html(page))
         return NULL;
 
@@ -109,53 +148,50 @@ static struct error *fill_panel(struct page_data *page, struct panel *panel)
             panel->peak_moment = i;
     }
 
-    struct stack_options stacks = page_stack_options(*page->workspace.question->stacks);
-    size_t panel_count = MIN(page->subject->focus.summary->devices.count, (size_t)MAX_PANELS);
-    TRY(profile_moments(replay, events.list, events.count, &stacks, &panel->profile));
-    return flame_graph_build(&panel->profile, &(struct merge_options){0},
-                             &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES / panel_count},
-                             &panel->flame);
+    TRY(profile_moments(analysis, panel->analysed, events.list, events.count, &panel->profile));
+    return flame_graph_build(
+        &panel->profile, &(struct merge_options){0},
+        &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES / page->panel_count}, &panel->flame);
 }
 
-static struct error *add_panel(struct page_data *page, const struct device_summary *device)
+static void add_panel(struct page_data *page, struct analysis *analysis,
+                      const struct device_summary *device)
 {
-    const struct analysed_file *focus = &page->subject->focus;
     struct panel *panel = &page->panels[page->panel_count++];
     panel->device = device;
-    panel->replay = &focus->study->replays.items[device - focus->summary->devices.items];
-    return fill_panel(page, panel);
+    panel->analysed = &analysis->devices.items[device - page->worst_file->devices.items];
 }
 
-static struct error *add_panels(struct page_data *page)
+static struct error *add_panels(struct page_data *page, struct analysis *analysis)
 {
-    const struct file_summary *summary = page->subject->focus.summary;
-    const struct device_summary *worst = summary_worst_device(summary);
-    if (worst)
-        TRY(add_panel(page, worst));
-
+    const struct file_summary *summary = page->worst_file;
+    if (summary->worst_device)
+        add_panel(page, analysis, summary->worst_device);
     for (size_t i = 0; i < summary->devices.count && page->panel_count < MAX_PANELS; i++) {
-        if (&summary->devices.items[i] != worst)
-            TRY(add_panel(page, &summary->devices.items[i]));
+        if (&summary->devices.items[i] != summary->worst_device)
+            add_panel(page, analysis, &summary->devices.items[i]);
     }
     if (page->panel_count == summary->devices.count)
         return NULL;
 
     struct error *note = error_create(ERROR_NOTE, "only %d of %zu devices are shown in detail",
                                       MAX_PANELS, summary->devices.count);
-    return warnings_add(page->inquiry.warnings, error_advise(note, "pick another with --device N"));
+    return warnings_add(page->inputs.warnings, error_advise(note, "pick another with --device N"));
 }
 
-struct error *page_data_init(struct page_data *page, const struct inquiry *inquiry,
-                             const struct question *question, const struct page_inputs *subject)
+struct error *page_data_fill(struct page_data *page)
 {
-    *page = (struct page_data){.job = inquiry->job, .subject = subject, .inquiry = *inquiry};
-    page->inquiry.snapshot = subject->focus.study->snapshot;
-    page->workspace = (struct workspace){&page->inquiry, question, .study = subject->focus.study};
-    TRY(attribution_init(&page->workspace.attribution, &page->inquiry.snapshot->stacks,
-                         question->stacks, BY_SITE));
+    const struct job_summary *job = page->inputs.job;
+    struct analysis *analysis = &job->kept_file->analysis;
+    page->worst_file = &job->summaries.list.items[job->kept_index];
+    TRY(add_panels(page, analysis));
 
-    TRY(add_panels(page));
-    TRY(find_spread(&page->job->summaries, &page->spread));
-    TRY(job_leaks_init(&page->leaks, &page->job->summaries, series_rule_of(question)));
-    return subject->baseline_name ? compare_with_baseline(page) : NULL;
+    /* The comparison comes first, as it ends the life of names that the timelines would borrow. */
+    if (page->inputs.baseline)
+        TRY(compare_with_baseline(page));
+    for (size_t i = 0; i < page->panel_count; i++)
+        TRY(fill_panel(page, analysis, &page->panels[i]));
+
+    TRY(find_spread(&job->summaries, &page->spread));
+    return job_leaks_init(&page->leaks, job, series_rule_of(page->inputs.options));
 }

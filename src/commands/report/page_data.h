@@ -3,24 +3,36 @@
 
 #include "analysis/diff/difference.h"
 #include "analysis/flame/flame_graph.h"
-#include "commands/report/subject.h"
+#include "cli/options/options.h"
 #include "job/job_leaks.h"
 #include "job/spread.h"
-#include "report/question.h"
-#include "report/workspace.h"
 #include "write/html/page.h"
+#include "write/table/job_files.h"
 
 enum {
     MAX_PANELS = 9,
+    PAGE_OOMS = 3,
     SPACED_MOMENTS = 48,
     MAX_MOMENTS = SPACED_MOMENTS + 3, /* And the peak, the last OOM and the end. */
 };
 
-/** One device of the file in focus. */
+struct page_inputs {
+    const struct options *options;
+    const struct job_summary *job;          /* Its kept file is the one that is shown in detail. */
+    const struct baseline *baseline;        /* NULL if there is none. */
+    const struct job_summary *baseline_job; /* It keeps no file if it is saved statistics. */
+    struct warnings *warnings;
+};
+
+/** One device of the file that is shown in detail. */
 struct panel {
     const struct device_summary *device;
-    const struct replay *replay;
+    struct analysed_device *analysed;
     struct timeline timeline; /* Empty without a log. */
+
+    /* At the last OOM, or else at the end. Markdown has only the segments that trap the most. */
+    struct heap_usage usage;
+    struct heap heap;
 
     /* Only for HTML. The last moment is the end. */
     struct page_moment moments[MAX_MOMENTS];
@@ -29,13 +41,12 @@ struct panel {
     struct flame_graph flame;
 };
 
-/** The first panel against the baseline. It must not be moved. */
+/** The first panel against the baseline. */
 struct comparison {
     bool is_made;
     bool is_at_peak; /* Otherwise at the end, as one side has no history. */
     bool has_stacks; /* Otherwise the baseline is saved statistics, and there is no graph. */
     bool has_sites;
-    struct scene scenes[2];
     struct difference difference;
     struct profile profile;
     struct flame_graph flame;
@@ -49,14 +60,11 @@ struct regression {
     struct changes changes;
 };
 
-/** It must not be moved. */
+/** Start with its inputs. */
 struct page_data {
-    const struct job_summary *job;
-    const struct page_inputs *subject;
-    struct inquiry inquiry;
-    struct workspace workspace;
-
-    struct panel panels[MAX_PANELS]; /* The most telling first. */
+    struct page_inputs inputs;
+    const struct file_summary *worst_file;
+    struct panel panels[MAX_PANELS]; /* The worst first. */
     size_t panel_count;
     struct spread spread;
     struct job_leaks leaks;
@@ -64,24 +72,13 @@ struct page_data {
     struct regression regression;
 };
 
-/** Call page_data_deinit() even if this fails. */
-MUST_CHECK struct error *page_data_init(struct page_data *page, const struct inquiry *inquiry,
-                                        const struct question *question,
-                                        const struct page_inputs *subject);
+MUST_CHECK struct error *page_data_fill(struct page_data *page);
 void page_data_deinit(struct page_data *page);
 
-/** The last step of page_data_init(), which fills `comparison` and `regression`. */
+/** The step of page_data_fill() that fills `comparison` and `regression`. */
 MUST_CHECK struct error *compare_with_baseline(struct page_data *page);
-
-/** The options for the page's flame graphs. They borrow from `options`. */
-static inline struct stack_options page_stack_options(struct stack_options options)
-{
-    options.frames = FRAMES_COMPACT;
-    options.is_for_picture = true;
-    return options;
-}
 
 static inline bool page_is_html(const struct page_data *page)
 {
-    return page->inquiry.format == REPORT_HTML;
+    return page->inputs.options->format == FORMAT_HTML;
 }

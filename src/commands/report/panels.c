@@ -11,8 +11,7 @@ enum {
 };
 
 enum {
-    SITE_ROWS = 12,
-    MAPPED_SEGMENTS = 10,
+    SITE_ROWS = 12
 };
 
 static struct number_text data_name(const struct panel *panel)
@@ -55,7 +54,7 @@ struct error *write_timeline_panel(struct report *report, const struct page_data
                            "moment.");
         page_timeline(report_pause(report), &panel->timeline, data_name(panel).text);
     } else {
-        report_say(report, "The most memory in each stretch of the log:");
+        report_say(report, "The most memory in each part of the log:");
         write_buckets(report, &panel->timeline);
     }
     return NULL;
@@ -100,67 +99,26 @@ struct error *write_categories_panel(struct report *report, const struct page_da
     return NULL;
 }
 
-/** Markdown has room for only the segments that trap the most. */
-static void write_worst_segments(struct report *report, const struct heap *heap, int32_t device)
-{
-    struct segment worst[MAPPED_SEGMENTS + 1];
-    uint64_t trapped[MAPPED_SEGMENTS + 1];
-    size_t count = 0;
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        uint64_t bytes = trapped_in_segment(heap, &heap->segments.items[i]);
-        if (!bytes || heap->segments.items[i].device != device)
-            continue;
-
-        size_t at = count;
-        for (; at > 0 && trapped[at - 1] < bytes; at--) {
-            worst[at] = worst[at - 1];
-            trapped[at] = trapped[at - 1];
-        }
-        worst[at] = heap->segments.items[i];
-        trapped[at] = bytes;
-        count = MIN(count + 1, (size_t)MAPPED_SEGMENTS);
-    }
-
-    struct heap chosen = *heap;
-    chosen.segments.items = worst;
-    chosen.segments.count = count;
-    if (count)
-        report_say(report, "The segments that trap the most:");
-    begin_segment_map(report);
-    add_to_segment_map(report, &chosen, device, "");
-    report_end_table(report);
-}
-
-static struct error *write_layout(struct report *report, const struct page_data *page,
-                                  struct seeker *seeker, struct heap_usage *usage)
-{
-    const struct replay *replay = seeker->replay;
-    int32_t oom = last_oom(replay);
-    const struct heap *heap;
-    TRY(seek_heap(seeker, oom == NEVER ? replay->event_count : oom, &heap));
-    TRY(heap_usage_init(usage, heap, replay->device));
-
-    say_free_memory(report, oom == NEVER ? "the end" : "the last OOM", usage);
-    if (page_is_html(page))
-        page_layout(report_pause(report), heap, replay->device, DRAWN_SEGMENTS / page->panel_count);
-    else
-        write_worst_segments(report, heap, replay->device);
-    return NULL;
-}
-
 struct error *write_layout_panel(struct report *report, const struct page_data *page,
                                  const struct panel *panel)
 {
     if (!panel->device->has_layout) {
         report_say(report, "There is no layout to show, as %s has no segments.",
-                   producer_name(panel->replay->snapshot->producer));
+                   producer_name(page->worst_file->producer));
         return NULL;
     }
 
-    struct seeker seeker = {.replay = panel->replay};
-    struct heap_usage usage = {0};
-    struct error *err = write_layout(report, page, &seeker, &usage);
-    heap_usage_deinit(&usage);
-    seeker_deinit(&seeker);
-    return err;
+    int32_t device = panel->device->device;
+    say_free_memory(report, panel->device->last_oom ? "the last OOM" : "the end", &panel->usage);
+    if (page_is_html(page)) {
+        page_layout(report_pause(report), &panel->heap, device, DRAWN_SEGMENTS / page->panel_count);
+        return NULL;
+    }
+
+    if (panel->heap.segments.count)
+        report_say(report, "The segments that trap the most:");
+    begin_segment_map(report);
+    add_to_segment_map(report, &panel->heap, device, "");
+    end_segment_map(report);
+    return NULL;
 }

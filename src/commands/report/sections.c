@@ -10,15 +10,13 @@
 #include "write/table/ranks.h"
 
 enum {
-    KEPT_SITES = 200,
-    SHOWN_OOMS = 3,
     SHOWN_CHANGES = 25,
     SHOWN_NOTES = 30,
     PAGE_ROWS = 1024,
     MARKDOWN_ROWS = 16,
 };
 
-typedef struct error *section_writer(struct report *report, struct page_data *page);
+typedef struct error *section_writer(struct report *report, const struct page_data *page);
 
 struct section {
     struct page_link link;
@@ -53,7 +51,7 @@ static bool has_flame_graphs(const struct page_data *page)
 
 static bool has_many_files(const struct page_data *page)
 {
-    return !job_is_one_file(page->job);
+    return !job_is_one_file(page->inputs.job);
 }
 
 static bool has_comparison(const struct page_data *page)
@@ -63,31 +61,33 @@ static bool has_comparison(const struct page_data *page)
 
 static bool has_notes(const struct page_data *page)
 {
-    return page->inquiry.warnings->list.count;
+    return page->inputs.warnings->list.count;
 }
 
-static struct error *write_summary(struct report *report, struct page_data *page)
+static struct error *write_summary(struct report *report, const struct page_data *page)
 {
     write_findings(report, page);
     if (has_many_files(page) && has_panels(page))
-        report_say(
-            report, "The details below are of the worst file, %s.",
-            code_of(job_short_path(page->job, page->subject->focus.summary->file.path)).text);
+        report_say(report, "The details below are of the worst file, %s.",
+                   code_of(job_short_path(page->inputs.job, page->worst_file->file.path)).text);
     return NULL;
 }
 
-static struct error *write_ooms(struct report *report, struct page_data *page)
+static struct error *write_ooms(struct report *report, const struct page_data *page)
 {
-    return report_ooms(report, &page->workspace, SHOWN_OOMS);
+    if (!page->worst_file->ooms.list.count)
+        say_no_oom(report, page->worst_file);
+    report_ooms(report, page->worst_file, PAGE_OOMS, DEFAULT_OOM_SITES);
+    return NULL;
 }
 
-static struct error *write_leaks(struct report *report, struct page_data *page)
+static struct error *write_leaks(struct report *report, const struct page_data *page)
 {
     if (has_many_files(page))
-        report_job_leaks(report, page->job, &page->leaks, page->workspace.question,
+        report_job_leaks(report, page->inputs.job, &page->leaks, page->inputs.options,
                          most_rows(page));
     else
-        report_log_leaks(report, page->subject->focus.summary, page->workspace.question);
+        report_log_leaks(report, page->worst_file, page->inputs.options);
     return NULL;
 }
 
@@ -104,39 +104,37 @@ static struct error *write_rank_bars(struct report *report, const struct page_da
     size_t count = MIN(spread->devices.count, (size_t)PAGE_ROWS);
     struct file_device devices[PAGE_ROWS];
     struct page_bar bars[PAGE_ROWS];
-    struct file_device_name *names = calloc(count, sizeof(*names));
-    if (!names)
-        return error_no_memory();
+    AUTO_FREE struct file_device_name *names = NULL;
+    TRY(ALLOCATE(&names, count));
 
     memcpy(devices, spread->devices.items, count * sizeof(*devices));
     qsort(devices, count, sizeof(*devices), compare_in_job_order);
     for (size_t i = 0; i < count; i++) {
-        names[i] = name_file_device(page->job, devices[i]);
+        names[i] = name_file_device(page->inputs.job, devices[i]);
         prose_make_plain(names[i].text);
-        bool is_worst = devices[i].summary == spread->devices.items[0].summary &&
-                        file_device_peak(&devices[i]) > file_device_peak(spread_median(spread));
+        bool is_highest = devices[i].summary == spread->devices.items[0].summary &&
+                          file_device_peak(&devices[i]) > file_device_peak(spread_median(spread));
         bars[i] = (struct page_bar){names[i].text, file_device_peak(&devices[i]),
-                                    is_worst || devices[i].device->log.oom_count};
+                                    is_highest || devices[i].device->log.oom_count};
     }
     page_bars(report_pause(report), bars, count);
-    free(names);
     return NULL;
 }
 
-static struct error *write_ranks(struct report *report, struct page_data *page)
+static struct error *write_ranks(struct report *report, const struct page_data *page)
 {
     const struct spread *spread = &page->spread;
     size_t shown = MIN(spread->devices.count, most_rows(page));
     if (page_is_html(page) && shown > 1)
         TRY(write_rank_bars(report, page));
 
-    report_spread(report, page->job, spread);
+    report_spread(report, page->inputs.job, spread);
     if (shown < spread->devices.count)
         report_heading(report, "The highest %zu of %zu", shown, spread->devices.count);
     else if (shown)
         report_heading(report, "From the highest peak down");
-    report_file_devices(report, page->job, spread->devices.items, shown);
-    report_unread(report, page->job, MARKDOWN_ROWS);
+    report_file_devices(report, page->inputs.job, spread->devices.items, shown);
+    report_unread(report, page->inputs.job, MARKDOWN_ROWS);
     return NULL;
 }
 
@@ -145,14 +143,14 @@ static void write_regression(struct report *report, const struct page_data *page
     const struct regression *regression = &page->regression;
     const struct changes *changes = &regression->changes;
     report_heading(report, "The most growth: %s",
-                   name_file_device(page->job, regression->file_device).text);
+                   name_file_device(page->inputs.job, regression->file_device).text);
     report_say(report, "Its peak %s.", describe_change(changes->before, changes->after).text);
     if (regression->has_sites)
         report_changes(report, changes, BY_SITE, SHOWN_CHANGES);
     report_heading(report, "The worst file");
 }
 
-static struct error *write_comparison(struct report *report, struct page_data *page)
+static struct error *write_comparison(struct report *report, const struct page_data *page)
 {
     const struct comparison *comparison = &page->comparison;
     const struct changes *changes = &comparison->difference.changes;
@@ -160,7 +158,7 @@ static struct error *write_comparison(struct report *report, struct page_data *p
     if (page->regression.file_device.device)
         write_regression(report, page);
     report_say(report, "Against %s, the memory allocated at the %s on %s %s.",
-               code_of(slice_of(page->subject->baseline_name)).text,
+               code_of(slice_of(file_name(page->inputs.options->baseline))).text,
                comparison->is_at_peak ? "peak" : "end",
                device_name(page->panels[0].device->device).text,
                describe_change(changes->before, changes->after).text);
@@ -174,9 +172,9 @@ static struct error *write_comparison(struct report *report, struct page_data *p
     return page_add_flame_data(out, "change", &comparison->flame, NULL);
 }
 
-static struct error *write_notes(struct report *report, struct page_data *page)
+static struct error *write_notes(struct report *report, const struct page_data *page)
 {
-    const struct warnings *warnings = page->inquiry.warnings;
+    const struct warnings *warnings = page->inputs.warnings;
     for (size_t i = 0; i < MIN(warnings->list.count, (size_t)SHOWN_NOTES); i++) {
         char message[ERROR_MESSAGE_SIZE];
         error_describe(warnings->list.items[i], message);
@@ -222,7 +220,7 @@ static struct error *write_panel(struct report *report, const struct page_data *
     return NULL;
 }
 
-static struct error *write_section(struct report *report, struct page_data *page,
+static struct error *write_section(struct report *report, const struct page_data *page,
                                    const struct section *section)
 {
     int32_t devices[MAX_PANELS];
@@ -241,8 +239,8 @@ static struct error *write_section(struct report *report, struct page_data *page
 
 static struct sentence describe_source(const struct page_data *page)
 {
-    const struct job_summary *job = page->job;
-    const char *path = page->subject->focus.summary->file.path;
+    const struct job_summary *job = page->inputs.job;
+    const char *path = page->worst_file->file.path;
     struct slice directory = {path, job->directory_length};
 
     struct sentence out;
@@ -257,7 +255,7 @@ static struct sentence describe_source(const struct page_data *page)
 
 static void write_head(struct report *report, const struct page_data *page)
 {
-    const char *title = page->workspace.question->title;
+    const char *title = page->inputs.options->style.title;
     struct sentence source = describe_source(page);
     struct page_link links[COUNT_OF(SECTIONS)];
     struct page_head head = {title ? title : "Memory report", source.text, links, 0};
@@ -275,40 +273,16 @@ static void write_head(struct report *report, const struct page_data *page)
     page_open(report->out, &head);
 }
 
-static struct error *write_page(struct page_data *page)
+struct error *write_page(struct report *report, const struct page_data *page)
 {
-    struct report report;
-    begin_report(&report, &page->inquiry);
-    write_head(&report, page);
-
-    struct error *err = NULL;
-    for (size_t i = 0; i < COUNT_OF(SECTIONS) && !err; i++) {
+    write_head(report, page);
+    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++) {
         if (is_wanted(&SECTIONS[i], page))
-            err = write_section(&report, page, &SECTIONS[i]);
+            TRY(write_section(report, page, &SECTIONS[i]));
     }
-    TRY(report_finish(&report, err));
+
+    TRY(report_end(report));
     if (page_is_html(page))
-        page_close(page->inquiry.out);
+        page_close(report->out);
     return NULL;
-}
-
-struct summary_options summary_options_for_overview(const struct question *question)
-{
-    return (struct summary_options){
-        .parts = SUMMARY_PEAKS | SUMMARY_CATEGORIES | SUMMARY_BLAME | SUMMARY_LEAKS,
-        .stacks = question->stacks,
-        .site_count = KEPT_SITES,
-        .leak_count = DEFAULT_LEAK_ROWS,
-    };
-}
-
-struct error *answer_overview(const struct inquiry *inquiry, const struct question *question,
-                              const struct page_inputs *subject)
-{
-    struct page_data page;
-    struct error *err = page_data_init(&page, inquiry, question, subject);
-    if (!err)
-        err = write_page(&page);
-    page_data_deinit(&page);
-    return err;
 }

@@ -1,11 +1,7 @@
-/* report: everything about a job on one page, in HTML or Markdown. */
+/* Writes the page, section by section. */
 #pragma once
 
-#include "commands/report/subject.h"
-#include "report/question.h"
+#include "commands/report/page_data.h"
 
-struct summary_options summary_options_for_overview(const struct question *question);
-
-MUST_CHECK struct error *answer_overview(const struct inquiry *inquiry,
-                                         const struct question *question,
-                                         const struct page_inputs *subject);
+/** Also ends the report. */
+MUST_CHECK struct error *write_page(struct report *report, const struct page_data *page);

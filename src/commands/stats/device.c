@@ -90,7 +90,28 @@ static void write_counters(struct report *report, const struct device_summary *d
     report_field(report, "rounding_waste", BYTES_CELL(rounding_waste(&device->end)));
 }
 
-static void write_free_memory(struct report *report, const struct heap_usage *end)
+static void write_streams(struct report *report, const struct device_summary *device)
+{
+    bool has_log = device->event_count;
+    const struct column columns[] = {{"stream", "stream", false},
+                                     {"end", "allocated at the end", false},
+                                     {"peak", has_log ? "its own peak" : NULL, false},
+                                     {"peak_event", NULL, false},
+                                     {NULL, has_log ? "reached at" : NULL, true}};
+
+    bool is_shown =
+        device->has_layout && (device->streams.list.count > 1 || !report_is_for_people(report));
+    report_table(report, (struct table){"streams", false, COLUMNS_OF(columns)});
+    for (size_t i = 0; is_shown && i < device->streams.list.count; i++) {
+        const struct stream_usage *usage = &device->streams.list.items[i];
+        report_row(report, (struct cell[]){HANDLE_CELL(usage->stream), BYTES_CELL(usage->end),
+                                           BYTES_CELL(usage->peak), INDEX_CELL(usage->peak_event),
+                                           TEXT_CELL(usage->peak_moment.text)});
+    }
+    report_end_table(report);
+}
+
+static void write_free_memory(struct report *report, const struct layout *layout)
 {
     static const struct column COLUMNS[] = {{"stream", "stream", false},
                                             {"pool", "pool", false},
@@ -98,12 +119,13 @@ static void write_free_memory(struct report *report, const struct heap_usage *en
                                             {"blocks", "blocks", false},
                                             {"largest", "largest", false}};
 
-    report_field(report, "largest_free", BYTES_CELL(end->largest_free));
-    say_free_memory(report, "the end", end);
+    const struct heap_usage *usage = &layout->usage;
+    report_field(report, "largest_free", BYTES_CELL(usage->largest_free));
+    say_free_memory(report, layout->moment.text, usage);
 
     report_table(report, (struct table){"free_by_stream", false, COLUMNS_OF(COLUMNS)});
-    for (size_t i = 0; i < end->free.count; i++) {
-        const struct free_space *space = &end->free.items[i];
+    for (size_t i = 0; i < usage->free.count; i++) {
+        const struct free_space *space = &usage->free.items[i];
         report_row(report,
                    (struct cell[]){HANDLE_CELL(space->stream),
                                    TEXT_CELL(pool_name(space->pool).text), BYTES_CELL(space->bytes),
@@ -229,13 +251,17 @@ void report_device(struct report *report, const struct file_summary *summary,
     report_field(report, "history", TEXT_CELL(history_name(device->history)));
 
     write_counters(report, device);
+    write_streams(report, device);
     report_categories(report, device);
+    report_field(report, "at_event", INDEX_CELL(device->layout.event));
     if (device->has_layout)
-        write_free_memory(report, &device->at_end);
+        write_free_memory(report, &device->layout);
     else
         report_say(report, "Fragmentation is unknown, as %s has no segments.",
                    producer_name(summary->producer));
-    report_field(report, "free", BYTES_CELL(device->end.of[RESERVED] - device->end.of[ACTIVE]));
+    report_field(
+        report, "free",
+        BYTES_CELL(device->layout.usage.totals.reserved - device->layout.usage.totals.active));
     write_activity(report, device, summary->producer);
     write_histogram(report, &device->log.sizes, "sizes", "size from", CELL_BYTES);
     report_field(report, "lifetime_unit", TEXT_CELL(device->has_times ? "seconds" : "events"));
@@ -246,8 +272,8 @@ void report_device(struct report *report, const struct file_summary *summary,
 
     if (with_map) {
         begin_segment_map(report);
-        add_to_segment_map(report, &summary->heap, device->device, summary->file.path);
-        report_end_table(report);
+        add_to_segment_map(report, &device->layout.heap, device->device, summary->file.path);
+        end_segment_map(report);
     }
     report_close(report);
 }

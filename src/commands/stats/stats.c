@@ -1,6 +1,7 @@
 /* stats: each device's totals, peaks, free memory, sizes, lifetimes and categories. */
+#include "commands/commands.h"
+#include "commands/read_files.h"
 #include "commands/stats/device.h"
-#include "report/reports.h"
 #include "write/table/figures.h"
 #include "write/table/ranks.h"
 #include "write/table/segment_map.h"
@@ -25,30 +26,31 @@ static void write_summary_row(struct report *report, const struct job_file *file
                               const struct device_summary *device)
 {
     const uint64_t *end = device->end.of, *peak = device->peak.of;
-    report_row(report, (struct cell[]){
-                           TEXT_CELL(file_name(file->path)),
-                           INDEX_CELL(device->device),
-                           TEXT_CELL(history_name(device->history)),
-                           COUNT_CELL((uint64_t)device->event_count),
-                           COUNT_CELL(device->has_layout ? device->at_end.segment_count : 0),
-                           BYTES_CELL(end[ALLOCATED]),
-                           BYTES_CELL(end[ACTIVE]),
-                           BYTES_CELL(end[REQUESTED]),
-                           BYTES_CELL(end[RESERVED]),
-                           BYTES_CELL(peak[ALLOCATED]),
-                           BYTES_CELL(peak[ACTIVE]),
-                           BYTES_CELL(peak[REQUESTED]),
-                           BYTES_CELL(peak[RESERVED]),
-                           BOOL_CELL(device->is_exact),
-                           SHARE_CELL(efficiency_of(&device->end)),
-                           fragmentation_cell(device, &device->at_end),
-                           BYTES_CELL(rounding_waste(&device->end)),
-                           device->has_layout ? BYTES_CELL(device->at_end.largest_free) : NO_CELL,
-                           COUNT_CELL(device->log.allocation_count),
-                           COUNT_CELL(device->log.free_count),
-                           COUNT_CELL(device->log.oom_count),
-                           rank_or_step_cell(file->rank),
-                           rank_or_step_cell(file->step)});
+    report_row(report,
+               (struct cell[]){TEXT_CELL(file_name(file->path)),
+                               INDEX_CELL(device->device),
+                               TEXT_CELL(history_name(device->history)),
+                               COUNT_CELL((uint64_t)device->event_count),
+                               COUNT_CELL(device->has_layout ? device->at_end.segment_count : 0),
+                               BYTES_CELL(end[ALLOCATED]),
+                               BYTES_CELL(end[ACTIVE]),
+                               BYTES_CELL(end[REQUESTED]),
+                               BYTES_CELL(end[RESERVED]),
+                               BYTES_CELL(peak[ALLOCATED]),
+                               BYTES_CELL(peak[ACTIVE]),
+                               BYTES_CELL(peak[REQUESTED]),
+                               BYTES_CELL(peak[RESERVED]),
+                               BOOL_CELL(device->is_exact),
+                               SHARE_CELL(efficiency_of(&device->end)),
+                               fragmentation_cell(device, &device->at_end),
+                               BYTES_CELL(rounding_waste(&device->end)),
+                               device->has_layout ? BYTES_CELL(device->layout.usage.largest_free)
+                                                  : NO_CELL,
+                               COUNT_CELL(device->log.allocation_count),
+                               COUNT_CELL(device->log.free_count),
+                               COUNT_CELL(device->log.oom_count),
+                               rank_or_step_cell(file->rank),
+                               rank_or_step_cell(file->step)});
 }
 
 static void write_csv(struct report *report, const struct file_summaries *summaries, bool with_map)
@@ -62,8 +64,8 @@ static void write_csv(struct report *report, const struct file_summaries *summar
         const struct file_summary *summary = &summaries->list.items[i];
         for (size_t j = 0; j < summary->devices.count; j++) {
             if (with_map)
-                add_to_segment_map(report, &summary->heap, summary->devices.items[j].device,
-                                   summary->file.path);
+                add_to_segment_map(report, &summary->devices.items[j].layout.heap,
+                                   summary->devices.items[j].device, summary->file.path);
             else
                 write_summary_row(report, &summary->file, &summary->devices.items[j]);
         }
@@ -107,65 +109,57 @@ static void write_file(struct report *report, const struct file_summary *summary
     report_close(report);
 }
 
-/** People who ask about many files get a row for each, unless they ask for the maps. */
 static void write_files(struct report *report, const struct job_summary *job, bool with_map)
 {
-    bool is_of_one = job_is_one_file(job);
-    if (!is_of_one && !with_map && report_is_for_people(report))
-        return;
-
     report_array(report, "files");
     for (size_t i = 0; i < job->summaries.list.count; i++) {
         const struct file_summary *summary = &job->summaries.list.items[i];
-        if (!is_of_one)
+        if (!job_is_one_file(job))
             report_heading(report, "%s", code_of(slice_of(file_name(summary->file.path))).text);
         write_file(report, summary, with_map);
     }
     report_close(report);
 }
 
-static struct error *write_job(struct report *report, const struct job_summary *job)
+static struct error *write_job(struct report *report, const struct job_summary *job,
+                               const struct spread *spread)
 {
-    VEC(struct file_device) devices = {0};
-    struct spread spread;
-    struct error *err = find_spread(&job->summaries, &spread);
+    AUTO_FREE VEC(struct file_device) rows = {0};
     for (size_t i = 0; i < job->summaries.list.count; i++) {
         const struct file_summary *summary = &job->summaries.list.items[i];
-        for (size_t j = 0; j < MAX(summary->devices.count, (size_t)1) && !err; j++)
-            err = VEC_PUSH(&devices, (struct file_device){summary, summary->devices.count
-                                                                       ? &summary->devices.items[j]
-                                                                       : NULL});
+        if (!summary->devices.count)
+            TRY(VEC_PUSH(&rows, (struct file_device){summary, NULL}));
+        for (size_t j = 0; j < summary->devices.count; j++)
+            TRY(VEC_PUSH(&rows, (struct file_device){summary, &summary->devices.items[j]}));
     }
 
-    if (!err) {
-        report_file_devices(report, job, devices.items, devices.count);
-        report_spread(report, job, &spread);
-        report_unread(report, job, SIZE_MAX);
-    }
-    VEC_DEINIT(&devices);
-    spread_deinit(&spread);
-    return err;
+    report_file_devices(report, job, rows.items, rows.count);
+    report_spread(report, job, spread);
+    report_unread(report, job, SIZE_MAX);
+    return NULL;
 }
 
-struct summary_options summary_options_for_stats(const struct question *question)
+struct error *run_stats(struct command_context *context)
 {
-    return (struct summary_options){
-        .parts = SUMMARY_PEAKS | SUMMARY_CATEGORIES | (question->map ? SUMMARY_HEAP : 0U),
-        .stacks = question->stacks,
-        .site_count = SAVED_SITES,
-    };
-}
+    const struct options *options = context->options;
+    unsigned parts =
+        SUMMARY_PEAKS | SUMMARY_CATEGORIES | SUMMARY_STATS | (options->map ? SUMMARY_HEAP : 0U);
+    CLEANUP(job_summary_deinit) struct job_summary job = {0};
+    CLEANUP(spread_deinit) struct spread spread = {0};
+    TRY(read_job(context, (struct summary_options){parts, .site_count = SAVED_SITES}, false, &job));
+    TRY(find_spread(&job.summaries, &spread));
 
-struct error *answer_stats(const struct inquiry *inquiry, const struct question *question)
-{
-    const struct job_summary *job = inquiry->job;
-    struct report report;
-    begin_report(&report, inquiry);
+    CLEANUP(report_deinit) struct report report = begin_report(context);
     if (report.format == REPORT_CSV) {
-        write_csv(&report, &job->summaries, question->map);
-        return end_report(&report, inquiry, NULL);
+        write_csv(&report, &job.summaries, options->map);
+        return end_report(context, &report);
     }
 
-    write_files(&report, job, question->map);
-    return end_report(&report, inquiry, job_is_one_file(job) ? NULL : write_job(&report, job));
+    /* People who ask about many files get a row for each, unless they ask for their layouts. */
+    bool is_one_file = job_is_one_file(&job), is_json = report.format == REPORT_JSON;
+    if (is_one_file || is_json || options->map || options->query.at.kind != MOMENT_END)
+        write_files(&report, &job, options->map);
+    if (!is_one_file || is_json)
+        TRY(write_job(&report, &job, &spread));
+    return end_report(context, &report);
 }

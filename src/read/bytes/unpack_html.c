@@ -1,6 +1,6 @@
 #include "read/bytes/unpack.h"
 
-#include <stdlib.h>
+#include "base/vec.h"
 
 #define DATA_MARKER "\"base64\":"
 #define OLD_PAGE_MARKER "let alloc_data ="
@@ -98,9 +98,8 @@ struct error *unpack_html(struct source **source)
     TRY(skip_past_marker(*source));
     TRY(skip_past_quote(*source));
 
-    struct base64 *base64 = calloc(1, sizeof(*base64));
-    if (!base64)
-        return error_no_memory();
+    struct base64 *base64;
+    TRY(ALLOCATE(&base64, 1));
     memset(base64->values, NOT_BASE64, sizeof(base64->values));
     for (uint8_t i = 0; ALPHABET[i]; i++)
         base64->values[(uint8_t)ALPHABET[i]] = i;

@@ -228,7 +228,7 @@ struct error *read_pickle(struct source *in, enum read_depth depth, struct schem
     };
 
     struct error *err = depth >= READ_HOST ? read_everything(&reader) : read_final_state(&reader);
-    if (err && depth == READ_SALVAGE)
+    if (err && depth == READ_SEGMENTS_IF_CUT)
         err = recover_segments(&reader, err);
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);

@@ -47,10 +47,8 @@ static struct error *check(struct checker *checker, struct datum datum, bool is_
 struct error *check_encodable(const struct plain_data *data, const struct encoding *encoding,
                               struct warnings *warnings)
 {
-    AUTO_FREE bool *is_checked = allocate_zeroed(data->facts.count, sizeof(bool));
-    if (!is_checked)
-        return error_no_memory();
-
+    AUTO_FREE bool *is_checked = NULL;
+    TRY(ALLOCATE(&is_checked, data->facts.count));
     struct checker checker = {data, encoding, .is_checked = is_checked};
     TRY(check(&checker, data->root, false));
     if (!checker.changes_keys || !encoding->has_only_text_keys)

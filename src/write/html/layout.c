@@ -17,7 +17,7 @@ static unsigned fill_of(const struct block *block)
 {
     if (block->state == BLOCK_INACTIVE)
         return FILL_FREE;
-    return block->state == BLOCK_ALLOCATED ? block->category : FILL_PENDING;
+    return block->state == BLOCK_ALLOCATED ? block_category(block) : FILL_PENDING;
 }
 
 /** The cells of a segment, from left to right. */

@@ -105,6 +105,7 @@ static struct number_text exact_number(struct cell cell)
     case CELL_BYTES:
     case CELL_COUNT:
     case CELL_HANDLE:
+    case CELL_ADDRESS:
         return integer_format((struct integer){cell.number, false});
     default:
         return real_format(cell.real, 6);
@@ -122,6 +123,8 @@ static struct number_text readable_number(struct cell cell)
         return change_format(cell.index);
     case CELL_COUNT:
         return count_format(cell.number);
+    case CELL_ADDRESS:
+        return address_format(cell.number);
     case CELL_SHARE:
         return percent_format(cell.real, 1);
     case CELL_SECONDS:
@@ -139,7 +142,8 @@ static struct number_text readable_number(struct cell cell)
 void cell_format(struct buffer *out, struct cell cell, enum report_format format)
 {
     bool is_exact = format == REPORT_JSON || format == REPORT_CSV;
-    const char *quote = cell.kind == CELL_HANDLE && format == REPORT_JSON ? "\"" : "";
+    bool is_handle = cell.kind == CELL_HANDLE || cell.kind == CELL_ADDRESS;
+    const char *quote = is_handle && format == REPORT_JSON ? "\"" : "";
 
     if (cell.kind == CELL_NONE) {
         buffer_add_text(out, format == REPORT_JSON ? "null" : "");

@@ -25,7 +25,8 @@ enum cell_kind {
     CELL_INSTANT, /* Seconds, shown in full. */
     CELL_REAL,
     CELL_BOOL,
-    CELL_HANDLE,  /* An address or a stream: a string, as JSON readers round large numbers. */
+    CELL_HANDLE,  /* A stream: a string, as JSON readers round large numbers. */
+    CELL_ADDRESS, /* The same, but people see it in hex, as in CUDA's errors. */
     CELL_LITERAL, /* Text that is already a JSON number, true or false. */
     CELL_TEXT,
     CELL_FRAME, /* A label or a path, which people see shortened. */
@@ -54,6 +55,7 @@ struct cell {
 #define REAL_CELL(value) ((struct cell){CELL_REAL, .real = (value)})
 #define BOOL_CELL(value) ((struct cell){CELL_BOOL, .number = (value)})
 #define HANDLE_CELL(value) ((struct cell){CELL_HANDLE, .number = (value)})
+#define ADDRESS_CELL(value) ((struct cell){CELL_ADDRESS, .number = (value)})
 #define TEXT_CELL(value) ((struct cell){CELL_TEXT, .text = slice_of(value)})
 #define PROSE_CELL(value) ((struct cell){CELL_PROSE, .text = slice_of(value)})
 #define FRAME_CELL(value) ((struct cell){CELL_FRAME, .text = (value)})

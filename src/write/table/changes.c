@@ -1,9 +1,5 @@
 #include "write/table/changes.h"
 
-enum {
-    DEFAULT_ROWS = 25
-};
-
 struct change_text describe_change(uint64_t before, uint64_t after)
 {
     struct change_text out;
@@ -97,43 +93,4 @@ void report_changes(struct report *report, const struct changes *changes, enum d
                                [3] = CHANGE_CELL(other), [8] = TEXT_CELL(name)});
     report_end_table(report);
     report_field(report, "other", CHANGE_CELL(other));
-}
-
-static void say_change(struct report *report, const struct question *question,
-                       const struct difference *difference, const char *const names[2])
-{
-    const struct scene *scene = difference->after.scene;
-    const struct changes *changes = &difference->changes;
-    bool has_device = scene->selection.has_device;
-
-    report_say(report, "From %s to %s, the %s at %s%s%s %s.%s", code_of(slice_of(names[0])).text,
-               code_of(slice_of(names[1])).text,
-               question->selection.states ? "selected memory" : "memory allocated",
-               name_moment(&question->at).text, has_device ? " on " : "",
-               has_device ? device_name(scene->selection.device).text : "",
-               describe_change(changes->before, changes->after).text,
-               changes->list.count ? "" : " No site changed.");
-}
-
-struct error *answer_diff(const struct inquiry *inquiry, const struct question *question,
-                          struct difference *difference, const char *const names[2])
-{
-    const struct selection *selection = &difference->after.scene->selection;
-    const struct changes *changes = &difference->changes;
-    TRY(difference_rank(difference, question->stacks, question->by));
-
-    struct report report;
-    begin_report(&report, inquiry);
-    report_field(&report, "before_file", TEXT_CELL(names[0]));
-    report_field(&report, "after_file", TEXT_CELL(names[1]));
-    report_field(&report, "device",
-                 selection->has_device ? INDEX_CELL(selection->device) : NO_CELL);
-    report_field(&report, "by", TEXT_CELL(dimension_name(question->by)));
-    report_field(&report, "before", BYTES_CELL(changes->before));
-    report_field(&report, "after", BYTES_CELL(changes->after));
-    report_field(&report, "delta", CHANGE_CELL(change_between(changes->before, changes->after)));
-
-    say_change(&report, question, difference, names);
-    report_changes(&report, changes, question->by, rows_wanted(question, DEFAULT_ROWS));
-    return end_report(&report, inquiry, NULL);
 }

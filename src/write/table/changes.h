@@ -1,12 +1,9 @@
-/* diff: the sites that grew or shrank between two snapshots. */
+/* The table of the sites that grew or shrank. */
 #pragma once
 
-#include "analysis/diff/difference.h"
-#include "report/reports.h"
-
-/** `names` are those of the two files. */
-MUST_CHECK struct error *answer_diff(const struct inquiry *inquiry, const struct question *question,
-                                     struct difference *difference, const char *const names[2]);
+#include "analysis/diff/changes.h"
+#include "analysis/query.h"
+#include "write/table/report.h"
 
 struct change_text {
     char text[200];

@@ -1,17 +1,37 @@
 #include "write/table/figures.h"
 
-#include <inttypes.h>
-
 struct cell time_cell(const struct replay *replay, int32_t event)
 {
     return replay->has_times ? INSTANT_CELL(replay_seconds(replay, event)) : NO_CELL;
 }
 
-struct number_text pool_name(const uint64_t pool[2])
+struct cell address_cell(uint64_t address)
 {
-    struct number_text name;
-    snprintf(name.text, sizeof(name.text), "%" PRIu64 "_%" PRIu64, pool[0], pool[1]);
-    return name;
+    return address < INVENTED_ADDRESSES ? ADDRESS_CELL(address) : NO_CELL;
+}
+
+struct cell site_cell(struct slice site)
+{
+    return site.length ? FRAME_CELL(site) : NO_CELL;
+}
+
+void report_stack_field(struct report *report, const char *key, struct stack_text stack)
+{
+    report_array(report, key);
+    for (size_t i = 0; i < stack.depth; i++)
+        report_field(report, NULL, FRAME_CELL(stack.frames[i]));
+    report_close(report);
+}
+
+void report_stack_items(struct report *report, struct stack_text stack)
+{
+    enum {
+        SHOWN_FRAMES = 14
+    };
+
+    for (size_t i = 0; i < MIN(stack.depth, (size_t)SHOWN_FRAMES + 1); i++)
+        report_item(report, i == 0,
+                    i < SHOWN_FRAMES ? FRAME_CELL(stack.frames[i]) : TEXT_CELL("…"));
 }
 
 struct cell fragmentation_cell(const struct device_summary *device, const struct heap_usage *usage)

@@ -6,8 +6,14 @@
 
 /** The seconds from the first event, or no cell if the log has no times. */
 struct cell time_cell(const struct replay *replay, int32_t event);
-/** "0_1", as in the levels of a flame graph. */
-struct number_text pool_name(const uint64_t pool[2]);
+/** No cell if the file has no real address for the block. */
+struct cell address_cell(uint64_t address);
+/** No cell if `site` is empty. */
+struct cell site_cell(struct slice site);
+/** An array in JSON. */
+void report_stack_field(struct report *report, const char *key, struct stack_text stack);
+/** A list for people, which leaves out the outermost frames of a deep stack. */
+void report_stack_items(struct report *report, struct stack_text stack);
 
 /** No cell if the file has no segments to tell it from. */
 struct cell fragmentation_cell(const struct device_summary *device, const struct heap_usage *usage);

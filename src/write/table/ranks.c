@@ -60,9 +60,7 @@ static void write_file_device_fields(struct report *report, const char *key,
                                      const struct file_device *file_device)
 {
     report_object(report, key);
-    report_field(report, "file", TEXT_CELL(file_name(file_device->summary->file.path)));
-    report_field(report, "rank", rank_or_step_cell(file_device->summary->file.rank));
-    report_field(report, "step", rank_or_step_cell(file_device->summary->file.step));
+    report_file_fields(report, &file_device->summary->file);
     report_field(report, "device", INDEX_CELL(file_device->device->device));
     report_field(report, "peak_allocated", BYTES_CELL(file_device_peak(file_device)));
     report_close(report);
@@ -71,43 +69,43 @@ static void write_file_device_fields(struct report *report, const char *key,
 static void say_spread(struct report *report, const struct job_summary *job,
                        const struct spread *spread)
 {
-    const struct file_device *worst = spread->devices.items, *lowest = &VEC_LAST(&spread->devices);
+    const struct file_device *highest = spread->devices.items,
+                             *lowest = &VEC_LAST(&spread->devices);
     const char *noun = spread->is_by_rank ? "rank" : "file";
     uint64_t median = file_device_peak(spread_median(spread));
-    uint64_t range = file_device_peak(worst) - file_device_peak(lowest);
+    uint64_t range = file_device_peak(highest) - file_device_peak(lowest);
 
     if (spread->devices.count > 1 && !range)
         report_say(report, "All %zu %ss peak at %s allocated, to the byte.", spread->devices.count,
                    noun, size_format(median).text);
     else if (range)
         report_say(report,
-                   "The worst of %zu %ss is %s: it peaks at %s allocated, %s above the median of "
+                   "The highest of %zu %ss is %s: it peaks at %s allocated, %s above the median of "
                    "%s. The spread is %s, down to %s for %s.",
-                   spread->devices.count, noun, name_file_device(job, *worst).text,
-                   size_format(file_device_peak(worst)).text,
-                   size_format(file_device_peak(worst) - median).text, size_format(median).text,
+                   spread->devices.count, noun, name_file_device(job, *highest).text,
+                   size_format(file_device_peak(highest)).text,
+                   size_format(file_device_peak(highest) - median).text, size_format(median).text,
                    size_format(range).text, size_format(file_device_peak(lowest)).text,
                    name_file_device(job, *lowest).text);
     if (!spread->has_all_peaks)
         report_say(report, "Where a file has no history, its final figures stand for its peaks.");
 }
 
-static void say_ooms(struct report *report, const struct job_summary *job)
+static void say_ooms(struct report *report, const struct job_summary *job, struct file_device worst)
 {
-    struct file_device first = {0};
     size_t count = 0;
     for (size_t i = 0; i < job->summaries.list.count; i++) {
-        const struct file_summary *summary = &job->summaries.list.items[i];
-        const struct device_summary *device = summary_worst_device(summary);
-        if (device && device->log.oom_count && !count++)
-            first = (struct file_device){summary, device};
+        const struct device_summary *device = job->summaries.list.items[i].worst_device;
+        count += device && device->log.oom_count;
     }
 
     char others[64] = "";
     if (count > 1)
-        snprintf(others, sizeof(others), ", and in %zu more file%s", count - 1, plural(count - 1));
+        snprintf(others, sizeof(others), ", as it did in %zu more file%s", count - 1,
+                 plural(count - 1));
     if (count)
-        report_say(report, "Memory ran out in %s%s.", name_file_device(job, first).text, others);
+        report_say(report, "The worst is %s: its memory ran out%s.",
+                   name_file_device(job, worst).text, others);
 }
 
 void report_spread(struct report *report, const struct job_summary *job,
@@ -116,20 +114,24 @@ void report_spread(struct report *report, const struct job_summary *job,
     if (!spread->devices.count)
         return;
 
-    const struct file_device *worst = spread->devices.items, *lowest = &VEC_LAST(&spread->devices);
+    const struct file_summary *worst_summary = worst_file(&job->summaries);
+    struct file_device worst = {worst_summary, worst_summary->worst_device};
+    const struct file_device *highest = spread->devices.items,
+                             *lowest = &VEC_LAST(&spread->devices);
+    say_ooms(report, job, worst);
     say_spread(report, job, spread);
-    say_ooms(report, job);
 
     report_object(report, "spread");
     report_field(report, "by", TEXT_CELL(spread->is_by_rank ? "rank" : "file"));
     report_field(report, "count", COUNT_CELL(spread->devices.count));
-    report_field(report, "bytes", BYTES_CELL(file_device_peak(worst) - file_device_peak(lowest)));
-    write_file_device_fields(report, "worst", worst);
+    report_field(report, "bytes", BYTES_CELL(file_device_peak(highest) - file_device_peak(lowest)));
+    write_file_device_fields(report, "worst", &worst);
+    write_file_device_fields(report, "highest", highest);
     write_file_device_fields(report, "median", spread_median(spread));
     write_file_device_fields(report, "lowest", lowest);
 
     if (spread->excess.list.count)
-        report_say(report, "From the peak of the median, %s, to that of the worst:",
+        report_say(report, "From the peak of the median, %s, to the highest:",
                    name_file_device(job, *spread_median(spread)).text);
     report_changes(report, &spread->excess, BY_SITE, EXCESS_ROWS);
     report_close(report);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "job/spread.h"
-#include "report/question.h"
+#include "write/table/job_files.h"
 
-/** A table with a row for each file_device. */
+/** A table with a row for each device of a file. */
 void report_file_devices(struct report *report, const struct job_summary *job,
                          const struct file_device *devices, size_t count);
-/** Names the worst file_device, the spread, and what the worst holds beyond the median. */
+/** Names the worst rank, the spread, and what the highest holds beyond the median. */
 void report_spread(struct report *report, const struct job_summary *job,
                    const struct spread *spread);

@@ -7,7 +7,8 @@
 #include <stdarg.h>
 
 enum {
-    JSON_SCHEMA = 1
+    JSON_SCHEMA = 1,
+    WIDEST_PROSE = 100, /* Longer lines are hard to read, however wide the terminal. */
 };
 
 struct slice report_contents(struct report *report, struct buffer *buffer)
@@ -110,7 +111,37 @@ struct markup {
     const char *text, *markdown, *element;
 };
 
-/** Only text is wrapped. Its later lines are indented as far as the first is. */
+/** Whether a line may end at `at`: at a space, but not between a figure and its unit. */
+static bool may_break(struct slice text, size_t at)
+{
+    static const char *const UNITS[] = {"B", "KiB", "MiB", "GiB", "TiB", "us", "ms", "s", NULL};
+    if (at == text.length)
+        return true;
+    if (text.data[at] != ' ')
+        return false;
+
+    struct slice next = slice_from(text, at + 1);
+    next.length = MIN(next.length, strcspn(next.data, " .,;:)"));
+    return !is_digit(text.data[at - 1]) || !slice_any(slice_is, next, UNITS);
+}
+
+void report_wrap(struct report *report, const char *lead, size_t indent, struct slice text,
+                 size_t width)
+{
+    for (; text.length; lead = "") {
+        size_t end = utf8_fit(text, width - MIN(width, indent)).length;
+        while (end && !may_break(text, end))
+            end--;
+        while (!end || !may_break(text, end))
+            end++;
+
+        output_format(report->out, "%*s", (int)indent, lead);
+        output_begin_line(report->out, slice_until(text, end));
+        output_text(report->out, "\n");
+        text = slice_trim(slice_from(text, end));
+    }
+}
+
 static void write_marked_up(struct report *report, struct markup markup, struct cell cell)
 {
     struct slice text = report_spell(report, cell);
@@ -119,14 +150,11 @@ static void write_marked_up(struct report *report, struct markup markup, struct 
         return;
     }
 
-    const char *lead = report->format == REPORT_TEXT ? markup.text : markup.markdown;
-    size_t indent = strlen(lead);
-    size_t width = report->format == REPORT_TEXT ? report->width - indent : SIZE_MAX;
-    for (; text.length; lead = "") {
-        output_format(report->out, "%*s", (int)indent, lead);
-        output_begin_line(report->out, utf8_take_line(&text, width));
-        output_text(report->out, "\n");
-    }
+    if (report->format == REPORT_TEXT)
+        report_wrap(report, markup.text, strlen(markup.text), text,
+                    MIN(report->width, (size_t)WIDEST_PROSE));
+    else
+        report_wrap(report, markup.markdown, strlen(markup.markdown), text, SIZE_MAX);
 }
 
 __attribute__((format(printf, 3, 0))) static void
@@ -230,21 +258,25 @@ void report_notes(struct report *report, const struct warnings *warnings)
     report_close(report);
 }
 
-void report_init(struct report *report, struct output *out, enum report_format format, size_t width)
+struct report report_begin(struct output *out, enum report_format format, size_t width)
 {
-    *report = (struct report){.out = out, .format = format, .width = width};
-    report_object(report, NULL);
-    report_field(report, "schema", INDEX_CELL(JSON_SCHEMA));
+    struct report report = {.out = out, .format = format, .width = width};
+    report_object(&report, NULL);
+    report_field(&report, "schema", INDEX_CELL(JSON_SCHEMA));
+    return report;
 }
 
-struct error *report_finish(struct report *report, struct error *err)
+struct error *report_end(struct report *report)
 {
-    if (!err) {
-        end_section(report);
-        report_close(report);
-        output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
-    }
+    end_section(report);
+    report_close(report);
+    output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
+    return report->failure;
+}
+
+void report_deinit(struct report *report)
+{
     buffer_deinit(&report->cells);
+    VEC_DEINIT(&report->cell_widths);
     buffer_deinit(&report->scratch);
-    return err ? err : report->failure;
 }

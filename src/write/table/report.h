@@ -3,7 +3,7 @@
  *
  * Tables go to every format. Headings and sentences go only to those for people, and fields and
  * nesting only to JSON. CSV is the report's one main table. A failure is remembered, and
- * report_finish() returns it.
+ * report_end() returns it.
  */
 #pragma once
 
@@ -34,10 +34,20 @@ struct table {
 
 #define COLUMNS_OF(array) .columns = (array), .column_count = COUNT_OF(array)
 
+/** Where the columns of a text table stand. */
+struct text_layout {
+    size_t widths[MAX_COLUMNS]; /* 0 for a column that is left out. */
+    uint32_t bars;              /* A bit for each column of bars. */
+    bool is_set;                /* Some rows have been written, so only the widths may change. */
+    bool has_bars;
+    size_t first_below; /* From this column on, cells go on a line below their row. */
+    size_t indent;      /* Of such a line. */
+};
+
 struct report {
     struct output *out;
     enum report_format format;
-    size_t width; /* Of wrapped sentences. */
+    size_t width; /* Of the terminal, for text. */
     struct error *failure;
 
     bool needs_gap; /* A blank line, or in JSON a comma, comes before the next thing. */
@@ -50,16 +60,16 @@ struct report {
     bool has_header;
     /* Text rows wait here, so that their columns can be aligned. */
     struct buffer cells;
-    size_t waiting_rows;
-    size_t widths[MAX_COLUMNS];
+    VEC(size_t) cell_widths; /* By row, and within that by column. */
+    struct text_layout layout;
     struct buffer scratch;
 };
 
 /** Begins the document. `out` is borrowed. */
-void report_init(struct report *report, struct output *out, enum report_format format,
-                 size_t width);
-/** Ends the document and frees the report. Returns `err` if set, else any other failure. */
-MUST_CHECK struct error *report_finish(struct report *report, struct error *err);
+struct report report_begin(struct output *out, enum report_format format, size_t width);
+/** Ends the document, and returns any failure. */
+MUST_CHECK struct error *report_end(struct report *report);
+void report_deinit(struct report *report);
 
 static inline bool format_is_for_people(enum report_format format)
 {

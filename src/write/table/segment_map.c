@@ -3,7 +3,9 @@
 #include "write/table/figures.h"
 
 enum {
-    MAP_CELLS = 48
+    MAP_CELLS = 48,
+    NARROW_MAP_CELLS = 24,
+    WIDE_TEXT = 100, /* From this width on, text has room for all the cells. */
 };
 
 /** A cell is never drawn full or empty unless it is, so that a small block which pins shows. */
@@ -17,13 +19,13 @@ static const char *glyph_of(uint64_t allocated, uint64_t active, uint64_t size)
 }
 
 static void draw_segment(char *out, const struct heap *heap, const struct segment *segment,
-                         uint64_t size)
+                         uint64_t size, uint64_t cell_count)
 {
     size_t first = 0;
     uint64_t first_offset = 0;
-    for (uint64_t cell = 0; cell < MAP_CELLS; cell++) {
-        uint64_t start = size / MAP_CELLS * cell + size % MAP_CELLS * cell / MAP_CELLS;
-        uint64_t end = size / MAP_CELLS * (cell + 1) + size % MAP_CELLS * (cell + 1) / MAP_CELLS;
+    for (uint64_t cell = 0; cell < cell_count; cell++) {
+        uint64_t start = size / cell_count * cell + size % cell_count * cell / cell_count;
+        uint64_t end = size / cell_count * (cell + 1) + size % cell_count * (cell + 1) / cell_count;
         while (first < segment->block_count &&
                first_offset + heap_block(heap, segment, first)->size <= start)
             first_offset += heap_block(heap, segment, first++)->size;
@@ -40,14 +42,17 @@ static void draw_segment(char *out, const struct heap *heap, const struct segmen
     }
 }
 
+static bool is_narrow(const struct report *report)
+{
+    return report->format == REPORT_TEXT && report->width < WIDE_TEXT;
+}
+
 void begin_segment_map(struct report *report)
 {
     static const struct column COLUMNS[] = {
-        {"device", NULL, false},     {"address", "segment", false},
-        {"stream", "stream", false}, {"pool", "pool", false},
-        {"size", "size", false},     {"active", NULL, false},
-        {NULL, "in use", false},     {"map", "█ live  ▄ partly  ░ pending  · free", true},
-        {"file", NULL, true},
+        {"device", NULL, false}, {"address", "segment", false}, {"stream", "stream", false},
+        {"pool", "pool", false}, {"size", "size", false},       {"active", NULL, false},
+        {NULL, "in use", false}, {"map", "map", true},          {"file", NULL, true},
     };
     report_table(report, (struct table){"map", true, COLUMNS_OF(COLUMNS)});
 }
@@ -62,12 +67,20 @@ void add_to_segment_map(struct report *report, const struct heap *heap, int32_t 
 
         struct totals totals = segment_totals(heap, segment);
         char map[MAP_CELLS * sizeof("█")];
-        draw_segment(map, heap, segment, totals.reserved);
-        report_row(report, (struct cell[]){INDEX_CELL(device), HANDLE_CELL(segment->address.bits),
+        draw_segment(map, heap, segment, totals.reserved,
+                     is_narrow(report) ? NARROW_MAP_CELLS : MAP_CELLS);
+        report_row(report, (struct cell[]){INDEX_CELL(device), ADDRESS_CELL(segment->address.bits),
                                            HANDLE_CELL(segment->stream.bits),
                                            TEXT_CELL(pool_name(segment->pool).text),
                                            BYTES_CELL(totals.reserved), BYTES_CELL(totals.active),
                                            SHARE_CELL(share_of(totals.active, totals.reserved)),
                                            TEXT_CELL(map), TEXT_CELL(file_name(path))});
     }
+}
+
+void end_segment_map(struct report *report)
+{
+    report_end_table(report);
+    if (report->has_header)
+        report_say(report, "█ live  ▄ partly live  ░ pending  · free");
 }

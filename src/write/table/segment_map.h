@@ -4,7 +4,8 @@
 #include "model/heap.h"
 #include "write/table/report.h"
 
-/** Begins the table, which is the main one. The caller adds devices and ends it. */
+/** Begins the table, which is the main one. */
 void begin_segment_map(struct report *report);
 void add_to_segment_map(struct report *report, const struct heap *heap, int32_t device,
                         const char *path);
+void end_segment_map(struct report *report);

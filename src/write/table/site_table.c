@@ -92,16 +92,3 @@ void report_sites(struct report *report, const struct sites *sites, enum dimensi
     }
     report_end_table(report);
 }
-
-struct error *report_ranking(struct report *report, struct ranking *ranking, uint64_t row_count,
-                             const char *key, uint64_t *ret)
-{
-    struct arena arena = {0};
-    struct sites sites = {0};
-    struct error *err = ranking_to_sites(ranking, (size_t)MIN(row_count, SIZE_MAX), &arena, &sites);
-    if (!err)
-        report_sites(report, &sites, ranking->attribution->dimension, key);
-    *ret = sites.other;
-    arena_deinit(&arena);
-    return err;
-}

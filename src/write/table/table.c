@@ -1,52 +1,13 @@
-#include "base/utf8.h"
 #include "write/table/cell.h"
 #include "write/table/internal.h"
 
-enum {
-    ALIGNED_ROWS = 4096, /* A longer table is written in parts, and its columns only ever widen. */
-    COLUMN_GAP = 2,
-};
-
-static bool shows_column(const struct report *report, size_t index)
+bool shows_column(const struct report *report, size_t index)
 {
     const struct column *column = &report->table.columns[index];
     if (report_is_for_people(report))
         return column->title;
     return column->key &&
            (report->format == REPORT_JSON ? report->table.key != NULL : report->table.is_main);
-}
-
-static void write_waiting_row(struct report *report, struct slice *cells)
-{
-    size_t spaces = 0;
-    bool is_first = true;
-    for (size_t i = 0; i < report->table.column_count; i++) {
-        if (!shows_column(report, i))
-            continue;
-
-        /* Spaces are written only before more text, so that no line ends in any. */
-        struct slice text = slice_split(cells, '\0');
-        while (slice_ends_with(text, " "))
-            text.length--;
-        size_t padding = report->widths[i] - MIN(report->widths[i], utf8_width(text));
-        spaces += report->table.columns[i].is_text ? 0 : padding;
-        if (text.length) {
-            output_repeat(report->out, " ", spaces);
-            (is_first ? output_begin_line : output_add)(report->out, text);
-            is_first = false;
-            spaces = 0;
-        }
-        spaces += (report->table.columns[i].is_text ? padding : 0) + COLUMN_GAP;
-    }
-    output_text(report->out, "\n");
-}
-
-static void write_waiting_rows(struct report *report)
-{
-    struct slice cells = report_contents(report, &report->cells);
-    for (; report->waiting_rows; report->waiting_rows--)
-        write_waiting_row(report, &cells);
-    buffer_truncate(&report->cells, 0);
 }
 
 static const char *class_of(const struct column *column, struct cell cell)
@@ -78,31 +39,21 @@ static void add_html_line(struct report *report, const struct cell *cells, const
 
 static void add_line(struct report *report, const struct cell *cells)
 {
-    static const char *const JOINTS[] = {[REPORT_MARKDOWN] = " | ", [REPORT_CSV] = ","};
-    bool is_first = true;
+    if (report->format == REPORT_TEXT) {
+        text_table_add_row(report, cells);
+        return;
+    }
 
+    bool is_markdown = report->format == REPORT_MARKDOWN;
+    const char *joint = is_markdown ? "| " : "";
     for (size_t i = 0; i < report->table.column_count; i++) {
         if (!shows_column(report, i))
             continue;
-
-        struct slice text = report_spell(report, cells[i]);
-        if (report->format == REPORT_TEXT) {
-            buffer_add(&report->cells, text);
-            buffer_add_byte(&report->cells, '\0');
-            report->widths[i] = MAX(report->widths[i], utf8_width(text));
-        } else {
-            output_text(report->out, !is_first                           ? JOINTS[report->format]
-                                     : report->format == REPORT_MARKDOWN ? "| "
-                                                                         : "");
-            output_add(report->out, text);
-        }
-        is_first = false;
+        output_text(report->out, joint);
+        output_add(report->out, report_spell(report, cells[i]));
+        joint = is_markdown ? " | " : ",";
     }
-
-    if (report->format != REPORT_TEXT)
-        output_text(report->out, report->format == REPORT_MARKDOWN ? " |\n" : "\n");
-    else if (++report->waiting_rows == ALIGNED_ROWS)
-        write_waiting_rows(report);
+    output_text(report->out, is_markdown ? " |\n" : "\n");
 }
 
 static bool shows_table(const struct report *report)
@@ -148,7 +99,7 @@ void report_table(struct report *report, struct table table)
 {
     report->table = table;
     report->has_header = false;
-    memset(report->widths, 0, sizeof(report->widths));
+    report->layout = (struct text_layout){0};
 
     /* People are not shown a table without rows, but a program needs its header or its array. */
     if (table.key)
@@ -193,7 +144,7 @@ void report_resume_table(struct report *report, struct table table)
 
 void report_end_table(struct report *report)
 {
-    write_waiting_rows(report);
+    text_table_flush(report);
     if (report->format == REPORT_HTML && report->has_header)
         output_text(report->out, "</tbody></table></div>\n");
     if (report->table.key)

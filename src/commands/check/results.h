@@ -1,10 +1,9 @@
-/* check: whether a job is within its budget. */
+/* The results of check, and what its files share to write them. */
 #pragma once
 
 #include "job/checks.h"
-#include "model/baseline.h"
-#include "report/reports.h"
 #include "write/ci.h"
+#include "write/table/job_files.h"
 
 /** The checks, and the same in words. It borrows the job and the baseline. */
 struct check_results {
@@ -16,21 +15,15 @@ struct check_results {
     struct arena arena;
 };
 
-struct summary_options summary_options_for_check(const struct question *question,
-                                                 const struct budget *budget);
-
-/** Call check_results_deinit() even if this fails. */
+/** With `is_one_series`, the files are checkpoints of one process whatever their names. */
 MUST_CHECK struct error *check_results_init(struct check_results *results,
-                                            const struct job_summary *job,
-                                            const struct question *question,
+                                            const struct job_summary *job, bool is_one_series,
                                             const struct budget *budget,
                                             const struct baseline *baseline);
 void check_results_deinit(struct check_results *results);
 
-MUST_CHECK struct error *answer_check(const struct inquiry *inquiry,
-                                      const struct check_results *results);
-
-/* For check's own files. */
+MUST_CHECK struct error *report_check_results(struct report *report, const struct job_summary *job,
+                                              const struct check_results *results);
 
 /** What was found, and if that is a breach, the site that is most to blame. */
 struct sentence describe_check(const struct check *check);

@@ -1,19 +1,6 @@
-#include "job/job_summary.h"
+#include "write/table/job_files.h"
 
 #include <inttypes.h>
-
-void unread_files_deinit(struct unread_files *files)
-{
-    for (size_t i = 0; i < files->list.count; i++)
-        error_destroy(files->list.items[i].failure);
-    VEC_DEINIT(&files->list);
-}
-
-void job_summary_deinit(struct job_summary *job)
-{
-    file_summaries_deinit(&job->summaries);
-    unread_files_deinit(&job->unread);
-}
 
 struct slice job_short_path(const struct job_summary *job, const char *path)
 {
@@ -74,15 +61,22 @@ struct cell rank_or_step_cell(uint64_t number)
     return number <= INT64_MAX ? INDEX_CELL((int64_t)number) : NO_CELL;
 }
 
+void report_file_fields(struct report *report, const struct job_file *file)
+{
+    report_field(report, "file", TEXT_CELL(file_name(file->path)));
+    report_field(report, "rank", rank_or_step_cell(file->rank));
+    report_field(report, "step", rank_or_step_cell(file->step));
+}
+
 void report_unread(struct report *report, const struct job_summary *job, size_t most)
 {
-    size_t count = job->unread.list.count;
+    size_t count = job->outcome.unread.count;
     if (count)
         report_say(report, "%zu file%s could not be read:", count, plural(count));
 
     report_array(report, "unreadable");
     for (size_t i = 0; i < count; i++) {
-        const struct unread_file *unread = &job->unread.list.items[i];
+        const struct unread_file *unread = &job->outcome.unread.items[i];
         char message[ERROR_MESSAGE_SIZE], line[ERROR_MESSAGE_SIZE + sizeof(struct short_label) + 2];
         error_describe(unread->failure, message);
         snprintf(line, sizeof(line), "%s: %s", code_of(job_short_path(job, unread->path)).text,

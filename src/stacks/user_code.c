@@ -1,4 +1,4 @@
-#include "stacks/user_package.h"
+#include "stacks/user_code.h"
 
 #include "stacks/origin.h"
 
@@ -30,7 +30,8 @@ static void package_votes_deinit(struct package_votes *votes)
     VEC_DEINIT(&votes->counts);
 }
 
-bool frame_is_from_string(const struct frame *frame)
+/** Both `python -c` and the workers of multiprocessing begin in such a frame. */
+static bool frame_is_from_string(const struct frame *frame)
 {
     return slice_is(frame->filename, "<string>");
 }
@@ -99,15 +100,17 @@ struct error *find_user_package(const struct stack_table *table, struct slice *r
     return NULL;
 }
 
-struct error *note_user_package(const struct stack_table *table, struct warnings *warnings)
+struct error *find_frame_kind(const struct user_code *user_code, const struct frame *frame,
+                              enum label_kind origin, enum label_kind *ret)
 {
-    struct slice package;
-    TRY(find_user_package(table, &package));
-    if (!package.length)
-        return NULL;
+    bool is_user = origin == KIND_USER;
+    if (frame->role < ROLE_MODULE && !patterns_are_empty(&user_code->patterns))
+        TRY(patterns_match(&user_code->patterns, frame->filename.data, &is_user));
+    else if (user_code->package.length)
+        is_user = is_user ? !frame_is_from_string(frame)
+                          : origin == KIND_LIBRARY &&
+                                !slice_compare(frame_package(frame), user_code->package);
 
-    struct error *note = error_create(
-        ERROR_NOTE, "the job runs from the installed package %.*s, so that is your code",
-        (int)MIN(package.length, (size_t)100), package.data);
-    return warnings_add(warnings, error_advise(note, "choose other files with --user-code"));
+    *ret = is_user ? KIND_USER : origin == KIND_USER ? KIND_LIBRARY : origin;
+    return NULL;
 }

@@ -1,0 +1,66 @@
+#include "analysis/explained_ooms.h"
+
+#include "analysis/ranking.h"
+
+static struct error *explain(struct analysis *analysis, struct analysed_device *device,
+                             size_t most_sites, struct arena *arena, struct explained_oom *oom)
+{
+    const struct replay *replay = &device->replay;
+    oom->has_time = replay->has_times;
+    oom->seconds = replay->has_times ? replay_seconds(replay, oom->event) : 0;
+    TRY(arena_copy_text(arena, slice_of(describe_event(replay, oom->event).text), &oom->moment));
+
+    struct owner_names *names;
+    struct owner_name site;
+    TRY(analysis_names(analysis, BY_SITE, &names));
+    TRY(name_site(names, replay->events[oom->event].stack, &site));
+    oom->has_stack = replay->events[oom->event].stack != EMPTY_STACK;
+    TRY(arena_copy_text(arena, owner_text(names, site.name), &oom->site));
+    TRY(arena_copy_text(arena, owner_text(names, site.via), &oom->via));
+
+    struct heap_view view;
+    TRY(view_device_heap(analysis, device, oom->event, &view));
+    oom->oom = oom_explain(replay, oom->event, view.heap);
+    return rank_blocks(analysis, &view, most_sites, arena, &oom->holders);
+}
+
+static size_t count_ooms(const struct replay *replay)
+{
+    size_t count = 0;
+    for (int32_t event = 0; event < replay->event_count; event++)
+        count += replay->events[event].action == ACTION_OOM;
+    return count;
+}
+
+static int compare_ooms(const void *left, const void *right)
+{
+    const struct explained_oom *a = left, *b = right;
+    if (a->time_us != b->time_us)
+        return COMPARE(a->time_us, b->time_us);
+    return a->device != b->device ? COMPARE((uint32_t)a->device, (uint32_t)b->device)
+                                  : COMPARE(a->event, b->event);
+}
+
+struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_sites,
+                           struct arena *arena, struct explained_ooms *ret)
+{
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        struct analysed_device *device = &analysis->devices.items[i];
+        const struct replay *replay = &device->replay;
+        int64_t time_us = NO_TIME;
+        size_t left = count_ooms(replay);
+
+        for (int32_t event = 0; left; event++) {
+            if (replay->events[event].action != ACTION_OOM)
+                continue;
+            time_us = MAX(time_us, replay->events[event].time_us);
+            if (left-- > most)
+                continue;
+            TRY(VEC_PUSH(&ret->list,
+                         (struct explained_oom){replay->device, event, .time_us = time_us}));
+            TRY(explain(analysis, device, most_sites, arena, &VEC_LAST(&ret->list)));
+        }
+    }
+    VEC_SORT(&ret->list, compare_ooms);
+    return NULL;
+}

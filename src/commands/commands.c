@@ -1,0 +1,57 @@
+#include "commands/commands.h"
+
+#include "cli/destination.h"
+#include "cli/options/table.h"
+#include "read/input.h"
+
+static command_body *const BODIES[COMMAND_COUNT] = {
+    [COMMAND_MEMORY] = run_memory,
+    [COMMAND_SEGMENTS] = run_segments,
+    [COMMAND_FOLDED] = run_folded,
+    [COMMAND_RENDER] = run_render,
+    [COMMAND_DIFF] = run_diff,
+    [COMMAND_COMPARE] = run_compare,
+    [COMMAND_STATS] = run_stats,
+    [COMMAND_TOP] = run_top,
+    [COMMAND_ALLOCATIONS] = run_allocations,
+    [COMMAND_TIMELINE] = run_timeline,
+    [COMMAND_TRACE] = run_trace,
+    [COMMAND_OOM] = run_oom,
+    [COMMAND_LEAKS] = run_leaks,
+    [COMMAND_REPORT] = run_report,
+    [COMMAND_CHECK] = run_check,
+    [COMMAND_PROFILE] = run_profile,
+    [COMMAND_CONVERT] = run_convert,
+};
+
+static struct error *load_rules(const char *path, struct rules *rules)
+{
+    CLEANUP(input_close) int fd = -1;
+    TRY(input_open(path, &fd));
+    return read_rules(fd, rules);
+}
+
+enum status run_command(struct options *options)
+{
+    if (options->command == &COMMANDS[COMMAND_WATCH])
+        return run_watch(options);
+
+    for (size_t i = 0; i < options->rule_files.count; i++) {
+        const char *path = options->rule_files.items[i];
+        if (print_failure(file_name(path), load_rules(path, &options->query.stacks.rules)))
+            return STATUS_FAILED;
+    }
+
+    struct destination destination;
+    struct error *err = destination_open(&destination, options);
+    if (err)
+        return print_failure(destination.name, err);
+
+    CLEANUP(context_deinit)
+    struct command_context context = {.options = options, .out = &destination.out};
+    err = BODIES[options->command - COMMANDS](&context);
+    enum status status = finish_output(options, &destination, context.file, err);
+    if (status == STATUS_DONE)
+        print_new_warnings(&context);
+    return MAX(status, context.status);
+}

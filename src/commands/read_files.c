@@ -1,0 +1,205 @@
+#include "commands/read_files.h"
+
+#include "cli/terminal.h"
+#include "job/summarize.h"
+#include "read/file_list.h"
+#include "read/input.h"
+
+struct parallel_read context_parallel_read(const struct command_context *context,
+                                           enum read_depth depth)
+{
+    const struct options *options = context->options;
+    return (struct parallel_read){&context->files, &options->query,
+                                  context_read_options(context, depth, true),
+                                  (size_t)options->workers, .output = options->output};
+}
+
+/** If the job is of one file, its messages begin with that. Otherwise each names its own. */
+static struct error *pass_on_warnings(struct command_context *context,
+                                      const struct job_files *files, struct read_outcome *outcome)
+{
+    bool is_alone = files == &context->files && outcome->read_count + outcome->unread.count == 1;
+    if (is_alone)
+        context->file = file_name(outcome->last_read);
+
+    for (size_t i = 0; i < outcome->warnings.count; i++) {
+        struct file_warning *found = &outcome->warnings.items[i];
+        char name[ERROR_PART_SIZE * 10];
+        snprintf(name, sizeof(name), found->more_files ? "%s, and %zu more like it" : "%s",
+                 file_name(files->list.items[found->first_file].path), found->more_files);
+        struct error *warning =
+            is_alone ? found->warning : error_copy_with_file(found->warning, name);
+        found->warning = is_alone ? NULL : found->warning;
+        TRY(warnings_add(&context->warnings, warning));
+    }
+    return NULL;
+}
+
+static void note_skipped(const struct options *options, const struct read_outcome *outcome)
+{
+    size_t count = outcome->skipped_count;
+    struct error *note =
+        error_create(ERROR_NOTE, "skipped %zu file%s that %s", count, plural(count),
+                     count == 1 ? "is no snapshot" : "are no snapshots");
+    print_warning(
+        options, NULL,
+        error_advise(note, "to see why, name one, such as %.300s", outcome->first_skipped));
+    error_destroy(note);
+}
+
+/** If the command cannot go on, the last failure is its error. */
+static struct error *print_unread(struct command_context *context, enum files_needed needed,
+                                  struct read_outcome *outcome)
+{
+    size_t count = outcome->unread.count;
+    bool is_fatal = needed == NEEDS_ALL_FILES || (needed == NEEDS_ONE_FILE && !outcome->read_count);
+    for (size_t i = 0; i + is_fatal < count; i++)
+        print_error(file_name(outcome->unread.items[i].path), outcome->unread.items[i].failure);
+    context->status = count ? STATUS_FAILED : context->status;
+    if (!count || !is_fatal)
+        return NULL;
+
+    struct unread_file last = outcome->unread.items[--outcome->unread.count];
+    context->file = file_name(last.path);
+    return last.failure;
+}
+
+struct error *read_files(struct command_context *context, struct parallel_read read,
+                         enum files_needed needed, struct read_outcome *ret)
+{
+    /* Of many files, the count is shown instead of the bytes. */
+    if (read.files->list.count > 1 && read.read.progress) {
+        read.read.progress = NULL;
+        read.progress = progress_show_files;
+    }
+    struct error *err = read_in_parallel(&read, ret);
+    progress_end();
+    TRY(err);
+
+    if (ret->skipped_count)
+        note_skipped(context->options, ret);
+    TRY(print_unread(context, needed, ret));
+    return ret->read_count ? pass_on_warnings(context, read.files, ret) : NULL;
+}
+
+struct job_reader {
+    struct job_summary *job;
+    struct summary_options options;
+    bool keeps_worst;
+    uint64_t kept_rank;        /* A file of this rank is kept before any other; or UNNUMBERED. */
+    struct baseline *baseline; /* NULL for the job itself. */
+};
+
+static struct error *summarize(void *context, struct loaded_file *file)
+{
+    const struct job_reader *reader = context;
+    file->summary.file = file->file;
+    return summarize_file(&file->summary, &file->analysis, &reader->options);
+}
+
+static struct error *add_peaks(struct baseline *baseline, const struct loaded_file *file)
+{
+    const struct file_summary *summary = &file->summary;
+    for (size_t i = 0; i < file->saved_stats.peaks.count; i++)
+        TRY(baseline_add(baseline, &file->saved_stats.peaks.items[i]));
+
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        const struct device_summary *device = &summary->devices.items[i];
+        TRY(baseline_add(baseline, &(struct baseline_peak){summary->file.rank, device->device,
+                                                           summary_knows_past(summary, device),
+                                                           device->peak.of[ALLOCATED], true,
+                                                           device->peak_sites}));
+    }
+    return NULL;
+}
+
+static bool is_kept_instead(const struct file_summary *a, const struct file_summary *b,
+                            uint64_t rank)
+{
+    if (rank != UNNUMBERED && (a->file.rank == rank) != (b->file.rank == rank))
+        return a->file.rank == rank;
+    return summary_is_worse(a, b);
+}
+
+static struct error *add_summary(void *context, struct loaded_file **file)
+{
+    const struct job_reader *reader = context;
+    struct job_summary *job = reader->job;
+    struct file_summaries *summaries = &job->summaries;
+    if (reader->baseline)
+        TRY(add_peaks(reader->baseline, *file));
+    if ((*file)->saved_stats.peaks.count)
+        return NULL;
+
+    TRY(VEC_PUSH(&summaries->list, (*file)->summary));
+    (*file)->summary = (struct file_summary){0};
+    if (!reader->keeps_worst ||
+        (job->kept_file &&
+         !is_kept_instead(&VEC_LAST(&summaries->list), &summaries->list.items[job->kept_index],
+                          reader->kept_rank)))
+        return NULL;
+
+    loaded_file_destroy(job->kept_file);
+    job->kept_file = *file;
+    job->kept_index = summaries->list.count - 1;
+    *file = NULL;
+    return NULL;
+}
+
+static struct error *read_summaries(struct command_context *context, struct parallel_read read,
+                                    enum files_needed needed, struct job_reader reader)
+{
+    reader.options.is_one_of_many = read.files->list.count > 1;
+    reader.job->files = read.files;
+    reader.job->directory_length = common_directory_length(read.files);
+
+    read.keeps_snapshots = reader.keeps_worst;
+    read.context = &reader;
+    read.work = summarize;
+    read.gather = add_summary;
+    return read_files(context, read, needed, &reader.job->outcome);
+}
+
+struct error *read_job(struct command_context *context, struct summary_options options,
+                       bool keeps_worst, struct job_summary *ret)
+{
+    enum format format = context->options->format;
+    TRY(list_files(context->options->files.items, context->options->files.count, &context->files));
+    return read_summaries(context, context_parallel_read(context, READ_HISTORY),
+                          format == FORMAT_JUNIT || format == FORMAT_GITHUB ? NEEDS_NO_FILE
+                                                                            : NEEDS_ONE_FILE,
+                          (struct job_reader){ret, options, keeps_worst, UNNUMBERED, NULL});
+}
+
+struct error *read_baseline(struct command_context *context, const char *path, size_t site_count,
+                            const struct job_file *like, struct baseline *baseline,
+                            struct job_summary *ret)
+{
+    /* From here on, the messages are about more than one file. */
+    TRY(name_file_in_warnings(context));
+    TRY(check_is_not_output(context->options->output, path));
+    TRY(list_files(&path, 1, &context->baseline_files));
+
+    /* A job's --device need not be the baseline's, which is matched to it later. */
+    struct query query = {.stacks = context->options->query.stacks};
+    struct parallel_read read = context_parallel_read(context, READ_HISTORY);
+    read.files = &context->baseline_files;
+    read.query = &query;
+    read.takes_saved_stats = true;
+
+    struct job_reader reader = {ret,
+                                {SUMMARY_PEAKS, .site_count = site_count},
+                                like != NULL,
+                                like ? like->rank : UNNUMBERED,
+                                baseline};
+    struct error *err = read_summaries(context, read, NEEDS_ALL_FILES, reader);
+    bool is_fault_of_a_file = err && context->file;
+    if (!is_fault_of_a_file)
+        return err;
+
+    /* The first run of a CI job has no baseline yet, and the rest of its answer still counts. */
+    baseline->is_unreadable = true;
+    context->status = print_failure(context->file, err);
+    context->file = NULL;
+    return NULL;
+}
