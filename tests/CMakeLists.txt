@@ -61,26 +61,24 @@ set(environment
     MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>
     MEMVIZ_SANITIZERS=${MEMVIZ_SANITIZERS}
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
-    PYTHONDONTWRITEBYTECODE=1)
+    PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache)
 
-function(add_suite name)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest ${ARGN}
-           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-    LABELS ${name}
-    TIMEOUT 900
-    ENVIRONMENT "${environment}"
-    FAIL_REGULAR_EXPRESSION "Ran 0 tests")
+# add_files(LABEL FOLDER [VARIABLE=VALUE...]) makes a test LABEL.NAME of each FOLDER/test_NAME.py.
+function(add_files label folder)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/test_*.py)
+  foreach(file IN LISTS files)
+    string(REGEX REPLACE "^test_(.*)\\.py$" "${label}.\\1" name ${file})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest discover -s tests/${folder} -p ${file}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES
+      LABELS ${label}
+      TIMEOUT 900
+      ENVIRONMENT "${environment};${ARGN}"
+      FAIL_REGULAR_EXPRESSION "Ran 0 tests")
+  endforeach()
 endfunction()
 
 foreach(suite IN LISTS suites)
-  add_suite(${suite} discover -s tests/${suite})
+  add_files(${suite} ${suite})
 endforeach()
-
-add_suite(firefox discover -s tests/browser)
-set_property(TEST firefox APPEND PROPERTY ENVIRONMENT TEST_BROWSER=firefox)
-
-# The tests that start threads, for ThreadSanitizer.
-if(MEMVIZ_SANITIZERS STREQUAL thread)
-  add_suite(threads test_many_files test_series test_read_ahead)
-endif()
+add_files(firefox browser TEST_BROWSER=firefox)

@@ -126,18 +126,16 @@ static struct error *add_notes(const struct builder *builder, struct warnings *w
 {
     uint64_t unknown = builder->snapshot->activity.unknown_convolutions;
     if (!builder->profile->samples.count)
-        return warnings_add(warnings,
-                            error_advise(error_create(ERROR_NOTE, "no stack passes the filters"),
-                                         "check --device, --focus and --ignore"));
+        return ADD_NOTE(warnings,
+                        "no stack passes the filters; check --device, --focus and --ignore");
     if (!unknown ||
         (builder->options->weight != WEIGHT_FLOPS && !builder->options->keeps_weightless))
         return NULL;
 
-    struct error *warning = error_create(
-        ERROR_INVALID,
-        "%s convolution%s left out of the FLOPs, as the trace lacks strides and padding",
-        count_format(unknown).text, unknown == 1 ? " is" : "s are");
-    return warnings_add(warnings, error_advise(warning, "record it with a later PyTorch"));
+    return ADD_WARNING(warnings,
+                       "%s convolution%s left out of the FLOPs, as the trace lacks strides and "
+                       "padding; record it with a later PyTorch",
+                       count_format(unknown).text, unknown == 1 ? " is" : "s are");
 }
 
 static void builder_deinit(struct builder *builder)

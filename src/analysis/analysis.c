@@ -15,10 +15,10 @@ static struct error *find_user_code(struct analysis *analysis)
     if (!package->length || !shows_user_code)
         return NULL;
 
-    struct error *note = error_create(
-        ERROR_NOTE, "the job runs from the installed package %.*s, so that is your code",
-        (int)MIN(package->length, (size_t)100), package->data);
-    return warnings_add(analysis->notes, error_advise(note, "choose other files with --user-code"));
+    return ADD_NOTE(analysis->notes,
+                    "the job runs from the installed package %.*s, so that is your code; choose "
+                    "other files with --user-code",
+                    (int)MIN(package->length, (size_t)100), package->data);
 }
 
 static enum granularity coarsest_granularity(const struct query *query)
@@ -130,11 +130,9 @@ struct error *note_inferred_categories(const struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->devices.count; i++) {
         if (categories_are_inferred(&analysis->devices.items[i].replay))
-            return warnings_add(
+            return ADD_NOTE(
                 analysis->notes,
-                error_advise(
-                    error_create(ERROR_NOTE, "categories are inferred from stacks and lifetimes"),
-                    "--rules can correct them"));
+                "categories are inferred from stacks and lifetimes; --rules can correct them");
     }
     return NULL;
 }
@@ -275,13 +273,12 @@ static struct error *note_choice(const struct analysis *analysis, const struct r
     if (gpus < 2)
         return NULL;
 
-    struct error *note =
-        error_create(ERROR_NOTE, "this is %s, which had the %s", device_name(chosen->device).text,
-                     last_oom(chosen) != NEVER ? "last OOM"
-                     : logged == gpus          ? "highest peak"
-                     : logged > 1              ? "highest peak of those with a log"
-                                               : "only log of any GPU");
-    return warnings_add(analysis->notes, error_advise(note, "pick another with --device N"));
+    return ADD_NOTE(analysis->notes, "this is %s, which had the %s; pick another with --device N",
+                    device_name(chosen->device).text,
+                    last_oom(chosen) != NEVER ? "last OOM"
+                    : logged == gpus          ? "highest peak"
+                    : logged > 1              ? "highest peak of those with a log"
+                                              : "only log of any GPU");
 }
 
 struct error *analysis_choose_device(struct analysis *analysis, struct analysed_device **ret)

@@ -44,8 +44,7 @@ static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
     /* A profiler often runs until all that it saw allocated is freed again. */
     if (snapshot->producer != PRODUCER_PROFILER || ret->totals.allocated)
         return NULL;
-    struct error *note = error_create(ERROR_NOTE, "nothing is allocated at the end of the trace");
-    return warnings_add(analysis->notes, error_advise(note, "try --at peak"));
+    return ADD_NOTE(analysis->notes, "nothing is allocated at the end of the trace; try --at peak");
 }
 
 struct error *view_heap(struct analysis *analysis, struct heap_view *ret)

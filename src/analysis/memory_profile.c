@@ -263,28 +263,23 @@ static struct error *note_missing_stacks(const struct builder *builder, struct w
 
     double share = (double)builder->live_bytes_without_stack / (double)builder->live_bytes;
     if (builder->analysis->snapshot->producer != PRODUCER_ALLOCATOR)
-        return warnings_add(
+        return ADD_NOTE(
             warnings,
-            error_advise(error_create(ERROR_NOTE, "%d%% of live memory (%s) has no stack",
-                                      (int)(100 * share),
-                                      size_format(builder->live_bytes_without_stack).text),
-                         "start the profiler before that is allocated"));
+            "%d%% of live memory (%s) has no stack; start the profiler before that is allocated",
+            (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
 
-    struct error *note = error_create(
-        ERROR_NOTE,
-        "%d%% of live memory (%s) has no stack: it was allocated while recording was off, or in "
-        "the backward pass with only Python stacks on",
-        (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
-    return warnings_add(warnings, error_advise(note, "call torch.cuda.memory._record_memory_history"
-                                                     "() before the model is built"));
+    return ADD_NOTE(warnings,
+                    "%d%% of live memory (%s) has no stack: it was allocated while recording was "
+                    "off, or in the backward pass with only Python stacks on; call "
+                    "torch.cuda.memory._record_memory_history() before the model is built",
+                    (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
 }
 
 static struct error *add_notes(const struct builder *builder, struct warnings *warnings)
 {
     if (builder->view->heap->blocks.count && !builder->profile->samples.count)
-        return warnings_add(warnings,
-                            error_advise(error_create(ERROR_NOTE, "no block passes the filters"),
-                                         "check --stream, --state, --focus and --ignore"));
+        return ADD_NOTE(
+            warnings, "no block passes the filters; check --stream, --state, --focus and --ignore");
 
     if (!query_has_level(builder->query, BY_DEVICE))
         TRY(selection_note_merged_devices(

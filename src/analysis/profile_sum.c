@@ -110,11 +110,9 @@ static struct error *add_samples(struct copier *copier)
 struct error *profile_sum_add(struct profile_sum *sum, const struct profile *other,
                               const struct addend *addend)
 {
-    struct copier copier = {
-        sum, other, addend, .labels = calloc(other->labels.count + 1, sizeof(uint32_t)),
-        .variants = calloc(intern_count(&other->variants) + 1, sizeof(uint32_t))};
-    struct error *err = copier.labels && copier.variants ? add_samples(&copier) : error_no_memory();
-    free(copier.labels);
-    free(copier.variants);
-    return err;
+    AUTO_FREE uint32_t *labels = NULL, *variants = NULL;
+    TRY(ALLOCATE(&labels, other->labels.count));
+    TRY(ALLOCATE(&variants, intern_count(&other->variants)));
+    return add_samples(
+        &(struct copier){sum, other, addend, .labels = labels, .variants = variants});
 }

@@ -111,7 +111,5 @@ struct error *selection_note_merged_devices(const struct selection *selection,
     struct device_list devices = list_devices(selection, heap);
     if (devices.count < 2)
         return NULL;
-    return warnings_add(
-        warnings, error_advise(error_create(ERROR_NOTE, "devices %s are merged", devices.text),
-                               "%s", advice));
+    return ADD_NOTE(warnings, "devices %s are merged; %s", devices.text, advice);
 }

@@ -2,11 +2,11 @@
 
 #include "base/utf8.h"
 
-static void print_parts(const char *subject, const char *level, const char *message)
+static void print_parts(const char *about, const char *level, const char *message)
 {
     CLEANUP(buffer_deinit) struct buffer line = {0};
-    if (subject) {
-        utf8_add_printable(&line, slice_of(subject));
+    if (about) {
+        utf8_add_printable(&line, slice_of(about));
         buffer_add_text(&line, ": ");
     }
     buffer_add_text(&line, level);
@@ -16,9 +16,9 @@ static void print_parts(const char *subject, const char *level, const char *mess
     fprintf(stderr, "memviz: %s\n", buffer_finish(&line, &text) ? "out of memory" : text.data);
 }
 
-void print_line(const char *subject, const char *message)
+void print_line(const char *about, const char *message)
 {
-    print_parts(subject, "", message);
+    print_parts(about, "", message);
 }
 
 /** The file comes first, whether the caller or the error names it. */

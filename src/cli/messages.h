@@ -12,7 +12,7 @@ enum status {
 /** Prints and destroys `err`, if there is one, and returns the exit status. `file` may be NULL. */
 enum status print_failure(const char *file, struct error *err);
 void print_error(const char *file, const struct error *err);
-void print_line(const char *subject, const char *message);
+void print_line(const char *about, const char *message);
 /* These print nothing under --quiet. */
 void print_warning(const struct options *options, const char *file, const struct error *warning);
 void print_warnings(const struct options *options, const char *file,

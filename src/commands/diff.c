@@ -59,9 +59,9 @@ static struct error *match_device(struct pair *pair)
     if (!are_ranks || before == after)
         return NULL;
 
-    struct error *note = error_create(ERROR_NOTE, "its only device is %d, and the other file's %d",
-                                      (int)before, (int)after);
-    return warnings_add(&pair->before->warnings, error_advise(note, "the two are compared"));
+    return ADD_NOTE(&pair->before->warnings,
+                    "its only device is %d, and the other file's %d; the two are compared",
+                    (int)before, (int)after);
 }
 
 static bool is_on_host(const struct side *side)
@@ -69,7 +69,7 @@ static bool is_on_host(const struct side *side)
     return side->view.selection.has_device && side->view.selection.device == HOST_DEVICE;
 }
 
-/** The later side picks the device, as its trouble is the question. */
+/** The later side picks the device, as it is the one with the problem. */
 static struct error *view_sides(struct command_context *context, enum view_kind kind,
                                 struct pair *pair)
 {
@@ -83,10 +83,9 @@ static struct error *view_sides(struct command_context *context, enum view_kind 
 
     if (is_on_host(&difference->before) == is_on_host(&difference->after))
         return NULL;
-    struct error *warning =
-        error_create(ERROR_INVALID, "one side is host memory, and the other a GPU's");
-    return warnings_add(&pair->before->warnings,
-                        error_advise(warning, "check that the two files belong together"));
+    return ADD_WARNING(
+        &pair->before->warnings,
+        "one side is host memory, and the other a GPU's; check that the two files belong together");
 }
 
 static struct error *read_pair(struct command_context *context, bool needs_history,
@@ -181,7 +180,7 @@ struct error *run_diff(struct command_context *context)
     return draw(
         context, &pair,
         (struct graph){.default_title = "Change in allocated memory",
-                       .remark = "Each stack is as wide as the larger of its two sizes.",
+                       .how_to_read = "Each stack is as wide as the larger of its two sizes.",
                        .empty_message = "Nothing to draw: no block on either side is selected."});
 }
 

@@ -274,10 +274,10 @@ struct error *note_missing_ranks(const struct file_summaries *summaries,
     if (lowest == UNNUMBERED)
         return NULL;
 
-    struct error *warning =
-        error_create(ERROR_INVALID, "this job has no snapshot of the baseline's rank %" PRIu64 "%s",
-                     lowest, highest > lowest ? ", among others" : "");
-    return warnings_add(warnings, error_advise(warning, "see whether it ended before its dump"));
+    return ADD_WARNING(warnings,
+                       "this job has no snapshot of the baseline's rank %" PRIu64
+                       "%s; see whether it ended before its dump",
+                       lowest, highest > lowest ? ", among others" : "");
 }
 
 struct error *run_checks(const struct file_summaries *summaries, const struct all_series *series,

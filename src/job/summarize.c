@@ -50,9 +50,10 @@ static struct error *view_layout(const struct summarizer *summarizer,
         return err;
 
     error_destroy(err);
-    struct error *note = error_create(ERROR_NOTE, "the log of %s does not have the moment of --at",
-                                      device_name(device->replay.device).text);
-    TRY(warnings_add(analysis->notes, error_advise(note, "its free memory is shown at the end")));
+    TRY(ADD_NOTE(
+        analysis->notes,
+        "the log of %s does not have the moment of --at; its free memory is shown at the end",
+        device_name(device->replay.device).text));
     return view_device_heap(analysis, device, device->replay.event_count, ret);
 }
 
@@ -100,9 +101,10 @@ static struct error *note_limits(const struct summarizer *summarizer, const stru
     TRY(note_limits_of_log(replay, notes));
     if (device->event_count || !summary_knows_past(summarizer->summary, device))
         return NULL;
-    struct error *note = error_create(ERROR_NOTE, "%s has no events, though another device has",
-                                      device_name(device->device).text);
-    return warnings_add(notes, error_advise(note, "its final figures are taken as its peaks"));
+    return ADD_NOTE(
+        notes,
+        "%s has no events, though another device has; its final figures are taken as its peaks",
+        device_name(device->device).text);
 }
 
 static struct error *add_device(const struct summarizer *summarizer, struct analysed_device *device)

@@ -85,10 +85,8 @@ static int compare_by_numbers(const void *left, const void *right)
 static struct error *put_in_order(struct job_files *files)
 {
     size_t count = files->list.count;
-    struct position *positions = calloc(count + 1, sizeof(*positions));
-    if (!positions)
-        return error_no_memory();
-
+    AUTO_FREE struct position *positions = NULL;
+    TRY(ALLOCATE(&positions, count));
     for (size_t i = 0; i < count; i++)
         positions[i] = (struct position){files->list.items[i], i};
     qsort(positions, count, sizeof(*positions), compare_by_index);
@@ -98,7 +96,6 @@ static struct error *put_in_order(struct job_files *files)
         positions[i].file = files->list.items[i];
     for (size_t i = 0; i < count; i++)
         files->list.items[positions[i].index] = positions[i].file;
-    free(positions);
     return NULL;
 }
 

@@ -215,11 +215,10 @@ static struct error *report_lines(const struct folded_reader *reader, struct war
     if (!reader->skipped_count)
         return NULL;
 
-    struct error *warning = error_create(
-        ERROR_INVALID,
-        "skipped %" PRIu64 " line%s with no count, or a negative one (first: line %" PRIu64 ")",
-        reader->skipped_count, plural(reader->skipped_count), reader->first_skipped);
-    return warnings_add(warnings, error_advise(warning, "%s", FORM));
+    return ADD_WARNING(
+        warnings,
+        "skipped %" PRIu64 " line%s with no count, or a negative one (first: line %" PRIu64 "); %s",
+        reader->skipped_count, plural(reader->skipped_count), reader->first_skipped, FORM);
 }
 
 static struct error *open_converter(struct folded_reader *reader, const char *encoding)

@@ -264,7 +264,7 @@ struct error *schema_finish(struct schema *schema)
     char more[64] = "";
     if (schema->mismatch_count > 1)
         snprintf(more, sizeof(more), " (and %zu more like it)", schema->mismatch_count - 1);
-    struct error *warning = error_create(ERROR_INVALID, "sizes do not add up: %s %s%s",
-                                         first->place, first->cause, more);
-    return warnings_add(schema->warnings, error_advise(warning, "the blocks' own sizes are used"));
+    return ADD_WARNING(schema->warnings,
+                       "sizes do not add up: %s %s%s; the blocks' own sizes are used", first->place,
+                       first->cause, more);
 }

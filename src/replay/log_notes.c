@@ -16,28 +16,21 @@ struct error *warn_of_contradictions(const struct replay *replay, struct warning
     if (!replay->contradiction_count)
         return NULL;
 
-    struct error *warning = error_create(
-        ERROR_INVALID, "the log of %s contradicts itself in %s place%s (first at event %d: %s)",
-        device_name(replay->device).text, count_format(replay->contradiction_count).text,
-        plural(replay->contradiction_count), (int)replay->first_contradiction,
-        replay->contradiction);
-    return warnings_add(
-        warnings,
-        error_advise(warning,
-                     "events were probably filtered out, so figures before the end are estimates"));
+    return ADD_WARNING(warnings,
+                       "the log of %s contradicts itself in %s place%s (first at event %d: %s); "
+                       "events were probably filtered out, so figures before the end are estimates",
+                       device_name(replay->device).text,
+                       count_format(replay->contradiction_count).text,
+                       plural(replay->contradiction_count), (int)replay->first_contradiction,
+                       replay->contradiction);
 }
 
 struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings)
 {
     TRY(warn_of_contradictions(replay, warnings));
     if (replay->is_from_profile)
-        return warnings_add(
-            warnings,
-            error_advise(
-                error_create(
-                    ERROR_NOTE,
-                    "this snapshot was made from a profile, and its segments are invented"),
-                "ignore the figures for reserved and free memory"));
+        return ADD_NOTE(warnings, "this snapshot was made from a profile, and its segments are "
+                                  "invented; ignore the figures for reserved and free memory");
     if (!replay->event_count || replay_is_complete(replay))
         return NULL;
 
@@ -47,12 +40,9 @@ struct error *note_limits_of_log(const struct replay *replay, struct warnings *w
         snprintf(bound, sizeof(bound), ", and its own peak is a lower bound, by up to %s",
                  size_format(doubt).text);
 
-    struct error *note =
-        error_create(ERROR_NOTE, "the log of %s %s, so it can miss an earlier peak%s",
-                     device_name(replay->device).text,
-                     replay->event_count == 1 ? "has only one event" : "starts late", bound);
-    return warnings_add(warnings,
-                        error_advise(note, "%s",
-                                     replay->has_layout ? history_advice(PRODUCER_ALLOCATOR, true)
-                                                        : "start the profiler sooner"));
+    return ADD_NOTE(warnings, "the log of %s %s, so it can miss an earlier peak%s; %s",
+                    device_name(replay->device).text,
+                    replay->event_count == 1 ? "has only one event" : "starts late", bound,
+                    replay->has_layout ? history_advice(PRODUCER_ALLOCATOR, true)
+                                       : "start the profiler sooner");
 }

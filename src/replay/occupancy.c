@@ -17,22 +17,15 @@ static uint64_t address_of(const struct intern_table *slots, uint32_t slot)
 struct error *occupancy_init(struct occupancy *occupancy, const struct intern_table *slots)
 {
     size_t count = intern_count(slots);
-    *occupancy = (struct occupancy){
-        .count = count,
-        .addresses = calloc(count + 1, sizeof(uint64_t)),
-        .ranks = calloc(count + 1, sizeof(uint32_t)),
-        .occupants = calloc(count + 1, sizeof(uint32_t)),
-    };
-    bool has_room = occupancy->addresses && occupancy->ranks && occupancy->occupants;
+    *occupancy = (struct occupancy){.count = count};
+    TRY(ALLOCATE(&occupancy->addresses, count));
+    TRY(ALLOCATE(&occupancy->ranks, count + 1));
+    TRY(ALLOCATE(&occupancy->occupants, count + 1));
 
     /* A spare word at each level lets a search step past the last rank. */
     for (size_t level = 0, bits = count + 1; level < OCCUPANCY_LEVELS;
-         level++, bits = bits / 64 + 1) {
-        occupancy->levels[level] = calloc(bits / 64 + 2, sizeof(uint64_t));
-        has_room = has_room && occupancy->levels[level];
-    }
-    if (!has_room)
-        return error_no_memory();
+         level++, bits = bits / 64 + 1)
+        TRY(ALLOCATE(&occupancy->levels[level], bits / 64 + 2));
 
     for (uint32_t slot = 0; slot < count; slot++)
         occupancy->addresses[slot] = address_of(slots, slot);

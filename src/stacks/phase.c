@@ -136,23 +136,16 @@ static struct stack_phase examine_stack(struct id_list stack, const struct frame
 struct error *find_phases(const struct stack_table *table, const struct rules *rules,
                           struct stack_phase **ret)
 {
-    struct frame_phase *frames = calloc(intern_count(&table->frames) + 1, sizeof(*frames));
-    *ret = calloc(intern_count(&table->stacks), sizeof(**ret));
-    if (!frames || !*ret) {
-        free(frames);
-        return error_no_memory();
-    }
+    AUTO_FREE struct frame_phase *frames = NULL;
+    TRY(ALLOCATE(&frames, intern_count(&table->frames)));
+    TRY(ALLOCATE(ret, intern_count(&table->stacks)));
 
-    struct buffer scratch = {0};
-    struct error *err = NULL;
-    for (uint32_t id = 0; id < intern_count(&table->frames) && !err; id++) {
+    CLEANUP(buffer_deinit) struct buffer scratch = {0};
+    for (uint32_t id = 0; id < intern_count(&table->frames); id++) {
         struct frame frame = stack_table_frame(table, id);
-        err = examine_frame(&frame, rules, &scratch, &frames[id]);
+        TRY(examine_frame(&frame, rules, &scratch, &frames[id]));
     }
-    for (uint32_t id = 0; id < intern_count(&table->stacks) && !err; id++)
+    for (uint32_t id = 0; id < intern_count(&table->stacks); id++)
         (*ret)[id] = examine_stack(stack_table_stack(table, id), frames);
-
-    buffer_deinit(&scratch);
-    free(frames);
-    return err;
+    return NULL;
 }

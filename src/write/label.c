@@ -32,8 +32,8 @@ static struct error *shorten_native(struct label_forms *forms, struct buffer *sc
     }
 
     if (function.length)
-        forms->brief = function;
-    forms->core = cpp_core(forms->brief);
+        forms->shortened = function;
+    forms->core = cpp_core(forms->shortened);
     return NULL;
 }
 
@@ -80,8 +80,8 @@ struct slice label_in_words(struct slice label)
 static struct error *shorten_operator(struct label_forms *forms, struct buffer *scratch)
 {
     TRY(shorten_native(forms, scratch));
-    if (names_operator(forms->brief))
-        forms->brief = forms->core = cpp_operator_name(forms->brief);
+    if (names_operator(forms->shortened))
+        forms->shortened = forms->core = cpp_operator_name(forms->shortened);
     return NULL;
 }
 
@@ -127,7 +127,7 @@ struct error *label_forms_of(struct slice name, enum label_kind own_kind,
         if (!slice_contains(name, "::"))
             return NULL;
         TRY(shorten_native(ret, scratch));
-        ret->brief = name.length > LONGEST_KEPT_FOREIGN_NAME ? ret->brief : name;
+        ret->shortened = name.length > LONGEST_KEPT_FOREIGN_NAME ? ret->shortened : name;
         return NULL;
     default:
         return NULL;
@@ -166,10 +166,10 @@ static void add_fitting_form(struct buffer *out, const struct label_forms *forms
     const struct {
         struct slice text;
         size_t cells;
-    } choices[] = {{forms->brief, beside},
+    } choices[] = {{forms->shortened, beside},
                    {forms->core, beside},
                    {place, beside},
-                   {forms->brief, cells},
+                   {forms->shortened, cells},
                    {forms->core, cells}};
     for (size_t i = spare ? 0 : 3; i < COUNT_OF(choices); i++) {
         if (fits(choices[i].text, choices[i].cells)) {

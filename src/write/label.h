@@ -6,10 +6,10 @@
 #define ELLIPSIS "\xE2\x80\xA6"
 
 struct label_forms {
-    struct slice name;  /* In full. */
-    struct slice brief; /* Without what nobody reads: C++ parameters, an unknown file. */
-    struct slice core;  /* The end of `brief` that says the most. */
-    const char *hint;   /* What a label that is not a frame means. Else "". */
+    struct slice name;      /* In full. */
+    struct slice shortened; /* Without what nobody reads: C++ parameters, an unknown file. */
+    struct slice core;      /* The end of `shortened` that says the most. */
+    const char *hint;       /* What a label that is not a frame means. Else "". */
 };
 
 /** `ret` borrows from the tree, and from `scratch` until that next changes. */

@@ -20,10 +20,10 @@ Test(label, a_cpp_name_keeps_its_scopes_and_function)
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         struct buffer buffer = {0};
-        struct slice brief;
+        struct slice shortened;
         shorten_cpp_name(&buffer, slice_of(CASES[i][0]));
-        must(buffer_finish(&buffer, &brief));
-        expect_text(brief, CASES[i][1]);
+        must(buffer_finish(&buffer, &shortened));
+        expect_text(shortened, CASES[i][1]);
         buffer_deinit(&buffer);
     }
 }
@@ -40,7 +40,7 @@ static void expect_fit(const struct label_forms *forms, size_t cells, size_t spa
 
 Test(label, less_room_gives_the_core_and_then_a_cut)
 {
-    struct label_forms forms = {.brief = slice_of("at::ops::模型_forward"),
+    struct label_forms forms = {.shortened = slice_of("at::ops::模型_forward"),
                                 .core = slice_of("模型_forward")};
     expect_fit(&forms, 21, 0, "at::ops::模型_forward");
     expect_fit(&forms, 12, 0, "模型_forward");

@@ -256,9 +256,7 @@ static struct error *grow(struct merger *merger, struct branch branch)
 static struct error *merge(struct merger *merger)
 {
     const struct profile *profile = merger->tree->profile;
-    merger->latest_line = calloc(intern_count(&profile->paths) + 1, sizeof(*merger->latest_line));
-    if (!merger->latest_line)
-        return error_no_memory();
+    TRY(ALLOCATE(&merger->latest_line, intern_count(&profile->paths)));
     for (size_t i = 0; i < profile->samples.count; i++)
         TRY(add_sample(merger, i));
     if (merger->tree->shows_losses)
@@ -266,15 +264,11 @@ static struct error *merge(struct merger *merger)
     merger->least = find_least(merger);
 
     uint32_t count = (uint32_t)merger->lines.count;
-    size_t step_bytes = (2 * profile->labels.count + 1) * sizeof(*merger->branch_of);
-    merger->cursors = calloc(count + (size_t)1, sizeof(*merger->cursors));
-    merger->unsorted = calloc(count + (size_t)1, sizeof(*merger->unsorted));
-    merger->branch_of = malloc(step_bytes);
-    merger->ends = calloc(count + (size_t)1, sizeof(*merger->ends));
-    if (!merger->cursors || !merger->unsorted || !merger->branch_of || !merger->ends)
-        return error_no_memory();
-
-    memset(merger->branch_of, 0xFF, step_bytes);
+    TRY(ALLOCATE(&merger->cursors, count));
+    TRY(ALLOCATE(&merger->unsorted, count));
+    TRY(ALLOCATE(&merger->ends, count));
+    TRY(ALLOCATE(&merger->branch_of, 2 * profile->labels.count));
+    memset(merger->branch_of, 0xFF, 2 * profile->labels.count * sizeof(*merger->branch_of));
     for (uint32_t i = 0; i < count; i++)
         merger->cursors[i] =
             (struct cursor){.total = merger->lines.items[i].weights.total, .line = i};
@@ -289,16 +283,19 @@ static struct error *merge(struct merger *merger)
     return NULL;
 }
 
+static void merger_deinit(struct merger *merger)
+{
+    free(merger->latest_line);
+    VEC_DEINIT(&merger->lines);
+    VEC_DEINIT(&merger->pending);
+    free(merger->cursors);
+    free(merger->unsorted);
+    free(merger->branch_of);
+    free(merger->ends);
+}
+
 struct error *merge_by_size(const struct merge_job *job, struct flame_tree *tree)
 {
-    struct merger merger = {.job = job, .tree = tree};
-    struct error *err = merge(&merger);
-    free(merger.latest_line);
-    VEC_DEINIT(&merger.lines);
-    VEC_DEINIT(&merger.pending);
-    free(merger.cursors);
-    free(merger.unsorted);
-    free(merger.branch_of);
-    free(merger.ends);
-    return err;
+    CLEANUP(merger_deinit) struct merger merger = {.job = job, .tree = tree};
+    return merge(&merger);
 }

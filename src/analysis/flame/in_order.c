@@ -41,13 +41,16 @@ static struct error *add_sample(struct chart_merger *merger, const struct sample
     return NULL;
 }
 
+static void chart_merger_deinit(struct chart_merger *merger)
+{
+    VEC_DEINIT(&merger->open);
+}
+
 struct error *merge_in_order(const struct merge_job *job, struct flame_tree *tree)
 {
-    struct chart_merger merger = {.tree = tree};
-    struct error *err = NULL;
-    for (size_t i = 0; i < tree->profile->samples.count && !err; i++)
-        err =
-            add_sample(&merger, &tree->profile->samples.items[i], job->ends ? &job->ends[i] : NULL);
-    VEC_DEINIT(&merger.open);
-    return err;
+    CLEANUP(chart_merger_deinit) struct chart_merger merger = {.tree = tree};
+    for (size_t i = 0; i < tree->profile->samples.count; i++)
+        TRY(add_sample(&merger, &tree->profile->samples.items[i],
+                       job->ends ? &job->ends[i] : NULL));
+    return NULL;
 }

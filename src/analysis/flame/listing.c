@@ -159,9 +159,8 @@ static struct error *add_frame(struct listed_tree *tree, const struct flame_node
 static struct error *number_frames(struct tree_to_list *source, struct listed_tree *ret)
 {
     const struct flame_node *nodes = source->tree->nodes.items;
-    uint32_t *ends = source->node_ends = calloc(source->tree->nodes.count, sizeof(*ends));
-    if (!ends)
-        return error_no_memory();
+    TRY(ALLOCATE(&source->node_ends, source->tree->nodes.count));
+    uint32_t *ends = source->node_ends;
 
     for (uint32_t i = 1; i < source->tree->nodes.count;) {
         const struct flame_node *node = &nodes[i];
@@ -306,19 +305,18 @@ static struct error *add_tree(struct lister *lister, struct merge_job job, struc
     const struct tree_to_list *equal = find_equal_tree(lister, job.frames);
     struct tree_to_list *added = &lister->trees[listing->tree_count];
     listing->trees[listing->tree_count++].frames = job.frames;
-    added->tree = equal ? equal->tree : tree;
-    if (job.profile->variant_choices || job.options.keeps_order) {
-        job.ends = added->sample_ends = calloc(job.profile->samples.count + 1, sizeof(*job.ends));
-        if (!job.ends)
-            return error_no_memory();
-    }
+    if (job.profile->variant_choices || job.options.keeps_order)
+        TRY(ALLOCATE(&added->sample_ends, job.profile->samples.count));
+    job.ends = added->sample_ends;
 
-    if (equal && job.ends)
+    if (equal && equal->tree && job.ends) {
+        added->tree = equal->tree;
         memcpy(job.ends, equal->sample_ends, job.profile->samples.count * sizeof(*job.ends));
-    else
+    } else {
+        added->tree = tree;
         TRY(merge_stacks(&job, tree));
-    added->is_listed = calloc(added->tree->nodes.count, sizeof(bool));
-    return added->is_listed ? NULL : error_no_memory();
+    }
+    return ALLOCATE(&added->is_listed, added->tree->nodes.count);
 }
 
 static struct error *add_trees(struct lister *lister, const struct merge_options *options,
@@ -342,10 +340,7 @@ static struct error *fill_listing(struct lister *lister, const struct listing_op
     struct flame_listing *listing = lister->listing;
     listing->column_count = MAX(profile->moment_count, 1U + profile->is_differential);
     lister->line_bytes = estimate_line_bytes(profile, listing->tree_count);
-    lister->has_name = calloc(profile->labels.count + 1, sizeof(bool));
-    if (!lister->has_name)
-        return error_no_memory();
-
+    TRY(ALLOCATE(&lister->has_name, profile->labels.count));
     TRY(choose_frames(lister, options));
     if (!lister->trees[0].sample_ends)
         return list_one_tree(listing, &lister->trees[0]);
@@ -359,22 +354,23 @@ static struct error *fill_listing(struct lister *lister, const struct listing_op
     return NULL;
 }
 
+static void lister_deinit(struct lister *lister)
+{
+    for (size_t i = 0; i < COUNT_OF(lister->trees); i++) {
+        flame_tree_deinit(&lister->trees[i].own);
+        free(lister->trees[i].is_listed);
+        free(lister->trees[i].sample_ends);
+        free(lister->trees[i].node_ends);
+    }
+    VEC_DEINIT(&lister->candidates);
+    free(lister->has_name);
+    intern_deinit(&lister->lines);
+}
+
 struct error *merge_and_list(const struct profile *profile, const struct merge_options *merge,
                              const struct listing_options *options, struct flame_graph *ret)
 {
-    struct lister lister = {.profile = profile, .listing = &ret->listing};
-    struct error *err = add_trees(&lister, merge, &ret->tree);
-    if (!err)
-        err = fill_listing(&lister, options);
-
-    for (size_t i = 0; i < COUNT_OF(lister.trees); i++) {
-        flame_tree_deinit(&lister.trees[i].own);
-        free(lister.trees[i].is_listed);
-        free(lister.trees[i].sample_ends);
-        free(lister.trees[i].node_ends);
-    }
-    VEC_DEINIT(&lister.candidates);
-    free(lister.has_name);
-    intern_deinit(&lister.lines);
-    return err;
+    CLEANUP(lister_deinit) struct lister lister = {.profile = profile, .listing = &ret->listing};
+    TRY(add_trees(&lister, merge, &ret->tree));
+    return fill_listing(&lister, options);
 }

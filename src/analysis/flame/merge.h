@@ -22,5 +22,5 @@ struct merge_job {
     uint32_t *ends;
 };
 
-/** `ret` borrows the profile. Call flame_tree_deinit() even if this fails. */
+/** `ret` borrows the profile. */
 MUST_CHECK struct error *merge_stacks(const struct merge_job *job, struct flame_tree *ret);

@@ -3,6 +3,6 @@
 
 #include "cli/options/table.h"
 
-/** Reads the arguments that follow the command's name. Call options_deinit() even if this fails. */
+/** Reads the arguments that follow the command's name. */
 MUST_CHECK struct error *options_parse(struct options *options, const struct command *command,
                                        char *const *arguments);

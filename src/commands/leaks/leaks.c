@@ -20,10 +20,9 @@ static struct error *note_inconclusive(const struct job_summary *job, struct war
     if (job_is_one_file(job) && !has_log(job->summaries.list.items))
         return warnings_add(warnings, error_no_history(job->summaries.list.items[0].producer));
 
-    struct error *note =
-        error_create(ERROR_NOTE, "%s too short to tell whether anything leaks",
-                     job_is_one_file(job) ? "the log is" : "the logs and the series are");
-    return warnings_add(warnings, error_advise(note, "record at least %d steps", FEWEST_STEPS));
+    return ADD_NOTE(
+        warnings, "%s too short to tell whether anything leaks; record at least %d steps",
+        job_is_one_file(job) ? "the log is" : "the logs and the series are", FEWEST_STEPS);
 }
 
 struct error *run_leaks(struct command_context *context)

@@ -114,9 +114,7 @@ struct error *compare_with_baseline(struct page_data *page)
     if (page->comparison.is_made)
         return NULL;
 
-    struct error *warning = error_create(
-        ERROR_INVALID, "there is no comparison with the baseline, as only one side has a history, "
-                       "or any memory");
-    return warnings_add(page->inputs.warnings,
-                        error_advise(warning, "record both in the same way"));
+    return ADD_WARNING(page->inputs.warnings,
+                       "there is no comparison with the baseline, as only one side has a history, "
+                       "or any memory; record both in the same way");
 }

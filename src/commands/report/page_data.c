@@ -174,9 +174,9 @@ static struct error *add_panels(struct page_data *page, struct analysis *analysi
     if (page->panel_count == summary->devices.count)
         return NULL;
 
-    struct error *note = error_create(ERROR_NOTE, "only %d of %zu devices are shown in detail",
-                                      MAX_PANELS, summary->devices.count);
-    return warnings_add(page->inputs.warnings, error_advise(note, "pick another with --device N"));
+    return ADD_NOTE(page->inputs.warnings,
+                    "only %d of %zu devices are shown in detail; pick another with --device N",
+                    MAX_PANELS, summary->devices.count);
 }
 
 struct error *page_data_fill(struct page_data *page)

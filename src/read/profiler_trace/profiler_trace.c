@@ -113,11 +113,10 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
     if (!mismatches)
         return NULL;
 
-    struct error *warning =
-        error_create(ERROR_INVALID, "%s of the trace's totals do%s not follow from its events",
-                     count_format(mismatches).text, mismatches == 1 ? "es" : "");
-    return warnings_add(
-        warnings, error_advise(warning, "the totals are trusted, and the difference has no stack"));
+    return ADD_WARNING(warnings,
+                       "%s of the trace's totals do%s not follow from its events; the totals are "
+                       "trusted, and the difference has no stack",
+                       count_format(mismatches).text, mismatches == 1 ? "es" : "");
 }
 
 struct error *profiler_trace_finish(struct profiler_trace *records, struct warnings *warnings)

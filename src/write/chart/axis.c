@@ -5,7 +5,7 @@ struct number_text axis_format(const struct timeline *timeline, double position)
     if (!timeline->is_in_seconds)
         return real_format(position, 0);
 
-    /* Enough decimals to tell ticks apart, however short a stretch of a long log this is. */
+    /* Enough decimals to tell ticks apart, however short a part of a long log this is. */
     int decimals = 0;
     for (double span = timeline->end - timeline->start; span < 100 && decimals < 6; span *= 10)
         decimals++;

@@ -54,7 +54,6 @@ struct error *check_encodable(const struct plain_data *data, const struct encodi
     if (!checker.changes_keys || !encoding->has_only_text_keys)
         return NULL;
 
-    struct error *warning = error_create(
-        ERROR_INVALID, "keys that are not text become text, because JSON has only text keys");
-    return warnings_add(warnings, error_advise(warning, "MessagePack keeps them as they are"));
+    return ADD_WARNING(warnings, "keys that are not text become text, because JSON has only text "
+                                 "keys; MessagePack keeps them as they are");
 }

@@ -87,14 +87,14 @@ static struct error *pick(struct picks *picks, size_t node, bool *ret)
     struct label_forms forms;
     TRY(label_forms(picks->chain->tree, node, &picks->scratch, &forms));
 
-    struct picks trial = *picks;
-    memmove(trial.nodes + at + 1, trial.nodes + at, (trial.count++ - at) * sizeof(*trial.nodes));
-    trial.nodes[at] = node;
-    trial.label_cells += utf8_width(forms.brief);
+    struct picks more = *picks;
+    memmove(more.nodes + at + 1, more.nodes + at, (more.count++ - at) * sizeof(*more.nodes));
+    more.nodes[at] = node;
+    more.label_cells += utf8_width(forms.shortened);
 
-    *ret = picks->count == 0 || cells_of(&trial) <= picks->room;
+    *ret = picks->count == 0 || cells_of(&more) <= picks->room;
     if (*ret)
-        *picks = trial;
+        *picks = more;
     return NULL;
 }
 
@@ -159,13 +159,11 @@ static struct error *add_lone_label(struct picks *picks, bool use_color, struct 
     struct label_forms forms;
     TRY(label_forms(picks->chain->tree, picks->nodes[0], &picks->scratch, &forms));
 
-    struct buffer fitted = {0};
+    CLEANUP(buffer_deinit) struct buffer fitted = {0};
     struct slice text;
-    struct error *err = label_fit(&forms, picks->room, 0, &fitted, &text);
-    if (!err)
-        add_painted(out, text, color_of(picks->chain, picks->nodes[0], use_color));
-    buffer_deinit(&fitted);
-    return err;
+    TRY(label_fit(&forms, picks->room, 0, &fitted, &text));
+    add_painted(out, text, color_of(picks->chain, picks->nodes[0], use_color));
+    return NULL;
 }
 
 static struct error *add_labels(struct picks *picks, bool use_color, struct buffer *out)
@@ -181,7 +179,7 @@ static struct error *add_labels(struct picks *picks, bool use_color, struct buff
         if (picks->nodes[i] > next)
             add_painted(out, slice_of(ELLIPSIS JOINT), dim);
         TRY(label_forms(chain->tree, picks->nodes[i], &picks->scratch, &forms));
-        add_painted(out, forms.brief, color_of(chain, picks->nodes[i], use_color));
+        add_painted(out, forms.shortened, color_of(chain, picks->nodes[i], use_color));
     }
     if (next <= chain->last)
         add_painted(out, slice_of(JOINT ELLIPSIS), dim);
@@ -195,14 +193,16 @@ static struct error *add_labels(struct picks *picks, bool use_color, struct buff
     return NULL;
 }
 
+static void picks_deinit(struct picks *picks)
+{
+    buffer_deinit(&picks->scratch);
+}
+
 struct error *chain_format(const struct chain *chain, size_t cells, bool use_color,
                            struct buffer *out)
 {
-    struct picks picks = {.chain = chain, .room = cells};
-    struct error *err = pick_frames(&picks);
-    if (!err)
-        err = cells_of(&picks) > cells ? add_lone_label(&picks, use_color, out)
-                                       : add_labels(&picks, use_color, out);
-    buffer_deinit(&picks.scratch);
-    return err;
+    CLEANUP(picks_deinit) struct picks picks = {.chain = chain, .room = cells};
+    TRY(pick_frames(&picks));
+    return cells_of(&picks) > cells ? add_lone_label(&picks, use_color, out)
+                                    : add_labels(&picks, use_color, out);
 }

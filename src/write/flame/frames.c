@@ -101,7 +101,8 @@ static struct error *draw_frame(struct canvas *canvas, size_t index)
     output_format(canvas->out, "<g class=\"%s\">", paint.css_class);
     write_tooltip(canvas, node, &forms);
 
-    /* A seam parts neighbours. It is narrower in a thin frame, which it would otherwise erase. */
+    /* A gap separates neighbours. It is narrower in a thin frame, which it would otherwise erase.
+     */
     output_format(canvas->out, "<rect x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\"/>",
                   pixels(box.x).text, pixels(box.y).text,
                   pixels(box.width - MIN(box.width / 5, 1.0)).text,

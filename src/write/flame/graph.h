@@ -71,7 +71,7 @@ struct graph {
     const char *default_title;
     const char *source;        /* The file's name, or NULL. */
     const char *count_name;    /* The unit, unless the style has one; NULL for bytes or samples. */
-    const char *remark;        /* How to read it, or NULL. */
+    const char *how_to_read;   /* A sentence, or NULL. */
     const char *empty_message; /* In place of the usual ones, or NULL. */
     bool has_kinds; /* Whether it shows a snapshot, so that labels have kinds and weigh bytes. */
 

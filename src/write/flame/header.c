@@ -178,9 +178,10 @@ static struct error *draw_sites(struct flow *flow)
         TRY(label_forms_of(profile_label_text(profile, flame->largest_sites[i]), label->kind,
                            label->kind, &flow->canvas->scratch, &forms));
         bytes = label->site_bytes;
-        draw_item(flow, (struct item){amount_of(bytes),
-                                      label->kind == KIND_USER ? forms.brief : forms.core, "plain",
-                                      label->kind == KIND_OPERATOR ? forms.brief : forms.name});
+        draw_item(flow,
+                  (struct item){amount_of(bytes),
+                                label->kind == KIND_USER ? forms.shortened : forms.core, "plain",
+                                label->kind == KIND_OPERATOR ? forms.shortened : forms.name});
     }
     if (flame->bytes_without_stack > bytes)
         draw_item(flow, (struct item){amount_of(flame->bytes_without_stack),
@@ -271,7 +272,7 @@ struct error *draw_header(struct canvas *canvas, struct output *out, double *ret
     TRY(draw_free_block(&flow));
     draw_paragraph(&flow, "warning", 1, slice_of(graph->is_end_of_log ? END_OF_LOG_HINT : ""));
     draw_warnings(&flow, graph->warnings);
-    draw_paragraph(&flow, "muted", 1, slice_of(graph->remark ? graph->remark : ""));
+    draw_paragraph(&flow, "muted", 1, slice_of(graph->how_to_read ? graph->how_to_read : ""));
     output_text(flow.out, "</g>\n");
     draw_legend(&flow);
 

@@ -109,9 +109,9 @@ static void add_odd_characters(struct data_writer *writer)
 /** A form is empty if it is the same as the one before, and empty ones at the end are left out. */
 static void add_forms(struct buffer *out, const struct label_forms *forms)
 {
-    struct slice texts[] = {forms->brief, forms->core, slice_of(forms->hint)};
-    texts[0].length = slice_compare(forms->brief, forms->name) ? texts[0].length : 0;
-    texts[1].length = slice_compare(forms->core, forms->brief) ? texts[1].length : 0;
+    struct slice texts[] = {forms->shortened, forms->core, slice_of(forms->hint)};
+    texts[0].length = slice_compare(forms->shortened, forms->name) ? texts[0].length : 0;
+    texts[1].length = slice_compare(forms->core, forms->shortened) ? texts[1].length : 0;
 
     size_t count = COUNT_OF(texts);
     while (count && !texts[count - 1].length)
@@ -214,18 +214,19 @@ static struct error *write_data(struct output *out, struct data_writer *writer)
     return NULL;
 }
 
+static void data_writer_deinit(struct data_writer *writer)
+{
+    free(writer->name_numbers);
+    intern_deinit(&writer->odd_characters);
+    buffer_deinit(&writer->json);
+    buffer_deinit(&writer->names);
+    buffer_deinit(&writer->scratch);
+}
+
 struct error *write_script_data(struct output *out, const struct graph *graph)
 {
-    struct data_writer writer = {
-        .graph = graph,
-        .painter = painter_for(graph),
-        .name_numbers = calloc(2 * graph->tree->profile->labels.count + 1, sizeof(uint32_t)),
-    };
-    struct error *err = writer.name_numbers ? write_data(out, &writer) : error_no_memory();
-    free(writer.name_numbers);
-    intern_deinit(&writer.odd_characters);
-    buffer_deinit(&writer.json);
-    buffer_deinit(&writer.names);
-    buffer_deinit(&writer.scratch);
-    return err;
+    CLEANUP(data_writer_deinit)
+    struct data_writer writer = {.graph = graph, .painter = painter_for(graph)};
+    TRY(ALLOCATE(&writer.name_numbers, 2 * graph->tree->profile->labels.count));
+    return write_data(out, &writer);
 }

@@ -33,6 +33,7 @@ void report_file_devices(struct report *report, const struct job_summary *job,
                          const struct file_device *devices, size_t count)
 {
     struct job_shape shape = job_shape(job);
+    bool is_text = report->format == REPORT_TEXT; /* Which needs the room for the file. */
     const struct column columns[] = {
         {NULL, shape.has_ranks ? "rank" : NULL, false},
         {NULL, shape.has_steps ? "step" : NULL, false},
@@ -40,8 +41,8 @@ void report_file_devices(struct report *report, const struct job_summary *job,
         {NULL, "peak", false},
         {NULL, "", true},
         {NULL, "end", false},
-        {NULL, "most reserved", false},
-        {NULL, "fragmented at end", false},
+        {NULL, is_text ? "reserved" : "most reserved", false},
+        {NULL, is_text ? "fragmented" : "fragmented at end", false},
         {NULL, shape.has_ooms ? "OOMs" : NULL, false},
         {NULL, "file", true},
     };

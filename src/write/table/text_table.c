@@ -62,6 +62,7 @@ static bool has_room_for_bars(const struct report *report)
 static void set_layout(struct report *report)
 {
     struct text_layout *layout = &report->layout;
+    size_t widest_indent = report->width * 3 / 5;
     if (!layout->is_set) {
         layout->has_bars = has_room_for_bars(report);
         layout->first_below = report->table.column_count;
@@ -82,13 +83,13 @@ static void set_layout(struct report *report)
         /* A line below begins under the second column, or under a later one of text if that is
          * near. */
         bool is_near_text =
-            report->table.columns[i].is_text && !is_bar(report, i) && 2 * start <= report->width;
+            report->table.columns[i].is_text && !is_bar(report, i) && start <= widest_indent;
         if (!layout->is_set && (!layout->indent || is_near_text))
             layout->indent = start;
         layout->widths[i] = MAX(layout->widths[i], widest);
         start += layout->widths[i] ? layout->widths[i] + COLUMN_GAP : 0;
     }
-    layout->indent = MAX(MIN(layout->indent, report->width / 2), (size_t)COLUMN_GAP);
+    layout->indent = MAX(MIN(layout->indent, widest_indent), (size_t)COLUMN_GAP);
 }
 
 static size_t widest_word(struct slice text)
