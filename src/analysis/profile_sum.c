@@ -112,7 +112,7 @@ struct error *profile_sum_add(struct profile_sum *sum, const struct profile *oth
 {
     AUTO_FREE uint32_t *labels = NULL, *variants = NULL;
     TRY(ALLOCATE(&labels, other->labels.count));
-    TRY(ALLOCATE(&variants, intern_count(&other->variants)));
+    TRY(ALLOCATE(&variants, intern_count(&other->variants) + 1));
     return add_samples(
         &(struct copier){sum, other, addend, .labels = labels, .variants = variants});
 }
