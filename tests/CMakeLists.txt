@@ -37,7 +37,7 @@ if(MEMVIZ_FUZZ)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
-set(suites cli browser install simulate fuzz)
+set(suites browser install simulate fuzz)
 
 # The program, with an allocator that fails when it is told to.
 include(CheckFunctionExists)
@@ -63,22 +63,26 @@ set(environment
     PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli
     PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/pycache)
 
-# add_files(LABEL FOLDER [VARIABLE=VALUE...]) makes a test LABEL.NAME of each FOLDER/test_NAME.py.
-function(add_files label folder)
-  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/test_*.py)
-  foreach(file IN LISTS files)
-    string(REGEX REPLACE "^test_(.*)\\.py$" "${label}.\\1" name ${file})
-    add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest discover -s tests/${folder} -p ${file}
-             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES
-      LABELS ${label}
-      TIMEOUT 900
-      ENVIRONMENT "${environment};${ARGN}"
-      FAIL_REGULAR_EXPRESSION "Ran 0 tests")
-  endforeach()
+function(add_suite name label folder pattern)
+  add_test(NAME ${name}
+           COMMAND Python3::Interpreter -m unittest discover -s tests/${folder} -p ${pattern}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${label}
+    TIMEOUT 900
+    ENVIRONMENT "${environment}"
+    FAIL_REGULAR_EXPRESSION "Ran 0 tests")
 endfunction()
 
+# The long suites come first, so that the many short ones fill the cores at the end.
+add_suite(firefox firefox browser test_*.py)
+set_property(TEST firefox APPEND PROPERTY ENVIRONMENT TEST_BROWSER=firefox)
 foreach(suite IN LISTS suites)
-  add_files(${suite} ${suite})
+  add_suite(${suite} ${suite} ${suite} test_*.py)
 endforeach()
-add_files(firefox browser TEST_BROWSER=firefox)
+
+file(GLOB cli_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/test_*.py)
+foreach(file IN LISTS cli_files)
+  string(REGEX REPLACE "^test_(.*)\\.py$" "cli.\\1" name ${file})
+  add_suite(${name} cli cli ${file})
+endforeach()
