@@ -98,8 +98,8 @@ static struct error *sample_held_bytes(struct search *search, struct id_list gro
 
     /* A block that is about to go does not count: its successor is often made just before. */
     const struct steps *steps = search->steps;
-    int32_t grace =
-        1 + (VEC_LAST(&steps->marks) - steps->marks.items[0]) / (int32_t)steps->marks.count / 4;
+    int32_t span = VEC_LAST(&steps->marks) - steps->marks.items[0];
+    int32_t grace = 1 + span / MAX((int32_t)steps->marks.count, 1) / 4;
 
     int32_t covered = allocation_at(search, group.ids[0])->born;
     *always_holds = true;

@@ -108,7 +108,7 @@ static void set_cells(const struct allocations_result *result, size_t index, str
     cells[COLUMN_SITE] = site_cell(owner_text(names, row->site));
     cells[COLUMN_VIA] = site_cell(owner_text(names, row->via));
     cells[COLUMN_FREED_SITE] = site_cell(owner_text(names, row->freed_site));
-    if (!row->segment)
+    if (!row->segment || !result->stacks)
         return;
 
     cells[COLUMN_SHOWN_PINNED] = cells[COLUMN_PINNED] = BYTES_CELL(row->pinned);

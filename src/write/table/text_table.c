@@ -13,7 +13,7 @@ enum {
 
 static size_t waiting_rows(const struct report *report)
 {
-    return report->cell_widths.count / report->table.column_count;
+    return report->cell_widths.count / MAX(report->table.column_count, (size_t)1);
 }
 
 static size_t cell_width(const struct report *report, size_t row, size_t column)
