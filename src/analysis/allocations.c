@@ -66,9 +66,10 @@ static struct error *add_allocation(const struct lister *lister, const struct re
                    (struct allocation_row){.allocation = allocation, .size = allocation->size});
 }
 
-static struct allocation_row row_of_block(const struct block *block)
+static struct allocation_row row_of_block(const struct heap *heap, const struct block *block)
 {
-    return (struct allocation_row){.allocation = block->allocation, .size = block->size};
+    return (struct allocation_row){.allocation = block_allocation(heap, block),
+                                   .size = block->size};
 }
 
 static int compare_in_log_order(const void *left, const void *right)
@@ -101,9 +102,10 @@ struct error *list_live_allocations(struct analysis *analysis, struct allocation
     TRY(lister_init(&lister, analysis, list));
     TRY(view_heap(analysis, &list->view));
     for (struct block_cursor cursor = {.view = &list->view}; next_block(&cursor);) {
-        if (cursor.block->allocation)
-            TRY(add_row(&lister, owner_of_block(cursor.segment, cursor.block),
-                        row_of_block(cursor.block)));
+        struct allocation_row row = row_of_block(list->view.heap, cursor.block);
+        if (row.allocation)
+            TRY(add_row(&lister, owner_of_block(list->view.heap, cursor.segment, cursor.block),
+                        row));
     }
     keep_largest(list);
     return NULL;
@@ -141,10 +143,10 @@ struct error *list_pinning_allocations(struct analysis *analysis, struct allocat
 
     for (size_t i = 0; i < pins.list.count; i++) {
         const struct pin *pin = &pins.list.items[i];
-        struct allocation_row row = row_of_block(pin->block);
+        struct allocation_row row = row_of_block(list->view.heap, pin->block);
         row.segment = pin->segment;
         row.pinned = pin->bytes;
-        TRY(add_row(&lister, owner_of_block(pin->segment, pin->block), row));
+        TRY(add_row(&lister, owner_of_block(list->view.heap, pin->segment, pin->block), row));
     }
     keep_largest(list);
     return NULL;
@@ -175,15 +177,17 @@ static struct error *find_place(const struct lister *lister, struct heap_view vi
     view.selection.states = ~0U;
     for (struct block_cursor cursor = {.view = &view}; next_block(&cursor);) {
         const struct block *block = cursor.block;
-        bool has_address = block->allocation || snapshot_has_layout(lister->analysis->snapshot);
+        bool is_live = block_allocation(view.heap, block);
+        bool has_address = is_live || snapshot_has_layout(lister->analysis->snapshot);
         if (has_address && holds(block->address, block->size, place->address))
             place->block = block;
 
-        struct allocation_row *row = block->allocation ? row_for_block(place, block) : NULL;
+        struct allocation_row *row = is_live ? row_for_block(place, block) : NULL;
         bool is_selected;
         if (row) {
-            *row = row_of_block(block);
-            TRY(name_row(lister, owner_of_block(cursor.segment, block), row, &is_selected));
+            *row = row_of_block(view.heap, block);
+            TRY(name_row(lister, owner_of_block(view.heap, cursor.segment, block), row,
+                         &is_selected));
         }
     }
     return NULL;

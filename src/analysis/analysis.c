@@ -64,7 +64,8 @@ void analysis_deinit(struct analysis *analysis)
         VEC_DEINIT(&analysis->devices.items[i].steps.marks);
     }
     VEC_DEINIT(&analysis->devices);
-    heap_deinit(&analysis->end_heap);
+    VEC_DEINIT(&analysis->end_heap.segments);
+    VEC_DEINIT(&analysis->end_heap.allocations);
     free(analysis->phases);
     intern_deinit(&analysis->short_paths);
     forget_names(analysis);
@@ -180,7 +181,7 @@ static void link_end_heap(struct heap *heap, const struct replay *replay)
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
         if (allocation->block != NO_INDEX)
-            heap->blocks.items[allocation->block].allocation = allocation;
+            heap->allocations.items[allocation->block] = allocation;
     }
 
     /* Older versions of PyTorch have a segment's stack only in the log. */
@@ -198,9 +199,14 @@ struct error *analysis_end_heap(struct analysis *analysis, const struct heap **r
     if (!analysis->is_replayed || analysis->end_heap.segments.count)
         return NULL;
 
-    TRY(heap_copy(&analysis->snapshot->heap, &analysis->end_heap));
+    const struct heap *final = &analysis->snapshot->heap;
+    struct heap *heap = &analysis->end_heap;
+    *heap = (struct heap){.blocks = final->blocks, .history = final->history};
+    TRY(VEC_APPEND(&heap->segments, &final->segments));
+    TRY(ALLOCATE(&heap->allocations.items, final->blocks.count));
+    heap->allocations.count = heap->allocations.capacity = final->blocks.count;
     for (size_t i = 0; i < analysis->devices.count; i++)
-        link_end_heap(&analysis->end_heap, &analysis->devices.items[i].replay);
+        link_end_heap(heap, &analysis->devices.items[i].replay);
     return NULL;
 }
 

@@ -27,7 +27,7 @@ struct analysis {
 
     /* The rest is private. */
     bool is_replayed, has_categories;
-    struct heap end_heap; /* The snapshot's, with each block linked to its allocation. */
+    struct heap end_heap; /* It borrows the snapshot's blocks, and adds their allocations. */
     struct stack_phase *phases;
     struct intern_table short_paths;
     struct owner_names *names[DIMENSION_COUNT];

@@ -117,7 +117,7 @@ static struct error *add_segment(struct heap_usage *usage, struct intern_table *
     for (size_t i = 0; i < segment->block_count; i++) {
         const struct block *block = heap_block(heap, segment, i);
         if (block->state == BLOCK_ALLOCATED)
-            usage->categories[block_category(block)] += block->size;
+            usage->categories[block_category(heap, block)] += block->size;
         if (block->state == BLOCK_INACTIVE)
             TRY(add_free_block(usage, stream_pools, segment, block->size));
     }

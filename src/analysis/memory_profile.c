@@ -87,7 +87,7 @@ static struct error *begin_segment(struct builder *builder, const struct segment
     builder->prefix_length = query->level_count;
     for (size_t i = 0; i < query->level_count; i++) {
         if (!depends_on_block(query->levels[i]))
-            TRY(set_query_level(builder, i, owner_of_block(segment, &(struct block){0})));
+            TRY(set_query_level(builder, i, owner_of_segment(segment)));
     }
 
     if (builder->kind != VIEW_OWNERS && !query_has_level(query, BY_STREAM))
@@ -130,7 +130,8 @@ static struct error *begin_block(struct builder *builder, const struct block *bl
 {
     for (size_t i = 0; i < builder->query->level_count; i++) {
         if (depends_on_block(builder->query->levels[i]))
-            TRY(set_query_level(builder, i, owner_of_block(builder->segment, block)));
+            TRY(set_query_level(builder, i,
+                                owner_of_block(builder->view->heap, builder->segment, block)));
     }
 
     struct slice state = block->state_name == NO_STATE_NAME

@@ -3,12 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct owner owner_of_block(const struct segment *segment, const struct block *block)
+struct owner owner_of_segment(const struct segment *segment)
 {
-    return (struct owner){
-        block->stack,          block->is_before_log, block->state == BLOCK_INACTIVE,
-        block_category(block), segment->device,      segment->stream.bits,
-        segment->pool};
+    return (struct owner){.device = segment->device, segment->stream.bits, segment->pool};
+}
+
+struct owner owner_of_block(const struct heap *heap, const struct segment *segment,
+                            const struct block *block)
+{
+    return (struct owner){block->stack,
+                          block->is_before_log,
+                          block->state == BLOCK_INACTIVE,
+                          block_category(heap, block),
+                          segment->device,
+                          segment->stream.bits,
+                          segment->pool};
 }
 
 struct owner owner_of_allocation(const struct replay *replay, const struct allocation *allocation)

@@ -16,7 +16,10 @@ struct owner {
     const uint64_t *pool;
 };
 
-struct owner owner_of_block(const struct segment *segment, const struct block *block);
+/** Enough for the dimensions after BY_CATEGORY. */
+struct owner owner_of_segment(const struct segment *segment);
+struct owner owner_of_block(const struct heap *heap, const struct segment *segment,
+                            const struct block *block);
 struct owner owner_of_allocation(const struct replay *replay, const struct allocation *allocation);
 
 /** For BY_CATEGORY and the dimensions after it, which need no stack. */

@@ -162,7 +162,7 @@ struct error *rank_blocks(struct analysis *analysis, const struct heap_view *vie
     CLEANUP(ranking_deinit) struct ranking ranking = {0};
     TRY(analysis_names(analysis, analysis->query.by, &ranking.names));
     for (struct block_cursor cursor = {.view = view}; next_block(&cursor);)
-        TRY(ranking_add(&ranking, owner_of_block(cursor.segment, cursor.block),
+        TRY(ranking_add(&ranking, owner_of_block(view->heap, cursor.segment, cursor.block),
                         cursor.block->size));
     return ranking_to_sites(&ranking, most, arena, ret);
 }
@@ -177,7 +177,8 @@ struct error *rank_pins(struct analysis *analysis, const struct heap_view *view,
     TRY(analysis_names(analysis, analysis->query.by, &ranking.names));
     for (size_t i = 0; i < pins.list.count; i++) {
         const struct pin *pin = &pins.list.items[i];
-        TRY(ranking_add(&ranking, owner_of_block(pin->segment, pin->block), pin->bytes));
+        TRY(ranking_add(&ranking, owner_of_block(view->heap, pin->segment, pin->block),
+                        pin->bytes));
     }
     return ranking_to_sites(&ranking, most, arena, ret);
 }

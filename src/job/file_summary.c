@@ -6,7 +6,7 @@ void file_summary_deinit(struct file_summary *summary)
         struct device_summary *device = &summary->devices.items[i];
         heap_usage_deinit(&device->at_end);
         heap_usage_deinit(&device->at_peak);
-        heap_usage_deinit(&device->layout.usage);
+        heap_usage_deinit(&device->layout.earlier_usage);
         heap_deinit(&device->layout.heap);
         VEC_DEINIT(&device->streams.list);
     }

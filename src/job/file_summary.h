@@ -40,8 +40,8 @@ enum history {
 struct layout {
     int32_t event;
     struct moment_text moment;
-    struct heap_usage usage;
-    struct heap heap; /* Only its sizes, addresses and states mean anything. */
+    struct heap_usage earlier_usage; /* Only if the moment is not the end. */
+    struct heap heap;                /* Only its sizes, addresses and states mean anything. */
 };
 
 struct device_summary {
@@ -72,6 +72,12 @@ struct device_summary {
     size_t step_count; /* 0 if the log is too short to tell. */
     bool has_annotated_steps;
 };
+
+static inline const struct heap_usage *layout_usage(const struct device_summary *device)
+{
+    return device->layout.event == device->event_count ? &device->at_end
+                                                       : &device->layout.earlier_usage;
+}
 
 struct leak {
     const struct device_summary *device;

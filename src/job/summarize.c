@@ -64,7 +64,8 @@ static struct error *add_layout(const struct summarizer *summarizer, struct anal
     TRY(view_layout(summarizer, device, &view));
     ret->event = view.event;
     stpcpy(ret->moment.text, view_moment(&view));
-    TRY(heap_usage_init(&ret->usage, &view));
+    if (view.event != device->replay.event_count)
+        TRY(heap_usage_init(&ret->earlier_usage, &view));
     return summarizer->options->parts & SUMMARY_HEAP ? heap_copy(view.heap, &ret->heap) : NULL;
 }
 

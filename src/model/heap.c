@@ -8,12 +8,14 @@ void heap_deinit(struct heap *heap)
     VEC_DEINIT(&heap->segments);
     VEC_DEINIT(&heap->blocks);
     VEC_DEINIT(&heap->history);
+    VEC_DEINIT(&heap->allocations);
 }
 
 struct error *heap_copy(const struct heap *heap, struct heap *ret)
 {
     TRY(VEC_APPEND(&ret->segments, &heap->segments));
     TRY(VEC_APPEND(&ret->blocks, &heap->blocks));
+    TRY(VEC_APPEND(&ret->allocations, &heap->allocations));
     return VEC_APPEND(&ret->history, &heap->history);
 }
 

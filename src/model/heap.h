@@ -40,7 +40,6 @@ struct block {
     bool has_requested_size;
     bool has_history;
     bool is_before_log; /* Its origin is lost, and `stack` is where it was freed, if anything. */
-    const struct allocation *allocation; /* Of a live block, once its device has been replayed. */
 };
 
 struct segment {
@@ -60,6 +59,7 @@ struct heap {
     VEC(struct segment) segments;
     VEC(struct block) blocks;
     VEC(struct history_entry) history;
+    VEC(const struct allocation *) allocations; /* By block, or empty if there was no replay. */
 };
 
 /** allocated <= active <= reserved, and requested <= active. */
@@ -86,9 +86,17 @@ static inline const struct block *heap_block(const struct heap *heap, const stru
     return &heap->blocks.items[segment->first_block + index];
 }
 
-static inline enum category block_category(const struct block *block)
+/** The row of a live block in the table of allocations. NULL unless its device was replayed. */
+static inline const struct allocation *block_allocation(const struct heap *heap,
+                                                        const struct block *block)
 {
-    return block->allocation ? block->allocation->category : CATEGORY_UNKNOWN;
+    return heap->allocations.count ? heap->allocations.items[block - heap->blocks.items] : NULL;
+}
+
+static inline enum category block_category(const struct heap *heap, const struct block *block)
+{
+    const struct allocation *allocation = block_allocation(heap, block);
+    return allocation ? allocation->category : CATEGORY_UNKNOWN;
 }
 
 /** It must have blocks, and real addresses. */

@@ -117,22 +117,6 @@ static int compare_by_address(const void *left, const void *right)
     return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a, b);
 }
 
-/** Adds a block from `*cursor` up to `end`, if that is any way, and moves the cursor there. */
-static struct error *add_block(struct heap *heap, struct block block, uint64_t *cursor,
-                               uint64_t end)
-{
-    if (end <= *cursor)
-        return NULL;
-
-    block.address = *cursor;
-    block.size = end - *cursor;
-    block.state_name = NO_STATE_NAME;
-    block.has_requested_size = true;
-    *cursor = end;
-    VEC_LAST(&heap->segments).block_count++;
-    return VEC_PUSH(&heap->blocks, block);
-}
-
 static struct block block_of(const struct allocation *allocation, int32_t event)
 {
     return (struct block){
@@ -140,14 +124,33 @@ static struct block block_of(const struct allocation *allocation, int32_t event)
         .stack = allocation_known_stack(allocation),
         .state = allocation->released > event ? BLOCK_ALLOCATED : BLOCK_PENDING_FREE,
         .is_before_log = allocation->is_before_log,
-        .allocation = allocation,
     };
+}
+
+/** Adds a block from `*cursor` up to `end`, and moves the cursor there. It is free if `allocation`
+ * is NULL. */
+static struct error *add_block(struct seeker *seeker, const struct allocation *allocation,
+                               uint64_t *cursor, uint64_t end)
+{
+    if (end <= *cursor)
+        return NULL;
+
+    struct heap *heap = &seeker->heap;
+    struct block block = allocation ? block_of(allocation, seeker->position.event)
+                                    : (struct block){.state = BLOCK_INACTIVE};
+    block.address = *cursor;
+    block.size = end - *cursor;
+    block.state_name = NO_STATE_NAME;
+    block.has_requested_size = true;
+    *cursor = end;
+    VEC_LAST(&heap->segments).block_count++;
+    TRY(VEC_PUSH(&heap->allocations, allocation));
+    return VEC_PUSH(&heap->blocks, block);
 }
 
 /** `*next` is the first active allocation that does not end below the range. */
 static struct error *add_segment(struct seeker *seeker, const struct range *range, size_t *next)
 {
-    static const struct block FREE = {.state = BLOCK_INACTIVE};
     const struct seek_position *position = &seeker->position;
     struct heap *heap = &seeker->heap;
     struct segment segment = {
@@ -170,10 +173,10 @@ static struct error *add_segment(struct seeker *seeker, const struct range *rang
             allocation->address + MIN(allocation->size, range->end - allocation->address);
         if (allocation->born > position->event)
             continue;
-        TRY(add_block(heap, FREE, &cursor, allocation->address));
-        TRY(add_block(heap, block_of(allocation, position->event), &cursor, end));
+        TRY(add_block(seeker, NULL, &cursor, allocation->address));
+        TRY(add_block(seeker, allocation, &cursor, end));
     }
-    return add_block(heap, FREE, &cursor, range->end);
+    return add_block(seeker, NULL, &cursor, range->end);
 }
 
 static struct error *add_stand_in(struct seeker *seeker)
@@ -192,7 +195,10 @@ static struct error *add_stand_in(struct seeker *seeker)
         block.size = allocation->size;
         free_bytes -= MIN(free_bytes, block.size);
         TRY(heap_add_to_stand_in(&seeker->heap, block));
+        TRY(VEC_PUSH(&seeker->heap.allocations, allocation));
     }
+    if (free_bytes)
+        TRY(VEC_PUSH(&seeker->heap.allocations, NULL));
     return heap_close_stand_in(&seeker->heap, free_bytes);
 }
 
@@ -202,7 +208,7 @@ struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap 
     VEC_SORT(&seeker->position.active, compare_by_address);
 
     *ret = &seeker->heap;
-    seeker->heap.segments.count = seeker->heap.blocks.count = 0;
+    seeker->heap.segments.count = seeker->heap.blocks.count = seeker->heap.allocations.count = 0;
     if (!seeker->replay->has_layout)
         return add_stand_in(seeker);
 

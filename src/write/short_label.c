@@ -14,8 +14,9 @@ static struct short_label cut_label(struct slice text)
     size_t cut = text.length - MIN(text.length, room);
     while (cut && cut < text.length && (text.data[cut] & 0xC0) == 0x80)
         cut++;
-    snprintf(shortened.text, sizeof(shortened.text), "%s%.*s", cut ? ELLIPSIS : "",
-             (int)(text.length - cut), text.data + cut);
+    char *end = stpcpy(shortened.text, cut ? ELLIPSIS : "");
+    memcpy(end, text.data + cut, text.length - cut);
+    end[text.length - cut] = '\0';
 
     utf8_make_printable(shortened.text);
     return shortened;

@@ -84,7 +84,8 @@ static struct error *add_unshared(struct profile_sum *sum, struct side side,
     /* It has segments of its own, which refer to the blocks of the side's heap. */
     const struct heap *heap = side.view.heap;
     CLEANUP(free_segments)
-    struct heap unshared = {.blocks = heap->blocks, .history = heap->history};
+    struct heap unshared = {
+        .blocks = heap->blocks, .history = heap->history, .allocations = heap->allocations};
     for (size_t i = 0; i < heap->segments.count; i++) {
         struct segment_key key = key_of(heap, &heap->segments.items[i]);
         if (!intern_find(&keys, KEY_OF(key), &id))

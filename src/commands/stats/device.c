@@ -111,7 +111,7 @@ static void write_streams(struct report *report, const struct device_summary *de
     report_end_table(report);
 }
 
-static void write_free_memory(struct report *report, const struct layout *layout)
+static void write_free_memory(struct report *report, const struct device_summary *device)
 {
     static const struct column COLUMNS[] = {{"stream", "stream", false},
                                             {"pool", "pool", false},
@@ -119,9 +119,9 @@ static void write_free_memory(struct report *report, const struct layout *layout
                                             {"blocks", "blocks", false},
                                             {"largest", "largest", false}};
 
-    const struct heap_usage *usage = &layout->usage;
+    const struct heap_usage *usage = layout_usage(device);
     report_field(report, "largest_free", BYTES_CELL(usage->largest_free));
-    say_free_memory(report, layout->moment.text, usage);
+    say_free_memory(report, device->layout.moment.text, usage);
 
     report_table(report, (struct table){"free_by_stream", false, COLUMNS_OF(COLUMNS)});
     for (size_t i = 0; i < usage->free.count; i++) {
@@ -255,13 +255,13 @@ void report_device(struct report *report, const struct file_summary *summary,
     report_categories(report, device);
     report_field(report, "at_event", INDEX_CELL(device->layout.event));
     if (device->has_layout)
-        write_free_memory(report, &device->layout);
+        write_free_memory(report, device);
     else
         report_say(report, "Fragmentation is unknown, as %s has no segments.",
                    producer_name(summary->producer));
     report_field(
         report, "free",
-        BYTES_CELL(device->layout.usage.totals.reserved - device->layout.usage.totals.active));
+        BYTES_CELL(layout_usage(device)->totals.reserved - layout_usage(device)->totals.active));
     write_activity(report, device, summary->producer);
     write_histogram(report, &device->log.sizes, "sizes", "size from", CELL_BYTES);
     report_field(report, "lifetime_unit", TEXT_CELL(device->has_times ? "seconds" : "events"));

@@ -44,7 +44,7 @@ static void write_summary_row(struct report *report, const struct job_file *file
                                SHARE_CELL(efficiency_of(&device->end)),
                                fragmentation_cell(device, &device->at_end),
                                BYTES_CELL(rounding_waste(&device->end)),
-                               device->has_layout ? BYTES_CELL(device->layout.usage.largest_free)
+                               device->has_layout ? BYTES_CELL(layout_usage(device)->largest_free)
                                                   : NO_CELL,
                                COUNT_CELL(device->log.allocation_count),
                                COUNT_CELL(device->log.free_count),

@@ -13,11 +13,11 @@ enum {
     FILL_COUNT,
 };
 
-static unsigned fill_of(const struct block *block)
+static unsigned fill_of(const struct heap *heap, const struct block *block)
 {
     if (block->state == BLOCK_INACTIVE)
         return FILL_FREE;
-    return block->state == BLOCK_ALLOCATED ? block_category(block) : FILL_PENDING;
+    return block->state == BLOCK_ALLOCATED ? block_category(heap, block) : FILL_PENDING;
 }
 
 /** The cells of a segment, from left to right. */
@@ -35,7 +35,7 @@ static unsigned scan_cell(struct scan *scan, double start, double end)
     for (; scan->block < scan->segment->block_count; scan->block++) {
         const struct block *block = heap_block(scan->heap, scan->segment, scan->block);
         double block_end = scan->block_start + (double)block->size;
-        bytes[fill_of(block)] += MIN(block_end, end) - MAX(scan->block_start, start);
+        bytes[fill_of(scan->heap, block)] += MIN(block_end, end) - MAX(scan->block_start, start);
         if (block_end > end)
             break;
         scan->block_start = block_end;
@@ -103,7 +103,8 @@ void page_layout(struct output *out, const struct heap *heap, int32_t device, si
         const struct segment *segment = &heap->segments.items[i];
         uint64_t start = total;
         for (size_t j = 0; segment->device == device && j < segment->block_count; j++) {
-            bytes[fill_of(heap_block(heap, segment, j))] += heap_block(heap, segment, j)->size;
+            bytes[fill_of(heap, heap_block(heap, segment, j))] +=
+                heap_block(heap, segment, j)->size;
             total += heap_block(heap, segment, j)->size;
         }
         largest = MAX(largest, total - start);

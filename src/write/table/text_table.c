@@ -106,7 +106,8 @@ static size_t widest_word(struct slice text)
 static void write_below(struct report *report, const char *title, struct slice text, size_t *used)
 {
     buffer_truncate(&report->scratch, 0);
-    buffer_format(&report->scratch, "%s%s", title, title[0] ? ": " : "");
+    buffer_add_text(&report->scratch, title);
+    buffer_add_text(&report->scratch, title[0] ? ": " : "");
     buffer_add(&report->scratch, text);
     text = report_contents(report, &report->scratch);
 
