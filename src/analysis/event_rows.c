@@ -18,7 +18,7 @@ static struct error *make_row(const struct event_rows *rows, struct owner_names 
     struct event_row row = {rows->cursor.event, event, .size = event->size,
                             .counters = rows->cursor.counters};
     struct owner owner = {.stack = event->stack,
-                          .stream = event_stream_pool(&replay->snapshot->log, event)->stream};
+                          .stream = event_context(&replay->snapshot->log, event)->stream};
     if (replay->allocation_of_event[row.index] != NO_INDEX) {
         row.allocation = &replay->allocations.items[replay->allocation_of_event[row.index]];
         row.size = MAX(row.size, row.allocation->size);
@@ -54,8 +54,8 @@ bool log_has_several_streams(const struct replay *replay)
 {
     const struct event_log *log = &replay->snapshot->log;
     for (int32_t i = 1; i < replay->event_count; i++) {
-        if (event_stream_pool(log, &replay->events[i])->stream !=
-                event_stream_pool(log, &replay->events[0])->stream &&
+        if (event_context(log, &replay->events[i])->stream !=
+                event_context(log, &replay->events[0])->stream &&
             replay->events[i].action != ACTION_SNAPSHOT)
             return true;
     }

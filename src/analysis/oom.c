@@ -17,12 +17,11 @@ bool oom_is_nearly_full(const struct oom *oom)
 static void add_free_block(struct oom *oom, const struct settings *settings,
                            const struct segment *segment, uint64_t size)
 {
-    bool is_same_pool = segment->pool[0] == oom->stream_pool.pool[0] &&
-                        segment->pool[1] == oom->stream_pool.pool[1];
-    struct free_blocks *blocks = !is_same_pool ? &oom->other_pools
-                                 : segment->stream.bits != oom->stream_pool.stream
-                                     ? &oom->other_streams
-                                     : &oom->own;
+    bool is_same_pool =
+        segment->pool[0] == oom->context.pool[0] && segment->pool[1] == oom->context.pool[1];
+    struct free_blocks *blocks = !is_same_pool                                 ? &oom->other_pools
+                                 : segment->stream.bits != oom->context.stream ? &oom->other_streams
+                                                                               : &oom->own;
     blocks->bytes += size;
     blocks->count++;
     blocks->largest = MAX(blocks->largest, size);
@@ -76,7 +75,7 @@ struct oom oom_explain(const struct replay *replay, int32_t event, const struct 
     struct oom oom = {
         .request = failure->size,
         .device_free = failure->address,
-        .stream_pool = *event_stream_pool(&snapshot->log, failure),
+        .context = *event_context(&snapshot->log, failure),
         .is_expandable = snapshot->settings.expandable_segments,
     };
 

@@ -20,7 +20,7 @@ struct oom {
     uint64_t request; /* Rounded. */
     uint64_t needed;  /* From the driver, to serve it with a new segment. */
     uint64_t device_free;
-    struct stream_pool stream_pool;
+    struct event_context context;
     struct totals totals;
     bool is_expandable; /* By the settings, or else by the segments. */
 

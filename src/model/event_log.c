@@ -5,7 +5,7 @@ void event_log_deinit(struct event_log *log)
     VEC_DEINIT(&log->events);
     VEC_DEINIT(&log->devices);
     VEC_DEINIT(&log->annotations);
-    intern_deinit(&log->stream_pools);
+    intern_deinit(&log->contexts);
 }
 
 const char *action_name(enum action action)

@@ -29,15 +29,16 @@ enum action {
     ACTIONS(AS_ENUMERATOR) ACTION_COUNT,
 };
 
-/** The stream and the pool of an event. It has no padding, as it is interned. */
-struct stream_pool {
+/** What many events have in common. It has no padding, as it is interned. */
+struct event_context {
     uint64_t stream;
     uint64_t pool[2];
-    uint64_t has_pool; /* Older versions do not log it. */
+    uint32_t has_pool; /* Older versions do not log it. */
+    uint32_t label;    /* A string id: its `user_metadata`, or EMPTY_STRING. */
 };
 
 enum {
-    STREAM_POOL_BITS = 23
+    EVENT_CONTEXT_BITS = 23
 };
 
 struct event {
@@ -45,7 +46,7 @@ struct event {
     uint64_t size;    /* Of a block: the bytes requested, not the block's own size. */
     int64_t time_us;  /* Not always ascending. */
     uint32_t stack;
-    unsigned stream_pool : STREAM_POOL_BITS;
+    unsigned context : EVENT_CONTEXT_BITS;
     unsigned action : 4;
     unsigned has_category : 1;
     unsigned category : 4;
@@ -71,7 +72,7 @@ struct event_log {
     VEC(struct event) events;
     VEC(struct device_log) devices; /* Only those with events. */
     VEC(struct annotation) annotations;
-    struct intern_table stream_pools;
+    struct intern_table contexts;
 };
 
 void event_log_deinit(struct event_log *log);
@@ -82,10 +83,10 @@ static inline bool annotation_applies(const struct annotation *annotation, int32
     return annotation->device == device || annotation->device == EVERY_DEVICE;
 }
 
-static inline const struct stream_pool *event_stream_pool(const struct event_log *log,
-                                                          const struct event *event)
+static inline const struct event_context *event_context(const struct event_log *log,
+                                                        const struct event *event)
 {
-    return (const void *)intern_key(&log->stream_pools, event->stream_pool).data;
+    return (const void *)intern_key(&log->contexts, event->context).data;
 }
 
 static inline bool is_segment_event(enum action action)

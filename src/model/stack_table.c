@@ -13,8 +13,9 @@ struct frame_key {
 struct error *stack_table_init(struct stack_table *table)
 {
     *table = (struct stack_table){0};
-    uint32_t empty_stack;
-    return stack_table_add_stack(table, (struct id_list){0}, &empty_stack);
+    uint32_t id;
+    TRY(intern(&table->strings, slice_of(""), &id));
+    return stack_table_add_stack(table, (struct id_list){0}, &id);
 }
 
 void stack_table_deinit(struct stack_table *table)

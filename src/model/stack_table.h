@@ -5,7 +5,8 @@
 #include "base/number.h"
 
 enum {
-    EMPTY_STACK = 0
+    EMPTY_STRING = 0,
+    EMPTY_STACK = 0,
 };
 
 /** What a frame is. From ROLE_MODULE on, it comes from a profiler's trace and has only a name. */

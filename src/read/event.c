@@ -26,17 +26,19 @@ static enum category category_of(struct slice name)
     return MIN(category_from_name(name), CATEGORY_OTHER);
 }
 
-static struct error *get_stream_pool(struct value_store *store, const struct fields *fields,
-                                     uint32_t *ret)
+static struct error *get_context(struct value_store *store, const struct fields *fields,
+                                 uint32_t *ret)
 {
     struct integer stream = {0};
-    struct stream_pool stream_pool = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
+    struct event_context context = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
     TRY(get_integer(fields, KEY_STREAM, OPTIONAL, &stream));
-    TRY(get_pool(store, fields, KEY_EVENT_POOL, stream_pool.pool));
-    stream_pool.stream = stream.bits;
+    TRY(get_pool(store, fields, KEY_EVENT_POOL, context.pool));
+    context.stream = stream.bits;
+    if (fields_hold(fields, KEY_LABEL, VALUE_TEXT))
+        context.label = fields->of[KEY_LABEL]->id;
 
-    TRY(intern_repeated(&store->log->stream_pools, KEY_OF(stream_pool), ret));
-    return *ret >> STREAM_POOL_BITS ? error_no_memory() : NULL;
+    TRY(intern_repeated(&store->log->contexts, KEY_OF(context), ret));
+    return *ret >> EVENT_CONTEXT_BITS ? error_no_memory() : NULL;
 }
 
 static struct error *get_extent(const struct fields *fields, struct event *event)
@@ -61,12 +63,12 @@ struct error *event_add(struct value_store *store, const struct fields *fields)
     TRY(check_field(fields, KEY_ACTION, REQUIRED, VALUE_TEXT));
     event.action = action_of(fields->of[KEY_ACTION]->id) & 0xF;
 
-    uint32_t stream_pool = 0;
+    uint32_t context = 0;
     if (event.action != ACTION_OTHER)
         TRY(get_extent(fields, &event));
     TRY(get_stack(fields, &event.stack));
-    TRY(get_stream_pool(store, fields, &stream_pool));
-    event.stream_pool = stream_pool & ((1U << STREAM_POOL_BITS) - 1);
+    TRY(get_context(store, fields, &context));
+    event.context = context & ((1U << EVENT_CONTEXT_BITS) - 1);
 
     const struct value *time = fields->of[KEY_TIME];
     if (time && time->kind == VALUE_INTEGER && time->bits <= INT64_MAX)

@@ -7,6 +7,7 @@
 
 /** The keys that the schema knows. Each has its enumerator as its string id; the actions follow. */
 #define SCHEMA_KEYS(X)                                                                             \
+    X(KEY_EMPTY, "")                                                                               \
     X(KEY_SEGMENTS, "segments")                                                                    \
     X(KEY_HOST_SEGMENTS, "host_segments")                                                          \
     X(KEY_TRACE_EVENTS, "traceEvents")                                                             \
@@ -40,6 +41,7 @@
     X(KEY_DEVICE_FREE, "device_free")                                                              \
     X(KEY_TIME, "time_us")                                                                         \
     X(KEY_EVENT_POOL, "pool_id")                                                                   \
+    X(KEY_LABEL, "user_metadata")                                                                  \
     X(KEY_CATEGORY, "category")
 
 enum key {
@@ -98,7 +100,7 @@ struct fields {
     const struct value *of[KEY_COUNT];
 };
 
-/** `stacks` must have no strings yet. */
+/** `stacks` must be new. */
 MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
                                           struct event_log *log);
 void value_store_deinit(struct value_store *store);

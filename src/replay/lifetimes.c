@@ -70,7 +70,7 @@ static struct allocation allocation_of(const struct replay *replay, int32_t inde
     return (struct allocation){
         .address = event->address,
         .requested = event->size,
-        .stream = event_stream_pool(&replay->snapshot->log, event)->stream,
+        .stream = event_context(&replay->snapshot->log, event)->stream,
         .born = index,
         .released = NEVER,
         .done = NEVER,

@@ -63,12 +63,12 @@ static bool served_small_requests(const struct replay *replay, int32_t index,
 static struct range range_of(const struct replay *replay, int32_t index)
 {
     const struct event *event = &replay->events[index];
-    const struct stream_pool *stream_pool = event_stream_pool(&replay->snapshot->log, event);
+    const struct event_context *context = event_context(&replay->snapshot->log, event);
     struct range range = {
         .start = event->address,
         .end = event->address + event->size,
-        .stream = stream_pool->stream,
-        .pool = {stream_pool->pool[0], stream_pool->pool[1]},
+        .stream = context->stream,
+        .pool = {context->pool[0], context->pool[1]},
         .stack = is_reserving(event->action) ? event->stack : EMPTY_STACK,
         .is_expandable = event->action >= ACTION_SEGMENT_MAP,
     };
@@ -80,7 +80,7 @@ static struct range range_of(const struct replay *replay, int32_t index)
     else
         range.is_small = range.is_expandable ? served_small_requests(replay, index, &range)
                                              : event->size == granule_size(true);
-    if (relative && !stream_pool->has_pool)
+    if (relative && !context->has_pool)
         memcpy(range.pool, relative->pool, sizeof(range.pool));
     return range;
 }

@@ -20,7 +20,7 @@ static void write_fields(struct report *report, const struct explained_oom *expl
     report_field(report, "event", INDEX_CELL(explained->event));
     report_field(report, "time", explained->has_time ? INSTANT_CELL(explained->seconds) : NO_CELL);
     report_field(report, "request", BYTES_CELL(oom->request));
-    report_field(report, "stream", HANDLE_CELL(oom->stream_pool.stream));
+    report_field(report, "stream", HANDLE_CELL(oom->context.stream));
     report_field(report, "segment_needed", layout_cell(oom, oom->needed));
     report_field(report, "device_free", layout_cell(oom, oom->device_free));
     report_field(report, "allocated", BYTES_CELL(oom->totals.allocated));

@@ -101,10 +101,9 @@ static struct error *add_devices(struct call_tree *tree, struct warnings *warnin
             error_create(ERROR_FOREIGN, "this torch.profiler trace has no memory events"),
             "record it with profile_memory=True, or see its times with memviz profile");
 
-    uint32_t only_stream_pool;
+    uint32_t only_context;
     uint64_t mismatches = 0;
-    TRY(intern(&records->snapshot->log.stream_pools, KEY_OF((struct stream_pool){0}),
-               &only_stream_pool));
+    TRY(intern(&records->snapshot->log.contexts, KEY_OF((struct event_context){0}), &only_context));
     for (size_t i = 0; i < records->devices.count; i++) {
         TRY(add_memory(tree, &records->devices.items[i], &mismatches));
         VEC_DEINIT(&records->devices.items[i].records);
