@@ -13,6 +13,9 @@ enum {
 enum frame_role {
     ROLE_CODE,
     ROLE_LINE, /* Python without a function, as tracemalloc has it. */
+    /* The next two are Python that was not running. The file names it as the cause. */
+    ROLE_SOURCE_LINE,  /* What compiled code was made from. */
+    ROLE_FORWARD_LINE, /* What made the autograd node: its stack is in the backward pass. */
     ROLE_MODULE,
     ROLE_BUILTIN,
     ROLE_ANNOTATION,
