@@ -35,7 +35,8 @@ static struct error *name_row(const struct lister *lister, struct owner owner,
     struct owner_name name, freed;
     TRY(name_owner(lister->names, owner, &name));
     TRY(name_site(lister->names, row->allocation->freed_stack, &freed));
-    row->replay = &find_device(lister->analysis, owner.device)->replay;
+    row->spans = find_device(lister->analysis, owner.device)->spans;
+    row->replay = row->spans->replay;
     row->site = name.name;
     row->via = owner.is_before_log ? NO_INDEX : name.via;
     row->freed_site = row->allocation->freed_stack == EMPTY_STACK ? NO_INDEX : freed.name;

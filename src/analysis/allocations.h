@@ -6,6 +6,7 @@
 /** It borrows from the analysis. Its names are the analysis's, by site. */
 struct allocation_row {
     const struct replay *replay;
+    const struct spans *spans;
     const struct allocation *allocation;
     uint64_t size;
     uint32_t site, via, freed_site; /* The last two are NO_INDEX if unknown. */

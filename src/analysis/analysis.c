@@ -1,6 +1,6 @@
 #include "analysis/analysis.h"
 
-#include "analysis/categorize.h"
+#include "analysis/categories/categorize.h"
 #include "replay/log_notes.h"
 
 static struct error *find_user_code(struct analysis *analysis)
@@ -61,12 +61,14 @@ void analysis_deinit(struct analysis *analysis)
     for (size_t i = 0; i < analysis->devices.count; i++) {
         replay_deinit(&analysis->devices.items[i].replay);
         seeker_deinit(&analysis->devices.items[i].seeker);
-        VEC_DEINIT(&analysis->devices.items[i].steps.marks);
     }
+    for (size_t i = 0; i < analysis->spans.list.count; i++)
+        spans_deinit(&analysis->spans.list.items[i]);
+    VEC_DEINIT(&analysis->spans.list);
     VEC_DEINIT(&analysis->devices);
     VEC_DEINIT(&analysis->end_heap.segments);
     VEC_DEINIT(&analysis->end_heap.allocations);
-    free(analysis->phases);
+    cues_deinit(&analysis->cues);
     intern_deinit(&analysis->short_paths);
     forget_names(analysis);
 }
@@ -131,9 +133,8 @@ struct error *note_inferred_categories(const struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->devices.count; i++) {
         if (categories_are_inferred(&analysis->devices.items[i].replay))
-            return ADD_NOTE(
-                analysis->notes,
-                "categories are inferred from stacks and lifetimes; --rules can correct them");
+            return ADD_NOTE(analysis->notes, "categories are inferred from stacks, sizes and "
+                                             "lifetimes; --rules can correct them");
     }
     return NULL;
 }
@@ -145,35 +146,36 @@ struct error *analysis_replay(struct analysis *analysis)
 
     analysis->is_replayed = true;
     TRY(replay_devices(analysis));
+    if (query_needs_spans(&analysis->query))
+        TRY(analysis_find_spans(analysis));
     if (!query_uses(&analysis->query, BY_CATEGORY))
         return NULL;
     TRY(analysis_categorize(analysis));
     return note_inferred_categories(analysis);
 }
 
-static struct error *find_stack_phases(struct analysis *analysis)
+struct error *analysis_find_spans(struct analysis *analysis)
 {
-    return analysis->phases ? NULL
-                            : find_phases(&analysis->snapshot->stacks,
-                                          &analysis->query.stacks.rules, &analysis->phases);
+    if (analysis->cues.table)
+        return NULL;
+
+    TRY(cues_init(&analysis->cues, &analysis->snapshot->stacks, &analysis->query.stacks.rules));
+    TRY(VEC_RESERVE(&analysis->spans.list, analysis->devices.count));
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        struct spans *spans = &analysis->spans.list.items[analysis->spans.list.count++];
+        analysis->devices.items[i].spans = spans;
+        TRY(spans_init(spans, &analysis->devices.items[i].replay, &analysis->cues));
+    }
+    return NULL;
 }
 
 struct error *analysis_categorize(struct analysis *analysis)
 {
-    TRY(find_stack_phases(analysis));
+    TRY(analysis_find_spans(analysis));
     for (size_t i = 0; !analysis->has_categories && i < analysis->devices.count; i++)
-        categorize(&analysis->devices.items[i].replay, analysis->phases);
+        TRY(categorize(&analysis->devices.items[i].replay, analysis->devices.items[i].spans));
     analysis->has_categories = true;
     return NULL;
-}
-
-struct error *analysis_find_steps(struct analysis *analysis, struct analysed_device *device)
-{
-    if (device->has_steps)
-        return NULL;
-    device->has_steps = true;
-    TRY(find_stack_phases(analysis));
-    return find_steps(&device->replay, analysis->phases, &device->steps);
 }
 
 static void link_end_heap(struct heap *heap, const struct replay *replay)
@@ -217,7 +219,7 @@ struct error *analysis_names(struct analysis *analysis, enum dimension dimension
     if (!*names) {
         TRY(ALLOCATE(names, 1));
         TRY(owner_names_init(*names, &analysis->snapshot->stacks, &analysis->query.stacks,
-                             dimension));
+                             &analysis->spans, dimension));
     }
     *ret = *names;
     return NULL;
@@ -305,8 +307,8 @@ struct error *analysis_choose_range(struct analysis *analysis, struct event_rang
 
     const struct replay *replay = &ret->device->replay;
     if (query->has_from)
-        TRY(moment_find(&query->from, MOMENT_FROM, replay, &ret->from));
-    TRY(moment_find(&query->to, MOMENT_TO, replay, &ret->to));
+        TRY(moment_find(&query->from, MOMENT_FROM, replay, ret->device->spans, &ret->from));
+    TRY(moment_find(&query->to, MOMENT_TO, replay, ret->device->spans, &ret->to));
 
     ret->to = MIN(ret->to, replay->event_count - 1);
     if (ret->from <= ret->to)

@@ -6,13 +6,11 @@
 
 #include "analysis/owners.h"
 #include "replay/seek.h"
-#include "replay/steps.h"
 
 struct analysed_device {
     struct replay replay; /* It has the device's table of allocations. */
     struct seeker seeker;
-    struct steps steps;
-    bool has_steps;
+    const struct spans *spans; /* After analysis_find_spans(). */
 };
 
 /** It points into itself, so it must not be moved. */
@@ -28,7 +26,8 @@ struct analysis {
     /* The rest is private. */
     bool is_replayed, has_categories;
     struct heap end_heap; /* It borrows the snapshot's blocks, and adds their allocations. */
-    struct stack_phase *phases;
+    struct cues cues;
+    struct device_spans spans;
     struct intern_table short_paths;
     struct owner_names *names[DIMENSION_COUNT];
 };
@@ -38,15 +37,14 @@ MUST_CHECK struct error *analysis_init(struct analysis *analysis, const struct s
                                        const struct query *query, struct warnings *notes);
 void analysis_deinit(struct analysis *analysis);
 
-/** Fills `devices`. If the query uses categories, it also sets those, with a note. */
+/** Fills `devices`. It also finds the categories and the spans if the query uses them. */
 MUST_CHECK struct error *analysis_replay(struct analysis *analysis);
 /** Sets the category of every allocation. The devices must have been replayed. */
 MUST_CHECK struct error *analysis_categorize(struct analysis *analysis);
 /** Adds a note unless the categories are all the file's own. */
 MUST_CHECK struct error *note_inferred_categories(const struct analysis *analysis);
-/** Fills the device's `steps`. */
-MUST_CHECK struct error *analysis_find_steps(struct analysis *analysis,
-                                             struct analysed_device *device);
+/** Finds each device's spans, and the phase of every allocation. The same holds here. */
+MUST_CHECK struct error *analysis_find_spans(struct analysis *analysis);
 
 /** The heap at the dump, of all devices. Those that have been replayed have their allocations. */
 MUST_CHECK struct error *analysis_end_heap(struct analysis *analysis, const struct heap **ret);

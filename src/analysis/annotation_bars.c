@@ -3,19 +3,20 @@
 
 struct band {
     struct slice name;
-    int64_t open_since; /* A ring buffer may have lost the start, so an end alone counts too. */
-    size_t depth;       /* Of the ranges with this name that are open. */
     uint64_t microseconds;
+    int64_t covered_until; /* A range within another of its band does not count again. */
 };
 
 struct marker {
     const struct replay *replay;
+    const struct spans *spans;
     struct timeline *timeline;
     int64_t first_us, last_us; /* Of the timeline. */
 };
 
 /** "ProfilerStep#12" and "ProfilerStep#13" are one band. */
-static struct slice band_name(const struct replay *replay, const struct annotation *annotation)
+static struct slice band_name(const struct replay *replay,
+                              const struct annotation_range *annotation)
 {
     struct slice name = snapshot_string(replay->snapshot, annotation->name);
     struct slice stem = name;
@@ -48,13 +49,16 @@ struct bands {
 };
 
 /** Measures a range within the timeline, and marks its buckets if the timeline has its band. */
-static void add_range(struct marker *marker, struct band *band, int64_t end_us)
+static void add_range(struct marker *marker, struct band *band,
+                      const struct annotation_range *range)
 {
     struct timeline *timeline = marker->timeline;
-    int64_t start = MAX(band->open_since, marker->first_us), end = MIN(end_us, marker->last_us);
-    if (start > end)
+    int64_t start = MAX(range->start_us, marker->first_us),
+            end = MIN(range->end_us, marker->last_us);
+    if (start > end || (band->microseconds && end <= band->covered_until))
         return;
 
+    band->covered_until = end;
     band->microseconds += (uint64_t)(end - start) + 1;
     for (size_t bit = 0; bit < timeline->band_count; bit++) {
         if (slice_compare(timeline->bands[bit], band->name) != 0)
@@ -68,31 +72,14 @@ static void add_range(struct marker *marker, struct band *band, int64_t end_us)
 
 static struct error *walk_annotations(struct marker *marker, struct bands *bands)
 {
-    const struct replay *replay = marker->replay;
-    const struct event_log *log = &replay->snapshot->log;
-
-    for (size_t i = 0; i < log->annotations.count; i++) {
-        const struct annotation *annotation = &log->annotations.items[i];
-        if (!annotation_applies(annotation, replay->device))
-            continue;
-
+    for (size_t i = 0; i < marker->spans->annotations.count; i++) {
+        const struct annotation_range *range = &marker->spans->annotations.items[i];
         uint32_t id;
-        struct slice name = band_name(replay, annotation);
+        struct slice name = band_name(marker->replay, range);
         TRY(intern(&bands->names, name, &id));
         if (id >= bands->list.count)
             TRY(VEC_PUSH(&bands->list, (struct band){.name = name}));
-
-        struct band *band = &bands->list.items[id];
-        if (!annotation->is_start && band->depth <= 1)
-            add_range(marker, band, annotation->time_us);
-        if (!band->depth)
-            band->open_since = annotation->time_us;
-        band->depth = annotation->is_start ? band->depth + 1 : band->depth - (band->depth > 0);
-    }
-
-    for (size_t i = 0; i < bands->list.count; i++) {
-        if (bands->list.items[i].depth)
-            add_range(marker, &bands->list.items[i], marker->last_us);
+        add_range(marker, &bands->list.items[id], range);
     }
     return NULL;
 }
@@ -124,7 +111,7 @@ struct error *mark_bands(const struct event_range *range, struct timeline *timel
     if (!replay->has_times)
         return NULL;
 
-    struct marker marker = {replay, timeline,
+    struct marker marker = {replay, range->device->spans, timeline,
                             replay->events[MAX(range->from, replay->first_real_event)].time_us,
                             replay->events[MAX(range->to, replay->first_real_event)].time_us};
 

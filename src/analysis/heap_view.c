@@ -25,7 +25,7 @@ struct error *view_device_at_query(struct analysis *analysis, struct analysed_de
         return error_no_history(analysis->snapshot->producer);
 
     int32_t event;
-    TRY(moment_find(at, MOMENT_AT, &device->replay, &event));
+    TRY(moment_find(at, MOMENT_AT, &device->replay, device->spans, &event));
     TRY(view_device_heap(analysis, device, event, ret));
     if (at->kind != MOMENT_END)
         ret->moment = describe_moment(at, &device->replay, event);

@@ -65,19 +65,20 @@ static struct error *set_query_level(struct builder *builder, size_t level, stru
         TRY(name_owner(names, owner, &name));
         text = owner.is_free ? slice_of(LABEL_FREE) : owner_text(names, name.name);
     } else {
-        group = owner_group(&owner, dimension);
-        text = slice_of(group.text);
+        text = owner_group(&owner, dimension, &builder->analysis->spans, &group);
     }
 
-    TRY(profile_add_label(builder->profile, text, owner.is_free ? KIND_FREE : KIND_GROUP,
-                          &builder->prefix[level]));
+    enum label_kind kind = owner.is_free ? KIND_FREE : KIND_GROUP;
+    bool is_from_file = dimension == BY_ANNOTATION || dimension == BY_LABEL;
+    TRY(is_from_file ? stack_filter_add_label(&builder->filter, text, kind, &builder->prefix[level])
+                     : profile_add_label(builder->profile, text, kind, &builder->prefix[level]));
     builder->profile->labels.items[builder->prefix[level]].is_group_by = true;
     return NULL;
 }
 
 static bool depends_on_block(enum dimension dimension)
 {
-    return dimension <= BY_CATEGORY;
+    return dimension < BY_STREAM;
 }
 
 static struct error *begin_segment(struct builder *builder, const struct segment *segment)

@@ -14,7 +14,7 @@ struct owner owner_of_block(const struct heap *heap, const struct segment *segme
     return (struct owner){block->stack,
                           block->is_before_log,
                           block->state == BLOCK_INACTIVE,
-                          block_category(heap, block),
+                          block_allocation(heap, block),
                           segment->device,
                           segment->stream.bits,
                           segment->pool};
@@ -25,30 +25,66 @@ struct owner owner_of_allocation(const struct replay *replay, const struct alloc
     return (struct owner){allocation_known_stack(allocation),
                           allocation->is_before_log,
                           false,
-                          allocation->category,
+                          allocation,
                           replay->device,
                           allocation->stream,
                           replay_pool(replay, allocation)};
 }
 
-struct number_text owner_group(const struct owner *owner, enum dimension dimension)
+static struct slice segment_group(const struct owner *owner, enum dimension dimension,
+                                  struct number_text *room)
 {
-    struct number_text name;
     if (dimension == BY_STREAM)
-        snprintf(name.text, sizeof(name.text), "stream_%" PRIu64, owner->stream);
+        snprintf(room->text, sizeof(room->text), "stream_%" PRIu64, owner->stream);
     else if (dimension == BY_DEVICE)
-        snprintf(name.text, sizeof(name.text), "device_%" PRId32, owner->device);
-    else if (dimension == BY_POOL)
-        snprintf(name.text, sizeof(name.text), "pool_%.41s", pool_name(owner->pool).text);
+        snprintf(room->text, sizeof(room->text), "device_%" PRId32, owner->device);
     else
-        stpcpy(name.text, owner->is_free ? LABEL_FREE : category_name(owner->category));
-    return name;
+        snprintf(room->text, sizeof(room->text), "pool_%.41s", pool_name(owner->pool).text);
+    return slice_of(room->text);
+}
+
+/** Empty if the allocation has none. */
+static struct slice span_group(const struct spans *spans, const struct allocation *allocation,
+                               enum dimension dimension, struct number_text *room)
+{
+    if (dimension == BY_ANNOTATION)
+        return allocation_annotation(spans, allocation);
+    if (dimension == BY_LABEL)
+        return allocation_label(spans, allocation);
+
+    uint32_t step = allocation_step(spans, allocation);
+    snprintf(room->text, sizeof(room->text), "step_%" PRIu32, step);
+    return slice_of(step == NO_INDEX ? "" : room->text);
+}
+
+struct slice owner_group(const struct owner *owner, enum dimension dimension,
+                         const struct device_spans *spans, struct number_text *room)
+{
+    const struct allocation *allocation = owner->allocation;
+    if (dimension >= BY_STREAM)
+        return segment_group(owner, dimension, room);
+    if (owner->is_free)
+        return slice_of(LABEL_FREE);
+    if (dimension == BY_CATEGORY)
+        return slice_of(category_name(allocation ? allocation->category : CATEGORY_UNKNOWN));
+    if (dimension == BY_PHASE)
+        return slice_of(phase_name(allocation ? allocation->phase : PHASE_UNKNOWN));
+
+    struct slice name = slice_of("");
+    for (size_t i = 0; allocation && i < spans->list.count; i++) {
+        if (spans->list.items[i].replay->device == owner->device)
+            name = span_group(&spans->list.items[i], allocation, dimension, room);
+    }
+    if (name.length)
+        return name;
+    return slice_of(allocation && allocation->is_logged ? LABEL_NONE : LABEL_BEFORE_LOG);
 }
 
 struct error *owner_names_init(struct owner_names *names, const struct stack_table *table,
-                               const struct stack_options *options, enum dimension dimension)
+                               const struct stack_options *options,
+                               const struct device_spans *spans, enum dimension dimension)
 {
-    *names = (struct owner_names){.dimension = dimension, .options = *options};
+    *names = (struct owner_names){.dimension = dimension, .options = *options, .spans = spans};
     names->options.frames = FRAMES_USER;
     names->options.is_for_picture = false;
     names->options.granularity = dimension_granularity(dimension);
@@ -94,7 +130,8 @@ struct error *name_owner(struct owner_names *names, struct owner owner, struct o
     if (names->dimension < BY_CATEGORY)
         return NULL;
 
-    ret->via = ret->name;
+    struct number_text room;
+    ret->via = owner.is_free ? NO_INDEX : ret->name;
     return intern_repeated(&names->profile.texts,
-                           slice_of(owner_group(&owner, names->dimension).text), &ret->name);
+                           owner_group(&owner, names->dimension, names->spans, &room), &ret->name);
 }

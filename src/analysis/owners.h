@@ -4,26 +4,33 @@
 #include "analysis/query.h"
 
 #define LABEL_FREE "free"
+#define LABEL_NONE "<none>"
+
+/** Those of each device of an analysis, once they are found. */
+struct device_spans {
+    VEC(struct spans) list;
+};
 
 /** What is known of who a block belongs to. */
 struct owner {
     uint32_t stack;
-    bool is_before_log; /* Then `stack` is where it was freed. */
-    bool is_free;       /* Then it is nobody's, whatever stack it was left with. */
-    enum category category;
+    bool is_before_log;                  /* Then `stack` is where it was freed. */
+    bool is_free;                        /* Then it is nobody's, whatever stack it was left with. */
+    const struct allocation *allocation; /* NULL if there was no replay. */
     int32_t device;
     uint64_t stream;
     const uint64_t *pool;
 };
 
-/** Enough for the dimensions after BY_CATEGORY. */
+/** Enough for the dimensions from BY_STREAM on. */
 struct owner owner_of_segment(const struct segment *segment);
 struct owner owner_of_block(const struct heap *heap, const struct segment *segment,
                             const struct block *block);
 struct owner owner_of_allocation(const struct replay *replay, const struct allocation *allocation);
 
-/** For BY_CATEGORY and the dimensions after it, which need no stack. */
-struct number_text owner_group(const struct owner *owner, enum dimension dimension);
+/** For BY_CATEGORY and the dimensions after it, which need no stack. It may point into `room`. */
+struct slice owner_group(const struct owner *owner, enum dimension dimension,
+                         const struct device_spans *spans, struct number_text *room);
 
 /** Names are ids that count from 0. */
 struct owner_name {
@@ -40,6 +47,7 @@ struct owner_name {
 struct owner_names {
     enum dimension dimension;
     struct stack_options options;
+    const struct device_spans *spans;
     struct profile profile;
     struct stack_filter filter;
     uint32_t before_log, gaps;
@@ -49,6 +57,7 @@ struct owner_names {
 MUST_CHECK struct error *owner_names_init(struct owner_names *names,
                                           const struct stack_table *table,
                                           const struct stack_options *options,
+                                          const struct device_spans *spans,
                                           enum dimension dimension);
 void owner_names_deinit(struct owner_names *names);
 

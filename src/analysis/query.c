@@ -29,9 +29,19 @@ bool query_uses(const struct query *query, enum dimension dimension)
     return query->by == dimension || query_has_level(query, dimension);
 }
 
+bool query_needs_spans(const struct query *query)
+{
+    for (enum dimension dimension = BY_CATEGORY; dimension < BY_STREAM; dimension++) {
+        if (query_uses(query, dimension))
+            return true;
+    }
+    return moment_needs_spans(&query->at) || moment_needs_spans(&query->from) ||
+           moment_needs_spans(&query->to);
+}
+
 bool query_needs_history(const struct query *query)
 {
-    return query->at.kind != MOMENT_END || query_uses(query, BY_CATEGORY);
+    return query->at.kind != MOMENT_END || query_needs_spans(query);
 }
 
 static struct error *check_dimension(const struct query *query, enum dimension dimension,

@@ -300,5 +300,8 @@ struct error *make_timeline(struct analysis *analysis, const struct timeline_opt
     TRY(make_buckets(&builder));
     choose_series(&builder, name_count);
     TRY(fill_buckets(&builder, name_count));
+    if (!analysis->snapshot->log.annotations.count)
+        return NULL;
+    TRY(analysis_find_spans(analysis));
     return mark_bands(&options->range, ret);
 }

@@ -189,3 +189,19 @@ struct slice utf8_take_line(struct slice *rest, size_t cells)
     *rest = slice_trim(slice_from(*rest, line.length));
     return line;
 }
+
+struct excerpt excerpt_of(struct slice text)
+{
+    struct excerpt out;
+    size_t length = 0, room = sizeof(out.text) - sizeof("...");
+    for (uint32_t code_point; length < text.length;) {
+        size_t next = length + utf8_decode(slice_from(text, length), &code_point);
+        if (next > room)
+            break;
+        length = next;
+    }
+    snprintf(out.text, sizeof(out.text), "%.*s%s", (int)length, text.data,
+             length < text.length ? "..." : "");
+    utf8_make_printable(out.text);
+    return out;
+}

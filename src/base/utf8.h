@@ -46,3 +46,10 @@ size_t utf8_width(struct slice text);
 struct slice utf8_fit(struct slice text, size_t cells);
 /** Removes a line of at most `cells` from `rest`, breaking at a space where there is one. */
 struct slice utf8_take_line(struct slice *rest, size_t cells);
+
+struct excerpt {
+    char text[72];
+};
+
+/** For a message: the start of `text`, made printable, with "..." if there is more. */
+struct excerpt excerpt_of(struct slice text);

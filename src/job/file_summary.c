@@ -9,11 +9,14 @@ void file_summary_deinit(struct file_summary *summary)
         heap_usage_deinit(&device->layout.earlier_usage);
         heap_deinit(&device->layout.heap);
         VEC_DEINIT(&device->streams.list);
+        VEC_DEINIT(&device->steps.list);
     }
     VEC_DEINIT(&summary->devices);
     VEC_DEINIT(&summary->ooms.list);
     VEC_DEINIT(&summary->settings);
     VEC_DEINIT(&summary->leaks);
+    VEC_DEINIT(&summary->garbage.list);
+    VEC_DEINIT(&summary->stale.list);
     arena_deinit(&summary->arena);
 }
 

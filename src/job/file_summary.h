@@ -6,7 +6,11 @@
 
 #include "analysis/explained_ooms.h"
 #include "analysis/heap_usage.h"
+#include "analysis/leaks/garbage.h"
+#include "analysis/leaks/periods.h"
+#include "analysis/leaks/stale.h"
 #include "analysis/stack_texts.h"
+#include "analysis/step_usage.h"
 #include "model/job_file.h"
 #include "replay/log_usage.h"
 
@@ -15,8 +19,8 @@ enum summary_part {
     SUMMARY_PEAKS = 1 << 0,      /* `at_peak` and `peak_sites`, with notes on a partial log. */
     SUMMARY_CATEGORIES = 1 << 1, /* Those of `at_end` and `at_peak`. */
     SUMMARY_BLAME = 1 << 2,      /* The other lists of sites. */
-    SUMMARY_LEAKS = 1 << 3,      /* The steps, the leaks, and all of `end_sites`. */
-    SUMMARY_STATS = 1 << 4,      /* `streams`, and `layout` but for its heap. */
+    SUMMARY_LEAKS = 1 << 3, /* `step_count`, `leaks`, `garbage`, `stale`, all of `end_sites`. */
+    SUMMARY_STATS = 1 << 4, /* `streams`, `steps`, and `layout` but for its heap. */
     SUMMARY_HEAP = 1 << 5,
 };
 
@@ -64,6 +68,7 @@ struct device_summary {
     struct layout layout;
     struct log_usage log;
     struct stream_usages streams;
+    struct step_usages steps;
     struct sites end_sites, peak_sites;
     struct sites reserved_sites; /* With the most allocated at the peak of reserved bytes. */
     struct sites pinning_sites;  /* By the trapped bytes that they keep at the end. */
@@ -107,6 +112,8 @@ struct file_summary {
     VEC(struct leak) leaks; /* The first of the suspects, fastest first. */
     size_t suspect_count;
     uint64_t suspect_bytes;
+    struct garbage_list garbage;
+    struct stale_sites stale;
 
     struct arena arena;
 };

@@ -1,6 +1,6 @@
 #include "job/summarize.h"
 
-#include "analysis/categorize.h"
+#include "analysis/categories/categorize.h"
 #include "analysis/ranking.h"
 #include "job/summarize_leaks.h"
 #include "replay/log_notes.h"
@@ -131,6 +131,8 @@ static struct error *add_device(const struct summarizer *summarizer, struct anal
     if (!(summarizer->options->parts & SUMMARY_STATS))
         return NULL;
     TRY(find_stream_usages(replay, &added->streams));
+    TRY(analysis_find_spans(summarizer->analysis));
+    TRY(find_step_usages(device->spans, &added->steps));
     return add_layout(summarizer, device, &added->layout);
 }
 

@@ -1,19 +1,24 @@
 #include "job/summarize_leaks.h"
 
-#include "analysis/leaks.h"
+#include "analysis/leaks/leaks.h"
 #include "analysis/ranking.h"
 #include "replay/log_notes.h"
 
-static struct error *find_suspects(struct analysis *analysis, struct analysed_device *device,
-                                   const struct summary_options *options, struct suspects *ret)
+static struct error *examine_device(struct file_summary *summary, struct analysis *analysis,
+                                    const struct loop_periods *loops,
+                                    const struct summary_options *options, struct suspects *ret)
 {
-    if (!options->has_older_than)
-        return find_leaks(analysis, device, ret);
-    if (device->replay.has_times)
-        return find_old_memory(analysis, &device->replay, options->older_than, ret);
-    return error_advise(error_create(ERROR_USAGE, "the log of %s has no times",
-                                     device_name(device->replay.device).text),
-                        "leave out --older-than");
+    const struct replay *replay = loops->spans->replay;
+    if (options->has_older_than)
+        return replay->has_times
+                   ? find_old_memory(analysis, replay, options->older_than, ret)
+                   : error_advise(error_create(ERROR_USAGE, "the log of %s has no times",
+                                               device_name(replay->device).text),
+                                  "leave out --older-than");
+
+    TRY(find_leaks(analysis, loops, ret));
+    TRY(find_garbage(analysis, loops->spans, &summary->arena, &summary->garbage));
+    return find_stale_sites(analysis, loops->spans, &summary->arena, &summary->stale);
 }
 
 static struct error *add_leak(struct file_summary *summary, const struct owner_names *names,
@@ -62,16 +67,18 @@ struct error *summarize_leaks(struct file_summary *summary, struct analysis *ana
 {
     AUTO_FREE struct suspects suspects = {0};
     bool has_log = false;
+    TRY(analysis_categorize(analysis));
     for (size_t i = 0; i < summary->devices.count; i++) {
         struct analysed_device *device = &analysis->devices.items[i];
         if (!device->replay.event_count)
             continue;
 
         has_log = true;
-        TRY(find_suspects(analysis, device, options, &suspects));
-        TRY(analysis_find_steps(analysis, device));
-        summary->devices.items[i].step_count = device->steps.marks.count;
-        summary->devices.items[i].has_annotated_steps = device->steps.is_annotated;
+        CLEANUP(loop_periods_deinit) struct loop_periods loops = {0};
+        TRY(loop_periods_init(&loops, device->spans));
+        TRY(examine_device(summary, analysis, &loops, options, &suspects));
+        summary->devices.items[i].step_count = loops.count;
+        summary->devices.items[i].has_annotated_steps = loops.is_annotated;
     }
     if (!has_log && options->has_older_than)
         return error_no_history(summary->producer);

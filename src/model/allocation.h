@@ -22,6 +22,7 @@ struct allocation {
     uint32_t slot;        /* The same for all allocations at one address. */
     uint32_t slack;       /* How much larger than `size` its block may have been. */
     uint8_t category;
+    uint8_t phase;             /* In which it was made. */
     bool is_logged : 1;        /* The log has its alloc event. */
     bool has_own_category : 1; /* From the file. */
     bool is_before_log : 1;    /* Neither the log nor the final heap says where it was made. */

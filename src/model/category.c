@@ -4,7 +4,7 @@ const char *category_name(enum category category)
 {
     static const char *const NAMES[CATEGORY_COUNT] = {
         "unknown",     "parameters", "gradients",     "optimizer_state", "activations",
-        "temporaries", "inputs",     "communication", "other",
+        "temporaries", "inputs",     "communication", "kv_cache",        "other",
     };
     return NAMES[category];
 }

@@ -4,7 +4,7 @@
 #include "base/slice.h"
 
 enum category {
-    CATEGORY_UNKNOWN, /* There is no stack to judge by. */
+    CATEGORY_UNKNOWN, /* No evidence supports any other. */
     CATEGORY_PARAMETERS,
     CATEGORY_GRADIENTS,
     CATEGORY_OPTIMIZER_STATE,
@@ -12,6 +12,7 @@ enum category {
     CATEGORY_TEMPORARIES,
     CATEGORY_INPUTS,
     CATEGORY_COMMUNICATION,
+    CATEGORY_KV_CACHE,
     CATEGORY_OTHER,
     CATEGORY_COUNT,
 };

@@ -1,26 +1,46 @@
 #include "replay/moment.h"
 
+#include "base/utf8.h"
+#include "replay/spans/named.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
+static bool parse_number(struct slice text, enum moment_kind kind, struct moment *ret)
+{
+    struct integer number = {0};
+    bool is_valid = integer_parse(text, &number) && !number.negative;
+    *ret = (struct moment){.kind = kind, .number = number.bits};
+    return is_valid;
+}
+
 bool moment_parse(const char *text, struct moment *ret)
 {
-    static const char *const NAMES[] = {"end", "peak", "peak-reserved", "oom", "start"};
+    static const char *const NAMES[] = {[MOMENT_END] = "end",
+                                        [MOMENT_PEAK] = "peak",
+                                        [MOMENT_PEAK_RESERVED] = "peak-reserved",
+                                        [MOMENT_OOM] = "oom",
+                                        [MOMENT_START] = "start"};
     struct slice word = slice_of(text);
     for (enum moment_kind kind = 0; kind < COUNT_OF(NAMES); kind++) {
         *ret = (struct moment){.kind = kind};
-        if (slice_is(word, NAMES[kind]))
+        if (NAMES[kind] && slice_is(word, NAMES[kind]))
             return true;
     }
 
-    struct integer event;
     struct slice prefix = slice_split(&word, ':');
-    if (slice_is(prefix, "event") && integer_parse(word, &event) && !event.negative) {
-        *ret = (struct moment){.kind = MOMENT_EVENT, .event = event.bits};
-        return true;
+    if (slice_is(prefix, "event") || slice_is(prefix, "step"))
+        return parse_number(word, slice_is(prefix, "step") ? MOMENT_STEP : MOMENT_EVENT, ret);
+    if (slice_is(prefix, "annotation")) {
+        *ret = (struct moment){.kind = MOMENT_ANNOTATION, .name = word.data};
+        return word.length;
     }
+
+    /* A bare number could be an event, a step or a time. */
     ret->kind = MOMENT_TIME;
-    return slice_is(prefix, "time") && duration_parse(word.data, &ret->seconds);
+    if (slice_is(prefix, "time"))
+        return word.length && duration_parse(word.data, &ret->seconds);
+    return text[strspn(text, "0123456789. ")] && duration_parse(text, &ret->seconds);
 }
 
 int32_t last_oom(const struct replay *replay)
@@ -61,8 +81,39 @@ static struct error *find_time(double seconds, enum moment_use use, const struct
     return NULL;
 }
 
+/** The first event of the spans at which the most is allocated. */
+static int32_t peak_within(const struct replay *replay, const struct span_list *spans)
+{
+    struct replay_cursor cursor = replay_begin(replay);
+    int32_t peak = spans->list.items[0].first;
+    uint64_t most = 0;
+    for (size_t i = 0; i < spans->list.count; i++) {
+        struct span span = spans->list.items[i];
+        while (cursor.event < span.last && replay_advance(&cursor)) {
+            if (cursor.event >= span.first && cursor.counters.of[ALLOCATED] > most) {
+                most = cursor.counters.of[ALLOCATED];
+                peak = cursor.event;
+            }
+        }
+    }
+    return peak;
+}
+
+static struct error *find_in_spans(const struct moment *moment, enum moment_use use,
+                                   const struct spans *spans, int32_t *ret)
+{
+    AUTO_FREE struct span_list named = {0};
+    TRY(moment->kind == MOMENT_STEP ? find_numbered_step(spans, moment->number, &named)
+                                    : find_named_annotation(spans, moment->name, &named));
+    if (use == MOMENT_AT)
+        *ret = peak_within(spans->replay, &named);
+    else
+        *ret = use == MOMENT_FROM ? named.list.items[0].first : VEC_LAST(&named.list).last;
+    return NULL;
+}
+
 struct error *moment_find(const struct moment *moment, enum moment_use use,
-                          const struct replay *replay, int32_t *ret)
+                          const struct replay *replay, const struct spans *spans, int32_t *ret)
 {
     *ret = replay->event_count;
     switch (moment->kind) {
@@ -81,11 +132,14 @@ struct error *moment_find(const struct moment *moment, enum moment_use use,
                              : error_advise(error_create(ERROR_USAGE, "the log of %s has no OOM",
                                                          device_name(replay->device).text),
                                             "use peak for the moment of the most memory");
+    case MOMENT_STEP:
+    case MOMENT_ANNOTATION:
+        return find_in_spans(moment, use, spans, ret);
     case MOMENT_TIME:
         return find_time(moment->seconds, use, replay, ret);
     default:
-        if (moment->event < (uint64_t)replay->event_count)
-            *ret = (int32_t)moment->event;
+        if (moment->number < (uint64_t)replay->event_count)
+            *ret = (int32_t)moment->number;
         else if (use == MOMENT_AT)
             return error_advise(error_create(ERROR_USAGE, "the log of %s has no such event",
                                              device_name(replay->device).text),
@@ -108,11 +162,18 @@ struct moment_text describe_event(const struct replay *replay, int32_t event)
 
 struct moment_text name_moment(const struct moment *moment)
 {
-    static const char *const NAMES[] = {"the end", "the peak", "the peak of reserved memory",
-                                        "the OOM", "the start of the log"};
+    static const char *const NAMES[] = {[MOMENT_END] = "the end",
+                                        [MOMENT_PEAK] = "the peak",
+                                        [MOMENT_PEAK_RESERVED] = "the peak of reserved memory",
+                                        [MOMENT_OOM] = "the OOM",
+                                        [MOMENT_START] = "the start of the log"};
     struct moment_text out;
-    if (moment->kind == MOMENT_EVENT)
-        snprintf(out.text, sizeof(out.text), "event %" PRIu64, moment->event);
+    if (moment->kind == MOMENT_EVENT || moment->kind == MOMENT_STEP)
+        snprintf(out.text, sizeof(out.text), "%s %" PRIu64,
+                 moment->kind == MOMENT_EVENT ? "event" : "the peak of step", moment->number);
+    else if (moment->kind == MOMENT_ANNOTATION)
+        snprintf(out.text, sizeof(out.text), "the peak of '%s'",
+                 excerpt_of(slice_of(moment->name)).text);
     else
         snprintf(out.text, sizeof(out.text), "%s",
                  moment->kind == MOMENT_TIME ? duration_format(moment->seconds).text
@@ -128,6 +189,6 @@ struct moment_text describe_moment(const struct moment *moment, const struct rep
         return place;
 
     struct moment_text out;
-    snprintf(out.text, sizeof(out.text), "%.50s (%.100s)", name_moment(moment).text, place.text);
+    snprintf(out.text, sizeof(out.text), "%.100s (%.50s)", name_moment(moment).text, place.text);
     return out;
 }

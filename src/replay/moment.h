@@ -1,13 +1,15 @@
 /* A moment in a device's log, as a command line names it. */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/spans/spans.h"
 
 enum moment_kind {
     MOMENT_END,
     MOMENT_PEAK,
     MOMENT_PEAK_RESERVED,
     MOMENT_OOM,
+    MOMENT_STEP, /* Its peak; as an end of a range, its first or last event. The next is alike. */
+    MOMENT_ANNOTATION,
     MOMENT_START,
     MOMENT_EVENT,
     MOMENT_TIME,
@@ -16,7 +18,8 @@ enum moment_kind {
 /** A zeroed moment is the end. */
 struct moment {
     enum moment_kind kind;
-    uint64_t event;
+    uint64_t number;  /* Of an event or a step. */
+    const char *name; /* Of an annotation. It is borrowed from the text that was parsed. */
     double seconds;
 };
 
@@ -29,9 +32,18 @@ enum moment_use {
 
 bool moment_parse(const char *text, struct moment *ret);
 
-/** `ret` is from LOG_START up to the replay's number of events, which stands for the dump. */
+static inline bool moment_needs_spans(const struct moment *moment)
+{
+    return moment->kind == MOMENT_STEP || moment->kind == MOMENT_ANNOTATION;
+}
+
+/**
+ * `ret` is from LOG_START up to the replay's number of events, which stands for the dump. `spans`
+ * may be NULL unless the moment needs them.
+ */
 MUST_CHECK struct error *moment_find(const struct moment *moment, enum moment_use use,
-                                     const struct replay *replay, int32_t *ret);
+                                     const struct replay *replay, const struct spans *spans,
+                                     int32_t *ret);
 
 /** NEVER if there is none. */
 int32_t last_oom(const struct replay *replay);

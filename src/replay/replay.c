@@ -272,6 +272,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
 
     CLEANUP(intern_deinit) struct intern_table addresses = {0};
     TRY(find_lifetimes(replay, &addresses));
+    TRY(check_free_stacks(replay));
     TRY(replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay));
     TRY(list_corrections(replay));
     find_peaks(replay);

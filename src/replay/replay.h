@@ -42,6 +42,8 @@ struct replay {
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
     bool has_times;
+    bool has_free_stacks;
+    bool has_copied_free_stacks; /* They only repeat where a block was made, and so are dropped. */
     bool has_layout;      /* Otherwise there are no ranges, only a total of reserved bytes. */
     bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
 

@@ -91,8 +91,8 @@ const struct command *find_command(const char *name)
     return NULL;
 }
 
-#define DIMENSION_NAMES "site|file|function|category|stream|device|pool"
-#define MOMENTS "end|peak|peak-reserved|oom|start|event:N|time:SECONDS"
+#define DIMENSION_NAMES "site|file|function|category|phase|step|annotation|label|stream|device|pool"
+#define MOMENTS "end|peak|peak-reserved|oom|start|event:N|step:N|annotation:NAME|time:SECONDS"
 
 #define QUESTION(which) .section = "Question", .commands = (which)
 #define BLOCKS(others) .section = "Which blocks", .commands = VIEW_COMMANDS | (others)
@@ -141,13 +141,13 @@ const struct option OPTIONS[] = {
     {"--from", NULL, MOMENTS, "the first event (default: start)",
      QUESTION(RANGE_COMMANDS), INTO(store_from, query)},
     {"--to", NULL, MOMENTS, "the last event (default: end)",
-     QUESTION(RANGE_COMMANDS), INTO(store_moment, query.to)},
+     QUESTION(RANGE_COMMANDS), INTO(store_to, query)},
     {"--all", NULL, NULL, "list those of the whole log instead",
      QUESTION(ALLOCATIONS), INTO(store_flag, lists_all), .excludes = "--at --state --pins"},
     {"--from", NULL, MOMENTS, "like --all, but leave out what was freed before this",
      QUESTION(ALLOCATIONS), INTO(store_from, query), .excludes = "--at --state --pins --address"},
     {"--to", NULL, MOMENTS, "like --all, but leave out what was made after this",
-     QUESTION(ALLOCATIONS), INTO(store_moment, query.to),
+     QUESTION(ALLOCATIONS), INTO(store_to, query),
      .excludes = "--at --state --pins --address"},
     {"--address", NULL, "ADDRESS", "list all that ever held this address, in hex or decimal",
      QUESTION(ALLOCATIONS), .store = store_address, .excludes = "--state --pins"},

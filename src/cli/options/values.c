@@ -103,6 +103,13 @@ struct error *store_from(const struct option *option, const char *value, void *f
     return store_moment(option, value, &query->from);
 }
 
+struct error *store_to(const struct option *option, const char *value, void *field)
+{
+    struct query *query = field;
+    query->has_to = true;
+    return store_moment(option, value, &query->to);
+}
+
 struct error *store_older_than(const struct option *option, const char *value, void *field)
 {
     struct options *options = field;

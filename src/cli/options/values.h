@@ -13,6 +13,7 @@ STORE_FUNCTION(store_number);     /* double, within the option's range */
 STORE_FUNCTION(store_count);      /* uint64_t, within the option's range */
 STORE_FUNCTION(store_moment);     /* struct moment */
 STORE_FUNCTION(store_from);       /* struct query */
+STORE_FUNCTION(store_to);         /* struct query */
 STORE_FUNCTION(store_older_than); /* struct options */
 STORE_FUNCTION(store_address);    /* struct options */
 STORE_FUNCTION(store_interval);   /* double */

@@ -22,8 +22,7 @@ static enum list_kind kind_of(const struct options *options)
         return LIST_ADDRESS;
     if (options->lists_pins)
         return LIST_PINS;
-    return options->lists_all || query->has_from || query->to.kind != MOMENT_END ? LIST_LOG
-                                                                                 : LIST_LIVE;
+    return options->lists_all || query->has_from || query->has_to ? LIST_LOG : LIST_LIVE;
 }
 
 static struct error *copy_known_stack(struct stack_texts *texts, uint32_t stack,

@@ -5,6 +5,7 @@
 /** Which columns are worth showing to people. */
 struct shape {
     bool has_devices, has_streams, has_events, has_frees, has_times, has_categories, has_vias;
+    bool has_steps, has_phases, has_annotations, has_labels;
 };
 
 static struct shape shape_of(const struct allocation_list *list)
@@ -20,6 +21,10 @@ static struct shape shape_of(const struct allocation_list *list)
         shape.has_times |= row->replay->has_times;
         shape.has_categories |= row->allocation->category != CATEGORY_UNKNOWN;
         shape.has_vias |= row->via != NO_INDEX;
+        shape.has_steps |= allocation_step(row->spans, row->allocation) != NO_INDEX;
+        shape.has_phases |= row->allocation->phase != PHASE_UNKNOWN;
+        shape.has_annotations |= allocation_annotation(row->spans, row->allocation).length > 0;
+        shape.has_labels |= allocation_label(row->spans, row->allocation).length > 0;
     }
     return shape;
 }
@@ -59,12 +64,14 @@ enum column_id {
     COLUMN_TIME,
     COLUMN_FREED_TIME,
     COLUMN_LIFETIME,
+    COLUMN_SHOWN_STEP,
+    COLUMN_SHOWN_PHASE,
     COLUMN_CATEGORY,
     COLUMN_SITE,
     COLUMN_VIA,
     COLUMN_FREED_SITE,
     COLUMN_SEGMENT_SITE,
-    COLUMN_STEP, /* These four are null, as nothing works them out. */
+    COLUMN_STEP,
     COLUMN_PHASE,
     COLUMN_ANNOTATION,
     COLUMN_LABEL,
@@ -91,6 +98,23 @@ static void set_life_cells(const struct allocation_row *row, bool is_for_people,
     if (row_is_made_in_log(row) && row_is_freed_in_log(row) && replay->has_times)
         cells[COLUMN_LIFETIME] =
             SECONDS_CELL(MAX(replay_seconds(replay, released) - replay_seconds(replay, born), 0.0));
+}
+
+static struct cell text_or_no_cell(struct slice text)
+{
+    return text.length ? (struct cell){.kind = CELL_TEXT, .text = text} : NO_CELL;
+}
+
+static void set_span_cells(const struct allocation_row *row, struct cell *cells)
+{
+    uint32_t step = allocation_step(row->spans, row->allocation);
+    if (step != NO_INDEX)
+        cells[COLUMN_SHOWN_STEP] = cells[COLUMN_STEP] = INDEX_CELL((int32_t)step);
+    if (row->allocation->phase != PHASE_UNKNOWN)
+        cells[COLUMN_SHOWN_PHASE] = cells[COLUMN_PHASE] =
+            TEXT_CELL(phase_name(row->allocation->phase));
+    cells[COLUMN_ANNOTATION] = text_or_no_cell(allocation_annotation(row->spans, row->allocation));
+    cells[COLUMN_LABEL] = text_or_no_cell(allocation_label(row->spans, row->allocation));
 }
 
 static void set_cells(const struct allocations_result *result, size_t index, struct cell *cells)
@@ -124,6 +148,7 @@ static struct error *write_row(struct report *report, const struct allocations_r
     struct number_text pool = pool_name(replay_pool(row->replay, row->allocation));
     struct cell cells[COLUMN_COUNT] = {[COLUMN_POOL] = TEXT_CELL(pool.text)};
     set_cells(result, index, cells);
+    set_span_cells(row, cells);
     set_life_cells(row, report_is_for_people(report), cells);
     if (!result->stacks) {
         report_row(report, cells);
@@ -170,6 +195,8 @@ struct error *report_allocations(struct report *report, const struct allocations
         [COLUMN_TIME] = {.key = "time"},
         [COLUMN_FREED_TIME] = {.key = "freed_time"},
         [COLUMN_LIFETIME] = {"lifetime", name_if(has_frees && shape.has_times, "lifetime"), false},
+        [COLUMN_SHOWN_STEP] = {NULL, name_if(shape.has_steps, "step"), false},
+        [COLUMN_SHOWN_PHASE] = {NULL, name_if(shape.has_phases, "phase"), true},
         [COLUMN_CATEGORY] = {"category", name_if(shape.has_categories, "category"), true},
         [COLUMN_SITE] = {"site", "made at", true},
         [COLUMN_VIA] = {"via", name_if(shape.has_vias, "via"), true},
@@ -178,8 +205,8 @@ struct error *report_allocations(struct report *report, const struct allocations
                                  name_if(is_pins, "segment made at"), true},
         [COLUMN_STEP] = {.key = "step"},
         [COLUMN_PHASE] = {.key = "phase"},
-        [COLUMN_ANNOTATION] = {.key = "annotation"},
-        [COLUMN_LABEL] = {.key = "label"},
+        [COLUMN_ANNOTATION] = {"annotation", name_if(shape.has_annotations, "annotation"), true},
+        [COLUMN_LABEL] = {"label", name_if(shape.has_labels, "label"), true},
         [COLUMN_STACK] = {.key = name_if(has_joined_stacks, "stack")},
         [COLUMN_FREED_STACK] = {.key = name_if(has_joined_stacks, "freed_stack")},
         [COLUMN_SEGMENT_STACK] = {.key = name_if(has_joined_stacks && is_pins, "segment_stack")},

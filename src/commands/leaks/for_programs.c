@@ -1,5 +1,6 @@
 #include "commands/leaks/for_programs.h"
 
+#include "commands/leaks/late_frees.h"
 #include "commands/leaks/log_table.h"
 #include "write/table/figures.h"
 
@@ -94,6 +95,7 @@ void write_leaks_for_programs(struct report *report, const struct job_summary *j
 {
     report_field(report, "conclusive", BOOL_CELL(leaks->is_conclusive));
     write_suspects(report, leaks, options, job_is_one_file(job));
+    write_late_free_fields(report, &job->summaries);
     write_series_fields(report, job, &leaks->series, options);
     write_devices(report, &job->summaries);
 }

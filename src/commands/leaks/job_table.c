@@ -1,5 +1,6 @@
 #include "commands/leaks/job_table.h"
 
+#include "commands/leaks/late_frees.h"
 #include "commands/leaks/log_table.h"
 
 #include <inttypes.h>
@@ -30,6 +31,9 @@ struct sentence describe_growing_site(const struct job_summary *job,
     else if (!job_is_one_file(job))
         snprintf(where, sizeof(where), ", in the log of %s",
                  name_file_device(job, site->file_device).text);
+    if (site->series || job_is_one_file(job))
+        snprintf(where + strlen(where), sizeof(where) - strlen(where), "%s",
+                 place_on_device(site->file_device.summary, site->file_device.device->device).text);
 
     bool is_sure = growing_site_is_sure(site);
     struct sentence out;
@@ -282,4 +286,10 @@ void report_job_leaks(struct report *report, const struct job_summary *job,
     write_suspects(report, job, leaks, options);
     if (leaks->series.list.count)
         show_series(report, job, leaks, options, most_rows);
+
+    const struct file_summary *worst = worst_file(&job->summaries);
+    if (!job_is_one_file(job) && (worst->garbage.list.count || worst->stale.list.count))
+        report_say(report, "What follows is of the worst file, %s.",
+                   code_of(job_short_path(job, worst->file.path)).text);
+    report_late_frees(report, worst, rows_wanted(options, DEFAULT_LEAK_ROWS));
 }

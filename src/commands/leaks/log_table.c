@@ -1,5 +1,6 @@
 #include "commands/leaks/log_table.h"
 
+#include "commands/leaks/late_frees.h"
 #include "write/table/figures.h"
 
 enum {
@@ -37,8 +38,9 @@ static void write_answer(struct report *report, const struct file_summary *summa
                    size_format(summary->suspect_bytes).text, count, plural(count),
                    duration_format(options->older_than).text);
     else if (count)
-        report_say(report, "%s keeps growing, by %s a step%s.",
+        report_say(report, "%s keeps growing%s, by %s a step%s.",
                    code_of(summary->leaks.items[0].site.name).text,
+                   place_on_device(summary, summary->leaks.items[0].device->device).text,
                    size_format((uint64_t)summary->leaks.items[0].bytes_per_step).text,
                    count > 1 ? ". The other sites below grow too" : "");
     else if (!logs.count)
@@ -69,7 +71,7 @@ static void say_steps(struct report *report, const struct file_summary *summary,
         else if (steps)
             report_say(report, "The log of %s has %s steps, by %s.", name.text,
                        count_format(steps).text,
-                       device->has_annotated_steps ? "its annotations" : "the stacks that repeat");
+                       device->has_annotated_steps ? "its annotations" : "the code that repeats");
         else if (has_several)
             report_say(report, "The log of %s does not show %d steps.", name.text, FEWEST_STEPS);
     }
@@ -124,5 +126,6 @@ void report_log_leaks(struct report *report, const struct file_summary *summary,
 {
     write_answer(report, summary, options);
     write_suspects(report, summary, options);
+    report_late_frees(report, summary, rows_wanted(options, DEFAULT_LEAK_ROWS));
     say_steps(report, summary, options->has_older_than);
 }

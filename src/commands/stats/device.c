@@ -1,5 +1,6 @@
 #include "commands/stats/device.h"
 
+#include "commands/stats/steps.h"
 #include "write/table/figures.h"
 #include "write/table/segment_map.h"
 
@@ -253,6 +254,7 @@ void report_device(struct report *report, const struct file_summary *summary,
     write_counters(report, device);
     write_streams(report, device);
     report_categories(report, device);
+    report_steps(report, &device->steps);
     report_field(report, "at_event", INDEX_CELL(device->layout.event));
     if (device->has_layout)
         write_free_memory(report, device);

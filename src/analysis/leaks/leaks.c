@@ -1,150 +1,21 @@
-/*
- * Each stack is looked at alone, for two kinds of leak. One keeps blocks, from step after step, for
- * longer than it has ever kept one that it freed: a bounded queue or an accumulation cycle does
- * not. The other always holds something, and more at every step, like a tensor regrown with
- * torch.cat.
- */
-#include "analysis/leaks.h"
+#include "analysis/leaks/leaks.h"
 
+#include "analysis/leaks/growth.h"
 #include "replay/stack_groups.h"
-
-enum {
-    FEWEST_UNEVEN_RISES = 5
-};
 
 struct search {
     const struct replay *replay;
-    const struct steps *steps;
+    const struct loop_periods *loops;
     struct owner_names *names;
     struct suspects *suspects;
     VEC(uint32_t) rows;    /* By site: its index in `suspects`, or NO_INDEX. */
     int32_t last_moment;   /* The moment at which memory is judged. */
-    VEC(uint64_t) held;    /* By step: the requested bytes of one stack at the step's mark. */
     uint64_t *stack_bytes; /* By stack: what it has added to the suspects. */
-};
-
-/** Where growth was seen: so many bytes, between two events that are so many steps apart. */
-struct growth {
-    uint64_t bytes;
-    int32_t from, to;
-    size_t steps;
 };
 
 static const struct allocation *allocation_at(const struct search *search, uint32_t index)
 {
     return &search->replay->allocations.items[index];
-}
-
-static bool is_live(const struct search *search, const struct allocation *allocation)
-{
-    return allocation->born <= search->last_moment && allocation->released > search->last_moment;
-}
-
-static int32_t longest_finished_life(const struct search *search, struct id_list group)
-{
-    int32_t longest = 0;
-    for (size_t i = 0; i < group.count; i++) {
-        const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        if (!is_live(search, allocation))
-            longest = MAX(longest, allocation->released - allocation->born);
-    }
-    return longest;
-}
-
-static struct growth find_kept_blocks(const struct search *search, struct id_list group)
-{
-    int32_t overdue = search->last_moment - longest_finished_life(search, group);
-    struct growth growth = {0};
-    size_t live_steps = 0, overdue_steps = 0, widest_gap = 0;
-    size_t first_step = 0, last_step = 0, last_live_step = 0;
-
-    for (size_t i = 0; i < group.count; i++) {
-        const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        if (!is_live(search, allocation))
-            continue;
-        size_t step = step_of(search->steps, allocation->born);
-        live_steps += !live_steps || step != last_live_step;
-        last_live_step = step;
-        if (allocation->born > overdue)
-            continue;
-
-        if (!overdue_steps) {
-            first_step = last_step = step;
-            growth.from = allocation->born;
-            overdue_steps = 1;
-        } else if (step != last_step) {
-            widest_gap = MAX(widest_gap, step - last_step);
-            last_step = step;
-            growth.to = allocation->born;
-            overdue_steps++;
-        }
-        growth.bytes += step == first_step ? 0 : allocation->size;
-    }
-
-    /* What grew for a while and then stopped was warming up. */
-    bool goes_on = step_of(search->steps, overdue) <= last_step + widest_gap;
-    growth.steps = last_step - first_step;
-    return overdue_steps >= 2 && live_steps >= FEWEST_STEPS && goes_on ? growth
-                                                                       : (struct growth){0};
-}
-
-/** Fills `held`. `always_holds` is false if the stack ever held nothing after it began. */
-static struct error *sample_held_bytes(struct search *search, struct id_list group,
-                                       bool *always_holds)
-{
-    search->held.count = 0;
-    while (search->held.count <= search->steps->marks.count)
-        TRY(VEC_PUSH(&search->held, 0));
-
-    /* A block that is about to go does not count: its successor is often made just before. */
-    const struct steps *steps = search->steps;
-    int32_t span = VEC_LAST(&steps->marks) - steps->marks.items[0];
-    int32_t grace = 1 + span / MAX((int32_t)steps->marks.count, 1) / 4;
-
-    int32_t covered = allocation_at(search, group.ids[0])->born;
-    *always_holds = true;
-    for (size_t i = 0; i < group.count; i++) {
-        const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        *always_holds = *always_holds && allocation->born <= covered;
-        covered = MAX(covered, allocation->released);
-
-        size_t first = step_of(steps, allocation->born - 1);
-        size_t end =
-            step_of(steps, allocation->released - (allocation->released == NEVER ? 1 : grace));
-        search->held.items[first] += allocation->requested;
-        search->held.items[MAX(first, end)] -= allocation->requested;
-    }
-    *always_holds = *always_holds && covered > search->last_moment;
-
-    for (size_t step = 1; step < search->held.count; step++)
-        search->held.items[step] += search->held.items[step - 1];
-    search->held.count--;
-    return NULL;
-}
-
-static struct growth find_steady_rise(const struct search *search)
-{
-    const uint64_t *held = search->held.items;
-    size_t last = search->held.count - 1, first = 0;
-    while (first < last && held[first] == 0)
-        first++;
-
-    size_t rises = 0;
-    bool is_even = true;
-    for (size_t step = first + 1; step <= last; step++) {
-        if (held[step] < held[step - 1])
-            return (struct growth){0};
-        rises += held[step] > held[step - 1];
-        is_even = is_even && held[step] - held[step - 1] == held[first + 1] - held[first];
-    }
-
-    /* Sizes that vary at random rise twice in a row often, but not by equal amounts. */
-    bool is_steady = rises >= (is_even ? FEWEST_STEPS - 1 : FEWEST_UNEVEN_RISES) &&
-                     2 * rises > last - first && held[last] > held[last - 2];
-    const int32_t *marks = search->steps->marks.items;
-    return is_steady
-               ? (struct growth){held[last] - held[first], marks[first], marks[last], last - first}
-               : (struct growth){0};
 }
 
 /** `*ret` is NULL if the filters leave the allocation out. It is valid until the next call. */
@@ -201,18 +72,8 @@ static int32_t moment_to_measure(const struct search *search, struct id_list gro
 /** If the stack leaks, sets `ret` to the moment to measure it at, which is never 0. */
 static struct error *examine_stack(struct search *search, struct id_list group, int32_t *ret)
 {
-    bool has_live = false;
-    for (size_t i = group.count; i-- > 0 && !has_live;)
-        has_live = is_live(search, allocation_at(search, group.ids[i]));
-    if (!has_live || group.count < FEWEST_STEPS)
-        return NULL;
-
-    struct growth growth = find_kept_blocks(search, group);
-    if (!growth.steps) {
-        bool always_holds;
-        TRY(sample_held_bytes(search, group, &always_holds));
-        growth = always_holds ? find_steady_rise(search) : growth;
-    }
+    struct growth growth;
+    TRY(find_growth(search->loops, group, search->last_moment, &growth));
 
     struct suspect *suspect = NULL;
     if (growth.steps)
@@ -243,7 +104,6 @@ static void search_deinit(struct search *search)
 {
     free(search->stack_bytes);
     VEC_DEINIT(&search->rows);
-    VEC_DEINIT(&search->held);
 }
 
 static struct error *search_init(struct search *search, struct analysis *analysis,
@@ -254,12 +114,11 @@ static struct error *search_init(struct search *search, struct analysis *analysi
     return analysis_names(analysis, BY_SITE, &search->names);
 }
 
-struct error *find_leaks(struct analysis *analysis, struct analysed_device *device,
+struct error *find_leaks(struct analysis *analysis, const struct loop_periods *loops,
                          struct suspects *suspects)
 {
-    const struct replay *replay = &device->replay;
-    TRY(analysis_find_steps(analysis, device));
-    if (!device->steps.marks.count)
+    const struct replay *replay = loops->spans->replay;
+    if (!loops->count)
         return NULL;
 
     size_t stack_count = intern_count(&replay->snapshot->stacks.stacks);
@@ -270,7 +129,7 @@ struct error *find_leaks(struct analysis *analysis, struct analysed_device *devi
     TRY(stack_groups_init(&groups, replay));
     TRY(ALLOCATE(&moments, stack_count));
 
-    search.steps = &device->steps;
+    search.loops = loops;
     search.last_moment = last_allocation(replay);
     for (uint32_t stack = 0; stack < stack_count; stack++)
         TRY(examine_stack(&search, stack_group(&groups, stack), &moments[stack]));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/leaks/periods.h"
 
 struct suspect {
     const struct replay *replay;
@@ -18,8 +19,8 @@ struct suspects {
     VEC(struct suspect) list;
 };
 
-/** Each adds the suspects of one device. */
-MUST_CHECK struct error *find_leaks(struct analysis *analysis, struct analysed_device *device,
+/** Each adds the suspects of one device. This one needs its categories. */
+MUST_CHECK struct error *find_leaks(struct analysis *analysis, const struct loop_periods *loops,
                                     struct suspects *suspects);
 /** The log must have times. Memory older than the log counts as being just as old as the log. */
 MUST_CHECK struct error *find_old_memory(struct analysis *analysis, const struct replay *replay,

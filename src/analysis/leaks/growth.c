@@ -1,0 +1,201 @@
+/*
+ * There are two kinds of leak. One keeps blocks, from step after step, for longer than it has ever
+ * kept one that it freed: a bounded queue does not. The other always holds something, and more at
+ * every step, like a tensor regrown with torch.cat, and not just because the batches grow.
+ */
+#include "analysis/leaks/growth.h"
+
+enum {
+    FEWEST_UNEVEN_RISES = 5
+};
+
+/** A stack outgrows its batches if it grows by this much more than they do. */
+#define BEYOND_BATCHES 1.5
+
+struct search {
+    const struct replay *replay;
+    struct periods *periods;
+    int32_t last_moment;
+};
+
+/** The requested bytes that a stack holds at the end of each period, from the `first` on. */
+struct held {
+    uint64_t *bytes;
+    size_t first, count;
+};
+
+struct rises {
+    size_t count, last, widest_gap; /* The last two count periods. */
+    bool are_even;
+};
+
+static const struct allocation *allocation_at(const struct search *search, uint32_t index)
+{
+    return &search->replay->allocations.items[index];
+}
+
+static bool is_live(const struct search *search, const struct allocation *allocation)
+{
+    return allocation->born <= search->last_moment && allocation->released > search->last_moment;
+}
+
+static int32_t longest_finished_life(const struct search *search, struct id_list group)
+{
+    int32_t longest = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        if (!is_live(search, allocation))
+            longest = MAX(longest, allocation->released - allocation->born);
+    }
+    return longest;
+}
+
+static struct growth find_kept_blocks(const struct search *search, struct id_list group)
+{
+    int32_t overdue = search->last_moment - longest_finished_life(search, group);
+    struct growth growth = {0};
+    size_t live_steps = 0, overdue_steps = 0, widest_gap = 0;
+    size_t first_step = 0, last_step = 0, last_live_step = 0;
+
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        if (!is_live(search, allocation))
+            continue;
+        size_t step = span_from(&search->periods->spans, allocation->born);
+        live_steps += !live_steps || step != last_live_step;
+        last_live_step = step;
+        if (allocation->born > overdue)
+            continue;
+
+        if (!overdue_steps) {
+            first_step = last_step = step;
+            growth.from = allocation->born;
+            overdue_steps = 1;
+        } else if (step != last_step) {
+            widest_gap = MAX(widest_gap, step - last_step);
+            last_step = step;
+            growth.to = allocation->born;
+            overdue_steps++;
+        }
+        growth.bytes += step == first_step ? 0 : allocation->size;
+    }
+
+    /* What grew for a while and then stopped was warming up. */
+    bool goes_on = span_from(&search->periods->spans, overdue) <= last_step + widest_gap;
+    growth.steps = last_step - first_step;
+    return overdue_steps >= 2 && live_steps >= FEWEST_STEPS && goes_on ? growth
+                                                                       : (struct growth){0};
+}
+
+/** Whether the stack has held something ever since it began, other than a KV cache. */
+static bool may_regrow(const struct search *search, struct id_list group)
+{
+    const struct allocation *first = allocation_at(search, group.ids[0]);
+    const struct allocation *last = allocation_at(search, group.ids[group.count - 1]);
+    int32_t covered = first->born;
+    for (size_t i = 0; i < group.count && allocation_at(search, group.ids[i])->born <= covered; i++)
+        covered = MAX(covered, allocation_at(search, group.ids[i])->released);
+    return covered > search->last_moment && last->category != CATEGORY_KV_CACHE;
+}
+
+/** `held->bytes` has room for one more. */
+static void sample_held_bytes(const struct search *search, struct id_list group, struct held *held)
+{
+    const struct span_list *periods = &search->periods->spans;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct allocation *allocation = allocation_at(search, group.ids[i]);
+        int32_t released = is_live(search, allocation) ? NEVER : allocation->released;
+        held->bytes[span_from(periods, allocation->born) - held->first] += allocation->requested;
+        held->bytes[span_from(periods, released) - held->first] -= allocation->requested;
+    }
+    for (size_t i = 1; i < held->count; i++)
+        held->bytes[i] += held->bytes[i - 1];
+}
+
+/** There are none if it ever falls. */
+static struct rises count_rises(const struct held *held)
+{
+    struct rises rises = {.are_even = true};
+    uint64_t amount = 0;
+    for (size_t i = 1; i < held->count; i++) {
+        if (held->bytes[i] < held->bytes[i - 1])
+            return (struct rises){0};
+        if (held->bytes[i] == held->bytes[i - 1])
+            continue;
+
+        rises.are_even =
+            rises.are_even && (!amount || held->bytes[i] - held->bytes[i - 1] == amount);
+        amount = held->bytes[i] - held->bytes[i - 1];
+        rises.widest_gap = MAX(rises.widest_gap, i - rises.last);
+        rises.last = i;
+        rises.count++;
+    }
+    return rises;
+}
+
+/** Sizes that vary at random rise twice in a row often, but not by equal amounts. */
+static bool are_steady(struct rises rises, size_t period_count)
+{
+    bool are_frequent = 2 * rises.count >= period_count;
+    bool go_on = rises.last + rises.widest_gap + 1 >= period_count;
+    if (are_frequent && rises.are_even)
+        return go_on && rises.count >= FEWEST_STEPS - 1;
+    return go_on && (are_frequent || rises.are_even) && rises.count >= FEWEST_UNEVEN_RISES;
+}
+
+/** As with batches that are sorted by length. A period at either end may be cut short. */
+static bool follows_batches(const struct periods *periods, const struct held *held,
+                            struct rises rises)
+{
+    size_t grown = 0;
+    double factor = BEYOND_BATCHES;
+    for (size_t i = held->first; i < held->first + held->count; i++) {
+        const struct batch_change *change = &periods->changes[i];
+        if (change->direction < 0 && i > held->first && i + 1 < periods->spans.list.count)
+            return false;
+        grown += change->direction > 0;
+        factor *= change->direction > 0 ? change->factor : 1;
+    }
+    return 2 * grown >= rises.count &&
+           (double)held->bytes[held->count - 1] <= factor * (double)held->bytes[0];
+}
+
+static struct error *find_steady_rise(const struct search *search, const struct spans *spans,
+                                      struct id_list group, struct growth *ret)
+{
+    const struct span_list *periods = &search->periods->spans;
+    size_t first = span_from(periods, allocation_at(search, group.ids[0])->born);
+    AUTO_FREE struct held held = {NULL, first, periods->list.count - first};
+    TRY(ALLOCATE(&held.bytes, held.count + 1));
+    sample_held_bytes(search, group, &held);
+
+    struct rises rises = count_rises(&held);
+    if (!are_steady(rises, held.count))
+        return NULL;
+    TRY(find_batch_changes(spans, search->periods));
+    if (!follows_batches(search->periods, &held, rises))
+        *ret =
+            (struct growth){held.bytes[rises.last] - held.bytes[0], periods->list.items[first].last,
+                            periods->list.items[first + rises.last].last, rises.last};
+    return NULL;
+}
+
+struct error *find_growth(const struct loop_periods *loops, struct id_list group, int32_t moment,
+                          struct growth *ret)
+{
+    struct search search = {loops->spans->replay, NULL, moment};
+    bool has_live = false;
+    *ret = (struct growth){0};
+    for (size_t i = group.count; i-- > 0 && !has_live;)
+        has_live = is_live(&search, allocation_at(&search, group.ids[i]));
+    if (!has_live || group.count < FEWEST_STEPS)
+        return NULL;
+
+    search.periods = periods_at(loops, allocation_at(&search, group.ids[group.count / 2])->born);
+    if (!search.periods)
+        return NULL;
+    *ret = find_kept_blocks(&search, group);
+    return !ret->steps && may_regrow(&search, group)
+               ? find_steady_rise(&search, loops->spans, group, ret)
+               : NULL;
+}

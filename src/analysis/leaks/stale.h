@@ -1,0 +1,26 @@
+/*
+ * Tensors of an earlier step that are still live at the peak, such as the logits that a variable
+ * holds until the next ones are there. They are no leak, but a `del` would lower the peak.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "model/sites.h"
+
+struct stale_site {
+    int32_t device;
+    struct site site; /* With its bytes at the peak. */
+    enum category category;
+    struct slice freed_site; /* Empty if unknown. */
+    /* How much lower the log's peak would be if each step freed these at its end. */
+    uint64_t saving;
+    uint64_t saving_of_all; /* The same for all the device's sites together. */
+};
+
+struct stale_sites {
+    VEC(struct stale_site) list;
+};
+
+/** Adds a device's largest few. It needs its categories. The arena gets the texts. */
+MUST_CHECK struct error *find_stale_sites(struct analysis *analysis, const struct spans *spans,
+                                          struct arena *arena, struct stale_sites *ret);
