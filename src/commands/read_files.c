@@ -1,6 +1,7 @@
 #include "commands/read_files.h"
 
 #include "cli/terminal.h"
+#include "job/missing_ranks.h"
 #include "job/summarize.h"
 #include "read/file_list.h"
 #include "read/input.h"
@@ -35,16 +36,42 @@ static struct error *pass_on_warnings(struct command_context *context,
     return NULL;
 }
 
-static void note_skipped(const struct options *options, const struct read_outcome *outcome)
+static struct error *note_skipped(const struct job_files *files, const struct read_outcome *outcome,
+                                  struct warnings *ret)
 {
-    size_t count = outcome->skipped_count;
-    struct error *note =
-        error_create(ERROR_NOTE, "skipped %zu file%s that %s", count, plural(count),
-                     count == 1 ? "is no snapshot" : "are no snapshots");
-    print_warning(
-        options, NULL,
-        error_advise(note, "to see why, name one, such as %.300s", outcome->first_skipped));
-    error_destroy(note);
+    size_t count = outcome->skipped_count, links = files->unfollowed_links.count;
+    if (count)
+        TRY(ADD_NOTE(ret, "skipped %zu file%s that %s; to see why, name one, such as %.300s", count,
+                     plural(count), count == 1 ? "is no snapshot" : "are no snapshots",
+                     outcome->first_skipped));
+    if (!links)
+        return NULL;
+    return ADD_NOTE(
+        ret,
+        "did not follow %zu link%s to another directory; to search one, name it, such as %.300s",
+        links, plural(links), files->unfollowed_links.items[0]);
+}
+
+/** For notes that are about the job, even if it has only one file. */
+static struct error *add_job_notes(struct command_context *context, const struct warnings *notes)
+{
+    if (notes->list.count)
+        TRY(name_file_in_warnings(context));
+    for (size_t i = 0; i < notes->list.count; i++) {
+        char message[ERROR_MESSAGE_SIZE];
+        error_describe(notes->list.items[i], message);
+        TRY(ADD_NOTE(&context->warnings, "%s", message));
+    }
+    return NULL;
+}
+
+static struct error *note_missing_ranks(struct command_context *context,
+                                        const struct read_outcome *outcome,
+                                        const struct baseline *baseline, struct warnings *ret)
+{
+    if (!context->options->is_one_series)
+        TRY(find_missing_ranks(outcome, baseline, ret));
+    return add_job_notes(context, ret);
 }
 
 /** If the command cannot go on, the last failure is its error. */
@@ -64,8 +91,8 @@ static struct error *print_unread(struct command_context *context, enum files_ne
     return last.failure;
 }
 
-struct error *read_files(struct command_context *context, struct parallel_read read,
-                         enum files_needed needed, struct read_outcome *ret)
+static struct error *read_and_tell(struct command_context *context, struct parallel_read read,
+                                   enum files_needed needed, struct read_outcome *ret)
 {
     /* Of many files, the count is shown instead of the bytes. */
     if (read.files->list.count > 1 && read.read.progress) {
@@ -76,10 +103,24 @@ struct error *read_files(struct command_context *context, struct parallel_read r
     progress_end();
     TRY(err);
 
-    if (ret->skipped_count)
-        note_skipped(context->options, ret);
+    CLEANUP(warnings_deinit) struct warnings skipped = {0};
+    TRY(note_skipped(read.files, ret, &skipped));
+    if (!ret->read_count) {
+        print_warnings(context->options, NULL, &skipped);
+        return print_unread(context, needed, ret);
+    }
+
     TRY(print_unread(context, needed, ret));
-    return ret->read_count ? pass_on_warnings(context, read.files, ret) : NULL;
+    TRY(pass_on_warnings(context, read.files, ret));
+    return add_job_notes(context, &skipped);
+}
+
+struct error *read_files(struct command_context *context, struct parallel_read read,
+                         enum files_needed needed, struct read_outcome *ret)
+{
+    CLEANUP(warnings_deinit) struct warnings missing_ranks = {0};
+    TRY(read_and_tell(context, read, needed, ret));
+    return note_missing_ranks(context, ret, NULL, &missing_ranks);
 }
 
 struct job_reader {
@@ -157,11 +198,11 @@ static struct error *read_summaries(struct command_context *context, struct para
     read.context = &reader;
     read.work = summarize;
     read.gather = add_summary;
-    return read_files(context, read, needed, &reader.job->outcome);
+    return read_and_tell(context, read, needed, &reader.job->outcome);
 }
 
-struct error *read_job(struct command_context *context, struct summary_options options,
-                       bool keeps_worst, struct job_summary *ret)
+static struct error *read_own_files(struct command_context *context, struct summary_options options,
+                                    bool keeps_worst, struct job_summary *ret)
 {
     enum format format = context->options->format;
     TRY(list_files(context->options->files.items, context->options->files.count, &context->files));
@@ -171,10 +212,19 @@ struct error *read_job(struct command_context *context, struct summary_options o
                           (struct job_reader){ret, options, keeps_worst, UNNUMBERED, NULL});
 }
 
-struct error *read_baseline(struct command_context *context, const char *path, size_t site_count,
-                            const struct job_file *like, struct baseline *baseline,
-                            struct job_summary *ret)
+struct error *read_job(struct command_context *context, struct summary_options options,
+                       bool keeps_worst, struct job_summary *ret)
 {
+    TRY(read_own_files(context, options, keeps_worst, ret));
+    return note_missing_ranks(context, &ret->outcome, NULL, &ret->missing_ranks);
+}
+
+/** If `like` is not NULL, the worst file of its rank is kept, or else the worst of all. */
+static struct error *read_baseline(struct command_context *context, size_t site_count,
+                                   const struct job_file *like, struct baseline_run *ret)
+{
+    const char *path = ret->path;
+
     /* From here on, the messages are about more than one file. */
     TRY(name_file_in_warnings(context));
     TRY(check_is_not_output(context->options->output, path));
@@ -187,19 +237,41 @@ struct error *read_baseline(struct command_context *context, const char *path, s
     read.query = &query;
     read.takes_saved_stats = true;
 
-    struct job_reader reader = {ret,
+    struct job_reader reader = {&ret->job,
                                 {SUMMARY_PEAKS, .site_count = site_count},
                                 like != NULL,
                                 like ? like->rank : UNNUMBERED,
-                                baseline};
+                                &ret->peaks};
     struct error *err = read_summaries(context, read, NEEDS_ALL_FILES, reader);
     bool is_fault_of_a_file = err && context->file;
     if (!is_fault_of_a_file)
         return err;
 
     /* The first run of a CI job has no baseline yet, and the rest of its answer still counts. */
-    baseline->is_unreadable = true;
-    context->status = print_failure(context->file, err);
+    ret->peaks.is_unreadable = true;
+    ret->failure = err;
+    ret->failed_file = context->file;
+    print_error(context->file, err);
+    context->status = STATUS_FAILED;
     context->file = NULL;
     return NULL;
+}
+
+struct error *read_job_and_baseline(struct command_context *context, struct summary_options options,
+                                    bool keeps_worst, struct baseline_run *baseline,
+                                    struct job_summary *ret)
+{
+    TRY(read_own_files(context, options, keeps_worst, ret));
+    if (baseline->path)
+        TRY(read_baseline(context, options.site_count, keeps_worst ? &ret->kept_file->file : NULL,
+                          baseline));
+    return note_missing_ranks(context, &ret->outcome, baseline->failure ? NULL : &baseline->peaks,
+                              &ret->missing_ranks);
+}
+
+void baseline_run_deinit(struct baseline_run *baseline)
+{
+    baseline_deinit(&baseline->peaks);
+    job_summary_deinit(&baseline->job);
+    error_destroy(baseline->failure);
 }

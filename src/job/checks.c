@@ -2,8 +2,6 @@
 
 #include "analysis/diff/changes.h"
 
-#include <inttypes.h>
-
 struct checker {
     const struct file_summaries *summaries;
     const struct all_series *series;
@@ -25,6 +23,19 @@ unsigned summary_parts_for(const struct budget *budget)
                        limits[LIMIT_GROWTH].is_set || limits[LIMIT_OOM].is_set;
     return SUMMARY_BLAME | (needs_peaks ? SUMMARY_PEAKS : 0U) |
            (limits[LIMIT_LEAKS].is_set ? SUMMARY_LEAKS : 0U);
+}
+
+bool check_may_be_breached(const struct check *check)
+{
+    bool is_of_peak = check->kind == LIMIT_PEAK || check->kind == LIMIT_GROWTH;
+    return is_of_peak && check->outcome == OUTCOME_PASSED &&
+           check->file_device.device->peak_allocated_at_most > check->limit;
+}
+
+bool check_may_miss_oom(const struct check *check)
+{
+    return check->kind == LIMIT_OOM && check->outcome == OUTCOME_PASSED &&
+           check->file_device.device->history != HISTORY_COMPLETE;
 }
 
 static void blame_site(struct check *check, const struct site *site, uint64_t bytes)
@@ -153,6 +164,8 @@ static struct error *check_device(const struct checker *checker, struct check *c
     switch (check->kind) {
     case LIMIT_PEAK:
         measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
+        if (check_may_be_breached(check))
+            set_unanswered(check, OBSTACLE_INEXACT_PEAK);
         break;
     case LIMIT_PEAK_RESERVED:
         measure(check, device->peak.of[RESERVED], &device->reserved_sites);
@@ -241,43 +254,6 @@ static struct error *check_series(const struct checker *checker, const struct se
         blame_site(&check, series->growing.items[i].site,
                    site_growth_bytes(&series->growing.items[i]));
     return add_check(checker, &check);
-}
-
-static size_t count_files_of_rank(const struct file_summaries *summaries, uint64_t rank)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < summaries->list.count; i++)
-        count += summaries->list.items[i].file.rank == rank;
-    return count;
-}
-
-static bool has_several_ranks(const struct file_summaries *summaries)
-{
-    size_t count = summaries->list.count;
-    return count && count_files_of_rank(summaries, summaries->list.items[0].file.rank) < count;
-}
-
-struct error *note_missing_ranks(const struct file_summaries *summaries,
-                                 const struct baseline *baseline, struct warnings *warnings)
-{
-    if (baseline->is_unreadable || !has_several_ranks(summaries))
-        return NULL;
-
-    uint64_t lowest = UNNUMBERED, highest = 0;
-    for (size_t i = 0; i < baseline->peaks.count; i++) {
-        uint64_t rank = baseline->peaks.items[i].rank;
-        if (rank != UNNUMBERED && !count_files_of_rank(summaries, rank)) {
-            lowest = MIN(lowest, rank);
-            highest = MAX(highest, rank);
-        }
-    }
-    if (lowest == UNNUMBERED)
-        return NULL;
-
-    return ADD_WARNING(warnings,
-                       "this job has no snapshot of the baseline's rank %" PRIu64
-                       "%s; see whether it ended before its dump",
-                       lowest, highest > lowest ? ", among others" : "");
 }
 
 struct error *run_checks(const struct file_summaries *summaries, const struct all_series *series,

@@ -1,7 +1,6 @@
 /* Holds each device of each file of a job to a budget. */
 #pragma once
 
-#include "base/warnings.h"
 #include "job/series.h"
 #include "model/baseline.h"
 #include "model/budget.h"
@@ -24,6 +23,7 @@ enum obstacle {
     OBSTACLE_NO_HISTORY,
     OBSTACLE_NO_LAYOUT,
     OBSTACLE_TOO_SHORT,
+    OBSTACLE_INEXACT_PEAK, /* The limit lies between the bounds of the peak. */
     OBSTACLE_NO_BASELINE,
     OBSTACLE_NOT_IN_BASELINE,
     OBSTACLE_BASELINE_HAS_NO_HISTORY,
@@ -68,10 +68,13 @@ void checks_deinit(struct checks *checks);
 /** What the summaries need for a budget. */
 unsigned summary_parts_for(const struct budget *budget);
 
-/** Warns of the baseline's ranks that a job of several ranks lacks: one may have died first. */
-MUST_CHECK struct error *note_missing_ranks(const struct file_summaries *summaries,
-                                            const struct baseline *baseline,
-                                            struct warnings *warnings);
+/**
+ * Whether it passed, though the upper bound of its peak is over the limit. Only growth does: the
+ * baseline's peak is a lower bound too, and a run must pass against itself.
+ */
+bool check_may_be_breached(const struct check *check);
+/** Whether it found no OOM, but in a log that does not go back to the start of the job. */
+bool check_may_miss_oom(const struct check *check);
 
 MUST_CHECK struct error *run_checks(const struct file_summaries *summaries,
                                     const struct all_series *series, const struct budget *budget,

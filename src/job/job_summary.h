@@ -7,6 +7,7 @@
 struct job_summary {
     struct file_summaries summaries;
     struct read_outcome outcome;
+    struct warnings missing_ranks; /* A note on each gap. */
     const struct job_files *files;
     size_t directory_length; /* Of what all the paths begin with. */
 
@@ -19,6 +20,7 @@ static inline void job_summary_deinit(struct job_summary *job)
 {
     file_summaries_deinit(&job->summaries);
     read_outcome_deinit(&job->outcome);
+    warnings_deinit(&job->missing_ranks);
     loaded_file_destroy(job->kept_file);
 }
 

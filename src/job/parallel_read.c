@@ -1,9 +1,10 @@
 #include "job/parallel_read.h"
 
 #include "base/parallel.h"
-#include "read/file_list.h"
+#include "read/failed_dumps.h"
 #include "read/input.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* Each worker holds a snapshot, and a training host has far more cores than that is worth. */
@@ -11,12 +12,27 @@ enum {
     MOST_DEFAULT_WORKERS = 8
 };
 
+struct failed_file {
+    const struct job_file *file;
+    enum file_role role;
+    struct error *failure; /* NULL if it is known to be some other file. */
+};
+
 struct run {
     const struct parallel_read *read;
     struct read_outcome *outcome;
     bool *has_snapshots;   /* By the number of a directory. */
     struct error *failure; /* Not of any one file. */
+    VEC(struct failed_file) failed;
 };
+
+static void run_deinit(struct run *run)
+{
+    for (size_t i = 0; i < run->failed.count; i++)
+        error_destroy(run->failed.items[i].failure);
+    VEC_DEINIT(&run->failed);
+    free(run->has_snapshots);
+}
 
 void read_outcome_deinit(struct read_outcome *outcome)
 {
@@ -26,6 +42,8 @@ void read_outcome_deinit(struct read_outcome *outcome)
         error_destroy(outcome->warnings.items[i].warning);
     VEC_DEINIT(&outcome->unread);
     VEC_DEINIT(&outcome->warnings);
+    VEC_DEINIT(&outcome->dumps);
+    VEC_DEINIT(&outcome->rank_logs);
 }
 
 static void drop_snapshot(struct loaded_file *file)
@@ -63,7 +81,8 @@ static struct error *load(const struct parallel_read *read, struct loaded_file *
     options.saved_stats = read->takes_saved_stats ? &file->saved_stats : NULL;
     TRY(input_read_snapshot(file->file.path, &options, &file->snapshot, &file->warnings));
     if (is_empty_json(file))
-        return error_create(ERROR_FOREIGN, "there is no memory in it");
+        return error_advise(error_create(ERROR_FOREIGN, "it has no segments and no events"),
+                            "dump it while the job holds its memory");
 
     TRY(analysis_init(&file->analysis, &file->snapshot, read->query, &file->warnings));
     return read->work ? read->work(read->context, file) : NULL;
@@ -101,6 +120,19 @@ static struct error *add_warning(struct read_outcome *outcome, size_t file, stru
     return NULL;
 }
 
+/** Takes `*failure` over if it may have to be reported. */
+static struct error *add_failed_file(struct run *run, const struct job_file *file,
+                                     struct error **failure)
+{
+    enum file_role role = role_of_unread_file(file, *failure);
+    TRY(VEC_PUSH(&run->failed, (struct failed_file){file, role, NULL}));
+    if (role != ROLE_OTHER_FILE) {
+        VEC_LAST(&run->failed).failure = *failure;
+        *failure = NULL;
+    }
+    return NULL;
+}
+
 static struct error *accept_file(struct run *run, size_t index, struct loaded_file **loaded)
 {
     /* Running out of memory is no fault of the file, so an answer without it would mislead. */
@@ -110,17 +142,11 @@ static struct error *accept_file(struct run *run, size_t index, struct loaded_fi
 
     struct read_outcome *outcome = run->outcome;
     const struct job_file *file = &run->read->files->list.items[index];
-    if (failure && is_other_file(file, failure)) {
-        outcome->first_skipped = outcome->skipped_count++ ? outcome->first_skipped : file->path;
-        return NULL;
-    }
-    run->has_snapshots[file->found_in] = true;
-    if (failure) {
-        TRY(VEC_PUSH(&outcome->unread, (struct unread_file){file->path, failure}));
-        (*loaded)->failure = NULL;
-        return NULL;
-    }
+    if (failure)
+        return add_failed_file(run, file, &(*loaded)->failure);
 
+    run->has_snapshots[file->found_in] = true;
+    TRY(VEC_PUSH(&outcome->dumps, *file));
     TRY(check_is_not_output(run->read->output, file->path));
     outcome->read_count++;
     outcome->last_read = file->path;
@@ -141,6 +167,53 @@ static void collect(void *context, size_t index, void *result)
         run->read->progress(index + 1, run->read->files->list.count);
 }
 
+static struct error *decide_role(const struct dump_names *names, struct failed_file *failed)
+{
+    bool is_dump;
+    TRY(is_failed_dump(names, failed->file, &is_dump));
+    failed->role = is_dump ? ROLE_FAILED_DUMP : ROLE_OTHER_FILE;
+
+    /* The reader will wonder why this file is not skipped like the others. */
+    char *cause = failed->failure->cause;
+    if (is_dump)
+        snprintf(cause + strlen(cause), ERROR_PART_SIZE - strlen(cause),
+                 ", but it is named like a snapshot of this job");
+    return NULL;
+}
+
+/** Call it while the outcome's dumps are only those that were read. */
+static struct error *decide_roles(struct run *run)
+{
+    CLEANUP(dump_names_deinit) struct dump_names names = {0};
+    for (size_t i = 0; run->failed.count && i < run->outcome->dumps.count; i++)
+        TRY(dump_names_add_snapshot(&names, &run->outcome->dumps.items[i]));
+
+    for (size_t i = 0; i < run->failed.count; i++) {
+        if (run->failed.items[i].role == ROLE_UNDECIDED)
+            TRY(dump_names_add_undecided(&names, run->failed.items[i].file));
+    }
+    for (size_t i = 0; i < run->failed.count; i++) {
+        if (run->failed.items[i].role == ROLE_UNDECIDED)
+            TRY(decide_role(&names, &run->failed.items[i]));
+    }
+    return NULL;
+}
+
+static struct error *list_failed_file(struct run *run, struct failed_file *failed)
+{
+    struct read_outcome *outcome = run->outcome;
+    const struct job_file *file = failed->file;
+    if (failed->role == ROLE_OTHER_FILE) {
+        outcome->first_skipped = outcome->skipped_count++ ? outcome->first_skipped : file->path;
+        return is_named_like_rank_log(file) ? VEC_PUSH(&outcome->rank_logs, *file) : NULL;
+    }
+
+    run->has_snapshots[file->found_in] = true;
+    TRY(VEC_PUSH(&outcome->unread, (struct unread_file){file->path, file->rank, failed->failure}));
+    failed->failure = NULL;
+    return VEC_PUSH(&outcome->dumps, *file);
+}
+
 /** A node whose directory is empty must not drop out of a job unnoticed. */
 static struct error *list_empty_directories(const struct run *run)
 {
@@ -150,7 +223,7 @@ static struct error *list_empty_directories(const struct run *run)
     for (size_t i = 0; i < files->directories.count; i++) {
         if (!run->has_snapshots[i + 1])
             outcome->unread.items[outcome->unread.count++] = (struct unread_file){
-                files->directories.items[i],
+                files->directories.items[i], UNNUMBERED,
                 error_advise(error_create(ERROR_USAGE, "there is no snapshot in this directory"),
                              "write one with " DUMP_CALL)};
     }
@@ -159,13 +232,17 @@ static struct error *list_empty_directories(const struct run *run)
 
 struct error *read_in_parallel(const struct parallel_read *read, struct read_outcome *ret)
 {
-    AUTO_FREE bool *has_snapshots = NULL;
-    TRY(ALLOCATE(&has_snapshots, read->files->directories.count + 1));
+    CLEANUP(run_deinit) struct run run = {.read = read, .outcome = ret};
+    TRY(ALLOCATE(&run.has_snapshots, read->files->directories.count + 1));
 
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     size_t workers =
         read->workers ? read->workers : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
-    struct run run = {read, ret, has_snapshots, NULL};
     run_tasks(&(struct tasks){read->files->list.count, workers, &run, work, collect});
-    return run.failure ? run.failure : list_empty_directories(&run);
+    TRY(run.failure);
+
+    TRY(decide_roles(&run));
+    for (size_t i = 0; i < run.failed.count; i++)
+        TRY(list_failed_file(&run, &run.failed.items[i]));
+    return list_empty_directories(&run);
 }

@@ -46,6 +46,7 @@ struct parallel_read {
 
 struct unread_file {
     const char *path;
+    uint64_t rank;
     struct error *failure;
 };
 
@@ -63,6 +64,8 @@ struct read_outcome {
     const char *last_read;
     size_t skipped_count; /* Of files in a directory that are no snapshots. */
     const char *first_skipped;
+    VEC(struct job_file) dumps;     /* Those that were read, and those that failed. */
+    VEC(struct job_file) rank_logs; /* Among the skipped. */
 };
 
 void read_outcome_deinit(struct read_outcome *outcome);

@@ -16,7 +16,8 @@ struct job_file {
 
 struct job_files {
     VEC(struct job_file) list;
-    VEC(const char *) directories; /* Those that were named. */
+    VEC(const char *) directories;      /* Those that were named. */
+    VEC(const char *) unfollowed_links; /* To directories outside the one that was searched. */
     struct arena paths;
 };
 
@@ -24,6 +25,7 @@ static inline void job_files_deinit(struct job_files *files)
 {
     VEC_DEINIT(&files->list);
     VEC_DEINIT(&files->directories);
+    VEC_DEINIT(&files->unfollowed_links);
     arena_deinit(&files->paths);
 }
 

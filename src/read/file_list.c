@@ -1,7 +1,10 @@
 #include "read/file_list.h"
 
+#include "read/failed_dumps.h"
+
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -13,6 +16,18 @@ static struct error *add_file(struct job_files *files, const char *path, bool wa
 }
 
 static struct error *add_directory(struct job_files *files, const char *path);
+
+/** A link such as "latest" leads to a directory that is searched anyway, and needs no mention. */
+static struct error *add_link_to_directory(struct job_files *files, const char *path)
+{
+    char target[PATH_MAX], root[PATH_MAX];
+    if (realpath(path, target) && realpath(VEC_LAST(&files->directories), root)) {
+        size_t length = strlen(root);
+        if (!strncmp(target, root, length) && (!target[length] || target[length] == '/'))
+            return NULL;
+    }
+    return VEC_PUSH(&files->unfollowed_links, path);
+}
 
 static struct error *add_entry(struct job_files *files, const char *directory, const char *name)
 {
@@ -28,9 +43,13 @@ static struct error *add_entry(struct job_files *files, const char *directory, c
         return add_directory(files, path);
 
     /* A dump that cannot be reached is listed, so that reading it names the cause. */
-    bool is_wanted =
-        stat(path, &status) == 0 ? S_ISREG(status.st_mode) : is_named_like_pickle(path);
-    return is_wanted ? add_file(files, path, true) : NULL;
+    if (stat(path, &status) != 0) {
+        struct job_file file = job_file_named(path);
+        return is_named_like_dump(&file) ? add_file(files, path, true) : NULL;
+    }
+    if (S_ISDIR(status.st_mode))
+        return add_link_to_directory(files, path);
+    return S_ISREG(status.st_mode) ? add_file(files, path, true) : NULL;
 }
 
 static int is_visible(const struct dirent *entry)

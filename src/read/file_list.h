@@ -5,16 +5,10 @@
 
 /**
  * Directories are searched recursively, without hidden entries and without following links to
- * other directories. Paths that differ only in their numbers are put in order of step, rank and
- * number; the others stay as they were given.
+ * other directories; `ret` tells of the links that lead out of the search. Paths that differ only
+ * in their numbers are put in order of step, rank and number; the others stay as they were given.
  */
 MUST_CHECK struct error *list_files(const char *const *paths, size_t count, struct job_files *ret);
 
 /** Reads the rank and the step from the names that training frameworks give their dumps. */
 struct job_file job_file_named(const char *path);
-
-/** Whether the name ends in .pickle or .pkl, perhaps compressed. */
-bool is_named_like_pickle(const char *path);
-
-/** Whether a file that failed with `failure` is some other file of a directory, to be skipped. */
-bool is_other_file(const struct job_file *file, const struct error *failure);

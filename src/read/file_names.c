@@ -70,28 +70,3 @@ struct job_file job_file_named(const char *path)
     return (struct job_file){
         .path = path, .rank = rank_in(slice_of(path)), .step = number_after(slice_of(path), STEP)};
 }
-
-bool is_named_like_pickle(const char *path)
-{
-    static const char *const ENDINGS[] = {".pickle",     ".pkl",     ".pickle.gz", ".pkl.gz",
-                                          ".pickle.zst", ".pkl.zst", NULL};
-    return slice_any(slice_ends_with, slice_of(path), ENDINGS);
-}
-
-bool is_other_file(const struct job_file *file, const struct error *failure)
-{
-    static const char *const DUMP_WORDS[] = {"snapshot", "memory", NULL};
-    static const char *const ENCODINGS[] = {".json", ".msgpack", NULL};
-    if (!file->found_in || (failure->kind != ERROR_FOREIGN && failure->kind != ERROR_EMPTY))
-        return false;
-
-    /* A rank whose dump failed must be reported, not skipped. */
-    struct slice name = slice_after_last(slice_of(file->path), "/");
-    bool is_named_like_dump =
-        file->rank != UNNUMBERED && slice_any(slice_contains, name, DUMP_WORDS);
-    if (failure->kind == ERROR_EMPTY && is_named_like_dump &&
-        slice_any(slice_contains, name, ENCODINGS))
-        return false;
-    return !is_named_like_pickle(file->path) ||
-           (failure->kind == ERROR_FOREIGN && !is_named_like_dump);
-}

@@ -209,12 +209,10 @@ void adopt_orphans(void)
 #endif
 }
 
-bool process_expects_signal(pid_t pid, int number)
+bool process_handles_signal(pid_t pid, int number)
 {
     struct proc_file file;
     if (!read_proc_file(pid, "status", &file))
         return false;
-    return (number_after(&file, "\nSigCgt:", 16) | number_after(&file, "\nSigBlk:", 16)) >>
-               (number - 1) &
-           1;
+    return (number_after(&file, "\nSigCgt:", 16) >> (number - 1)) & 1;
 }

@@ -50,5 +50,8 @@ MUST_CHECK struct error *process_tree_update(struct process_tree *tree, const st
 /** Makes this program the parent of any descendant that loses its own. It must reap them. */
 void adopt_orphans(void);
 
-/** Whether the process has a handler for the signal, or blocks it so as to wait for it. */
-bool process_expects_signal(pid_t pid, int number);
+/**
+ * Whether the process has a handler for the signal. To block it is not enough: a process blocks all
+ * signals while it starts a child, and dies of a pending one when it unblocks them.
+ */
+bool process_handles_signal(pid_t pid, int number);

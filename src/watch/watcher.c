@@ -138,7 +138,7 @@ static struct error *add_to_timeline(struct watcher *watcher)
 
 static enum signal_outcome send_signal(pid_t pid, int number)
 {
-    if (!signal_means_to_stop(number) && !process_expects_signal(pid, number))
+    if (!signal_means_to_stop(number) && !process_handles_signal(pid, number))
         return SIGNAL_UNEXPECTED;
     return kill(pid, number) == 0 ? SIGNAL_SENT : SIGNAL_FAILED;
 }

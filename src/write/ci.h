@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/output.h"
-#include "base/vec.h"
+#include "base/warnings.h"
 
 enum test_result {
     TEST_PASSED,
     TEST_FAILED,
-    TEST_ERROR, /* It could not be decided. */
+    TEST_ERROR,   /* It could not be decided. */
+    TEST_SKIPPED, /* Its input is missing, which is no failure. */
 };
 
 /** The texts are borrowed, and may hold any bytes. */
@@ -19,14 +20,19 @@ struct test_case {
     const char *details; /* Lines, or empty. */
     const char *path;    /* The source file that is to blame, or empty. */
     uint64_t line;
+    bool has_caveat; /* It passed, but its message has a doubt that must be seen. */
 };
 
 struct test_cases {
     VEC(struct test_case) list;
 };
 
-/** A name that is already taken gets a number. */
-MUST_CHECK struct error *write_junit(struct output *out, const struct test_cases *cases);
-/** An error for each case that did not pass, and a notice with `summary`. */
+/** A name that is already taken gets a number. `notes` become the suite's standard error. */
+MUST_CHECK struct error *write_junit(struct output *out, const struct test_cases *cases,
+                                     const struct warnings *notes);
+/**
+ * An error for each case that failed or is undecided, a warning for each that is skipped or has a
+ * caveat, and a notice with `summary`.
+ */
 MUST_CHECK struct error *write_github(struct output *out, const struct test_cases *cases,
                                       const char *summary);

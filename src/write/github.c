@@ -18,9 +18,10 @@ static void add_escaped(struct buffer *out, const char *text, const char *specia
     }
 }
 
-static void add_error(struct buffer *out, const struct test_case *test)
+static void add_annotation(struct buffer *out, const struct test_case *test)
 {
-    buffer_add_text(out, "::error ");
+    bool is_error = test->result == TEST_FAILED || test->result == TEST_ERROR;
+    buffer_add_text(out, is_error ? "::error " : "::warning ");
     if (test->path[0] && test->line) {
         buffer_add_text(out, "file=");
         add_escaped(out, test->path, IN_PROPERTY);
@@ -40,8 +41,8 @@ struct error *write_github(struct output *out, const struct test_cases *cases, c
 {
     CLEANUP(buffer_deinit) struct buffer commands = {0};
     for (size_t i = 0; i < cases->list.count; i++) {
-        if (cases->list.items[i].result != TEST_PASSED)
-            add_error(&commands, &cases->list.items[i]);
+        if (cases->list.items[i].result != TEST_PASSED || cases->list.items[i].has_caveat)
+            add_annotation(&commands, &cases->list.items[i]);
     }
     buffer_add_text(&commands, "::notice title=memviz::");
     add_escaped(&commands, summary, IN_MESSAGE);

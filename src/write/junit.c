@@ -23,9 +23,12 @@ static struct error *choose_name(struct intern_table *names, const char *wanted,
 /** GitLab shows only the element's text, so the message is there too. */
 static void write_problem(struct output *out, const struct test_case *test)
 {
-    const char *element = test->result == TEST_FAILED ? "failure" : "error";
+    static const char *const ELEMENTS[] = {
+        [TEST_FAILED] = "failure", [TEST_ERROR] = "error", [TEST_SKIPPED] = "skipped"};
+    const char *element = ELEMENTS[test->result];
     output_format(out, "      <%s", element);
-    xml_attribute(out, "type", test->kind);
+    if (test->result != TEST_SKIPPED)
+        xml_attribute(out, "type", test->kind);
     xml_attribute(out, "message", test->message);
     output_text(out, ">");
     xml_text(out, test->message);
@@ -55,25 +58,51 @@ static struct error *write_case(struct output *out, struct intern_table *names,
     return NULL;
 }
 
-static void open_suite(struct output *out, const char *start, const struct test_cases *cases)
+static size_t count_cases(const struct test_cases *cases, enum test_result result)
 {
-    size_t counts[TEST_ERROR + 1] = {0};
+    size_t count = 0;
     for (size_t i = 0; i < cases->list.count; i++)
-        counts[cases->list.items[i].result]++;
-    output_format(out,
-                  "%s name=\"memviz\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"0\">\n",
-                  start, cases->list.count, counts[TEST_FAILED], counts[TEST_ERROR]);
+        count += cases->list.items[i].result == result;
+    return count;
 }
 
-struct error *write_junit(struct output *out, const struct test_cases *cases)
+static void open_suite(struct output *out, const char *start, const struct test_cases *cases,
+                       size_t skipped_count)
+{
+    output_format(out, "%s name=\"memviz\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", start,
+                  cases->list.count, count_cases(cases, TEST_FAILED),
+                  count_cases(cases, TEST_ERROR));
+    if (skipped_count)
+        output_format(out, " skipped=\"%zu\"", skipped_count);
+    output_text(out, " time=\"0\">\n");
+}
+
+static void write_notes(struct output *out, const struct warnings *notes)
+{
+    if (!notes->list.count)
+        return;
+
+    output_text(out, "    <system-err>");
+    for (size_t i = 0; i < notes->list.count; i++) {
+        char message[ERROR_MESSAGE_SIZE];
+        error_describe(notes->list.items[i], message);
+        output_text(out, i ? "\n" : "");
+        xml_text(out, message);
+    }
+    output_text(out, "</system-err>\n");
+}
+
+struct error *write_junit(struct output *out, const struct test_cases *cases,
+                          const struct warnings *notes)
 {
     output_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    open_suite(out, "<testsuites", cases);
-    open_suite(out, "  <testsuite", cases);
+    open_suite(out, "<testsuites", cases, 0);
+    open_suite(out, "  <testsuite", cases, count_cases(cases, TEST_SKIPPED));
 
     CLEANUP(intern_deinit) struct intern_table names = {0};
     for (size_t i = 0; i < cases->list.count; i++)
         TRY(write_case(out, &names, &cases->list.items[i]));
+    write_notes(out, notes);
     output_text(out, "  </testsuite>\n</testsuites>\n");
     return NULL;
 }

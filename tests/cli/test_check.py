@@ -326,7 +326,7 @@ class Baselines(CheckTest):
             for rank in ranks:
                 self.save(f"{job}/snapshot_{rank}.pickle", dump({WEIGHTS: 2}))
         self.assert_warned(check("gap"), "no snapshot of the baseline's rank 2;")
-        self.assert_warned(check("half"), "rank 1, among others")
+        self.assert_warned(check("half"), "rank 1 and rank 3;")
         for job in ("more", "gap/snapshot_3.pickle"):
             self.assertEqual(check(job).err, "")
 
@@ -362,4 +362,4 @@ class Baselines(CheckTest):
 
                 page = self.memviz("report", "run", "--baseline", name, "--format", "markdown")
                 self.assertEqual((page.status, page.out.count("## Findings")), (2, 1))
-                self.assertNotIn("baseline", page.out)
+                self.assertNotIn("Against the baseline", page.out)

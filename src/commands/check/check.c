@@ -86,7 +86,7 @@ static struct error *write_results(struct command_context *context, const struct
     print_warnings_early(context);
     print_problems(context->options, results);
     if (context->options->format == FORMAT_JUNIT)
-        return write_junit(context->out, &results->cases);
+        return write_junit(context->out, &results->cases, &context->warnings);
     if (context->options->format == FORMAT_GITHUB)
         return write_github(context->out, &results->cases, results->summary);
 
@@ -103,22 +103,19 @@ static void budget_deinit(struct budget *budget)
 struct error *run_check(struct command_context *context)
 {
     CLEANUP(budget_deinit) struct budget budget = {0};
-    const char *baseline_path = NULL;
-    TRY(settle_budget(context, &budget, &baseline_path));
+    CLEANUP(baseline_run_deinit) struct baseline_run baseline = {0};
+    TRY(settle_budget(context, &budget, &baseline.path));
 
     struct summary_options parts = {
         summary_parts_for(&budget),
         .site_count = budget.limits[LIMIT_GROWTH].is_set ? SITES_FOR_GROWTH : MAX_BLAMED_SITES,
         .oom_count = 1, .leak_count = SIZE_MAX};
-    CLEANUP(job_summary_deinit) struct job_summary job = {0}, earlier = {0};
-    CLEANUP(baseline_deinit) struct baseline baseline = {0};
-    TRY(read_job(context, parts, false, &job));
-    if (baseline_path)
-        TRY(read_baseline(context, baseline_path, parts.site_count, NULL, &baseline, &earlier));
-    TRY(note_missing_ranks(&job.summaries, &baseline, &context->warnings));
+    CLEANUP(job_summary_deinit) struct job_summary job = {0};
+    TRY(read_job_and_baseline(context, parts, false, &baseline, &job));
 
     CLEANUP(check_results_deinit) struct check_results results = {0};
-    TRY(check_results_init(&results, &job, context->options->is_one_series, &budget, &baseline));
+    TRY(check_results_init(&results, &job, context->options->is_one_series, &budget,
+                           &baseline.peaks));
     context->status = !results.is_complete                      ? STATUS_FAILED
                       : results.checks.counts[OUTCOME_BREACHED] ? STATUS_BREACHED
                                                                 : STATUS_DONE;

@@ -54,6 +54,7 @@ static struct error *add_check(struct check_results *results, struct buffer *tex
     add_blamed_sites(text, check);
     TRY(keep(results, text, &test.details));
 
+    test.has_caveat = check_may_be_breached(check);
     struct sentence message = describe_check(check);
     prose_make_plain(message.text);
     buffer_add_text(text, message.text);
@@ -75,25 +76,59 @@ static struct error *add_unread(struct check_results *results, struct buffer *te
     return VEC_PUSH(&results->cases.list, test);
 }
 
-static void summarise(struct check_results *results, size_t unread_count)
+static struct error *add_missing_ranks(struct check_results *results, const struct error *note)
+{
+    return VEC_PUSH(&results->cases.list,
+                    (struct test_case){TEST_SKIPPED, "ranks", "missing ranks", note->cause,
+                                       .details = "", .path = ""});
+}
+
+static size_t count_checks(const struct checks *checks, bool (*test)(const struct check *))
+{
+    size_t count = 0;
+    for (size_t i = 0; i < checks->list.count; i++)
+        count += test(&checks->list.items[i]);
+    return count;
+}
+
+/** What the checks that passed do not cover. */
+static void add_caveats(struct buffer *out, const struct checks *checks,
+                        const struct warnings *missing_ranks)
+{
+    for (size_t i = 0; i < missing_ranks->list.count; i++) {
+        struct slice cause = slice_of(missing_ranks->list.items[i]->cause);
+        buffer_add_text(out, "; ");
+        buffer_add(out, slice_split(&cause, ';'));
+    }
+
+    size_t late = count_checks(checks, check_may_miss_oom);
+    size_t inexact = count_checks(checks, check_may_be_breached);
+    if (late)
+        buffer_format(out, "; %zu log%s late, so an earlier OOM is not ruled out", late,
+                      late == 1 ? " starts" : "s start");
+    if (inexact)
+        buffer_format(out, "; %zu peak%s not exact, and may have grown more than is allowed",
+                      inexact, inexact == 1 ? " is" : "s are");
+}
+
+static void add_summary(struct buffer *out, const struct check_results *results,
+                        const struct job_summary *job)
 {
     const size_t *counts = results->checks.counts;
-    size_t total = results->checks.list.count;
-    char unanswered[64] = "", unread[64] = "";
-    if (counts[OUTCOME_UNANSWERED])
-        snprintf(unanswered, sizeof(unanswered), ", %zu had no answer", counts[OUTCOME_UNANSWERED]);
-    if (unread_count)
-        snprintf(unread, sizeof(unread), "; %zu file%s could not be read", unread_count,
-                 plural(unread_count));
-
+    size_t total = results->checks.list.count, unread = job->outcome.unread.count;
     bool is_breached = counts[OUTCOME_BREACHED];
-    results->is_complete = !counts[OUTCOME_UNANSWERED] && !unread_count;
-    snprintf(results->summary, sizeof(results->summary), "%s: %zu of %zu check%s %s%.40s%.50s",
-             is_breached            ? "Over budget"
-             : results->is_complete ? "Within budget"
-                                    : "Undecided",
-             counts[is_breached ? OUTCOME_BREACHED : OUTCOME_PASSED], total, plural(total),
-             is_breached ? "failed" : "passed", unanswered, unread);
+    buffer_format(out, "%s: %zu of %zu check%s %s",
+                  is_breached            ? "Over budget"
+                  : results->is_complete ? "Within budget"
+                                         : "Undecided",
+                  counts[is_breached ? OUTCOME_BREACHED : OUTCOME_PASSED], total, plural(total),
+                  is_breached ? "failed" : "passed");
+
+    if (counts[OUTCOME_UNANSWERED])
+        buffer_format(out, ", %zu had no answer", counts[OUTCOME_UNANSWERED]);
+    if (unread)
+        buffer_format(out, "; %zu file%s could not be read", unread, plural(unread));
+    add_caveats(out, &results->checks, &job->missing_ranks);
 }
 
 struct error *check_results_init(struct check_results *results, const struct job_summary *job,
@@ -104,12 +139,17 @@ struct error *check_results_init(struct check_results *results, const struct job
     if (budget->limits[LIMIT_LEAKS].is_set)
         TRY(find_series(&job->summaries, is_one_series, &results->series));
     TRY(run_checks(&job->summaries, &results->series, budget, baseline, &results->checks));
-    summarise(results, job->outcome.unread.count);
+    results->is_complete =
+        !results->checks.counts[OUTCOME_UNANSWERED] && !job->outcome.unread.count;
 
     CLEANUP(buffer_deinit) struct buffer text = {0};
+    add_summary(&text, results, job);
+    TRY(keep(results, &text, &results->summary));
     for (size_t i = 0; i < results->checks.list.count; i++)
         TRY(add_check(results, &text, &results->checks.list.items[i]));
     for (size_t i = 0; i < job->outcome.unread.count; i++)
         TRY(add_unread(results, &text, &job->outcome.unread.items[i]));
+    for (size_t i = 0; i < job->missing_ranks.list.count; i++)
+        TRY(add_missing_ranks(results, job->missing_ranks.list.items[i]));
     return NULL;
 }

@@ -9,8 +9,8 @@
 struct check_results {
     struct all_series series;
     struct checks checks;
-    struct test_cases cases; /* One for each check, and then one for each unreadable file. */
-    char summary[200];
+    struct test_cases cases; /* One for each check, unreadable file and gap in the ranks. */
+    const char *summary;
     bool is_complete; /* Every file was read, and every check has an answer. */
     struct arena arena;
 };

@@ -25,7 +25,9 @@ static struct cell limit_cell(const struct check *check)
 
 static struct cell actual_cell(const struct check *check)
 {
-    return check->outcome == OUTCOME_UNANSWERED ? NO_CELL : figure_cell(check, check->actual);
+    bool is_known =
+        check->outcome != OUTCOME_UNANSWERED || check->obstacle == OBSTACLE_INEXACT_PEAK;
+    return is_known ? figure_cell(check, check->actual) : NO_CELL;
 }
 
 static struct cell device_cell(const struct check *check)
@@ -51,6 +53,16 @@ static void write_blamed_sites(struct report *report, const struct check *check)
     report_end_table(report);
 }
 
+static void write_limits_of_log(struct report *report, const struct check *check)
+{
+    const struct device_summary *device = check->file_device.device;
+    report_field(report, "history", device ? TEXT_CELL(history_name(device->history)) : NO_CELL);
+    if (check->kind == LIMIT_PEAK || check->kind == LIMIT_GROWTH)
+        report_field(report, "actual_at_most",
+                     device && device->event_count ? BYTES_CELL(device->peak_allocated_at_most)
+                                                   : NO_CELL);
+}
+
 static void write_fields(struct report *report, const struct check *check, const char *message)
 {
     report_object(report, NULL);
@@ -66,6 +78,7 @@ static void write_fields(struct report *report, const struct check *check, const
         report_field(report, "growth",
                      CHANGE_CELL(change_between(check->baseline->bytes, check->actual)));
     }
+    write_limits_of_log(report, check);
     report_field(report, "message", TEXT_CELL(message));
     write_blamed_sites(report, check);
     report_close(report);

@@ -50,7 +50,10 @@ static void describe_size(const struct check *check, const char *what, char *out
 static void describe_ooms(const struct check *check, char *out, size_t size)
 {
     const struct explained_oom *last = check->file_device.device->last_oom;
-    if (!check->actual)
+    if (check_may_miss_oom(check))
+        snprintf(out, size,
+                 "The log has no OOM, but it starts late, so an earlier one is not ruled out.");
+    else if (!check->actual)
         snprintf(out, size, "The log has no OOM.");
     else
         snprintf(out, size,
@@ -95,6 +98,18 @@ static void describe_finding(const struct check *check, char *out, size_t size)
         describe_size(check, WHAT[check->kind], out, size);
 }
 
+static void describe_inexact_peak(const struct check *check, char *out, size_t size)
+{
+    const struct device_summary *device = check->file_device.device;
+    snprintf(out, size,
+             "This cannot be checked: the peak is not exact. It is at least %s, and may be up to "
+             "%s over the limit of %s; raise the limit by that much%s.",
+             size_format(check->actual).text,
+             size_format(device->peak_allocated_at_most - check->limit).text,
+             size_format(check->limit).text,
+             device->history == HISTORY_PARTIAL ? ", or record from the start of the job" : "");
+}
+
 struct sentence describe_check(const struct check *check)
 {
     struct sentence out;
@@ -104,6 +119,10 @@ struct sentence describe_check(const struct check *check)
                  producer_name(producer), history_advice(producer, false));
         return out;
     }
+    if (check->outcome == OUTCOME_UNANSWERED && check->obstacle == OBSTACLE_INEXACT_PEAK) {
+        describe_inexact_peak(check, out.text, sizeof(out.text));
+        return out;
+    }
     if (check->outcome == OUTCOME_UNANSWERED) {
         snprintf(out.text, sizeof(out.text), "This cannot be checked: %s.",
                  describe_obstacle(check->obstacle));
@@ -111,10 +130,15 @@ struct sentence describe_check(const struct check *check)
     }
 
     describe_finding(check, out.text, sizeof(out.text));
+    size_t used = strlen(out.text);
+    if (check_may_be_breached(check))
+        snprintf(
+            out.text + used, sizeof(out.text) - used,
+            " But the peak is not exact, and may be up to %s over that.",
+            size_format(check->file_device.device->peak_allocated_at_most - check->limit).text);
     if (!check->blamed_count)
         return out;
 
-    size_t used = strlen(out.text);
     struct short_label site = site_in_prose(check->blamed_sites[0].site.name);
     capitalise(site.text);
     snprintf(out.text + used, sizeof(out.text) - used, " %s %s the most, %s.", site.text,

@@ -105,11 +105,11 @@ static struct error *find_regression(struct page_data *page, const struct baseli
 
 struct error *compare_with_baseline(struct page_data *page)
 {
-    struct loaded_file *earlier = page->inputs.baseline_job->kept_file;
+    struct loaded_file *earlier = page->inputs.baseline->job.kept_file;
     if (page->panel_count) {
         TRY(earlier ? compare_with_snapshot(page, &earlier->analysis)
-                    : compare_with_saved(page, page->inputs.baseline));
-        TRY(find_regression(page, page->inputs.baseline));
+                    : compare_with_saved(page, &page->inputs.baseline->peaks));
+        TRY(find_regression(page, &page->inputs.baseline->peaks));
     }
     if (page->comparison.is_made)
         return NULL;

@@ -2,6 +2,7 @@
 #include "commands/report/findings.h"
 #include "commands/leaks/job_table.h"
 #include "commands/oom/words.h"
+#include "commands/report/job_findings.h"
 #include "write/table/changes.h"
 
 #define NOTABLE_FRAGMENTATION 0.1
@@ -96,9 +97,10 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
             "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
             history_advice(page->worst_file->producer, false));
     if (device->history == HISTORY_PARTIAL)
-        report_finding(report, TONE_WARNING, "Partial history",
-                       "The log begins with %s already allocated, so it can miss an earlier peak.",
-                       size_format(device->start.of[ALLOCATED]).text);
+        report_finding(
+            report, TONE_WARNING, "Partial history",
+            "The log begins with %s already allocated, so it can miss an earlier peak or OOM.",
+            size_format(device->start.of[ALLOCATED]).text);
     if (device->event_count && device->has_layout && stackless > 0.5)
         report_finding(
             report, TONE_WARNING, "Missing stacks",
@@ -199,8 +201,7 @@ static void say_change(struct report *report, const struct page_data *page)
 
 static void say_all_clear(struct report *report, const struct page_data *page)
 {
-    const struct device_summary *device = page->panels[0].device;
-    bool has_no_oom = device->event_count && !device->log.oom_count;
+    bool has_no_oom = coverage_rules_out_oom(&page->coverage);
     bool has_no_leak = page->leaks.is_conclusive && !page->leaks.sites.count;
 
     if (has_no_oom && has_no_leak)
@@ -210,6 +211,7 @@ static void say_all_clear(struct report *report, const struct page_data *page)
         report_finding(report, TONE_GOOD, "No leak", "No site keeps growing.");
     else if (has_no_oom)
         report_finding(report, TONE_GOOD, "No OOM", "No request in the log failed.");
+    say_no_oom_in_part(report, page);
 }
 
 static void write_tiles(struct report *report, const struct device_summary *device)
@@ -234,13 +236,7 @@ static void write_tiles(struct report *report, const struct device_summary *devi
 
 void write_findings(struct report *report, const struct page_data *page)
 {
-    size_t unread = page->inputs.job->outcome.unread.count;
-    if (unread)
-        report_finding(report, TONE_BAD, "Incomplete", "%zu file%s could not be read, such as %s.",
-                       unread, plural(unread),
-                       code_of(job_short_path(page->inputs.job,
-                                              page->inputs.job->outcome.unread.items[0].path))
-                           .text);
+    say_missing_inputs(report, page);
     if (!page->panel_count) {
         report_finding(report, TONE_WARNING, "Empty",
                        "There are no segments and no events: no memory was reserved.");
@@ -248,12 +244,14 @@ void write_findings(struct report *report, const struct page_data *page)
     }
 
     say_oom(report, page);
+    say_other_ooms(report, page);
     say_leak(report, page);
     say_change(report, page);
     say_peak(report, page);
     say_outlier(report, page);
     say_fragmentation(report, page);
     say_gaps_in_record(report, page);
+    say_other_files_without_history(report, page);
     say_all_clear(report, page);
     if (page_is_html(page))
         write_tiles(report, page->panels[0].device);

@@ -27,6 +27,7 @@ void page_data_deinit(struct page_data *page)
     line_mapping_deinit(&page->regression.mapping);
     changes_deinit(&page->regression.changes);
     job_leaks_deinit(&page->leaks);
+    coverage_deinit(&page->coverage);
     spread_deinit(&page->spread);
 }
 
@@ -187,11 +188,12 @@ struct error *page_data_fill(struct page_data *page)
     TRY(add_panels(page, analysis));
 
     /* The comparison comes first, as it ends the life of names that the timelines would borrow. */
-    if (page->inputs.baseline)
+    if (page->inputs.baseline->path && !page->inputs.baseline->failure)
         TRY(compare_with_baseline(page));
     for (size_t i = 0; i < page->panel_count; i++)
         TRY(fill_panel(page, analysis, &page->panels[i]));
 
+    TRY(find_coverage(job, &page->coverage));
     TRY(find_spread(&job->summaries, &page->spread));
     return job_leaks_init(&page->leaks, job, series_rule_of(page->inputs.options));
 }

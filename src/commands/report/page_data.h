@@ -4,6 +4,8 @@
 #include "analysis/diff/difference.h"
 #include "analysis/flame/flame_graph.h"
 #include "cli/options/options.h"
+#include "commands/read_files.h"
+#include "job/coverage.h"
 #include "job/job_leaks.h"
 #include "job/spread.h"
 #include "write/html/page.h"
@@ -18,9 +20,8 @@ enum {
 
 struct page_inputs {
     const struct options *options;
-    const struct job_summary *job;          /* Its kept file is the one that is shown in detail. */
-    const struct baseline *baseline;        /* NULL if there is none. */
-    const struct job_summary *baseline_job; /* It keeps no file if it is saved statistics. */
+    const struct job_summary *job; /* Its kept file is the one that is shown in detail. */
+    const struct baseline_run *baseline;
     struct warnings *warnings;
 };
 
@@ -66,6 +67,7 @@ struct page_data {
     const struct file_summary *worst_file;
     struct panel panels[MAX_PANELS]; /* The worst first. */
     size_t panel_count;
+    struct coverage coverage;
     struct spread spread;
     struct job_leaks leaks;
     struct comparison comparison;

@@ -3,7 +3,9 @@
 #include "commands/leaks/job_table.h"
 #include "commands/leaks/log_table.h"
 #include "commands/oom/oom.h"
+#include "commands/oom/words.h"
 #include "commands/report/findings.h"
+#include "commands/report/job_findings.h"
 #include "commands/report/page_data.h"
 #include "commands/report/panels.h"
 #include "write/table/changes.h"
@@ -73,9 +75,43 @@ static struct error *write_summary(struct report *report, const struct page_data
     return NULL;
 }
 
+/** A row for each device with an OOM, about its last one. Markdown has them all too. */
+static void write_oom_table(struct report *report, const struct page_data *page)
+{
+    static const struct column COLUMNS[] = {{NULL, "where", true},
+                                            {NULL, "OOMs", false},
+                                            {NULL, "last request", false},
+                                            {NULL, "memory was", true},
+                                            {NULL, "failed at", true}};
+    const struct file_devices *failed = &page->coverage.with_oom;
+
+    report_table(report, (struct table){COLUMNS_OF(COLUMNS)});
+    for (size_t i = 0; i < MIN(failed->list.count, (size_t)PAGE_ROWS); i++) {
+        const struct device_summary *device = failed->list.items[i].device;
+        const struct explained_oom *last = device->last_oom;
+        report_row(report,
+                   (struct cell[]){PROSE_CELL(name_place(page, failed->list.items[i]).text),
+                                   COUNT_CELL(device->log.oom_count), BYTES_CELL(last->oom.request),
+                                   TEXT_CELL(oom_words_of(&last->oom).verdict),
+                                   last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+    }
+    report_end_table(report);
+
+    if (failed->list.count > PAGE_ROWS)
+        report_say(report, "These are the first %d of %zu; memviz oom lists them all.", PAGE_ROWS,
+                   failed->list.count);
+    if (has_many_files(page))
+        report_say(report, "The rest of this section is about %s.",
+                   code_of(job_short_path(page->inputs.job, page->worst_file->file.path)).text);
+}
+
 static struct error *write_ooms(struct report *report, const struct page_data *page)
 {
-    if (!page->worst_file->ooms.list.count)
+    if (page->coverage.with_oom.list.count > 1)
+        write_oom_table(report, page);
+    if (has_many_files(page) && !page->coverage.with_oom.list.count)
+        report_say(report, "%s", describe_no_oom(page).text);
+    else if (!page->worst_file->ooms.list.count)
         say_no_oom(report, page->worst_file);
     report_ooms(report, page->worst_file, PAGE_OOMS, DEFAULT_OOM_SITES);
     return NULL;
