@@ -36,7 +36,7 @@ struct step_dumps {
     size_t count;
 };
 
-/** Steps in a row that lack the same ranks. */
+/** Steps that lack the same ranks. */
 struct step_gap {
     struct rank_text ranks;
     uint64_t first_step;

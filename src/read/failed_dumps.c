@@ -106,10 +106,11 @@ static bool name_says_dump(const struct job_file *file, const struct path_parts 
     bool is_pickle = has_extension(parts->ending, PICKLES);
     if (file->rank == UNNUMBERED)
         return says_snapshot && is_pickle && parts->is_wrapped;
-
-    bool is_wrapped_document = parts->is_wrapped && has_extension(parts->ending, OTHER_ENCODINGS);
-    return (says_snapshot && slice_contains(parts->name, "memory")) ||
-           (has_dump_word(parts->name) && (is_pickle || is_wrapped_document));
+    if (is_pickle)
+        return parts->is_wrapped || has_dump_word(parts->name);
+    if (parts->is_wrapped && has_extension(parts->ending, OTHER_ENCODINGS))
+        return has_dump_word(parts->name);
+    return says_snapshot && slice_contains(parts->name, "memory");
 }
 
 bool is_named_like_dump(const struct job_file *file)

@@ -128,6 +128,7 @@ class FailedDumps(GateTest):
             "rank0.pickle": "oom_rank1_memory_snapshot.7z",
             "dump.pickle": "oom_snapshot.pickle.xz",
             "gpu0.pickle": "gpu1.xz",
+            "end_rank0.pickle": "oom_rank1.pickle.xz",
             "dump.pickle.rank0": "dump.pickle.rank1.xz",
             "17.25-TP-0-memory.pickle": "17.5-TP-1-memory.pickle.xz",
             "step1/rank0.pickle": "step2/rank0.pickle.xz",
