@@ -18,7 +18,7 @@ static struct error *examine_device(struct file_summary *summary, struct analysi
 
     TRY(find_leaks(analysis, loops, ret));
     TRY(find_garbage(analysis, loops->spans, &summary->arena, &summary->garbage));
-    return find_stale_sites(analysis, loops->spans, &summary->arena, &summary->stale);
+    return find_stale_sites(analysis, loops->spans, ret, &summary->arena, &summary->stale);
 }
 
 static struct error *add_leak(struct file_summary *summary, const struct owner_names *names,

@@ -16,3 +16,11 @@ enum category category_from_name(struct slice name)
         category++;
     return category;
 }
+
+enum category largest_category(const uint64_t bytes[CATEGORY_COUNT])
+{
+    enum category largest = CATEGORY_UNKNOWN;
+    for (enum category category = largest; category < CATEGORY_COUNT; category++)
+        largest = bytes[category] > bytes[largest] ? category : largest;
+    return largest;
+}

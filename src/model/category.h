@@ -3,6 +3,8 @@
 
 #include "base/slice.h"
 
+#include <stdint.h>
+
 enum category {
     CATEGORY_UNKNOWN, /* No evidence supports any other. */
     CATEGORY_PARAMETERS,
@@ -20,3 +22,4 @@ enum category {
 const char *category_name(enum category category);
 /** CATEGORY_COUNT if there is none of that name. */
 enum category category_from_name(struct slice name);
+enum category largest_category(const uint64_t bytes[CATEGORY_COUNT]);

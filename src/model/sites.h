@@ -40,3 +40,7 @@ static inline uint64_t sites_unlisted_at_most(const struct sites *sites)
 {
     return sites->count ? MIN(sites->other, sites->items[sites->count - 1].bytes) : sites->other;
 }
+
+/** NULL if there is none. */
+const struct site *largest_site_with_stack(const struct sites *sites);
+uint64_t bytes_without_stack(const struct sites *sites);

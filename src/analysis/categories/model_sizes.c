@@ -7,8 +7,7 @@
 
 enum {
     MOST_STATE_COPIES = 3,
-    SMALLEST_TELLING_SIZE = 512, /* Scalars have one size, whatever they are. */
-    STRAY_SHARE = 100,           /* Sizes with one byte in so many may disagree with the rest. */
+    STRAY_SHARE = 100, /* Sizes with one byte in so many may disagree with the rest. */
 };
 
 /** What is known of the blocks with one requested size. */
@@ -19,6 +18,7 @@ struct size_use {
     uint32_t parameters, state, spare; /* The lasting ones; a spare one has none yet. */
     uint32_t to_give;
     struct allocation *newest_state;
+    uint32_t unreplaced; /* Parameters that the optimizer has freed, with no successor yet. */
 };
 
 struct matcher {
@@ -142,38 +142,37 @@ static void count_temporaries(struct matcher *matcher, struct span optimizer_ste
     }
 }
 
-static uint32_t greatest_common_divisor(uint32_t a, uint32_t b)
+/** Whether the counts of nearly all trained blocks are multiples of `copies`. */
+static bool come_in_copies(const struct matcher *matcher, uint32_t copies)
 {
-    while (b) {
-        uint32_t rest = a % b;
-        a = b;
-        b = rest;
+    uint64_t all = 0, odd = 0;
+    for (size_t i = 0; i < matcher->uses.count; i++) {
+        const struct size_use *use = &matcher->uses.items[i];
+        all += use->size * use->trained;
+        odd += use->trained % copies ? use->size * use->trained : 0;
     }
-    return a;
+    return odd <= all / STRAY_SHARE;
 }
 
 /**
  * A gradient that is added to an older one is a temporary of its parameter's size. The lasting
- * blocks of those sizes then come in so many copies that this number divides all their counts.
+ * blocks of those sizes then come in copies: parameters, gradients and any state.
  */
-static void count_by_divisor(struct matcher *matcher)
+static void count_by_copies(struct matcher *matcher)
 {
-    uint32_t copies = 0;
     for (size_t i = 0; i < matcher->replay->allocations.count; i++) {
         const struct allocation *allocation = &matcher->replay->allocations.items[i];
         struct size_use *use =
             allocation->phase == PHASE_BACKWARD ? use_of(matcher, allocation) : NULL;
-        if (use && use->size >= SMALLEST_TELLING_SIZE) {
+        if (use)
             use->trained = use->parameters + use->state + use->spare;
-            copies = greatest_common_divisor(use->trained, copies);
-        }
     }
 
-    uint32_t most = matcher->spans->optimizer_steps.list.count ? 2 + MOST_STATE_COPIES : 2;
-    for (size_t i = 0; i < matcher->uses.count; i++) {
-        struct size_use *use = &matcher->uses.items[i];
-        use->trained = copies >= 2 && copies <= most ? use->trained / copies : 0;
-    }
+    uint32_t copies = 2 + MOST_STATE_COPIES;
+    while (!come_in_copies(matcher, copies))
+        copies--;
+    for (size_t i = 0; i < matcher->uses.count; i++)
+        matcher->uses.items[i].trained = copies > 1 ? matcher->uses.items[i].trained / copies : 0;
 }
 
 static bool knows_trained(const struct matcher *matcher)
@@ -296,13 +295,18 @@ static void follow_optimizer_step(struct matcher *matcher, struct span events)
             continue;
 
         struct size_use *use = use_of(matcher, allocation);
-        if (use && allocation->born == event) {
+        if (!use)
+            continue;
+        if (allocation->born == event) {
             use->newest_state = allocation;
             matcher->has_new_state |= use->trained && !use->state;
-        } else if (use && allocation->released == event && use->newest_state &&
-                   allocation->category == CATEGORY_PARAMETERS) {
+        }
+        use->unreplaced +=
+            allocation->released == event && allocation->category == CATEGORY_PARAMETERS;
+        if (use->unreplaced && use->newest_state && use->newest_state->born >= events.first) {
             set_category(use->newest_state, CATEGORY_PARAMETERS);
             use->newest_state = NULL;
+            use->unreplaced--;
         }
     }
 }
@@ -337,7 +341,7 @@ struct error *find_model_by_sizes(struct replay *replay, const struct spans *spa
     if (has_older_gradients && update < updates->list.count)
         count_temporaries(&matcher, updates->list.items[update]);
     if (!knows_trained(&matcher))
-        count_by_divisor(&matcher);
+        count_by_copies(&matcher);
 
     give_parameters(&matcher);
     give_replaced_state(&matcher);

@@ -24,11 +24,13 @@ struct pile_finder {
     const struct spans *spans;
     struct owner_names *names;
     VEC(struct site_piles) of_site;
+    uint32_t *live_counts; /* By stack. */
 };
 
 static void pile_finder_deinit(struct pile_finder *finder)
 {
     VEC_DEINIT(&finder->of_site);
+    free(finder->live_counts);
 }
 
 static bool is_by_collector(const struct spans *spans, const struct allocation *allocation)
@@ -65,9 +67,13 @@ static bool has_piled_up(const struct spans *spans, const struct pile *pile)
            pile->last_step + 2 >= span_from(&spans->step_spans, pile->burst - 1);
 }
 
-static struct error *add_to_pile(struct pile_finder *finder, int32_t burst, uint32_t step,
+static struct error *add_to_pile(struct pile_finder *finder, int32_t burst,
                                  const struct allocation *allocation)
 {
+    uint32_t step = step_of_garbage(finder->spans, allocation);
+    if (step == NO_INDEX)
+        return NULL;
+
     struct owner_name owner;
     TRY(name_owner(finder->names, owner_of_allocation(finder->spans->replay, allocation), &owner));
     if (!owner.is_selected)
@@ -87,7 +93,8 @@ static struct error *add_to_pile(struct pile_finder *finder, int32_t burst, uint
     pile->first_step = MIN(pile->first_step, step);
     pile->last_step = MAX(pile->last_step, step);
 
-    if (has_piled_up(finder->spans, pile) && pile->bytes > piles->largest.bytes)
+    if (has_piled_up(finder->spans, pile) && pile->count > finder->live_counts[allocation->stack] &&
+        pile->bytes > piles->largest.bytes)
         piles->largest = *pile;
     return NULL;
 }
@@ -98,13 +105,17 @@ static struct error *find_piles(struct pile_finder *finder)
     int32_t burst = 0;
     for (int32_t event = 0; event < replay->event_count; event++) {
         uint32_t index = replay->allocation_of_event[event];
-        burst = replay->events[event].action == ACTION_ALLOC ? event + 1 : burst;
-        if (index == NO_INDEX || replay->allocations.items[index].released != event)
+        const struct allocation *allocation =
+            index == NO_INDEX ? NULL : &replay->allocations.items[index];
+        if (!allocation || !allocation->is_logged)
             continue;
-
-        uint32_t step = step_of_garbage(finder->spans, &replay->allocations.items[index]);
-        if (step != NO_INDEX)
-            TRY(add_to_pile(finder, burst, step, &replay->allocations.items[index]));
+        if (allocation->born == event) {
+            finder->live_counts[allocation->stack]++;
+            burst = event + 1;
+        } else if (allocation->released == event) {
+            finder->live_counts[allocation->stack]--;
+            TRY(add_to_pile(finder, burst, allocation));
+        }
     }
     return NULL;
 }
@@ -141,6 +152,7 @@ struct error *find_garbage(struct analysis *analysis, const struct spans *spans,
 
     CLEANUP(pile_finder_deinit) struct pile_finder finder = {.spans = spans};
     TRY(analysis_names(analysis, BY_SITE, &finder.names));
+    TRY(ALLOCATE(&finder.live_counts, intern_count(&analysis->snapshot->stacks.stacks)));
     TRY(find_piles(&finder));
     for (uint32_t site = 0; site < finder.of_site.count; site++) {
         if (finder.of_site.items[site].largest.bytes >= SMALLEST_PILE)

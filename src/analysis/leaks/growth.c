@@ -9,8 +9,8 @@ enum {
     FEWEST_UNEVEN_RISES = 5
 };
 
-/** A stack outgrows its batches if it grows by this much more than they do. */
-#define BEYOND_BATCHES 1.5
+/** A rise is the batch's doing unless it is larger than the batch's by this factor. */
+#define BEYOND_BATCH 1.1
 
 struct search {
     const struct replay *replay;
@@ -102,9 +102,11 @@ static bool may_regrow(const struct search *search, struct id_list group)
 static void sample_held_bytes(const struct search *search, struct id_list group, struct held *held)
 {
     const struct span_list *periods = &search->periods->spans;
+    bool is_cleaned_up = allocation_at(search, group.ids[group.count - 1])->released != NEVER;
     for (size_t i = 0; i < group.count; i++) {
         const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        int32_t released = is_live(search, allocation) ? NEVER : allocation->released;
+        int32_t released =
+            is_cleaned_up && is_live(search, allocation) ? NEVER : allocation->released;
         held->bytes[span_from(periods, allocation->born) - held->first] += allocation->requested;
         held->bytes[span_from(periods, released) - held->first] -= allocation->requested;
     }
@@ -143,21 +145,23 @@ static bool are_steady(struct rises rises, size_t period_count)
     return go_on && (are_frequent || rises.are_even) && rises.count >= FEWEST_UNEVEN_RISES;
 }
 
-/** As with batches that are sorted by length. A period at either end may be cut short. */
+/** The rises that are more than the batch grew, `lag` periods earlier. */
+static size_t count_own_rises(const struct periods *periods, const struct held *held, size_t lag)
+{
+    size_t count = 0;
+    for (size_t i = 1; i < held->count; i++)
+        count += (double)(held->bytes[i] - held->bytes[i - 1]) >
+                 BEYOND_BATCH * periods->batch_growth[held->first + i - lag] *
+                     (double)held->bytes[i - 1];
+    return count;
+}
+
+/** As with batches that are sorted by length. What follows the optimizer is in the next step. */
 static bool follows_batches(const struct periods *periods, const struct held *held,
                             struct rises rises)
 {
-    size_t grown = 0;
-    double factor = BEYOND_BATCHES;
-    for (size_t i = held->first; i < held->first + held->count; i++) {
-        const struct batch_change *change = &periods->changes[i];
-        if (change->direction < 0 && i > held->first && i + 1 < periods->spans.list.count)
-            return false;
-        grown += change->direction > 0;
-        factor *= change->direction > 0 ? change->factor : 1;
-    }
-    return 2 * grown >= rises.count &&
-           (double)held->bytes[held->count - 1] <= factor * (double)held->bytes[0];
+    size_t own = MIN(count_own_rises(periods, held, 0), count_own_rises(periods, held, 1));
+    return own < FEWEST_STEPS - 1 || 4 * own < rises.count;
 }
 
 static struct error *find_steady_rise(const struct search *search, const struct spans *spans,
@@ -172,7 +176,7 @@ static struct error *find_steady_rise(const struct search *search, const struct 
     struct rises rises = count_rises(&held);
     if (!are_steady(rises, held.count))
         return NULL;
-    TRY(find_batch_changes(spans, search->periods));
+    TRY(find_batch_growth(spans, search->periods));
     if (!follows_batches(search->periods, &held, rises))
         *ret =
             (struct growth){held.bytes[rises.last] - held.bytes[0], periods->list.items[first].last,

@@ -60,7 +60,7 @@ void loop_periods_deinit(struct loop_periods *loops)
 {
     for (size_t i = 0; i < loops->of_loop.count; i++) {
         VEC_DEINIT(&loops->of_loop.items[i].spans.list);
-        free(loops->of_loop.items[i].changes);
+        free(loops->of_loop.items[i].batch_growth);
     }
     VEC_DEINIT(&loops->of_loop);
 }
@@ -106,10 +106,10 @@ static struct error *add_work(struct work_table *table, size_t period,
 }
 
 /** A sequence that grows shows in its KV cache alone, so that outvotes the rest. */
-static struct batch_change compare_work(const struct work_table *table)
+static double growth_of_work(const struct work_table *table)
 {
-    size_t grown = 0, shrunk = 0, all = 0;
-    struct batch_change change = {0, 1};
+    size_t grown = 0, all = 0;
+    double most = 0;
     for (size_t i = 0; i < table->stacks.count; i++) {
         const struct stack_work *work = &table->of_stack[table->stacks.items[i]];
         size_t votes = work->is_kv_cache ? table->stacks.count : 1;
@@ -117,11 +117,9 @@ static struct batch_change compare_work(const struct work_table *table)
             continue;
         all += votes;
         grown += work->bytes > work->bytes_before ? votes : 0;
-        shrunk += work->bytes < work->bytes_before ? votes : 0;
-        change.factor = MAX(change.factor, (double)work->bytes / (double)work->bytes_before);
+        most = MAX(most, (double)work->bytes / (double)work->bytes_before - 1);
     }
-    change.direction = (2 * grown > all) - (2 * shrunk > all);
-    return change;
+    return 2 * grown > all ? most : 0;
 }
 
 static bool is_work(const struct spans *spans, const struct allocation *allocation,
@@ -133,15 +131,15 @@ static bool is_work(const struct spans *spans, const struct allocation *allocati
             allocation->phase != PHASE_OPTIMIZER);
 }
 
-struct error *find_batch_changes(const struct spans *spans, struct periods *periods)
+struct error *find_batch_growth(const struct spans *spans, struct periods *periods)
 {
     const struct replay *replay = spans->replay;
-    if (periods->changes)
+    if (periods->batch_growth)
         return NULL;
 
     CLEANUP(work_table_deinit) struct work_table table = {0};
     TRY(ALLOCATE(&table.of_stack, intern_count(&replay->snapshot->stacks.stacks)));
-    TRY(ALLOCATE(&periods->changes, periods->spans.list.count));
+    TRY(ALLOCATE(&periods->batch_growth, periods->spans.list.count));
     for (size_t i = 0; i < periods->spans.list.count; i++) {
         struct span period = periods->spans.list.items[i];
         table.stacks.count = 0;
@@ -151,7 +149,7 @@ struct error *find_batch_changes(const struct spans *spans, struct periods *peri
                 is_work(spans, &replay->allocations.items[index], period))
                 TRY(add_work(&table, i, &replay->allocations.items[index]));
         }
-        periods->changes[i] = compare_work(&table);
+        periods->batch_growth[i] = growth_of_work(&table);
     }
     return NULL;
 }

@@ -8,15 +8,13 @@ enum {
     FEWEST_STEPS = 3
 };
 
-/** How the forward pass's tensors changed from the period before. */
-struct batch_change {
-    int direction; /* 1 if most grew, -1 if most shrank, else 0. */
-    double factor; /* The most by which any grew. */
-};
-
 struct periods {
-    struct span_list spans;       /* Empty if the loop cannot show a leak. */
-    struct batch_change *changes; /* By period, after find_batch_changes(). */
+    struct span_list spans; /* Empty if the loop cannot show a leak. */
+    /*
+     * By period, after find_batch_growth(): the largest share by which a tensor of the forward pass
+     * grew from the period before, or 0 unless most of them grew.
+     */
+    double *batch_growth;
 };
 
 struct loop_periods {
@@ -31,4 +29,4 @@ void loop_periods_deinit(struct loop_periods *loops);
 
 /** Those of the loop that runs at an event, or ran last. NULL if it cannot show a leak. */
 struct periods *periods_at(const struct loop_periods *loops, int32_t event);
-MUST_CHECK struct error *find_batch_changes(const struct spans *spans, struct periods *periods);
+MUST_CHECK struct error *find_batch_growth(const struct spans *spans, struct periods *periods);

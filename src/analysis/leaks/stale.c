@@ -21,6 +21,7 @@ struct candidate {
 
 struct stale_finder {
     const struct spans *spans;
+    const struct suspects *suspects;
     struct owner_names *names;
     struct stack_habit *habits;       /* By stack. */
     VEC(struct candidate) candidates; /* By site, until they are sorted and cut. */
@@ -107,6 +108,12 @@ static struct error *find_candidates(struct stale_finder *finder, uint32_t peak_
         if (allocation->born < step_start && allocation->released > replay->peak_event[ALLOCATED] &&
             is_stale(finder, allocation))
             TRY(add_candidate(finder, allocation));
+    }
+
+    for (size_t i = 0; i < finder->suspects->list.count; i++) {
+        const struct suspect *suspect = &finder->suspects->list.items[i];
+        if (suspect->replay == replay && suspect->site < finder->candidates.count)
+            finder->candidates.items[suspect->site].bytes = 0;
     }
 
     VEC_SORT(&finder->candidates, compare_candidates);
@@ -204,14 +211,15 @@ static struct error *add_sites(const struct stale_finder *finder, struct arena *
 }
 
 struct error *find_stale_sites(struct analysis *analysis, const struct spans *spans,
-                               struct arena *arena, struct stale_sites *ret)
+                               const struct suspects *suspects, struct arena *arena,
+                               struct stale_sites *ret)
 {
     const struct replay *replay = spans->replay;
     uint32_t peak_step = span_at(&spans->step_spans, replay->peak_event[ALLOCATED]);
     if (peak_step == NO_INDEX || peak_step == 0)
         return NULL;
 
-    CLEANUP(stale_finder_deinit) struct stale_finder finder = {.spans = spans};
+    CLEANUP(stale_finder_deinit) struct stale_finder finder = {spans, .suspects = suspects};
     TRY(analysis_names(analysis, BY_SITE, &finder.names));
     TRY(ALLOCATE(&finder.habits, intern_count(&replay->snapshot->stacks.stacks)));
     find_habits(&finder);

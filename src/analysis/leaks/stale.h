@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/leaks/leaks.h"
 #include "model/sites.h"
 
 struct stale_site {
@@ -21,6 +21,8 @@ struct stale_sites {
     VEC(struct stale_site) list;
 };
 
-/** Adds a device's largest few. It needs its categories. The arena gets the texts. */
+/** Adds a device's largest few that are not suspects. It needs its categories. The arena gets the
+ * texts. */
 MUST_CHECK struct error *find_stale_sites(struct analysis *analysis, const struct spans *spans,
-                                          struct arena *arena, struct stale_sites *ret);
+                                          const struct suspects *suspects, struct arena *arena,
+                                          struct stale_sites *ret);

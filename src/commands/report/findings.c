@@ -1,6 +1,7 @@
 /* The top of the page: what a reader should know, the worst first. */
 #include "commands/report/findings.h"
 #include "commands/leaks/job_table.h"
+#include "commands/leaks/late_frees.h"
 #include "commands/oom/words.h"
 #include "commands/report/job_findings.h"
 #include "write/table/changes.h"
@@ -8,6 +9,7 @@
 #define NOTABLE_FRAGMENTATION 0.1
 #define NOTABLE_CHANGE 0.02
 #define NOTABLE_EXCESS 0.05
+#define NOTABLE_SAVING 0.02
 
 /** " on rank 3", or nothing where there is only one place that it could be. */
 static struct file_device_name place_of(const struct page_data *page)
@@ -40,30 +42,11 @@ static void say_oom(struct report *report, const struct page_data *page)
                    words.verdict, words.advice_count ? words.advice[0] : "");
 }
 
-static enum category largest_category(const struct heap_usage *usage)
-{
-    enum category largest = CATEGORY_UNKNOWN;
-    for (enum category category = largest; category < CATEGORY_COUNT; category++)
-        largest = usage->categories[category] > usage->categories[largest] ? category : largest;
-    return largest;
-}
-
-/** The markers of memory without a stack are no place to look. */
-static const struct site *largest_real_site(const struct sites *sites)
-{
-    for (size_t i = 0; i < sites->count; i++) {
-        if (!slice_is(sites->items[i].name, LABEL_NO_FRAMES) &&
-            !slice_is(sites->items[i].name, LABEL_BEFORE_LOG))
-            return &sites->items[i];
-    }
-    return NULL;
-}
-
 static void say_peak(struct report *report, const struct page_data *page)
 {
     const struct device_summary *device = page->panels[0].device;
-    const struct site *site = largest_real_site(&device->peak_sites);
-    enum category category = largest_category(&device->at_peak);
+    const struct site *site = largest_site_with_stack(&device->peak_sites);
+    enum category category = largest_category(device->at_peak.categories);
     uint64_t peak = device->peak.of[ALLOCATED], in_category = device->at_peak.categories[category];
 
     char by_site[sizeof(struct short_label) + 100] = "", by_category[100] = "";
@@ -89,7 +72,7 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
 {
     const struct device_summary *device = page->panels[0].device;
     double stackless =
-        share_of(device->at_peak.categories[CATEGORY_UNKNOWN], device->peak.of[ALLOCATED]);
+        share_of(bytes_without_stack(&device->peak_sites), device->peak.of[ALLOCATED]);
 
     if (!device->event_count)
         report_finding(
@@ -131,6 +114,36 @@ static void say_leak(struct report *report, const struct page_data *page)
     bool is_sure = growing_site_is_sure(site);
     report_finding(report, is_sure ? TONE_BAD : TONE_WARNING, is_sure ? "Leak" : "Growth", "%s",
                    describe_growing_site(page->inputs.job, site).text);
+}
+
+static bool is_notable_saving(const struct page_data *page, int32_t device, uint64_t bytes)
+{
+    const struct device_summary *worst = page->panels[0].device;
+    return device == worst->device && share_of(bytes, worst->peak.of[ALLOCATED]) >= NOTABLE_SAVING;
+}
+
+static void say_garbage(struct report *report, const struct page_data *page)
+{
+    for (size_t i = 0; i < page->worst_file->garbage.list.count; i++) {
+        const struct garbage *garbage = &page->worst_file->garbage.list.items[i];
+        if (is_notable_saving(page, garbage->device, garbage->site.bytes)) {
+            report_finding(report, TONE_WARNING, "Freed late", "%s",
+                           describe_garbage(garbage, place_of(page).text).text);
+            return;
+        }
+    }
+}
+
+static void say_stale(struct report *report, const struct page_data *page)
+{
+    for (size_t i = 0; i < page->worst_file->stale.list.count; i++) {
+        const struct stale_site *stale = &page->worst_file->stale.list.items[i];
+        if (is_notable_saving(page, stale->device, stale->saving_of_all)) {
+            report_finding(report, TONE_WARNING, "Stale tensors", "%s",
+                           describe_stale_site(stale, place_of(page).text).text);
+            return;
+        }
+    }
 }
 
 /** " The largest gain, of 1 GiB, is in SITE.", for the largest in the direction of the whole. */
@@ -248,6 +261,8 @@ void write_findings(struct report *report, const struct page_data *page)
     say_leak(report, page);
     say_change(report, page);
     say_peak(report, page);
+    say_stale(report, page);
+    say_garbage(report, page);
     say_outlier(report, page);
     say_fragmentation(report, page);
     say_gaps_in_record(report, page);

@@ -77,13 +77,20 @@ static struct error *add_ends_of_passes(const struct span_finder *finder, struct
     if (update)
         TRY(VEC_PUSH(&ends->list, (struct step_end){update->last, EMPTY_STACK, true}));
 
+    size_t in_step = 0, in_last_step = 0; /* Counts of passes. */
     for (size_t pass = 0; pass < passes->list.count; pass++) {
         struct span gap = gap_after(finder, pass);
         struct step_end end = {.backward_call = backward_call_stack(finder, pass)};
         update = optimizer_step_in(finder, gap);
-        if (!update && (by_optimizer || (by_zero_grad && !zeroes_gradients(finder, gap))))
+
+        /* No zero_grad() follows the last step. */
+        bool is_whole_last = ++in_step == in_last_step && pass + 1 == passes->list.count;
+        if (!update &&
+            (by_optimizer || (by_zero_grad && !is_whole_last && !zeroes_gradients(finder, gap))))
             continue;
 
+        in_last_step = in_step;
+        in_step = 0;
         end.event = update ? update->last : end_of_loop_body(finder, gap);
         end.has_optimizer_step = update != NULL;
         TRY(VEC_PUSH(&ends->list, end));

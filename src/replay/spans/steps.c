@@ -167,11 +167,14 @@ static struct error *find_training_and_runs(struct step_builder *builder)
         rest.first = MAX(rest.first, end->event + 1);
     }
 
-    if (overlaps(&finder->spans->backward_passes, rest))
-        return add_training_step(builder, rest, (struct step){0});
-    bool has_model = finder->spans->calls.list.count;
-    return find_runs(finder, rest,
-                     ends.list.count || !has_model ? FEWEST_ROUNDS : FEWEST_ROUNDS_OF_MODEL);
+    if (overlaps(&finder->spans->backward_passes, rest)) {
+        int32_t last = VEC_LAST(&finder->spans->backward_passes.list).last;
+        TRY(add_training_step(builder, (struct span){rest.first, last}, (struct step){0}));
+        rest.first = last + 1;
+    }
+
+    bool is_inference = !builder->training.count && finder->spans->calls.list.count;
+    return find_runs(finder, rest, is_inference ? FEWEST_ROUNDS_OF_MODEL : FEWEST_ROUNDS);
 }
 
 /** How often the calls of a run occur in the work of one training step, at most. */
@@ -281,6 +284,10 @@ static struct error *add_all_steps(struct step_builder *builder)
 
     TRY(add_runs_before(builder, NEVER));
     struct span rest = {builder->next_event, finder->replay->event_count - 1};
+    if (finder->spans->steps.count && !VEC_LAST(&finder->spans->steps).is_finished) {
+        VEC_LAST(&finder->spans->step_spans.list).last = rest.last;
+        return NULL;
+    }
     return begins_another_step(builder)
                ? add_step(finder->spans, &builder->training_loop, model, rest, (struct step){0})
                : NULL;
