@@ -22,7 +22,7 @@ _memviz_command_memory() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --device) ;;
     --stream) ;;
@@ -40,7 +40,7 @@ _memviz_command_memory() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -81,7 +81,7 @@ _memviz_command_segments() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --device) ;;
     --stream) ;;
@@ -99,7 +99,7 @@ _memviz_command_segments() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -143,7 +143,7 @@ _memviz_command_folded() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --device) ;;
     --stream) ;;
@@ -161,7 +161,7 @@ _memviz_command_folded() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --rules) _memviz_files ;;
     *)
@@ -224,10 +224,10 @@ _memviz_command_diff() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     -n | --rows) ;;
     --device) ;;
@@ -246,7 +246,7 @@ _memviz_command_diff() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -282,7 +282,7 @@ _memviz_command_compare() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --device) ;;
     --stream) ;;
@@ -300,7 +300,7 @@ _memviz_command_compare() {
         _memviz_words line function file
         ;;
     --group-by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --rules) _memviz_files ;;
     --title) ;;
@@ -341,7 +341,7 @@ _memviz_command_stats() {
     -j | --jobs) ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --device) ;;
     --user-code) ;;
@@ -366,10 +366,10 @@ _memviz_command_top() {
         ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     -n | --rows) ;;
     --device) ;;
@@ -401,13 +401,13 @@ _memviz_command_allocations() {
         ;;
     --max-input) ;;
     --at)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --from)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --to)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --address) ;;
     -n | --rows) ;;
@@ -445,13 +445,13 @@ _memviz_command_timeline() {
         ;;
     --max-input) ;;
     --from)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --to)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --by)
-        _memviz_words site file function category stream device pool
+        _memviz_words site file function category phase step annotation label stream device pool
         ;;
     --device) ;;
     --stream) ;;
@@ -483,10 +483,10 @@ _memviz_command_trace() {
         ;;
     --max-input) ;;
     --from)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --to)
-        _memviz_words end peak peak-reserved oom start event: time:
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
         ;;
     --min-size) ;;
     --device) ;;

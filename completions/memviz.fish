@@ -63,7 +63,7 @@ complete -c memviz -n '__memviz_using memory segments folded render diff compare
     -d 'print no warnings or hints'
 complete -c memviz -n '__memviz_using memory segments folded render diff compare stats top allocations timeline trace oom leaks report check profile convert watch' -s h -l help \
     -d 'show the command\'s options'
-complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations' -l at -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare top allocations' -l at -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'the moment (default: end); events count from 0'
 complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l device -x \
     -d 'only this device; -1 is host memory'
@@ -85,7 +85,7 @@ complete -c memviz -n '__memviz_using memory segments folded diff compare profil
     -d 'what counts as one frame (default: line)'
 complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l full-paths \
     -d 'keep the directories of file names'
-complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'site file function category stream device pool' \
+complete -c memviz -n '__memviz_using memory segments folded diff compare' -l group-by -x -a 'site file function category phase step annotation label stream device pool' \
     -d 'an extra level at the root; join several with commas'
 complete -c memviz -n '__memviz_using memory segments folded diff compare stats top allocations timeline trace oom leaks report check profile' -l rules -r -F \
     -d 'JSON with more omit_functions, omit_filenames and categories'
@@ -143,7 +143,7 @@ complete -c memviz -n '__memviz_using render' -l random \
     -d 'the same as --hash: the colours look random, but never change'
 complete -c memviz -n '__memviz_using diff' -l format -x -a 'svg folded text json csv markdown' \
     -d 'what to write'
-complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category stream device pool' \
+complete -c memviz -n '__memviz_using diff top timeline' -l by -x -a 'site file function category phase step annotation label stream device pool' \
     -d 'what to add up by (default: site)'
 complete -c memviz -n '__memviz_using diff top oom leaks' -s n -l rows -x \
     -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
@@ -151,7 +151,7 @@ complete -c memviz -n '__memviz_using diff' -l exact-lines \
     -d 'take no line to have moved: the code is the same'
 complete -c memviz -n '__memviz_using stats top allocations leaks' -l format -x -a 'text json csv markdown' \
     -d 'what to write'
-complete -c memviz -n '__memviz_using stats' -l at -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using stats' -l at -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'the moment of the free blocks and the map (default: end)'
 complete -c memviz -n '__memviz_using stats' -l map \
     -d 'also draw how each segment is filled'
@@ -159,9 +159,9 @@ complete -c memviz -n '__memviz_using top' -l churn \
     -d 'rank by the bytes allocated over the whole log'
 complete -c memviz -n '__memviz_using allocations' -l all \
     -d 'list those of the whole log instead'
-complete -c memviz -n '__memviz_using allocations' -l from -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using allocations' -l from -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'like --all, but leave out what was freed before this'
-complete -c memviz -n '__memviz_using allocations' -l to -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using allocations' -l to -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'like --all, but leave out what was made after this'
 complete -c memviz -n '__memviz_using allocations' -l address -x \
     -d 'list all that ever held this address, in hex or decimal'
@@ -177,9 +177,9 @@ complete -c memviz -n '__memviz_using allocations' -l frames -x -a 'default all 
     -d 'which to keep in the stacks of --address and --pins (default: compact)'
 complete -c memviz -n '__memviz_using timeline' -l format -x -a 'svg text json csv' \
     -d 'what to write'
-complete -c memviz -n '__memviz_using timeline trace' -l from -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using timeline trace' -l from -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'the first event (default: start)'
-complete -c memviz -n '__memviz_using timeline trace' -l to -x -a 'end peak peak-reserved oom start event: time:' \
+complete -c memviz -n '__memviz_using timeline trace' -l to -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
     -d 'the last event (default: end)'
 complete -c memviz -n '__memviz_using timeline' -l buckets -x \
     -d 'divide the log in this many (default: by the width; else 200)'

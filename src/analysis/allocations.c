@@ -15,6 +15,7 @@ static struct error *lister_init(struct lister *lister, struct analysis *analysi
     TRY(analysis_replay(analysis));
     TRY(analysis_categorize(analysis));
     TRY(note_inferred_categories(analysis));
+    TRY(note_unknown_frees(analysis));
     TRY(analysis_names(analysis, BY_SITE, &lister->names));
     list->names = lister->names;
     return NULL;
@@ -222,4 +223,11 @@ struct error *list_allocations_at(struct analysis *analysis, struct address_plac
     TRY(holding_device ? view_device_at_query(analysis, holding_device, &list->view)
                        : view_heap(analysis, &list->view));
     return find_place(&lister, list->view, place);
+}
+
+uint64_t distance_to_tensor(const struct allocation_row *row, uint64_t address)
+{
+    uint64_t start = row->allocation->address;
+    return start > address ? start - address
+                           : address - start - MIN(row->allocation->requested, row->size);
 }

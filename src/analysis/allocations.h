@@ -57,6 +57,9 @@ struct address_place {
 MUST_CHECK struct error *list_allocations_at(struct analysis *analysis, struct address_place *place,
                                              struct allocation_list *list);
 
+/** From an address outside it to its start, or to the end of what was requested. */
+uint64_t distance_to_tensor(const struct allocation_row *row, uint64_t address);
+
 /** Whether the log has the event at which it was made, and the one at which it was freed. */
 static inline bool row_is_made_in_log(const struct allocation_row *row)
 {

@@ -139,6 +139,16 @@ struct error *note_inferred_categories(const struct analysis *analysis)
     return NULL;
 }
 
+struct error *note_unknown_frees(const struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        if (analysis->devices.items[i].replay.has_copied_free_stacks)
+            return ADD_NOTE(analysis->notes, "the log does not say where blocks were freed; "
+                                             "record with context=\"all\" to see that");
+    }
+    return NULL;
+}
+
 struct error *analysis_replay(struct analysis *analysis)
 {
     if (analysis->is_replayed)

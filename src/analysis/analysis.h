@@ -43,6 +43,8 @@ MUST_CHECK struct error *analysis_replay(struct analysis *analysis);
 MUST_CHECK struct error *analysis_categorize(struct analysis *analysis);
 /** Adds a note unless the categories are all the file's own. */
 MUST_CHECK struct error *note_inferred_categories(const struct analysis *analysis);
+/** Adds a note if the frees have only their allocations' stacks. */
+MUST_CHECK struct error *note_unknown_frees(const struct analysis *analysis);
 /** Finds each device's spans, and the phase of every allocation. The same holds here. */
 MUST_CHECK struct error *analysis_find_spans(struct analysis *analysis);
 

@@ -27,6 +27,7 @@ struct error *run_trace(struct command_context *context)
     struct event_range range;
     TRY(analyse_only_file(context, READ_HISTORY));
     TRY(analysis_choose_range(&context->analysis, &range));
+    TRY(note_unknown_frees(&context->analysis));
 
     const struct replay *replay = &range.device->replay;
     const struct column columns[] = {

@@ -21,7 +21,7 @@ unsigned summary_parts_for(const struct budget *budget)
     const struct limit *limits = budget->limits;
     bool needs_peaks = limits[LIMIT_PEAK].is_set || limits[LIMIT_PEAK_RESERVED].is_set ||
                        limits[LIMIT_GROWTH].is_set || limits[LIMIT_OOM].is_set;
-    return SUMMARY_BLAME | (needs_peaks ? SUMMARY_PEAKS : 0U) |
+    return SUMMARY_SITES | (needs_peaks ? SUMMARY_PEAKS : 0U) |
            (limits[LIMIT_LEAKS].is_set ? SUMMARY_LEAKS : 0U);
 }
 
@@ -50,10 +50,10 @@ static void blame_largest(struct check *check, const struct sites *sites)
         blame_site(check, &sites->items[i], sites->items[i].bytes);
 }
 
-static void set_unanswered(struct check *check, enum obstacle obstacle)
+static void set_unanswered(struct check *check, enum no_answer why_unanswered)
 {
     check->outcome = OUTCOME_UNANSWERED;
-    check->obstacle = obstacle;
+    check->why_unanswered = why_unanswered;
 }
 
 static void measure(struct check *check, uint64_t actual, const struct sites *sites)
@@ -100,15 +100,15 @@ static struct error *check_growth(const struct checker *checker, struct check *c
 {
     const struct device_summary *device = check->file_device.device;
     if (checker->baseline->is_unreadable) {
-        set_unanswered(check, OBSTACLE_NO_BASELINE);
+        set_unanswered(check, NO_ANSWER_NO_BASELINE);
         return NULL;
     }
 
     check->baseline =
         baseline_find(checker->baseline, check->file_device.summary->file.rank, device->device);
     if (!check->baseline || !check->baseline->is_known) {
-        set_unanswered(check, check->baseline ? OBSTACLE_BASELINE_HAS_NO_HISTORY
-                                              : OBSTACLE_NOT_IN_BASELINE);
+        set_unanswered(check, check->baseline ? NO_ANSWER_BASELINE_HAS_NO_HISTORY
+                                              : NO_ANSWER_NOT_IN_BASELINE);
         return NULL;
     }
 
@@ -136,7 +136,7 @@ static void check_leaks(struct check *check)
 {
     const struct file_summary *summary = check->file_device.summary;
     if (!check->file_device.device->step_count && check->file_device.device->event_count)
-        set_unanswered(check, OBSTACLE_TOO_SHORT);
+        set_unanswered(check, NO_ANSWER_TOO_SHORT);
 
     for (size_t i = 0; i < summary->leaks.count; i++) {
         const struct leak *leak = &summary->leaks.items[i];
@@ -165,7 +165,7 @@ static struct error *check_device(const struct checker *checker, struct check *c
     case LIMIT_PEAK:
         measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
         if (check_may_be_breached(check))
-            set_unanswered(check, OBSTACLE_INEXACT_PEAK);
+            set_unanswered(check, NO_ANSWER_INEXACT_PEAK);
         break;
     case LIMIT_PEAK_RESERVED:
         measure(check, device->peak.of[RESERVED], &device->reserved_sites);
@@ -207,11 +207,11 @@ static struct error *check_file_device(const struct checker *checker, enum limit
         kind == LIMIT_FRAGMENTATION ? millionths_of(amount_to_double(limit)) : limit.whole;
 
     if (!file_device.device)
-        set_unanswered(&check, OBSTACLE_NO_MEMORY);
+        set_unanswered(&check, NO_ANSWER_NO_MEMORY);
     else if (kind == LIMIT_FRAGMENTATION && !file_device.device->has_layout)
-        set_unanswered(&check, OBSTACLE_NO_LAYOUT);
+        set_unanswered(&check, NO_ANSWER_NO_LAYOUT);
     else if (needs_history(kind) && !summary_knows_past(file_device.summary, file_device.device))
-        set_unanswered(&check, OBSTACLE_NO_HISTORY);
+        set_unanswered(&check, NO_ANSWER_NO_HISTORY);
     else
         TRY(check_device(checker, &check));
 

@@ -18,15 +18,15 @@ enum outcome {
 };
 
 /** Why a check has no answer. */
-enum obstacle {
-    OBSTACLE_NO_MEMORY,
-    OBSTACLE_NO_HISTORY,
-    OBSTACLE_NO_LAYOUT,
-    OBSTACLE_TOO_SHORT,
-    OBSTACLE_INEXACT_PEAK, /* The limit lies between the bounds of the peak. */
-    OBSTACLE_NO_BASELINE,
-    OBSTACLE_NOT_IN_BASELINE,
-    OBSTACLE_BASELINE_HAS_NO_HISTORY,
+enum no_answer {
+    NO_ANSWER_NO_MEMORY,
+    NO_ANSWER_NO_HISTORY,
+    NO_ANSWER_NO_LAYOUT,
+    NO_ANSWER_TOO_SHORT,
+    NO_ANSWER_INEXACT_PEAK, /* The limit lies between the bounds of the peak. */
+    NO_ANSWER_NO_BASELINE,
+    NO_ANSWER_NOT_IN_BASELINE,
+    NO_ANSWER_BASELINE_HAS_NO_HISTORY,
 };
 
 struct blamed_site {
@@ -45,7 +45,7 @@ struct check {
     enum limit_kind kind;
     struct file_device file_device; /* Its device is NULL if the file has none. */
     enum outcome outcome;
-    enum obstacle obstacle;
+    enum no_answer why_unanswered;
 
     /* Bytes; millionths for fragmentation, as `stats` rounds it so; else OOMs or leaking sites. */
     uint64_t limit, actual;

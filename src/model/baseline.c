@@ -28,7 +28,8 @@ static struct error *copy_sites(struct arena *arena, struct sites *sites)
 
     for (size_t i = 0; i < sites->count; i++) {
         const struct site *site = &sites->items[i];
-        copies[i] = (struct site){.path = slice_of(""), .bytes = site->bytes, .count = site->count};
+        copies[i] = (struct site){.bytes = site->bytes, .count = site->count};
+        TRY(arena_copy_text(arena, site->path, &copies[i].path));
         TRY(arena_copy_text(arena, site->name, &copies[i].name));
         if (site->via_count)
             TRY(copy_via(arena, site, &copies[i]));

@@ -101,3 +101,26 @@ class AcrossSnapshots(JobTest):
         self.assertEqual(
             self.grown(baseline, {ENCODER: 3, DECODER: 100}), [("model.py:10:forward", MIB)]
         )
+
+    def annotation(self, baseline: str) -> str:
+        new = self.save("new", dump(moved({ENCODER: 50, DECODER: 20})))
+        args = ("--baseline", baseline, "--max-growth", "1%", "--format", "github")
+        return self.memviz("check", new, *args).out.splitlines()[0]
+
+    def test_growth_in_a_second_file_of_that_name_is_annotated_there(self):
+        line = self.annotation(self.save("old", dump({ENCODER: 50})))
+        self.assertRegex(line, r"\A::error file=\S*decoder/model.py,line=10")
+
+    def test_no_file_is_annotated_for_a_sum_of_two(self):
+        stats = self.document("stats", self.save("old", dump({ENCODER: 50})))
+        line = self.annotation(self.write("baseline.json", json.dumps(stats)))
+        self.assertIn("model.py:10:forward gained the most", line)
+        self.assertNotIn("file=", line)
+
+    def test_ranks_that_each_have_one_of_the_files(self):
+        self.save("job/rank0.pickle", dump({ENCODER: 50}))
+        self.save("job/rank1.pickle", dump({DECODER: 54}))
+        self.assertEqual(
+            column(self.document("stats", "job")["spread"]["rows"], "site", "delta"),
+            [("decoder/model.py:10:forward", 54 * MIB), ("encoder/model.py:10:forward", -50 * MIB)],
+        )

@@ -126,14 +126,14 @@ static struct error *add_source_lines(const struct sites *sites, struct source_l
 struct error *compare_sites(const struct sites *before, const struct sites *after,
                             struct line_mapping *mapping, struct changes *ret)
 {
-    struct sites renamed;
-    TRY(rename_sites_like(after, before, &ret->arena, &renamed));
+    struct sites old = *before, new = *after;
+    TRY(name_sites_alike(&old, &new, !mapping, &ret->arena));
     if (!mapping)
-        return find_changes(before, &renamed, &(struct line_mapping){0}, ret);
+        return find_changes(&old, &new, &(struct line_mapping){0}, ret);
 
     AUTO_FREE struct source_lines earlier = {0}, later = {0};
-    TRY(add_source_lines(before, &earlier));
-    TRY(add_source_lines(&renamed, &later));
+    TRY(add_source_lines(&old, &earlier));
+    TRY(add_source_lines(&new, &later));
     TRY(map_lines(&earlier, &later, mapping));
-    return find_changes(before, &renamed, mapping, ret);
+    return find_changes(&old, &new, mapping, ret);
 }

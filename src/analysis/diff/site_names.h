@@ -12,3 +12,10 @@
  */
 MUST_CHECK struct error *rename_sites_like(const struct sites *sites, const struct sites *model,
                                            struct arena *arena, struct sites *ret);
+
+/**
+ * Renames the sites of both lists, so that one file has one name. Within one job, two folders are
+ * two files; otherwise the code may have moved. `before` may lack paths, as a stored baseline does.
+ */
+MUST_CHECK struct error *name_sites_alike(struct sites *before, struct sites *after,
+                                          bool is_one_job, struct arena *arena);

@@ -58,11 +58,9 @@ static void write_neighbour(struct report *report, const struct allocations_resu
     static const char *const KEYS[] = {NULL, "distance", "size", "address", "site"};
     struct cell cells[COUNT_OF(KEYS)] = {TEXT_CELL(side)};
     if (row->allocation) {
-        uint64_t start = row->allocation->address, address = result->place.address;
-        uint64_t end = start + MIN(row->allocation->requested, row->size);
-        cells[1] = BYTES_CELL(start > address ? start - address : address - end);
+        cells[1] = BYTES_CELL(distance_to_tensor(row, result->place.address));
         cells[2] = BYTES_CELL(row->size);
-        cells[3] = ADDRESS_CELL(start);
+        cells[3] = ADDRESS_CELL(row->allocation->address);
         cells[4] = site_cell(owner_text(result->list.names, row->site));
         report_row(report, cells);
     }

@@ -85,8 +85,8 @@ static void say_total(struct report *report, const struct allocations_result *re
         snprintf(device, sizeof(device), ", on %s", device_name(*device_of(result)).text);
 
     if (result->kind == LIST_ADDRESS && list->count)
-        report_say(report, "%s allocation%s held that address, oldest first:", count.text,
-                   plural(list->count));
+        report_say(report, "%s allocation%s held that address%s:", count.text, plural(list->count),
+                   list->rows.count > 1 ? ", listed in order of time" : "");
     else if (result->kind == LIST_ADDRESS)
         report_say(report, "No allocation in the file held that address.");
     else if (result->kind == LIST_PINS && list->count)
@@ -111,9 +111,11 @@ static void say_limits(struct report *report, const struct options *options,
 {
     const struct allocation_list *list = &result->list;
     const struct query *query = &options->query;
-    if (list->rows.count < list->count)
-        report_say(report, "These are the %s %s; -n shows more.",
-                   result->kind == LIST_ADDRESS ? "last" : "largest",
+    const char *which = result->kind == LIST_ADDRESS ? "last" : "largest";
+    if (list->rows.count < list->count && list->rows.count == 1)
+        report_say(report, "This is the %s; -n shows more.", which);
+    else if (list->rows.count < list->count)
+        report_say(report, "These are the %s %s; -n shows more.", which,
                    count_format(list->rows.count).text);
     if (!list->count &&
         (options->min_size || query->selection.has_stream ||

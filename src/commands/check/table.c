@@ -26,7 +26,7 @@ static struct cell limit_cell(const struct check *check)
 static struct cell actual_cell(const struct check *check)
 {
     bool is_known =
-        check->outcome != OUTCOME_UNANSWERED || check->obstacle == OBSTACLE_INEXACT_PEAK;
+        check->outcome != OUTCOME_UNANSWERED || check->why_unanswered == NO_ANSWER_INEXACT_PEAK;
     return is_known ? figure_cell(check, check->actual) : NO_CELL;
 }
 

@@ -7,25 +7,26 @@ const char *blame_verb(enum blame blame)
     return blame == BLAME_HOLDING ? "holds" : blame == BLAME_PINNING ? "pins" : "gained";
 }
 
-static const char *describe_obstacle(enum obstacle obstacle)
+static const char *describe_no_answer(enum no_answer why_unanswered)
 {
     static const char *const WORDS[] = {
-        [OBSTACLE_NO_MEMORY] = "the snapshot has no segments and no events; dump it while the job "
-                               "holds its memory",
-        [OBSTACLE_NO_LAYOUT] = "the file lacks the allocator's segments; use a snapshot from "
-                               "torch.cuda.memory._dump_snapshot()",
-        [OBSTACLE_TOO_SHORT] = "the log is too short; record three steps, or give three "
-                               "checkpoints of the rank",
-        [OBSTACLE_NO_BASELINE] =
+        [NO_ANSWER_NO_MEMORY] = "the snapshot has no segments and no events; dump it while the job "
+                                "holds its memory",
+        [NO_ANSWER_NO_LAYOUT] = "the file lacks the allocator's segments; use a snapshot from "
+                                "torch.cuda.memory._dump_snapshot()",
+        [NO_ANSWER_TOO_SHORT] = "the log is too short; record three steps, or give three "
+                                "checkpoints of the rank",
+        [NO_ANSWER_NO_BASELINE] =
             "the baseline could not be read; save one with memviz stats -o FILE.json",
-        [OBSTACLE_NOT_IN_BASELINE] =
+        [NO_ANSWER_NOT_IN_BASELINE] =
             "the baseline has no such device; make it from a run like this "
             "one",
-        [OBSTACLE_BASELINE_HAS_NO_HISTORY] = "the baseline has no history, so its peak is unknown; "
-                                             "make it from a snapshot that has one",
+        [NO_ANSWER_BASELINE_HAS_NO_HISTORY] =
+            "the baseline has no history, so its peak is unknown; "
+            "make it from a snapshot that has one",
     };
     _Static_assert(FEWEST_STEPS == 3 && FEWEST_CHECKPOINTS == 3, "the words say three");
-    return WORDS[obstacle];
+    return WORDS[why_unanswered];
 }
 
 /** With as many decimals as it takes to tell the figure from the limit. */
@@ -114,18 +115,18 @@ struct sentence describe_check(const struct check *check)
 {
     struct sentence out;
     enum producer producer = check->file_device.summary->producer;
-    if (check->outcome == OUTCOME_UNANSWERED && check->obstacle == OBSTACLE_NO_HISTORY) {
+    if (check->outcome == OUTCOME_UNANSWERED && check->why_unanswered == NO_ANSWER_NO_HISTORY) {
         snprintf(out.text, sizeof(out.text), "This cannot be checked: %s has no history; %s.",
                  producer_name(producer), history_advice(producer, false));
         return out;
     }
-    if (check->outcome == OUTCOME_UNANSWERED && check->obstacle == OBSTACLE_INEXACT_PEAK) {
+    if (check->outcome == OUTCOME_UNANSWERED && check->why_unanswered == NO_ANSWER_INEXACT_PEAK) {
         describe_inexact_peak(check, out.text, sizeof(out.text));
         return out;
     }
     if (check->outcome == OUTCOME_UNANSWERED) {
         snprintf(out.text, sizeof(out.text), "This cannot be checked: %s.",
-                 describe_obstacle(check->obstacle));
+                 describe_no_answer(check->why_unanswered));
         return out;
     }
 

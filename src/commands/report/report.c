@@ -12,7 +12,7 @@ struct error *run_report(struct command_context *context)
 {
     const struct options *options = context->options;
     struct summary_options parts = {
-        SUMMARY_PEAKS | SUMMARY_CATEGORIES | SUMMARY_BLAME | SUMMARY_LEAKS,
+        SUMMARY_PEAKS | SUMMARY_CATEGORIES | SUMMARY_SITES | SUMMARY_LEAKS,
         .site_count = KEPT_SITES, .oom_count = PAGE_OOMS, .leak_count = DEFAULT_LEAK_ROWS};
     CLEANUP(job_summary_deinit) struct job_summary job = {0};
     CLEANUP(baseline_run_deinit) struct baseline_run baseline = {.path = options->baseline};

@@ -16,7 +16,6 @@ struct unit {
 struct run {
     uint32_t key;                  /* Of the unit that begins its steps. */
     size_t first_step, step_count; /* A range of the finder's `run_steps`. */
-    size_t unit_count;
     bool has_calls;
 };
 

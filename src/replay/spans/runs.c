@@ -117,8 +117,7 @@ static struct error *add_run(struct stretch *stretch, int32_t last_event)
     if (top == stretch->end)
         return NULL;
 
-    struct run run = {unit_at(stretch, top)->key, finder->run_steps.count, 0,
-                      stretch->end - stretch->first, stretch->has_calls};
+    struct run run = {unit_at(stretch, top)->key, finder->run_steps.count, 0, stretch->has_calls};
     for (size_t i = top; i < stretch->end; i++) {
         if (unit_at(stretch, i)->key == run.key && begins_round(stretch, i)) {
             TRY(add_run_step(stretch, start, i, last_event));

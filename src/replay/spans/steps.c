@@ -206,8 +206,8 @@ static bool is_loop_of_its_own(const struct step_builder *builder, const struct 
         return true;
 
     /* Beside a model, a loop that calls none is mostly one over its weights or its data. */
-    return 2 * run->unit_count >= finder->units.count &&
-           steps[run->step_count - 1].last == finder->replay->event_count - 1;
+    int32_t count = finder->replay->event_count;
+    return steps[0].first < count / 2 && steps[run->step_count - 1].last == count - 1;
 }
 
 /** Adds the runs that end before `event`. */

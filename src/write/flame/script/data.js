@@ -1,6 +1,6 @@
 // Reads the JSON that script_data.c writes. Beside the settings, it has:
 //
-//   names  [[full, 4 * paint + 2 * is free + is level, brief, core, hint], ...]
+//   names  [[full, 4 * paint + 2 * is free + is level, short, core, hint], ...]
 //   trees  [{frames, nodes: "depth,name;..."}, ...], one for each frame choice. The first is drawn.
 //          Each node comes before its children. One without a depth is the child of the one before,
 //          and one without a name has the next unused name.
@@ -34,7 +34,7 @@ import { parseWeight } from "./numbers.js";
  *
  * @typedef {object} Name
  * @property {string} full
- * @property {string} brief
+ * @property {string} short
  * @property {string} core
  * @property {string} hint
  * @property {number} paint
@@ -61,15 +61,15 @@ import { parseWeight } from "./numbers.js";
  * @returns {Name}
  */
 export function levelName(text, paint, hint = "") {
-  return { full: text, brief: text, core: text, hint, paint, isLevel: true, isFree: false };
+  return { full: text, short: text, core: text, hint, paint, isLevel: true, isFree: false };
 }
 
 /**
  * @param {[string, number, string?, string?, string?]} record
  * @returns {Name}
  */
-function readName([full, code, brief, core, hint = ""]) {
-  const forms = { full, brief: brief || full, core: core || brief || full, hint };
+function readName([full, code, short, core, hint = ""]) {
+  const forms = { full, short: short || full, core: core || short || full, hint };
   return { ...forms, paint: code >> 2, isLevel: !!(code & 1), isFree: !!(code & 2) };
 }
 

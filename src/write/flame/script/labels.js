@@ -50,12 +50,12 @@ export function placeOf(name) {
  * @param {number} spare A shorter form is taken if that leaves this many cells.
  */
 function fitName(data, name, cells, spare) {
-  const { brief, core } = name;
+  const { short, core } = name;
   const place = placeOf(name);
-  const beside = spare ? [brief, core, place?.text ?? core] : [];
+  const beside = spare ? [short, core, place?.text ?? core] : [];
   const whole =
     beside.find((form) => widthOf(data, form) <= Math.max(cells - spare, 0)) ??
-    [brief, core].find((form) => widthOf(data, form) <= cells);
+    [short, core].find((form) => widthOf(data, form) <= cells);
   if (whole !== undefined) return whole;
 
   const left = place ? cells - widthOf(data, place.text) : 0;

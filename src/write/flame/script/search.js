@@ -49,7 +49,7 @@ export function compileSearch(text, ignoresCase) {
   /** @param {Name} name */
   const matches = (name) => {
     if (!known.has(name)) {
-      const forms = [name.full, name.brief, name.core, placeOf(name)?.text ?? name.core];
+      const forms = [name.full, name.short, name.core, placeOf(name)?.text ?? name.core];
       known.set(name, forms.some((form) => pattern.test(form)));
     }
     return !!known.get(name);

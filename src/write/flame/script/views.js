@@ -47,7 +47,7 @@ export function treeAt(data, position) {
 
   const tree = treeAt(data, earlier);
   const frame = frameById(tree, presentZoom(earlier).zoom);
-  const name = levelName(frame.name.brief, data.rootPaint, "the zoom of the earlier view");
+  const name = levelName(frame.name.short, data.rootPaint, "the zoom of the earlier view");
   return buildTree(data, presentZoom(position), { name, hasLine: linesThrough(tree, frame) });
 }
 
