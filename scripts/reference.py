@@ -65,6 +65,7 @@ def read_help(memviz: str, *command: str) -> str:
 
 def sections_of(text: str) -> dict[str, list[str]]:
     """The entries under each heading. Lines that are indented deeply continue an entry."""
+    text = re.sub(r"\|\n +", "|", text)  # A long list of choices goes on in the next line.
     sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", text, re.MULTILINE)
     return {heading: re.findall(r"  .*(?:\n {8}.*)*", body) for heading, body in sections}
 

@@ -42,6 +42,7 @@ static bool may_be_workspace(const struct spans *spans, const struct allocation 
            (allocation->category == CATEGORY_ACTIVATIONS ||
             allocation->category == CATEGORY_GRADIENTS) &&
            !spans->cues->of[allocation->stack].has_native_frames &&
+           span_from(&spans->step_spans, allocation->born) == 0 &&
            allocation->born < settled_until(spans, allocation->phase);
 }
 

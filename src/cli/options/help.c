@@ -3,7 +3,9 @@
 #include "cli/options/format.h"
 
 enum {
-    HELP_COLUMN = 24
+    HELP_COLUMN = 24,
+    HELP_WIDTH = 80,
+    CHOICES_COLUMN = 8,
 };
 
 void write_usage(struct output *out)
@@ -23,6 +25,17 @@ void write_usage(struct output *out)
              "'memviz COMMAND --help' lists the options; 'memviz --version' gives the version.\n");
 }
 
+/** Writes a form up to its last choice that fits on a line, and returns the rest. */
+static const char *write_first_choices(struct output *out, const char *form)
+{
+    if (strlen(form) <= HELP_WIDTH)
+        return form;
+
+    size_t length = slice_find_last_of((struct slice){form, HELP_WIDTH}, "|") + 1;
+    output_format(out, "%.*s\n%*s", (int)length, form, CHOICES_COLUMN, "");
+    return form + length;
+}
+
 static void write_option(struct output *out, const struct command *command,
                          const struct option *option)
 {
@@ -35,7 +48,7 @@ static void write_option(struct output *out, const struct command *command,
         snprintf(form, sizeof(form), "  %s%s%s%s%s", has_letter ? option->alias : "",
                  has_letter ? ", " : "", option->name, value ? " " : "", value ? value : "");
     if (length + 2 > HELP_COLUMN)
-        output_format(out, "%s\n%*s%s\n", form, HELP_COLUMN, "", option->help);
+        output_format(out, "%s\n%*s%s\n", write_first_choices(out, form), HELP_COLUMN, "", option->help);
     else
         output_format(out, "%-*s%s\n", HELP_COLUMN, form, option->help);
 }
