@@ -12,16 +12,28 @@ double heap_fragmentation(const struct heap_usage *usage)
     return share_of(usage->trapped, usage->totals.reserved);
 }
 
+static uint64_t granule_of(const struct heap *heap, const struct segment *segment)
+{
+    return granule_size_under(heap->large_segment_size, segment->is_small);
+}
+
 /** An expandable segment can give back every whole granule; an ordinary one only all of itself. */
-static uint64_t trapped_part(const struct segment *segment, const struct block *block)
+static uint64_t trapped_part(const struct heap *heap, const struct segment *segment,
+                             const struct block *block)
 {
     if (!segment->is_expandable)
         return block->size;
 
-    uint64_t granule = granule_size(segment->is_small);
+    uint64_t granule = granule_of(heap, segment);
     uint64_t offset = block->address - segment->address.bits;
     uint64_t first = (offset + granule - 1) / granule, end = (offset + block->size) / granule;
     return block->size - (end > first ? (end - first) * granule : 0);
+}
+
+uint64_t trapped_in_block(const struct heap *heap, const struct segment *segment,
+                          const struct block *block)
+{
+    return segment->block_count > 1 ? trapped_part(heap, segment, block) : 0;
 }
 
 uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment)
@@ -31,7 +43,7 @@ uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segme
     for (size_t i = 0; i < segment->block_count; i++) {
         const struct block *block = heap_block(heap, segment, i);
         if (block->state == BLOCK_INACTIVE)
-            trapped += trapped_part(segment, block);
+            trapped += trapped_part(heap, segment, block);
         else
             has_live_blocks = has_live_blocks || block->size;
     }
@@ -39,9 +51,10 @@ uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segme
 }
 
 /** The part of a free block that shares a granule with the block below it. */
-static uint64_t trapped_by_block_below(const struct segment *segment, const struct block *block)
+static uint64_t trapped_by_block_below(const struct heap *heap, const struct segment *segment,
+                                       const struct block *block)
 {
-    uint64_t granule = granule_size(segment->is_small);
+    uint64_t granule = granule_of(heap, segment);
     uint64_t offset = block->address - segment->address.bits;
     return MIN(block->size, (granule - offset % granule) % granule);
 }
@@ -52,9 +65,10 @@ static uint64_t trapped_next_to(const struct heap *heap, const struct segment *s
     const struct block *block = heap_block(heap, segment, index);
     uint64_t bytes = 0;
     if (index > 0 && block[-1].state == BLOCK_INACTIVE)
-        bytes += trapped_part(segment, block - 1) - trapped_by_block_below(segment, block - 1);
+        bytes += trapped_part(heap, segment, block - 1) -
+                 trapped_by_block_below(heap, segment, block - 1);
     if (index + 1 < segment->block_count && block[1].state == BLOCK_INACTIVE)
-        bytes += trapped_by_block_below(segment, block + 1);
+        bytes += trapped_by_block_below(heap, segment, block + 1);
     return bytes;
 }
 

@@ -1,6 +1,26 @@
 #include "analysis/oom.h"
 
-#include "allocator/sizing.h"
+#include "analysis/heap_usage.h"
+#include "analysis/oom_events.h"
+#include "replay/releases.h"
+
+enum {
+    /* Drivers have been seen to refuse a segment with up to 12 MiB to spare. */
+    DRIVER_RESERVE = 16 << 20
+};
+
+#define AS_NAME(cause, name, verdict) name,
+#define AS_VERDICT(cause, name, verdict) verdict,
+
+/** An OOM while it is being explained. */
+struct failure {
+    const struct replay *replay;
+    int32_t event;
+    const struct heap *heap;
+    struct late_frees late_frees;
+    bool fits_late_free; /* The request fits a block that was not free when it was searched for. */
+    struct oom oom;
+};
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -9,88 +29,302 @@ const char *verdict_name(enum verdict verdict)
     return NAMES[verdict];
 }
 
+const char *oom_cause_name(enum oom_cause cause)
+{
+    static const char *const NAMES[] = {OOM_CAUSES(AS_NAME)};
+    return NAMES[cause];
+}
+
 bool oom_is_nearly_full(const struct oom *oom)
 {
     return oom->totals.reserved - oom->totals.active < oom->totals.reserved / 100 * 3;
 }
 
-static void add_free_block(struct oom *oom, const struct settings *settings,
-                           const struct segment *segment, uint64_t size)
+bool oom_is_within_driver_reserve(const struct oom *oom)
 {
-    bool is_same_pool =
-        segment->pool[0] == oom->context.pool[0] && segment->pool[1] == oom->context.pool[1];
-    struct free_blocks *blocks = !is_same_pool                                 ? &oom->other_pools
-                                 : segment->stream.bits != oom->context.stream ? &oom->other_streams
-                                                                               : &oom->own;
+    return oom->device_free >= oom->needed && oom->device_free - oom->needed < DRIVER_RESERVE;
+}
+
+uint64_t oom_driver_shortfall(const struct oom *oom)
+{
+    if (oom_is_within_driver_reserve(oom))
+        return oom->needed + DRIVER_RESERVE - oom->device_free;
+    return oom->needed - MIN(oom->needed, oom->device_free);
+}
+
+static bool is_ordinary_pool(const uint64_t pool[2])
+{
+    return !pool[0] && !pool[1];
+}
+
+static bool is_in_own_pool(const struct oom *oom, const struct segment *segment)
+{
+    if (oom->is_private && is_ordinary_pool(oom->context.pool))
+        return oom->is_capture && segment->is_pool_unknown &&
+               segment->stream.bits == oom->context.stream;
+    return segment->pool[0] == oom->context.pool[0] && segment->pool[1] == oom->context.pool[1];
+}
+
+static void count_block(struct free_blocks *blocks, uint64_t size, uint64_t idle)
+{
     blocks->bytes += size;
     blocks->count++;
     blocks->largest = MAX(blocks->largest, size);
+    blocks->idle += idle;
+}
 
-    if (blocks != &oom->own || segment->is_small != is_small_request(oom->request))
+static void weigh_own_block(struct failure *failure, const struct segment *segment,
+                            const struct block *block)
+{
+    struct oom *oom = &failure->oom;
+    const struct replay *replay = failure->replay;
+    bool fits = block->size >= oom->request;
+    if (segment->is_small != is_small_request(oom->request))
         return;
-    if (may_serve(settings, size, oom->request))
-        oom->largest_usable_free = MAX(oom->largest_usable_free, size);
-    else if (size >= oom->request)
-        oom->is_barred_by_split_limit = true;
+
+    if (segment->is_expandable && !oom->is_expandable) {
+        oom->is_barred_by_segment_kind |= fits;
+    } else if (!may_serve(&replay->snapshot->settings, block->size, oom->request)) {
+        oom->is_barred_by_split_limit |= fits;
+    } else {
+        oom->largest_usable_free = MAX(oom->largest_usable_free, block->size);
+        failure->fits_late_free =
+            failure->fits_late_free ||
+            (fits && holds_late_free(replay, failure->late_frees, failure->event, block));
+    }
 }
 
-static enum verdict whichever_holds_more(uint64_t other_streams, uint64_t other_pools)
+static void add_free_block(struct failure *failure, const struct segment *segment,
+                           const struct block *block)
 {
-    return other_pools > other_streams ? VERDICT_PRIVATE_POOL : VERDICT_STRANDED;
+    struct oom *oom = &failure->oom;
+    uint64_t idle = block->size - trapped_in_block(failure->heap, segment, block);
+    if (!is_in_own_pool(oom, segment)) {
+        count_block(&oom->other_pools, block->size, idle);
+        if (segment->is_pool_unknown && !oom->context.has_pool)
+            count_block(&oom->unnamed_pools, block->size, idle);
+        else if (is_ordinary_pool(segment->pool))
+            count_block(&oom->ordinary_pool, block->size, idle);
+    } else if (segment->stream.bits != oom->context.stream) {
+        count_block(&oom->other_streams, block->size, idle);
+    } else {
+        count_block(&oom->own, block->size, idle);
+        weigh_own_block(failure, segment, block);
+    }
 }
 
-/** With hardly any free memory, a request larger than all of it did not fail by fragmentation. */
-static bool is_full(const struct oom *oom, uint64_t shortfall)
+/** Sorts the free memory by whose it is, for the pool that the request is taken to be in. */
+static struct failure with_free_blocks(struct failure failure)
 {
-    uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
-    return free_bytes < shortfall || (free_bytes < oom->request && oom_is_nearly_full(oom));
+    const struct heap *heap = failure.heap;
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        for (size_t j = 0; j < segment->block_count; j++) {
+            if (heap_block(heap, segment, j)->state == BLOCK_INACTIVE)
+                add_free_block(&failure, segment, heap_block(heap, segment, j));
+        }
+    }
+    return failure;
 }
 
-static enum verdict find_verdict(const struct oom *oom)
+/** A capture has a side stream to itself, on which the ordinary pool has no large segment. */
+static bool looks_like_capture(const struct failure *failure, const uint64_t pool[2])
 {
-    /* The driver had the memory, or the allocator a block, and still the request failed. */
-    if (oom->device_free >= oom->needed || oom->largest_usable_free >= oom->request)
-        return VERDICT_EXTERNAL_LIMIT;
+    uint64_t stream = failure->oom.context.stream;
+    for (size_t i = 0; !pool[0] && i < failure->heap->segments.count; i++) {
+        const struct segment *segment = &failure->heap->segments.items[i];
+        if (segment->stream.bits == stream && !segment->is_small && !segment->is_pool_unknown &&
+            is_ordinary_pool(segment->pool))
+            return false;
+    }
+    return stream != 0;
+}
 
-    uint64_t shortfall = oom->request - MIN(oom->request, oom->device_free);
-    if (shortfall == 0 && oom->own.bytes < oom->request)
-        shortfall = oom->needed - oom->device_free;
-    if (is_full(oom, shortfall))
-        return VERDICT_FULL;
+/** `failure` has no free blocks yet. The ordinary pool's id stands for a pool without a name. */
+static struct failure in_private_pool(struct failure failure, const uint64_t pool[2])
+{
+    memmove(failure.oom.context.pool, pool, sizeof(failure.oom.context.pool));
+    failure.oom.is_private = true;
+    failure.oom.is_capture = looks_like_capture(&failure, failure.oom.context.pool);
+    return with_free_blocks(failure);
+}
+
+/** Whether a block would have served the request, and nothing in the log says why it did not. */
+static bool has_unexplained_fit(const struct failure *failure)
+{
+    return failure->oom.largest_usable_free >= failure->oom.request && !failure->fits_late_free &&
+           failure->event >= failure->replay->doubts.split_limit_until;
+}
+
+/** Before an ordinary request fails, the allocator gives back all the idle memory of its pool. */
+static bool rules_out_ordinary_pool(const struct failure *ordinary)
+{
+    const struct oom *oom = &ordinary->oom;
+
+    /* A version that writes no settings has no MemPool, and the default stream is not captured. */
+    if (!oom->context.stream && !ordinary->replay->snapshot->settings.is_recorded)
+        return false;
+    return has_unexplained_fit(ordinary) ||
+           oom->own.idle + oom->other_streams.idle >= MAX(oom_driver_shortfall(oom), (uint64_t)1);
+}
+
+/** Whether the request belongs with the allocation before it, whose pool could be its own. */
+static bool continues_pool(const struct failure *inside, struct neighbours neighbours)
+{
+    uint32_t stack = inside->replay->events[inside->event].stack;
+    return inside->oom.is_capture || (stack != EMPTY_STACK && stack == neighbours.before->stack) ||
+           (neighbours.after && neighbours.after->pool == neighbours.before->pool);
+}
+
+/** Just before a capture, PyTorch allocates the random generator's state on its stream. */
+static bool opens_capture(const struct replay *replay, const struct allocation *allocation)
+{
+    return allocation && !allocation->pool &&
+           stack_has_function(&replay->snapshot->stacks, allocation->stack, "capture_begin");
+}
+
+/** Up to PyTorch 2.10, an event does not name its pool. */
+static struct failure in_likeliest_pool(struct failure failure)
+{
+    struct failure ordinary = with_free_blocks(failure);
+    struct neighbours neighbours = find_neighbours(failure.replay, failure.event);
+    bool is_private =
+        rules_out_ordinary_pool(&ordinary) || opens_capture(failure.replay, neighbours.before);
+
+    if (neighbours.before && neighbours.before->pool) {
+        struct failure inside =
+            in_private_pool(failure, replay_pool(failure.replay, neighbours.before));
+        if (!has_unexplained_fit(&inside) && (is_private || continues_pool(&inside, neighbours)))
+            return inside;
+    }
+    if (!is_private)
+        return ordinary;
+
+    /* A block that fits is not of the request's pool, even if it is on a capture's stream. */
+    struct failure unnamed = in_private_pool(failure, ordinary.oom.context.pool);
+    if (!has_unexplained_fit(&unnamed))
+        return unnamed;
+    failure.oom.is_private = true;
+    return with_free_blocks(failure);
+}
+
+/** How much of the allocator's free memory the request needed, had that been in one piece. */
+static uint64_t packing_shortfall(const struct oom *oom)
+{
+    if (oom->device_free < oom->request)
+        return oom->request - oom->device_free;
+    return oom->own.bytes >= oom->request ? oom->request : oom_driver_shortfall(oom);
+}
+
+static enum oom_cause cause_in_other_pools(const struct oom *oom)
+{
+    uint64_t named = oom->other_pools.bytes - oom->ordinary_pool.bytes - oom->unnamed_pools.bytes;
+    if (oom->unnamed_pools.bytes > MAX(oom->ordinary_pool.bytes, named))
+        return CAUSE_UNNAMED_POOL;
+    return oom->ordinary_pool.bytes > named ? CAUSE_ORDINARY_POOL : CAUSE_OTHER_POOLS;
+}
+
+static enum oom_cause whichever_holds_more(const struct oom *oom, uint64_t other_streams,
+                                           uint64_t other_pools)
+{
+    return other_pools > other_streams ? cause_in_other_pools(oom) : CAUSE_OTHER_STREAMS;
+}
+
+/** The free memory would have been enough, but was in the wrong place. */
+static enum oom_cause find_misplacement(const struct oom *oom)
+{
+    uint64_t pool_idle = oom->own.idle + oom->other_streams.idle;
+    if (oom->is_private && pool_idle >= oom_driver_shortfall(oom))
+        return oom->is_capture ? CAUSE_CAPTURE_CACHE : CAUSE_POOL_CACHE;
+    if (oom->is_barred_by_split_limit || oom->is_barred_by_segment_kind)
+        return CAUSE_PIECES;
 
     /* One block elsewhere that would have done is the plainest cause. */
-    if (MAX(oom->other_streams.largest, oom->other_pools.largest) >= oom->request &&
-        !oom->is_barred_by_split_limit)
-        return whichever_holds_more(oom->other_streams.largest, oom->other_pools.largest);
-    if (oom->own.bytes >= shortfall ||
+    if (MAX(oom->other_streams.largest, oom->other_pools.largest) >= oom->request)
+        return whichever_holds_more(oom, oom->other_streams.largest, oom->other_pools.largest);
+    if (oom->other_pools.idle >= oom_driver_shortfall(oom) &&
+        oom->other_pools.idle > oom->own.bytes)
+        return cause_in_other_pools(oom);
+    if (oom->own.bytes >= packing_shortfall(oom) ||
         oom->own.bytes >= MAX(oom->other_streams.bytes, oom->other_pools.bytes))
-        return VERDICT_FRAGMENTED;
-    return whichever_holds_more(oom->other_streams.bytes, oom->other_pools.bytes);
+        return CAUSE_PIECES;
+    return whichever_holds_more(oom, oom->other_streams.bytes, oom->other_pools.bytes);
+}
+
+static enum oom_cause find_cause(const struct failure *failure)
+{
+    const struct oom *oom = &failure->oom;
+    if (failure->fits_late_free)
+        return CAUSE_RECORD_STREAM;
+    if (!oom_driver_shortfall(oom))
+        return CAUSE_LIMIT;
+    if (has_unexplained_fit(failure))
+        return CAUSE_UNEXPLAINED;
+
+    uint64_t shortfall = packing_shortfall(oom);
+    uint64_t free_bytes = oom->totals.reserved - oom->totals.active;
+    uint64_t pending = oom->totals.active - oom->totals.allocated;
+    if (free_bytes >= shortfall)
+        return find_misplacement(oom);
+    return free_bytes + pending >= shortfall ? CAUSE_RECORD_STREAM : CAUSE_FULL;
+}
+
+static enum backend backend_of(const struct replay *replay)
+{
+    if (replay->sizing.padding || replay->first_real_event)
+        return BACKEND_NPU;
+    return replay->snapshot->settings.has_generic_variable ? BACKEND_XPU : BACKEND_CUDA;
+}
+
+/** The device has at least the reserved and the free bytes, so the cap is at least their share. */
+static bool fraction_may_refuse(const struct settings *settings, const struct oom *oom)
+{
+    double reserved = (double)oom->totals.reserved;
+    return settings->has_memory_fraction &&
+           reserved + (double)oom->needed >
+               settings->memory_fraction * (reserved + (double)oom->device_free);
+}
+
+static struct oom figures_of(const struct replay *replay, int32_t event, const struct heap *heap)
+{
+    const struct settings *settings = &replay->snapshot->settings;
+    struct oom oom = {
+        .request = replay->events[event].size,
+        .device_free = replay->events[event].address,
+        .context = *event_context(&replay->snapshot->log, &replay->events[event]),
+        .backend = backend_of(replay),
+        .is_expandable = was_expandable(replay, event, heap),
+        .lacks_expandable_support =
+            settings->asks_for_expandable_segments && !settings->expandable_segments,
+        .memory_fraction = settings->memory_fraction,
+    };
+    for (size_t i = 0; i < heap->segments.count; i++)
+        totals_add_segment(&oom.totals, heap, &heap->segments.items[i]);
+    oom.needed = segment_size_for(settings, oom.request, oom.is_expandable);
+    oom.has_memory_fraction = fraction_may_refuse(settings, &oom);
+    return oom;
 }
 
 struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap)
 {
-    const struct snapshot *snapshot = replay->snapshot;
-    const struct event *failure = &replay->events[event];
-    struct oom oom = {
-        .request = failure->size,
-        .device_free = failure->address,
-        .context = *event_context(&snapshot->log, failure),
-        .is_expandable = snapshot->settings.expandable_segments,
-    };
+    static const enum verdict VERDICTS[] = {OOM_CAUSES(AS_VERDICT)};
+    struct failure failure = {replay, event, heap, find_late_frees(replay, event),
+                              .oom = figures_of(replay, event, heap)};
+    const struct event_context context = failure.oom.context;
+    if (!context.has_pool && replay->has_layout)
+        failure = in_likeliest_pool(failure);
+    else if (is_ordinary_pool(context.pool))
+        failure = with_free_blocks(failure);
+    else
+        failure = in_private_pool(failure, context.pool);
 
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        totals_add_segment(&oom.totals, heap, segment);
-        oom.is_expandable = oom.is_expandable || segment->is_expandable;
-        for (size_t j = 0; j < segment->block_count; j++) {
-            const struct block *block = heap_block(heap, segment, j);
-            if (block->state == BLOCK_INACTIVE)
-                add_free_block(&oom, &snapshot->settings, segment, block->size);
-        }
-    }
+    struct oom *oom = &failure.oom;
+    oom->held_back = oom->totals.active - oom->totals.allocated + failure.late_frees.bytes;
 
-    oom.needed = segment_size_for(oom.request, oom.is_expandable);
-    oom.verdict = replay->has_layout ? find_verdict(&oom) : VERDICT_UNKNOWN;
-    return oom;
+    /* With no other reason, it was an earlier max_split_size that barred a block that fits. */
+    oom->is_barred_by_split_limit |= oom->largest_usable_free >= oom->request &&
+                                     !failure.fits_late_free && !has_unexplained_fit(&failure);
+    oom->cause = replay->has_layout ? find_cause(&failure) : CAUSE_UNKNOWN;
+    oom->verdict = VERDICTS[oom->cause];
+    return *oom;
 }

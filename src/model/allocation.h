@@ -20,7 +20,7 @@ struct allocation {
     uint32_t freed_stack; /* Where it was released. */
     uint32_t block;       /* Its index in the final heap, or NO_INDEX. */
     uint32_t slot;        /* The same for all allocations at one address. */
-    uint32_t slack;       /* How much larger than `size` its block may have been. */
+    uint32_t slack;       /* See allocation_slack(). */
     uint8_t category;
     uint8_t phase;             /* In which it was made. */
     bool is_logged : 1;        /* The log has its alloc event. */
@@ -28,6 +28,16 @@ struct allocation {
     bool is_before_log : 1;    /* Neither the log nor the final heap says where it was made. */
     bool owns_range : 1;       /* The log has no segment for it, so one was made up. */
 };
+
+enum {
+    SLACK_UNIT = 512 /* So that 32 bits are enough for any device. */
+};
+
+/** How much larger than `size` its block may have been. */
+static inline uint64_t allocation_slack(const struct allocation *allocation)
+{
+    return (uint64_t)allocation->slack * SLACK_UNIT;
+}
 
 /** The stack that it is shown with: where it was made, or else where it was freed. */
 static inline uint32_t allocation_known_stack(const struct allocation *allocation)

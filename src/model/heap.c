@@ -13,6 +13,7 @@ void heap_deinit(struct heap *heap)
 
 struct error *heap_copy(const struct heap *heap, struct heap *ret)
 {
+    ret->large_segment_size = heap->large_segment_size;
     TRY(VEC_APPEND(&ret->segments, &heap->segments));
     TRY(VEC_APPEND(&ret->blocks, &heap->blocks));
     TRY(VEC_APPEND(&ret->allocations, &heap->allocations));

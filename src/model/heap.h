@@ -51,8 +51,9 @@ struct segment {
     int32_t device;
     uint32_t stack; /* Of the request that made it; EMPTY_STACK if unknown. */
     bool is_expandable;
-    bool is_small; /* It serves requests of up to 1 MiB. */
-    bool is_bare;  /* It has no type and no counters, like those that a profiler invents. */
+    bool is_small;        /* It serves requests of up to 1 MiB. */
+    bool is_bare;         /* It has no type and no counters, like those that a profiler invents. */
+    bool is_pool_unknown; /* It was gone by the dump, and its events name no pool. */
 };
 
 struct heap {
@@ -60,6 +61,7 @@ struct heap {
     VEC(struct block) blocks;
     VEC(struct history_entry) history;
     VEC(const struct allocation *) allocations; /* By block, or empty if there was no replay. */
+    uint64_t large_segment_size;                /* As in the snapshot's settings. */
 };
 
 /** allocated <= active <= reserved, and requested <= active. */

@@ -20,9 +20,25 @@ struct setting {
 
 /** The allocator's settings at the moment of the dump. Zeroed ones are its defaults. */
 struct settings {
+    bool is_recorded;             /* Early versions and torch_npu write no settings. */
+    bool has_generic_variable;    /* The file names PYTORCH_ALLOC_CONF, as on an XPU. */
+    bool may_have_no_split_pools; /* The keys are those of a version that has them. */
     bool expandable_segments;
-    uint64_t max_split_size; /* 0 if there is no limit. */
+    bool asks_for_expandable_segments; /* Some platforms ignore that. */
+    bool release_lock_on_cudamalloc;
+    bool throw_on_cudamalloc_oom;
+    bool graph_capture_record_stream_reuse;
+    bool uses_cuda_malloc_async;
+
+    uint64_t max_split_size;         /* 0 if there is no limit. */
+    uint64_t large_segment_size;     /* 0 for the default, as is the next. */
+    uint64_t max_non_split_rounding; /* How much too large a block over the limit may be. */
     uint32_t roundup_divisions[ROUNDUP_SLOTS];
+
+    double garbage_collection_threshold; /* 0 if it is off. */
+    bool has_memory_fraction;            /* A fraction of 1 is none. */
+    double memory_fraction;
+
     VEC(struct setting) all;
 };
 

@@ -1,4 +1,5 @@
 /* The parts of a snapshot that only a replay needs: event logs, annotations and settings. */
+#include "allocator/settings.h"
 #include "read/event.h"
 #include "read/schema.h"
 
@@ -102,6 +103,30 @@ static void apply_setting(struct snapshot *snapshot, struct slice name, const st
         settings->max_split_size = value->bits < MAX_EVENT_SIZE ? value->bits : 0;
     else if (slice_is(name, "roundup_power2_divisions"))
         set_roundup_divisions(snapshot, value);
+    else if (slice_is(name, "release_lock_on_cudamalloc"))
+        settings->release_lock_on_cudamalloc = value->kind == VALUE_BOOL && value->bits;
+    else if (slice_is(name, "graph_capture_record_stream_reuse") ||
+             slice_is(name, "PYTORCH_ALLOC_CONF"))
+        settings->may_have_no_split_pools = true;
+}
+
+/** Some settings are only in the string. What memviz cannot read of it keeps its default. */
+static void apply_settings_string(struct snapshot *snapshot, const struct value *map)
+{
+    for (size_t i = 0; i < map->count; i += 2) {
+        const struct value *key = &map->items[i], *value = key + 1;
+        if (key->kind != VALUE_TEXT || value->kind != VALUE_TEXT)
+            continue;
+
+        struct slice name = snapshot_string(snapshot, key->id);
+        if (slice_starts_with(name, "PYTORCH_") && slice_ends_with(name, "_ALLOC_CONF")) {
+            snapshot->settings.has_generic_variable = slice_is(name, "PYTORCH_ALLOC_CONF");
+            error_destroy(
+                settings_parse(snapshot_string(snapshot, value->id), &snapshot->settings));
+            break;
+        }
+    }
+    snapshot->heap.large_segment_size = snapshot->settings.large_segment_size;
 }
 
 /** Lists the size ranges that are rounded, as "1MiB:4 2MiB:4". */
@@ -145,7 +170,13 @@ static struct error *list_setting(struct snapshot *snapshot, uint32_t name,
 
 static struct error *add_settings(struct schema *schema, const struct value *map)
 {
-    for (size_t i = 0; map->kind == VALUE_MAP && i < map->count; i += 2) {
+    if (map->kind != VALUE_MAP)
+        return NULL;
+
+    /* The other keys come second, as they hold what really was in force. */
+    schema->snapshot->settings.is_recorded = map->count > 0;
+    apply_settings_string(schema->snapshot, map);
+    for (size_t i = 0; i < map->count; i += 2) {
         const struct value *key = &map->items[i], *value = key + 1;
         if (key->kind != VALUE_TEXT)
             continue;

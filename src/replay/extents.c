@@ -1,14 +1,18 @@
 /*
  * The allocator gives a request the low end of a free block, and free neighbours are always merged.
  * So the room up to the next active block was that free block, which tells whether it was split.
+ * And a block ends just where a later one begins, if there is no active block between them.
  */
+#include "replay/block_sizes.h"
 #include "replay/occupancy.h"
+#include "replay/passed_over.h"
 #include "replay/passes.h"
 #include "replay/segments.h"
 
 struct sweep {
     struct replay *replay;
-    struct sizing sizing;
+    struct placements placements;
+    struct fit_search search;
     struct occupancy occupancy;
     struct range_set *ranges; /* At `event`, and so in the end the replay's `end_ranges`. */
     struct segment_history history;
@@ -94,9 +98,22 @@ static struct error *evict_between(struct sweep *sweep, size_t rank, uint64_t en
     return NULL;
 }
 
-/** Makes the block below `address` end by there. With `is_adjacent`, it should end just there. */
+/** Whether some setting gives a block that size. A log with events left out shows other sizes. */
+static bool is_possible_size(const struct sweep *sweep, uint32_t index, uint64_t size)
+{
+    const struct allocation *allocation = allocation_at(sweep, index);
+    const struct placement *placement = &sweep->placements.items[index];
+    if (size == allocation->size || size - allocation->size <= allocation_slack(allocation))
+        return true;
+    if (sweep->replay->hides_pending_frees || size > placement->room)
+        return false;
+    return size == placement->room || (allocation->born == LOG_START && !placement->is_small) ||
+           sizing_may_round_to(&sweep->replay->sizing, allocation->requested, size);
+}
+
+/** Makes the block below `address` end by there, or just there if it is in `shared`. */
 static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_t address,
-                                       bool is_adjacent)
+                                       const struct range *shared)
 {
     uint32_t index = occupancy_below(&sweep->occupancy, rank);
     struct allocation *below = allocation_at(sweep, index);
@@ -106,7 +123,13 @@ static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_
     uint64_t room = address - below->address;
     if (room < (below->block == NO_INDEX ? below->requested : below->size))
         return evict(sweep, index);
-    if (room < below->size || (is_adjacent && below->slack && room - below->size <= below->slack)) {
+
+    struct placement *placement = &sweep->placements.items[index];
+    bool is_measured = shared && below->address >= shared->start && !placement->is_measured &&
+                       is_possible_size(sweep, index, room);
+    placement->is_measured |= is_measured;
+    placement->was_split |= room < placement->room;
+    if (is_measured || room < below->size) {
         below->size = room;
         below->slack = 0;
     }
@@ -116,7 +139,7 @@ static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_
 static struct error *make_up_range(struct sweep *sweep, struct allocation *allocation,
                                    uint64_t size)
 {
-    if (!sweep->sizing.is_verbatim)
+    if (!sweep->replay->sizing.is_verbatim)
         replay_contradict(sweep->replay, MAX(sweep->event, 0),
                           "a block lies outside every segment");
     allocation->owns_range = true;
@@ -126,23 +149,41 @@ static struct error *make_up_range(struct sweep *sweep, struct allocation *alloc
     return change_ranges(sweep, range, true);
 }
 
-/** Sets the size of a block that is not in the final heap. */
-static void size_block(struct sweep *sweep, struct allocation *allocation,
-                       const struct range *range)
+static uint64_t room_of(const struct sweep *sweep, const struct allocation *allocation,
+                        const struct range *range)
 {
     const struct allocation *above =
         allocation_at(sweep, occupancy_from(&sweep->occupancy, rank_of(sweep, allocation) + 1));
-    uint64_t room = MIN(range ? range->end : UINT64_MAX, above ? above->address : UINT64_MAX) -
-                    allocation->address;
-    uint64_t rounded = MIN(sizing_round(&sweep->sizing, allocation->requested), room);
-    uint64_t slack = range ? sizing_slack(&sweep->sizing, range->is_expandable, rounded) : 0;
+    return MIN(range ? range->end : UINT64_MAX, above ? above->address : UINT64_MAX) -
+           allocation->address;
+}
 
-    bool is_unsplit = room - rounded <= slack;
-    allocation->size = is_unsplit ? room : rounded;
+static bool follows_new_segment(const struct sweep *sweep, const struct allocation *allocation)
+{
+    if (sweep->event <= 0)
+        return false;
+    const struct event *before = &sweep->replay->events[sweep->event - 1];
+    return before->action == ACTION_SEGMENT_ALLOC && before->address == allocation->address;
+}
 
-    /* The room above an older block may have been freed since, so it proves nothing. */
-    if (!is_unsplit && allocation->born == LOG_START)
-        allocation->slack = (uint32_t)slack;
+static struct placement placement_in(const struct sweep *sweep, const struct allocation *allocation,
+                                     const struct range *range)
+{
+    uint64_t offset = allocation->address - range->start;
+    if (range->is_expandable && offset)
+        offset %=
+            granule_size_under(sweep->replay->sizing.settings->large_segment_size, range->is_small);
+    return (struct placement){
+        .room = room_of(sweep, allocation, range),
+        .unknown_pool = range->unknown_pool,
+        .release = range->release,
+        .is_placed = !range->is_made_up,
+        .is_expandable = range->is_expandable,
+        .is_small = range->is_small,
+        .is_inside = offset != 0,
+        .has_new_segment = follows_new_segment(sweep, allocation),
+        .is_measured = allocation->block != NO_INDEX,
+    };
 }
 
 static uint64_t least_size(const struct allocation *allocation)
@@ -151,30 +192,62 @@ static uint64_t least_size(const struct allocation *allocation)
     return MIN(MAX(size, (uint64_t)1), UINT64_MAX - allocation->address);
 }
 
-static struct error *occupy(struct sweep *sweep, uint32_t index)
+/** `shared` is its range if it is known to begin just where the block below ends, or else NULL. */
+static struct error *occupy(struct sweep *sweep, uint32_t index, const struct range *shared)
 {
     struct allocation *allocation = allocation_at(sweep, index);
     size_t rank = rank_of(sweep, allocation);
     TRY(evict_between(sweep, rank, allocation->address + least_size(allocation)));
-    TRY(bound_block_below(sweep, rank, allocation->address, sweep->event != LOG_START));
+    TRY(bound_block_below(sweep, rank, allocation->address, shared));
     occupancy_set(&sweep->occupancy, rank, index);
     return NULL;
 }
 
-static struct error *place(struct sweep *sweep, uint32_t index)
+/** `range` is the one that holds its address, if any. */
+static struct error *place(struct sweep *sweep, uint32_t index, const struct range *range)
 {
     struct allocation *allocation = allocation_at(sweep, index);
-    const struct range *range = range_set_find(sweep->ranges, allocation->address);
-    if (range && range->end - allocation->address < least_size(allocation))
-        range = NULL;
+    if (!range || range->end - allocation->address < least_size(allocation)) {
+        if (allocation->block == NO_INDEX)
+            allocation->size = MIN(sizing_round(&sweep->replay->sizing, allocation->requested),
+                                   room_of(sweep, allocation, NULL));
+        return make_up_range(sweep, allocation,
+                             MIN(allocation->size, UINT64_MAX - allocation->address));
+    }
 
+    struct placement *placement = &sweep->placements.items[index];
+    *placement = placement_in(sweep, allocation, range);
     if (allocation->block == NO_INDEX)
-        size_block(sweep, allocation, range);
-    if (range && (range->pool[0] || range->pool[1]))
+        assume_block_size(&sweep->replay->sizing, placement, allocation);
+    if (range->pool[0] || range->pool[1])
         TRY(intern_repeated(&sweep->replay->pools, KEY_OF(range->pool), &allocation->pool));
-    return range ? NULL
-                 : make_up_range(sweep, allocation,
-                                 MIN(allocation->size, UINT64_MAX - allocation->address));
+    return placement->has_new_segment
+               ? note_passed_over(&sweep->search, index, range, &sweep->placements)
+               : NULL;
+}
+
+/** In an expandable segment, torch_npu skips a few bytes to align a block of 2 MiB or more. */
+static bool may_be_aligned(const struct sweep *sweep, const struct allocation *allocation,
+                           const struct range *range)
+{
+    const struct sizing *sizing = &sweep->replay->sizing;
+    return range->is_expandable && !sizing->settings->is_recorded &&
+           sizing_round(sizing, allocation->requested) >= SMALL_SEGMENT;
+}
+
+static struct error *place_logged_block(struct sweep *sweep, uint32_t index)
+{
+    const struct allocation *allocation = allocation_at(sweep, index);
+    const struct range *range = range_set_find(sweep->ranges, allocation->address);
+    bool is_adjacent = range && !range->is_made_up && !may_be_aligned(sweep, allocation, range);
+    struct range shared = is_adjacent ? *range : (struct range){0};
+
+    /* Making way for it can remove a range that was made up. */
+    size_t change_count = sweep->replay->changes.count;
+    TRY(occupy(sweep, index, is_adjacent ? &shared : NULL));
+    if (sweep->replay->changes.count != change_count)
+        range = range_set_find(sweep->ranges, allocation->address);
+    return place(sweep, index, range);
 }
 
 static bool is_active_at(const struct allocation *allocation, int32_t event)
@@ -193,11 +266,11 @@ static struct error *place_older_blocks(struct sweep *sweep)
         if (allocation->block != NO_INDEX && !range_set_find(sweep->ranges, allocation->address))
             make_wait(sweep, i);
         else
-            TRY(occupy(sweep, i));
+            TRY(occupy(sweep, i, NULL));
     }
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
         if (is_active_at(allocation_at(sweep, i), LOG_START))
-            TRY(place(sweep, i));
+            TRY(place(sweep, i, range_set_find(sweep->ranges, allocation_at(sweep, i)->address)));
     }
     return NULL;
 }
@@ -211,7 +284,7 @@ static struct error *admit_waiting(struct sweep *sweep, size_t rank, uint64_t en
             continue;
         sweep->waiting[rank] = 0;
         set_birth(allocation_at(sweep, number - 1), sweep->event);
-        TRY(occupy(sweep, number - 1));
+        TRY(occupy(sweep, number - 1, NULL));
     }
     return NULL;
 }
@@ -221,7 +294,7 @@ static struct error *apply_segment_event(struct sweep *sweep, enum action action
     struct range range = sweep->history.ranges.items[--sweep->history.ranges.count];
     size_t rank = occupancy_rank_of(&sweep->occupancy, range.start);
     TRY(evict_between(sweep, rank, range.end));
-    TRY(bound_block_below(sweep, rank, range.start, false));
+    TRY(bound_block_below(sweep, rank, range.start, NULL));
     TRY(change_ranges(sweep, range, is_reserving(action)));
     return is_reserving(action) && sweep->replay->contradiction_count
                ? admit_waiting(sweep, rank, range.end)
@@ -242,29 +315,31 @@ static struct error *apply_event(struct sweep *sweep)
     if (!allocation || allocation->born != sweep->event)
         return NULL;
 
-    TRY(occupy(sweep, index));
-    return place(sweep, index);
+    return place_logged_block(sweep, index);
 }
 
 static void sweep_deinit(struct sweep *sweep)
 {
     occupancy_deinit(&sweep->occupancy);
     free(sweep->waiting);
+    placements_deinit(&sweep->placements);
     VEC_DEINIT(&sweep->history.ranges);
 }
 
 struct error *find_extents(struct replay *replay, const struct intern_table *addresses)
 {
     CLEANUP(sweep_deinit)
-    struct sweep sweep = {replay, find_sizing(replay), .ranges = &replay->end_ranges,
-                          .event = LOG_START};
+    struct sweep sweep = {replay, .ranges = &replay->end_ranges, .event = LOG_START};
     TRY(occupancy_init(&sweep.occupancy, addresses));
     TRY(ALLOCATE(&sweep.waiting, sweep.occupancy.count));
+    TRY(ALLOCATE(&sweep.placements.items, replay->allocations.count));
     TRY(undo_segment_events(replay, &sweep.history));
     TRY(range_set_copy(&replay->start_ranges, sweep.ranges));
+    sweep.placements.unknown_pool_count = sweep.history.unknown_pool_count;
+    sweep.search = (struct fit_search){replay, &sweep.occupancy, sweep.ranges, 0};
 
     TRY(place_older_blocks(&sweep));
     for (sweep.event = replay->first_real_event; sweep.event < replay->event_count; sweep.event++)
         TRY(apply_event(&sweep));
-    return NULL;
+    return settle_block_sizes(replay, &sweep.placements);
 }

@@ -24,6 +24,8 @@ static void find_missing_actions(struct pairing *pairing)
     if (counts[ACTION_FREE_COMPLETED] == 1 && replay->events[0].action == ACTION_FREE_COMPLETED)
         pairing->lacks_requests = false;
     pairing->lacks_completions = !counts[ACTION_FREE_COMPLETED];
+    pairing->replay->hides_pending_frees =
+        pairing->lacks_completions && counts[ACTION_FREE_REQUESTED];
 }
 
 /** `*ret` is the last allocation at `address`, or NULL. It is valid until one is added. */

@@ -25,18 +25,38 @@ struct error *warn_of_contradictions(const struct replay *replay, struct warning
                        replay->contradiction);
 }
 
+static struct error *note_unknown_sizes(const struct replay *replay, struct warnings *warnings)
+{
+    const char *cause = "a MemPool may have been made with no_split=True";
+    if (settings_changed(&replay->doubts))
+        cause = replay->sizing.settings->is_recorded
+                    ? "the allocator's settings changed during the run"
+                    : "the allocator had settings that the file does not record";
+    return ADD_NOTE(warnings,
+                    "the allocated peak of %s is a lower bound, by up to %s, as %s, so some block "
+                    "sizes are not known; for the exact peak, call "
+                    "torch.cuda.max_memory_allocated() in the job",
+                    device_name(replay->device).text,
+                    size_format(replay->peak_allocated_at_most - replay->peak.of[ALLOCATED]).text,
+                    cause);
+}
+
 struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings)
 {
     TRY(warn_of_contradictions(replay, warnings));
     if (replay->is_from_profile)
         return ADD_NOTE(warnings, "this snapshot was made from a profile, and its segments are "
                                   "invented; ignore the figures for reserved and free memory");
+
+    uint64_t doubt = replay->peak_allocated_at_most - replay->peak.of[ALLOCATED];
+    bool has_other_cause = settings_changed(&replay->doubts) || replay->doubts.has_unclear_pool;
+    if (doubt && has_other_cause)
+        TRY(note_unknown_sizes(replay, warnings));
     if (!replay->event_count || replay_is_complete(replay))
         return NULL;
 
     char bound[128] = "";
-    uint64_t doubt = replay->peak_allocated_at_most - replay->peak.of[ALLOCATED];
-    if (doubt)
+    if (doubt && !has_other_cause)
         snprintf(bound, sizeof(bound), ", and its own peak is a lower bound, by up to %s",
                  size_format(doubt).text);
 

@@ -5,6 +5,13 @@
 
 #include <stdbool.h>
 
+/** Why a range went back to the driver, which hints at its pool. */
+enum __attribute__((packed)) release_kind {
+    RELEASE_UNKNOWN,
+    RELEASE_OF_CACHE, /* By empty_cache() or a retry, so it was probably the ordinary pool's. */
+    RELEASE_OF_POOL,  /* By another call, which probably deleted a MemPool. */
+};
+
 struct range {
     uint64_t start, end;
     uint64_t stream;
@@ -13,6 +20,10 @@ struct range {
     bool is_expandable;
     bool is_small;
     bool is_made_up; /* Around a block for which the log has no segment. */
+
+    /* These are nonzero only if it was gone by the dump, and its events name no pool. */
+    enum release_kind release;
+    uint32_t unknown_pool; /* Ranges with the same number are known to share their pool. */
 };
 
 struct range_set {

@@ -67,7 +67,7 @@ static inline void apply(struct replay_cursor *cursor, uint32_t index)
 
     if (is_born != (allocation->released == cursor->event)) {
         counters[ALLOCATED] += is_born ? allocation->size : 0 - allocation->size;
-        cursor->slack += is_born ? allocation->slack : 0 - (uint64_t)allocation->slack;
+        cursor->slack += is_born ? allocation_slack(allocation) : 0 - allocation_slack(allocation);
         if (cursor->observe)
             cursor->observe(cursor->context, index, is_born);
     }
@@ -231,39 +231,47 @@ static void raise_peaks(struct replay *replay, const struct counters *counters, 
 }
 
 /** An earlier dump logs the active bytes, or fewer if limited to a pool: only more is wrong. */
-static void check_event(struct replay *replay, const struct replay_cursor *cursor,
-                        uint64_t total_slack)
+static bool disagrees_with_dump(const struct replay_cursor *cursor, uint64_t total_slack)
 {
-    const struct event *event = &replay->events[cursor->event];
+    const struct event *event = &cursor->replay->events[cursor->event];
     uint64_t active = cursor->counters.of[ACTIVE];
-    if (event->action == ACTION_SNAPSHOT && event->size > active &&
-        event->size - active > total_slack)
-        replay_contradict(replay, cursor->event,
-                          "an earlier dump saw more active memory than the log accounts for");
+    return event->action == ACTION_SNAPSHOT && event->size > active &&
+           event->size - active > total_slack;
 }
 
 static void find_peaks(struct replay *replay)
 {
     uint64_t total_slack = 0;
     for (size_t i = 0; i < replay->allocations.count; i++)
-        total_slack += replay->allocations.items[i].slack;
+        total_slack += allocation_slack(&replay->allocations.items[i]);
 
+    bool is_slack_too_low = false;
     struct replay_cursor cursor = replay_begin(replay);
     replay->start = cursor.counters;
     raise_peaks(replay, &cursor.counters, cursor.slack, LOG_START);
     while (replay_advance(&cursor)) {
         raise_peaks(replay, &cursor.counters, cursor.slack, cursor.event);
-        check_event(replay, &cursor, total_slack);
+        if (disagrees_with_dump(&cursor, total_slack)) {
+            replay_contradict(replay, cursor.event,
+                              "an earlier dump saw more active memory than the log accounts for");
+            is_slack_too_low = true;
+        }
     }
     raise_peaks(replay, &replay->end, 0, replay->event_count);
+    if (is_slack_too_low)
+        replay->peak_allocated_at_most =
+            MAX(replay->peak_allocated_at_most, replay->peak.of[RESERVED]);
 }
 
 struct error *replay_init(struct replay *replay, const struct snapshot *snapshot, int32_t device)
 {
-    *replay = (struct replay){
-        .snapshot = snapshot, .device = device, .has_layout = snapshot_has_layout(snapshot)};
+    *replay = (struct replay){.snapshot = snapshot,
+                              .device = device,
+                              .has_layout = snapshot_has_layout(snapshot),
+                              .doubts = {LOG_START, LOG_START, LOG_START, false}};
     find_events(replay);
     replay->is_from_profile = is_from_profile(replay);
+    replay->sizing = find_sizing(replay);
     count_final_state(replay);
 
     static const uint64_t ORDINARY_POOL[2];

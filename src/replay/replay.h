@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "allocator/sizing.h"
 #include "model/snapshot.h"
 #include "replay/ranges.h"
 
@@ -35,6 +36,20 @@ struct range_change {
     uint64_t reserved; /* Afterwards. */
 };
 
+/** Why the sizes of some blocks are not known, apart from their being older than the log. */
+struct size_doubts {
+    /* A block born before such an event may have had another setting than the file's. Each is
+     * LOG_START if the log shows no change, and NEVER if it does not show when that was. */
+    int32_t rounding_until, split_limit_until, expandable_until;
+    bool has_unclear_pool; /* It may be one that never splits a block. */
+};
+
+static inline bool settings_changed(const struct size_doubts *doubts)
+{
+    return doubts->rounding_until > LOG_START || doubts->split_limit_until > LOG_START ||
+           doubts->expandable_until > LOG_START;
+}
+
 struct replay {
     const struct snapshot *snapshot; /* Borrowed. */
     int32_t device;
@@ -44,8 +59,11 @@ struct replay {
     bool has_times;
     bool has_free_stacks;
     bool has_copied_free_stacks; /* They only repeat where a block was made, and so are dropped. */
-    bool has_layout;      /* Otherwise there are no ranges, only a total of reserved bytes. */
-    bool is_from_profile; /* Its sizes are not rounded, and its segment is invented. */
+    bool has_layout;          /* Otherwise there are no ranges, only a total of reserved bytes. */
+    bool is_from_profile;     /* Its sizes are not rounded, and its segment is invented. */
+    bool hides_pending_frees; /* `skip_actions` left out the completions. */
+    struct sizing sizing;
+    struct size_doubts doubts;
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
     uint32_t *allocation_of_event;      /* For each event, its allocation or NO_INDEX. */

@@ -162,6 +162,7 @@ static struct error *add_segment(struct seeker *seeker, const struct range *rang
         .stack = range->stack,
         .is_expandable = range->is_expandable,
         .is_small = range->is_small,
+        .is_pool_unknown = range->unknown_pool != 0,
     };
     TRY(VEC_PUSH(&heap->segments, segment));
 
@@ -209,6 +210,7 @@ struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap 
 
     *ret = &seeker->heap;
     seeker->heap.segments.count = seeker->heap.blocks.count = seeker->heap.allocations.count = 0;
+    seeker->heap.large_segment_size = seeker->replay->snapshot->heap.large_segment_size;
     if (!seeker->replay->has_layout)
         return add_stand_in(seeker);
 

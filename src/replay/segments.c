@@ -17,8 +17,7 @@ static struct error *add_final_segments(struct replay *replay)
                               {segment->pool[0], segment->pool[1]},
                               segment->stack,
                               segment->is_expandable,
-                              segment->is_small,
-                              false};
+                              .is_small = segment->is_small};
         TRY(range_set_add(&replay->start_ranges, range));
     }
     return NULL;
@@ -48,7 +47,7 @@ static bool served_small_requests(const struct replay *replay, int32_t index,
         SEARCHED_EVENTS = 1 << 16
     };
 
-    if ((range->end - range->start) % granule_size(false))
+    if ((range->end - range->start) % large_segment_size(&replay->snapshot->settings))
         return true;
     for (int32_t i = index; i-- > MAX(index - SEARCHED_EVENTS, 0);) {
         const struct event *event = &replay->events[i];
@@ -59,8 +58,22 @@ static bool served_small_requests(const struct replay *replay, int32_t index,
     return false;
 }
 
+static void name_unknown_pool(const struct replay *replay, int32_t index,
+                              struct segment_history *history, struct range *range)
+{
+    if (index < history->release.first_event) {
+        history->release = release_ending_at(replay, index);
+        history->released_pool = 0;
+    }
+    if (!history->released_pool || history->release.kind != RELEASE_OF_POOL)
+        history->released_pool = ++history->unknown_pool_count;
+    range->release = history->release.kind;
+    range->unknown_pool = history->released_pool;
+}
+
 /** An event lacks the size class, and often the pool. */
-static struct range range_of(const struct replay *replay, int32_t index)
+static struct range range_of(const struct replay *replay, int32_t index,
+                             struct segment_history *history)
 {
     const struct event *event = &replay->events[index];
     const struct event_context *context = event_context(&replay->snapshot->log, event);
@@ -79,9 +92,17 @@ static struct range range_of(const struct replay *replay, int32_t index)
         range.is_small = relative->is_small;
     else
         range.is_small = range.is_expandable ? served_small_requests(replay, index, &range)
-                                             : event->size == granule_size(true);
-    if (relative && !context->has_pool)
+                                             : event->size == SMALL_SEGMENT;
+    if (context->has_pool)
+        return range;
+
+    if (relative) {
         memcpy(range.pool, relative->pool, sizeof(range.pool));
+        range.release = relative->release;
+        range.unknown_pool = relative->unknown_pool;
+    } else if (!is_reserving(event->action)) {
+        name_unknown_pool(replay, index, history, &range);
+    }
     return range;
 }
 
@@ -89,13 +110,14 @@ struct error *undo_segment_events(struct replay *replay, struct segment_history 
 {
     struct range_set *set = &replay->start_ranges;
     TRY(add_final_segments(replay));
+    ret->release.first_event = replay->event_count;
 
     for (int32_t i = replay->event_count; i-- > replay->first_real_event;) {
         const struct event *event = &replay->events[i];
         if (!is_segment_event(event->action))
             continue;
 
-        struct range range = range_of(replay, i);
+        struct range range = range_of(replay, i, ret);
         bool was_reserved = is_reserving(event->action);
         uint64_t expected = was_reserved ? set->bytes - event->size : set->bytes + event->size;
         TRY(VEC_PUSH(&ret->ranges, range));

@@ -31,6 +31,7 @@ static void write_fields(struct report *report, const struct explained_oom *expl
     report_field(report, "free_other_streams", layout_cell(oom, oom->other_streams.bytes));
     report_field(report, "free_other_pools", layout_cell(oom, oom->other_pools.bytes));
     report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
+    report_field(report, "cause", TEXT_CELL(oom_cause_name(oom->cause)));
     report_field(report, "site", FRAME_CELL(explained->site));
 }
 
@@ -128,15 +129,33 @@ static uint64_t count_events(const struct file_summary *summary)
     return count;
 }
 
+/** Whether a request may have failed before the log of some device began. */
+static bool starts_late(const struct file_summary *summary)
+{
+    for (size_t i = 0; i < summary->devices.count; i++) {
+        const struct device_summary *device = &summary->devices.items[i];
+        if (summary_counts_device(summary, device) && device->history != HISTORY_COMPLETE)
+            return true;
+    }
+    return false;
+}
+
+static const char *advice_without_oom(const struct report *report,
+                                      const struct file_summary *summary)
+{
+    if (starts_late(summary))
+        return " The log starts late, so it cannot rule out an earlier OOM.";
+    return report->is_in_section ? ""
+                                 : " To see what held the most memory, run memviz top --at peak.";
+}
+
 void say_no_oom(struct report *report, const struct file_summary *summary)
 {
     uint64_t event_count = count_events(summary);
     if (event_count)
-        report_say(report, "No OOM: no request failed in the log's %s event%s.%s",
-                   count_format(event_count).text, plural(event_count),
-                   report->is_in_section
-                       ? ""
-                       : " To see what held the most memory, run memviz top --at peak.");
+        report_say(report, "No OOM%s: no request failed in the log's %s event%s.%s",
+                   starts_late(summary) ? " is recorded" : "", count_format(event_count).text,
+                   plural(event_count), advice_without_oom(report, summary));
     else
         report_say(report, "No OOM is recorded, as %s has no history.%s",
                    producer_name(summary->producer),
@@ -148,17 +167,24 @@ void say_no_oom(struct report *report, const struct file_summary *summary)
 
 static void say_which_files_failed(struct report *report, const struct file_summaries *summaries)
 {
-    size_t count = summaries->list.count, failed = 0, unlogged = 0;
+    size_t count = summaries->list.count, failed = 0, unlogged = 0, late = 0;
     for (size_t i = 0; i < count; i++) {
-        failed += summaries->list.items[i].ooms.list.count > 0;
-        unlogged += !count_events(&summaries->list.items[i]);
+        const struct file_summary *summary = &summaries->list.items[i];
+        failed += summary->ooms.list.count > 0;
+        unlogged += !count_events(summary);
+        late += !summary->ooms.list.count && count_events(summary) && starts_late(summary);
     }
 
     if (failed)
         report_say(report, "Memory ran out in %zu of %zu file%s.", failed, count, plural(count));
     else if (unlogged < count)
-        report_say(report, "No OOM: no request failed in the logs of %zu file%s.", count - unlogged,
+        report_say(report, "No OOM%s: no request failed in the logs of %zu file%s.",
+                   late || unlogged ? " is recorded" : "", count - unlogged,
                    plural(count - unlogged));
+    if (late)
+        report_say(report,
+                   "In %zu %sfile%s the log starts late, so it cannot rule out an earlier OOM.",
+                   late, failed ? "other " : "", plural(late));
     if (unlogged)
         report_say(report,
                    "%zu file%s no history, so an OOM there is not recorded. To record one, "
@@ -217,6 +243,15 @@ static void write_for_people(struct report *report, const struct job_summary *jo
     report_ooms(report, worst, SIZE_MAX, most_sites);
 }
 
+static bool logs_are_complete(const struct file_summaries *summaries)
+{
+    for (size_t i = 0; i < summaries->list.count; i++) {
+        if (!count_events(&summaries->list.items[i]) || starts_late(&summaries->list.items[i]))
+            return false;
+    }
+    return true;
+}
+
 struct error *run_oom(struct command_context *context)
 {
     size_t most_sites = rows_wanted(context->options, DEFAULT_OOM_SITES);
@@ -232,6 +267,7 @@ struct error *run_oom(struct command_context *context)
     for (size_t i = 0; report.format == REPORT_JSON && i < job.summaries.list.count; i++)
         report_ooms(&report, &job.summaries.list.items[i], SIZE_MAX, most_sites);
     report_close(&report);
+    report_field(&report, "complete", BOOL_CELL(logs_are_complete(&job.summaries)));
     report_unread(&report, &job, SIZE_MAX);
     return end_report(context, &report);
 }

@@ -4,13 +4,13 @@
 #include "analysis/oom.h"
 
 enum {
-    MAX_ADVICE = 4
+    MAX_ADVICE = 5
 };
 
 struct oom_words {
     const char *verdict; /* Completes "memory was ...". */
     char reason[640];
-    const char *advice[MAX_ADVICE];
+    char advice[MAX_ADVICE][320]; /* The likeliest cure first. */
     size_t advice_count;
 };
 

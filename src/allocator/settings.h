@@ -1,0 +1,13 @@
+/* PyTorch's settings string, such as "max_split_size_mb:128,roundup_power2_divisions:[64:4,>:2]".
+ */
+#pragma once
+
+#include "model/snapshot.h"
+
+/**
+ * Applies a string to `settings` as PyTorch would: it resets the split limit, its rounding, the
+ * divisions and the collection threshold, and changes the others only if it names them.
+ *
+ * Every valid entry takes effect, even if another is not. The error is about one that is not.
+ */
+MUST_CHECK struct error *settings_parse(struct slice text, struct settings *settings);

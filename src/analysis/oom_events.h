@@ -1,0 +1,25 @@
+/* What the events around an OOM say of it. Each search goes a bounded way from the OOM's event. */
+#pragma once
+
+#include "replay/replay.h"
+
+/** The allocations nearest to the OOM on its stream. Each is NULL if there is none. */
+struct neighbours {
+    const struct allocation *before, *after;
+};
+
+struct neighbours find_neighbours(const struct replay *replay, int32_t oom);
+
+/** Frees that another stream had held back, and that the failing call then completed. */
+struct late_frees {
+    uint64_t bytes;
+    int32_t first_event; /* Of the failing call; the OOM's own if it logged no other. */
+};
+
+struct late_frees find_late_frees(const struct replay *replay, int32_t oom);
+/** Whether one of them lies in `block`, which is free at the OOM. */
+bool holds_late_free(const struct replay *replay, struct late_frees frees, int32_t oom,
+                     const struct block *block);
+
+/** Whether the setting was on, where the file's own may not have held yet. */
+bool was_expandable(const struct replay *replay, int32_t oom, const struct heap *heap);
