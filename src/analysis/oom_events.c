@@ -40,9 +40,10 @@ static const struct allocation *late_free_at(const struct replay *replay, int32_
         return allocation;
 
     const struct event *request = &replay->events[event - 1], *completion = request + 1;
-    bool is_late = request->stack != completion->stack ||
-                   (replay->has_times && request->stack == EMPTY_STACK &&
-                    completion->time_us - request->time_us > LONGEST_PROMPT_FREE_US);
+    bool is_late =
+        request->stack != completion->stack ||
+        (replay->has_times && (request->stack == EMPTY_STACK || !replay->has_free_stacks) &&
+         completion->time_us - request->time_us > LONGEST_PROMPT_FREE_US);
     return is_late ? allocation : NULL;
 }
 

@@ -83,7 +83,9 @@ static struct leeway leeway_of(const struct replay *replay, const struct placeme
 {
     struct leeway leeway = no_leeway(&replay->sizing, placement);
     leeway.other_rounding = allocation->born < replay->doubts.rounding_until;
-    leeway.other_split_limit = allocation->born < replay->doubts.split_limit_until;
+
+    /* Any new settings string resets the split limit, which leaves few traces of its own. */
+    leeway.other_split_limit = allocation->born < last_doubt(&replay->doubts);
     if (placement->is_expandable || allocation->born >= replay->doubts.expandable_until)
         return leeway;
 

@@ -44,10 +44,15 @@ struct size_doubts {
     bool has_unclear_pool; /* It may be one that never splits a block. */
 };
 
+/** The event from which all the file's settings are known to have held. */
+static inline int32_t last_doubt(const struct size_doubts *doubts)
+{
+    return MAX(MAX(doubts->rounding_until, doubts->split_limit_until), doubts->expandable_until);
+}
+
 static inline bool settings_changed(const struct size_doubts *doubts)
 {
-    return doubts->rounding_until > LOG_START || doubts->split_limit_until > LOG_START ||
-           doubts->expandable_until > LOG_START;
+    return last_doubt(doubts) > LOG_START;
 }
 
 struct replay {

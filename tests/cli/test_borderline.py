@@ -24,7 +24,7 @@ class Borderline(CliTest):
 
     def test_crumbs_of_free_memory_are_not_fragmentation(self):
         blocks = [block(980 * MIB), block(20 * MIB, state="inactive")]
-        self.assertEqual(self.failure(blocks, 100 * MIB, 90 * MIB)["verdict"], "full")
+        self.assertEqual(self.failure(blocks, 100 * MIB, 70 * MIB)["verdict"], "full")
 
     def test_a_block_that_fitted_is_not_fragmentation(self):
         blocks = [block(20 * MIB), block(400 * MIB, state="inactive")]

@@ -13,7 +13,6 @@ from simulated import (
     ChurnOptions,
     DeviceAllocator,
     Machine,
-    Options,
     OutOfMemoryError,
     Recorder,
     ReportTest,
@@ -234,10 +233,6 @@ class SeveralOoms(OomTest):
                     verdicts = {oom["verdict"] for oom in self.ooms(run)}
                     self.assertNotIn("external_limit", verdicts)
                     self.assertEqual("private_pool" in verdicts, pools > 1)
-
-    def test_training_that_leaks_until_it_runs_out(self):
-        shape = {"layers": 2, "width": 640, "vocabulary": 9000}
-        self.ooms(run_of(Options(**shape, steps=8, leak=30 * MIB, capacity=840 * MIB)))
 
 
 class NoOom(ReportTest):

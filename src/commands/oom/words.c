@@ -176,7 +176,7 @@ static void describe_other_streams(struct oom_words *words, const struct oom *oo
 
 static void describe_record_stream(struct oom_words *words, const struct oom *oom)
 {
-    words->verdict = "still in use on another stream";
+    words->verdict = "held for another stream";
     explain(words, "%s had been freed, but record_stream() held it back for another stream.",
             size_format(oom->held_back).text);
     if (oom->largest_usable_free >= oom->request)
@@ -213,7 +213,7 @@ static void describe_other_pools(struct oom_words *words, const struct oom *oom)
 static void describe_ordinary_pool(struct oom_words *words, const struct oom *oom)
 {
     const struct free_blocks *ordinary = &oom->ordinary_pool;
-    words->verdict = "out of a private pool's reach";
+    words->verdict = "free only in another pool";
     explain_private_request(words, oom);
     explain(words, "%s was free in the ordinary pool, which does not serve such a request.",
             size_format(ordinary->bytes).text);
@@ -236,11 +236,10 @@ static void describe_ordinary_pool(struct oom_words *words, const struct oom *oo
 
 static void describe_unnamed_pool(struct oom_words *words, const struct oom *oom)
 {
-    words->verdict = "probably kept apart by a private pool";
+    words->verdict = "probably in another pool";
     explain(words,
-            "%s was free, in a way that would have served an ordinary request. So either that "
-            "memory or the request belonged to a MemPool or a graph capture; the log does not say "
-            "which.",
+            "%s was free, but was not used. So either that memory or the request probably belonged "
+            "to a MemPool or a graph capture; the log does not say which.",
             size_format(oom->unnamed_pools.bytes).text);
     explain_driver(words, oom);
     advise(words,
@@ -295,6 +294,18 @@ static void describe_unknown(struct oom_words *words, const struct oom *oom)
                   "torch.cuda.memory._record_memory_history().");
 }
 
+static bool needs_nearly_full_advice(const struct oom *oom)
+{
+    return oom->verdict != VERDICT_FULL && oom->verdict < VERDICT_EXTERNAL_LIMIT &&
+           oom->cause != CAUSE_RECORD_STREAM && oom_is_nearly_full(oom);
+}
+
+static void advise_nearly_full(struct oom_words *words)
+{
+    advise(words, "Over 97%% of reserved memory was in use, so the device was nearly full too. "
+                  "Shrinking the largest sites will gain the most.");
+}
+
 struct oom_words oom_words_of(const struct oom *oom)
 {
     static void (*const DESCRIBE[])(struct oom_words *, const struct oom *) = {
@@ -312,14 +323,13 @@ struct oom_words oom_words_of(const struct oom *oom)
         [CAUSE_UNKNOWN] = describe_unknown,
     };
     struct oom_words words = {0};
-    DESCRIBE[oom->cause](&words, oom);
 
-    bool is_about_free_memory = oom->verdict != VERDICT_FULL &&
-                                oom->verdict < VERDICT_EXTERNAL_LIMIT &&
-                                oom->cause != CAUSE_RECORD_STREAM;
-    if (is_about_free_memory && oom_is_nearly_full(oom))
-        advise(&words,
-               "Over 97%% of reserved memory was in use, so the device was nearly full too. "
-               "Shrinking the largest sites will gain the most.");
+    /* A change of settings is the cheapest cure, so it comes first where there is one. */
+    bool may_set_expandable = !oom->is_expandable && !oom->lacks_expandable_support;
+    if (needs_nearly_full_advice(oom) && !may_set_expandable)
+        advise_nearly_full(&words);
+    DESCRIBE[oom->cause](&words, oom);
+    if (needs_nearly_full_advice(oom) && may_set_expandable)
+        advise_nearly_full(&words);
     return words;
 }
