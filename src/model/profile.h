@@ -17,6 +17,9 @@
 #define LABEL_HIDDEN_FRAMES "<hidden-frames>"
 #define LABEL_FREE_BLOCK "free block at "
 
+/* Follows the function of a forward line, whose memory was made in the backward pass. */
+#define LABEL_IN_BACKWARD " (backward)"
+
 /** What a label stands for, which decides its colour. */
 enum label_kind {
     KIND_UNKNOWN,  /* A name in folded text from elsewhere. */

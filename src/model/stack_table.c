@@ -67,6 +67,15 @@ struct error *stack_table_copy_frame(struct stack_table *table, const struct fra
     return add_frame(table, key, ret);
 }
 
+struct error *stack_table_change_role(struct stack_table *table, uint32_t id, enum frame_role role,
+                                      uint32_t *ret)
+{
+    struct frame_key key =
+        *(const struct frame_key *)(const void *)intern_key(&table->frames, id).data;
+    key.role = role;
+    return add_frame(table, key, ret);
+}
+
 struct frame stack_table_frame(const struct stack_table *table, uint32_t id)
 {
     const struct frame_key *key = (const void *)intern_key(&table->frames, id).data;

@@ -13,7 +13,7 @@ enum {
 enum frame_role {
     ROLE_CODE,
     ROLE_LINE, /* Python without a function, as tracemalloc has it. */
-    /* The next two are Python that was not running. The file names it as the cause. */
+    /* The next two are added frames: Python that was not running, but is named as the cause. */
     ROLE_SOURCE_LINE,  /* What compiled code was made from. */
     ROLE_FORWARD_LINE, /* What made the autograd node: its stack is in the backward pass. */
     ROLE_MODULE,
@@ -23,6 +23,11 @@ enum frame_role {
     ROLE_RUNTIME, /* A call of CUDA or the like. */
     ROLE_KERNEL,  /* Or a copy or a memset. */
 };
+
+static inline bool role_is_added(enum frame_role role)
+{
+    return role == ROLE_SOURCE_LINE || role == ROLE_FORWARD_LINE;
+}
 
 /** A frame as the file has it. Its slices belong to the table. */
 struct frame {
@@ -51,6 +56,9 @@ MUST_CHECK struct error *stack_table_add_line(struct stack_table *table, uint32_
 /** The same for a frame with any role, whose texts are copied. */
 MUST_CHECK struct error *stack_table_copy_frame(struct stack_table *table,
                                                 const struct frame *frame, uint32_t *ret);
+/** The frame that is like `id`, but has `role`. */
+MUST_CHECK struct error *stack_table_change_role(struct stack_table *table, uint32_t id,
+                                                 enum frame_role role, uint32_t *ret);
 struct frame stack_table_frame(const struct stack_table *table, uint32_t id);
 
 /** A stack is frame ids, innermost first. */

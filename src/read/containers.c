@@ -49,6 +49,35 @@ static struct error *make_stack(struct value_store *store, const struct value *f
                                  &ret->id);
 }
 
+static bool are_all_frames(const struct value *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!value_is_frame(&items[i]))
+            return false;
+    }
+    return count > 0;
+}
+
+static struct error *make_compiled_stack(struct value_store *store, const struct value *frames,
+                                         size_t count, struct value *ret)
+{
+    uint32_t id;
+    TRY(add_compiled_stack(&store->added, frames, count, &id));
+    *ret = value_with_id(VALUE_STACK, id);
+    return NULL;
+}
+
+static struct error *make_list_of_texts(struct value_store *store, const struct value *texts,
+                                        size_t count, struct value *ret)
+{
+    uint32_t id;
+    TRY(add_forward_lines(&store->added, texts, count, &id));
+    if (id == NO_TRACEBACK)
+        return keep_container(store, VALUE_LIST, texts, count, ret);
+    *ret = value_with_id(VALUE_TRACEBACK, id);
+    return NULL;
+}
+
 static struct error *make_pair(struct value_store *store, const struct value *items,
                                struct value *ret)
 {
@@ -80,6 +109,10 @@ struct error *value_make_list(struct value_store *store, const struct value *ite
         return make_pair(store, items, ret);
     if (count && items[0].kind == VALUE_EVENTS && make_event_log(items, count, ret))
         return NULL;
+    if (are_all_frames(items, count))
+        return make_compiled_stack(store, items, count, ret);
+    if (are_all(items, count, VALUE_TEXT))
+        return make_list_of_texts(store, items, count, ret);
     if (are_all(items, count, VALUE_SKIPPED_EVENTS)) {
         *ret = value_of_kind(VALUE_SKIPPED_EVENTS);
         return NULL;
@@ -109,7 +142,11 @@ static struct error *make_frame(struct value_store *store, const struct fields *
     uint32_t id;
     TRY(stack_table_add_frame(store->stacks, fields->of[KEY_FILENAME]->id, fields->of[KEY_NAME]->id,
                               number, &id));
-    *ret = value_with_id(VALUE_FRAME, id);
+
+    bool is_compiled = fields_hold(fields, KEY_SOURCE_LINES, VALUE_TEXT);
+    if (is_compiled)
+        TRY(add_compiled_frame(&store->added, id, fields->of[KEY_SOURCE_LINES]->id, &id));
+    *ret = value_with_id(is_compiled ? VALUE_COMPILED_FRAME : VALUE_FRAME, id);
     return NULL;
 }
 
@@ -122,7 +159,7 @@ static struct error *make_event(struct value_store *store, const struct fields *
     struct error *err = event_add(store, fields);
     if (!err)
         *ret = event;
-    if (!err || err->kind == ERROR_NO_MEMORY)
+    if (!err || err->kind == ERROR_NO_MEMORY || err->kind == ERROR_LIMIT)
         return err;
 
     error_destroy(err);

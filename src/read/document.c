@@ -37,20 +37,23 @@ struct error *document_read_whole(struct document *document)
 
 struct error *document_read_cached(struct document *document, enum value_kind kind)
 {
+    struct stack_cache *cache =
+        kind == VALUE_TRACEBACK ? &document->traceback_cache : &document->cache;
+
     /* Looking at what comes next moves past any space. */
     enum shape shape;
     uint32_t id;
     TRY(document->syntax->peek(document, &shape));
-    size_t guessed = stack_cache_guess(&document->cache, source_window(document->in), &id);
+    size_t guessed = stack_cache_guess(cache, source_window(document->in), &id);
     document->in->at += guessed;
 
     struct slice raw = slice_of("");
     if (!guessed)
         TRY(document->syntax->take(document, &raw));
-    if (guessed || stack_cache_find(&document->cache, raw, &id))
+    if (guessed || stack_cache_find(cache, raw, &id))
         return VEC_PUSH(&document->stack.values, value_with_id(kind, id));
 
     TRY(document->syntax->decode(document, raw));
     struct value value = VEC_LAST(&document->stack.values);
-    return value.kind == kind ? stack_cache_add(&document->cache, raw, value.id) : NULL;
+    return value.kind == kind ? stack_cache_add(cache, raw, value.id) : NULL;
 }

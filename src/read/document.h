@@ -36,6 +36,7 @@ struct document {
     unsigned depth;                        /* How many containers the walk is inside. */
     struct value_stack stack;              /* Decoded values, until their container is complete. */
     struct stack_cache cache;
+    struct stack_cache traceback_cache;
     struct recent_pair recent_pair;
     struct buffer scratch; /* For the syntax. */
 };

@@ -66,7 +66,7 @@ struct error *event_add(struct value_store *store, const struct fields *fields)
     uint32_t context = 0;
     if (event.action != ACTION_OTHER)
         TRY(get_extent(fields, &event));
-    TRY(get_stack(fields, &event.stack));
+    TRY(get_stack(store, fields, &event.stack));
     TRY(get_context(store, fields, &context));
     event.context = context & ((1U << EVENT_CONTEXT_BITS) - 1);
 

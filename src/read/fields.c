@@ -57,7 +57,7 @@ struct error *get_size(const struct fields *fields, enum key key, enum presence 
 static struct error *explain_frames(const struct value *list)
 {
     size_t at = 0;
-    while (at + 1 < list->count && list->items[at].kind == VALUE_FRAME)
+    while (at + 1 < list->count && value_is_frame(&list->items[at]))
         at++;
 
     const struct value *item = &list->items[at];
@@ -72,16 +72,16 @@ static struct error *explain_frames(const struct value *list)
     return error_in_item(err ? err : error_mistyped("a frame", item), at);
 }
 
-struct error *get_stack(const struct fields *fields, uint32_t *ret)
+struct error *get_stack(struct value_store *store, const struct fields *fields, uint32_t *ret)
 {
     const struct value *frames = fields->of[KEY_FRAMES];
-    if (frames && frames->kind == VALUE_LIST)
-        return frames->count ? error_in_field(KEY_FRAMES, explain_frames(frames)) : NULL;
-
-    TRY(check_field(fields, KEY_FRAMES, OPTIONAL, VALUE_STACK));
-    if (frames)
+    if (frames && frames->kind == VALUE_STACK)
         *ret = frames->id;
-    return NULL;
+    else if (frames && frames->kind != VALUE_LIST)
+        return error_wrong_field(KEY_FRAMES, frames, VALUE_STACK);
+    else if (frames && frames->count)
+        return error_in_field(KEY_FRAMES, explain_frames(frames));
+    return get_forward_lines(store, fields, ret);
 }
 
 struct error *get_device(const struct fields *fields, int32_t *ret)

@@ -33,8 +33,18 @@ MUST_CHECK struct error *get_integer(const struct fields *fields, enum key key,
 MUST_CHECK struct error *get_size(const struct fields *fields, enum key key, enum presence presence,
                                   uint64_t *ret);
 
-/* These three are optional. */
-MUST_CHECK struct error *get_stack(const struct fields *fields, uint32_t *ret);
+/** Adds the record's forward lines to `*stack`, if it has any. */
+MUST_CHECK static inline struct error *
+get_forward_lines(struct value_store *store, const struct fields *fields, uint32_t *stack)
+{
+    return fields_hold(fields, KEY_FORWARD_FRAMES, VALUE_TRACEBACK)
+               ? join_forward_lines(&store->added, fields->of[KEY_FORWARD_FRAMES]->id, stack)
+               : NULL;
+}
+
+/* These three are optional. A stack includes the forward lines. */
+MUST_CHECK struct error *get_stack(struct value_store *store, const struct fields *fields,
+                                   uint32_t *ret);
 MUST_CHECK struct error *get_device(const struct fields *fields, int32_t *ret);
 MUST_CHECK struct error *get_pool(const struct value_store *store, const struct fields *fields,
                                   enum key key, uint64_t ret[2]);

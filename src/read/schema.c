@@ -14,7 +14,7 @@ struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
 {
     *schema = (struct schema){.snapshot = snapshot, .source = source, .warnings = warnings};
     return value_store_init(&schema->store, &snapshot->stacks,
-                            wants_history ? &snapshot->log : NULL);
+                            wants_history ? &snapshot->log : NULL, source);
 }
 
 void schema_deinit(struct schema *schema)
@@ -76,7 +76,7 @@ static struct error *add_history_entry(struct schema *schema, const struct value
     struct history_entry entry = {.has_stack = fields.of[KEY_FRAMES] != NULL};
     TRY(get_size(&fields, KEY_REAL_SIZE, REQUIRED, &entry.real_size));
     TRY(add_size(sum, entry.real_size, KEY_REAL_SIZE));
-    TRY(get_stack(&fields, &entry.stack));
+    TRY(get_stack(&schema->store, &fields, &entry.stack));
     return VEC_PUSH(&schema->snapshot->heap.history, entry);
 }
 
@@ -113,7 +113,7 @@ static struct error *add_block(struct schema *schema, const struct value *record
     block.state =
         block_state_from_name(intern_key(&schema->snapshot->stacks.strings, block.state_name));
 
-    TRY(get_stack(&fields, &block.stack));
+    TRY(get_stack(&schema->store, &fields, &block.stack));
     TRY(check_field(&fields, KEY_HISTORY, OPTIONAL, VALUE_LIST));
     if (fields.of[KEY_HISTORY])
         TRY(error_in_key(add_history(schema, fields.of[KEY_HISTORY], &block), "history"));
@@ -146,8 +146,8 @@ static struct error *check_sum(struct schema *schema, const struct fields *field
 }
 
 /** Sets the fields that only a replay needs. An invalid one is not an error. */
-static void describe_segment(struct schema *schema, const struct fields *fields, uint64_t size,
-                             struct segment *segment)
+static struct error *describe_segment(struct schema *schema, const struct fields *fields,
+                                      uint64_t size, struct segment *segment)
 {
     bool has_type = fields_hold(fields, KEY_SEGMENT_TYPE, VALUE_TEXT);
     segment->is_small =
@@ -166,6 +166,7 @@ static void describe_segment(struct schema *schema, const struct fields *fields,
         block->address = address;
         address += block->size;
     }
+    return get_forward_lines(&schema->store, fields, &segment->stack);
 }
 
 static struct error *add_segment(struct schema *schema, enum section section,
@@ -194,7 +195,7 @@ static struct error *add_segment(struct schema *schema, enum section section,
     if (schema->store.log && totals.reserved > UINT64_MAX - segment.address.bits)
         return error_in_field(
             KEY_ADDRESS, error_create(ERROR_INVALID, "the segment runs past the last address"));
-    describe_segment(schema, &fields, totals.reserved, &segment);
+    TRY(describe_segment(schema, &fields, totals.reserved, &segment));
     TRY(check_sum(schema, &fields, KEY_TOTAL_SIZE, totals.reserved));
     TRY(check_sum(schema, &fields, KEY_ALLOCATED_SIZE, totals.allocated));
     TRY(check_sum(schema, &fields, KEY_ACTIVE_SIZE, totals.active));

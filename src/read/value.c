@@ -10,9 +10,9 @@ const char *key_name(enum key key)
 }
 
 struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
-                               struct event_log *log)
+                               struct event_log *log, const struct source *source)
 {
-    *store = (struct value_store){.stacks = stacks, .log = log};
+    *store = (struct value_store){.stacks = stacks, .log = log, .added = {stacks, source}};
 
     uint32_t id;
     for (size_t key = 0; key < KEY_COUNT; key++)
@@ -27,6 +27,7 @@ void value_store_deinit(struct value_store *store)
     arena_deinit(&store->items);
     intern_deinit(&store->pairs);
     VEC_DEINIT(&store->frame_ids);
+    added_frames_deinit(&store->added);
     VEC_DEINIT(&store->literal_key);
 }
 
@@ -82,6 +83,8 @@ const char *value_describe(const struct value *value)
         [VALUE_LIST] = "a list",
         [VALUE_MAP] = "a dict",
         [VALUE_FRAME] = "a frame",
+        [VALUE_COMPILED_FRAME] = "a frame",
+        [VALUE_TRACEBACK] = "a list of texts",
         [VALUE_STACK] = "a list of frames",
         [VALUE_PAIR] = "two integers",
         [VALUE_EVENTS] = "an event",

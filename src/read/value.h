@@ -4,6 +4,7 @@
 #include "model/event_log.h"
 #include "model/plain_data.h"
 #include "model/stack_table.h"
+#include "read/added_frames.h"
 
 /** The keys that the schema knows. Each has its enumerator as its string id; the actions follow. */
 #define SCHEMA_KEYS(X)                                                                             \
@@ -26,6 +27,8 @@
     X(KEY_HISTORY, "history")                                                                      \
     X(KEY_REAL_SIZE, "real_size")                                                                  \
     X(KEY_FRAMES, "frames")                                                                        \
+    X(KEY_FORWARD_FRAMES, "forward_frames")                                                        \
+    X(KEY_SOURCE_LINES, "fx_original_trace")                                                       \
     X(KEY_FILENAME, "filename")                                                                    \
     X(KEY_NAME, "name")                                                                            \
     X(KEY_LINE, "line")                                                                            \
@@ -60,7 +63,9 @@ enum value_kind {
     VALUE_LIST,
     VALUE_MAP,
     VALUE_FRAME,
+    VALUE_COMPILED_FRAME, /* A frame with its source lines. */
     VALUE_STACK,
+    VALUE_TRACEBACK,      /* A list of texts that name lines of Python. */
     VALUE_PAIR,           /* A list of two integers, such as a pool's id. */
     VALUE_EVENTS,         /* An event; in a list, `count` consecutive ones. */
     VALUE_EVENT_LOG,      /* A list of `count` consecutive events. */
@@ -90,6 +95,7 @@ struct value_store {
     struct intern_table pairs;
     struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
     VEC(uint32_t) frame_ids;
+    struct added_frames added;
 
     struct plain_data *literal; /* Borrowed; NULL except for a conversion. See read/literal.h. */
     VEC(char) literal_key;
@@ -100,9 +106,9 @@ struct fields {
     const struct value *of[KEY_COUNT];
 };
 
-/** `stacks` must be new. */
+/** `stacks` must be new. `source` is what the values are read from. */
 MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
-                                          struct event_log *log);
+                                          struct event_log *log, const struct source *source);
 void value_store_deinit(struct value_store *store);
 
 const char *key_name(enum key key);
@@ -134,6 +140,11 @@ static inline bool value_join_events(struct value *run, const struct value *next
         return false;
     run->count += next->count;
     return true;
+}
+
+static inline bool value_is_frame(const struct value *value)
+{
+    return value->kind == VALUE_FRAME || value->kind == VALUE_COMPILED_FRAME;
 }
 
 static inline bool value_is_key(const struct value *value, enum key key)

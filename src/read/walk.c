@@ -83,6 +83,8 @@ static struct error *read_member(struct document *document)
     TRY(push(document, value_with_id(VALUE_TEXT, key)));
     if (key == KEY_FRAMES)
         return error_in_key(document_read_cached(document, VALUE_STACK), key_name(key));
+    if (key == KEY_FORWARD_FRAMES)
+        return error_in_key(document_read_cached(document, VALUE_TRACEBACK), key_name(key));
     if (key == KEY_BLOCKS || key == KEY_HISTORY)
         return error_in_key(read_records(document), key_name(key));
     return key == KEY_EVENT_POOL || key == KEY_POOL ? read_pair(document)
@@ -270,6 +272,7 @@ static void document_deinit(struct document *document)
 {
     VEC_DEINIT(&document->stack.values);
     stack_cache_deinit(&document->cache);
+    stack_cache_deinit(&document->traceback_cache);
     buffer_deinit(&document->scratch);
 }
 

@@ -11,7 +11,7 @@ bool choice_keeps(enum frame_choice choice, const struct frame_facts *frame)
 {
     switch (choice) {
     case FRAMES_DEFAULT:
-        return !frame->is_noise;
+        return !frame->is_noise && !role_is_added(frame->role);
     case FRAMES_PYTHON:
         return frame->is_python;
     case FRAMES_USER:
@@ -31,7 +31,8 @@ static bool is_kept(enum frame_choice choice, const struct frame_facts *frame)
 
 static bool may_stand_in(enum frame_choice choice, const struct frame_facts *frame)
 {
-    return !choice_keeps(choice, frame) && !frame->is_hidden && !frame->is_noise;
+    return choice != FRAMES_DEFAULT && !choice_keeps(choice, frame) && !frame->is_hidden &&
+           !frame->is_noise;
 }
 
 /** How many frames lie inside the innermost kept one; all of them if none is kept. */
@@ -105,11 +106,24 @@ struct error *choose_frames(struct examined_stack stack, enum frame_choice choic
     return stand_in == NO_FRAME ? NULL : VEC_PUSH(&ret->labels, frame_at(stack, stand_in)->label);
 }
 
+static const struct frame_facts *find_via_among(struct examined_stack stack,
+                                                enum frame_choice choice, size_t count)
+{
+    size_t via = find_most_informative(stack, choice, count);
+    return via != NO_FRAME && frame_at(stack, via)->merit >= MERIT_OPERATOR ? frame_at(stack, via)
+                                                                            : NULL;
+}
+
 const struct frame_facts *find_via(struct examined_stack stack, enum frame_choice choice)
 {
     size_t inner = count_inner_frames(stack, choice);
-    size_t via =
-        inner < stack.frames.count ? find_most_informative(stack, choice, inner) : NO_FRAME;
-    return via != NO_FRAME && frame_at(stack, via)->merit >= MERIT_OPERATOR ? frame_at(stack, via)
-                                                                            : NULL;
+    if (inner == stack.frames.count)
+        return NULL;
+
+    /* The autograd node says more than the library call that made it. */
+    size_t running = 0;
+    while (running < inner && frame_at(stack, running)->role != ROLE_FORWARD_LINE)
+        running++;
+    const struct frame_facts *via = find_via_among(stack, choice, running);
+    return via || running == inner ? via : find_via_among(stack, choice, inner);
 }

@@ -12,7 +12,7 @@ static struct slice path_of(const struct frame *frame)
     return is_in_name ? slice_until(frame->name, end + 3) : frame->filename;
 }
 
-static bool is_python(const struct frame *frame)
+bool frame_is_python(const struct frame *frame)
 {
     static const char *const PYTHON[] = {".py", ".pyc", ".pyw", ".pyx", ".ipynb", NULL};
     static const char *const NATIVE[] = {".c", ".cc",  ".cpp", ".cxx", ".cu",  ".cuh",
@@ -98,6 +98,7 @@ static bool is_standard_directory(struct slice name, struct slice parent)
 static bool has_top_level(struct slice path, const char *names)
 {
     struct slice top = slice_split(&path, '/');
+    top = slice_split(&top, '\\');
     top.length -= slice_ends_with(top, ".py") ? strlen(".py") : 0;
     for (struct slice rest = slice_of(names); rest.length;) {
         if (!slice_compare(slice_split(&rest, ' '), top))
@@ -117,7 +118,7 @@ static bool is_bare_standard_library(struct slice path)
 
 static bool is_bare_package(struct slice path)
 {
-    return slice_contains(path, "/") &&
+    return slice_find_last_of(path, SEPARATORS) != SLICE_NOT_FOUND &&
            has_top_level(
                path, "IPython PIL _pytest accelerate apex bitsandbytes deepspeed diffusers einops "
                      "flash_attn hydra ipykernel lightning numpy peft pluggy pytorch_lightning "
@@ -139,6 +140,12 @@ static bool is_console_script(struct slice path)
     return !slice_contains(file, ".") && slice_is(take_last_component(&path), "bin");
 }
 
+/** The name that torch.fx gives to a graph's code when it keeps the graph's source lines. */
+static bool is_generated_graph(struct slice path)
+{
+    return slice_starts_with(take_last_component(&path), "fx_generated_");
+}
+
 static bool is_users(struct slice path)
 {
     static const char *const TYPED_IN[] = {"<stdin",        "<string>", "<ipython-input",
@@ -149,7 +156,7 @@ static bool is_users(struct slice path)
 
     return !has_directory(path, is_package_directory) && !has_directory(path, is_torch_directory) &&
            !has_directory(path, is_standard_directory) && !is_console_script(path) &&
-           !is_bare_standard_library(path) && !is_bare_package(path);
+           !is_bare_standard_library(path) && !is_bare_package(path) && !is_generated_graph(path);
 }
 
 /** What a demangled function is called, up to its parameters. */
@@ -181,7 +188,7 @@ enum label_kind frame_origin(const struct frame *frame)
         [ROLE_RUNTIME] = KIND_NATIVE,   [ROLE_KERNEL] = KIND_KERNEL};
     if (frame->role >= ROLE_MODULE)
         return KINDS[frame->role];
-    if (is_python(frame))
+    if (frame_is_python(frame))
         return is_users(path_of(frame)) ? KIND_USER : KIND_LIBRARY;
     return is_autograd_node(frame->name) || is_operator(frame->name) ? KIND_OPERATOR : KIND_NATIVE;
 }
@@ -192,7 +199,7 @@ enum frame_merit frame_merit(const struct frame *frame)
 
     if (frame->role == ROLE_BUILTIN || frame->role == ROLE_ANNOTATION)
         return frame->role == ROLE_BUILTIN ? MERIT_NATIVE : MERIT_STANDARD_LIBRARY;
-    if (is_python(frame)) {
+    if (frame_is_python(frame)) {
         if (is_standard_library(path_of(frame)))
             return MERIT_STANDARD_LIBRARY;
         return has_directory(path_of(frame), is_torch_directory) ? MERIT_TORCH_PYTHON
@@ -223,6 +230,31 @@ bool frame_is_wrapper(const struct frame *frame)
            slice_any(slice_contains, frame->name, PARTS) || slice_is(file, "contextlib.py") ||
            (slice_any(slice_is, file, CONTAINERS) &&
             (slice_is(frame->name, "forward") || slice_is(frame->name, "_run_ddp_forward")));
+}
+
+static bool is_any_torch_directory(struct slice name, struct slice parent)
+{
+    (void)parent;
+    return slice_is(name, "torch");
+}
+
+static bool is_in_torch_folder(const struct frame *frame, const char *folder)
+{
+    return frame->role == ROLE_CODE && slice_contains(frame->filename, folder) &&
+           has_directory(frame->filename, is_any_torch_directory);
+}
+
+bool frame_starts_backward(const struct frame *frame)
+{
+    static const char *const NAMES[] = {"_engine_run_backward", "backward", "grad", NULL};
+    static const char *const FILES[] = {"__init__.py", "graph.py", NULL};
+    return slice_any(slice_is, frame->name, NAMES) && is_in_torch_folder(frame, "autograd") &&
+           slice_any(slice_is, slice_after_last(frame->filename, SEPARATORS), FILES);
+}
+
+bool frame_runs_compiled_backward(const struct frame *frame)
+{
+    return slice_is(frame->name, "backward") && is_in_torch_folder(frame, "aot_autograd");
 }
 
 struct slice frame_package(const struct frame *frame)

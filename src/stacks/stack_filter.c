@@ -81,6 +81,13 @@ static struct slice shown_path_of(const struct stack_options *options, struct sl
                : base_name_of(options, path);
 }
 
+static void add_function(struct buffer *out, const struct frame *frame)
+{
+    buffer_add(out, frame->name);
+    if (frame->role == ROLE_FORWARD_LINE)
+        buffer_add_text(out, LABEL_IN_BACKWARD);
+}
+
 /** Writes `file:line:function`, or as much of it as `granularity` asks for. */
 static struct error *format_frame(struct stack_filter *filter, const struct frame *frame,
                                   enum granularity granularity, struct slice file,
@@ -98,9 +105,9 @@ static struct error *format_frame(struct stack_filter *filter, const struct fram
         buffer_add_byte(&filter->raw, ':');
         buffer_add_text(&filter->raw, integer_format(frame->line).text);
     }
-    if (granularity != GRANULARITY_FILE && frame->role == ROLE_CODE) {
+    if (granularity != GRANULARITY_FILE && frame->role != ROLE_LINE) {
         buffer_add_byte(&filter->raw, ':');
-        buffer_add(&filter->raw, frame->name);
+        add_function(&filter->raw, frame);
     }
     return buffer_finish(&filter->raw, ret);
 }
@@ -125,6 +132,11 @@ static struct error *set_place(struct stack_filter *filter, struct frame frame, 
 {
     if (filter->options->granularity != GRANULARITY_LINE)
         frame.line = (struct integer){0};
+    if (frame.role == ROLE_FORWARD_LINE) {
+        buffer_truncate(&filter->raw, 0);
+        add_function(&filter->raw, &frame);
+        TRY(buffer_finish(&filter->raw, &frame.name));
+    }
     if (filter->options->granularity == GRANULARITY_FILE || frame.role == ROLE_LINE)
         frame.name = profile_label_text(filter->profile, label);
     return profile_set_place(filter->profile, label, &frame);
@@ -146,6 +158,15 @@ static struct error *match_patterns(struct stack_filter *filter, const struct fr
     return match_frame(filter, &options->ignore, frame, facts->label, &facts->is_ignored);
 }
 
+/** A label that nothing uses would still change the tables of an export. */
+static bool needs_label(const struct stack_options *options, const struct frame_facts *facts)
+{
+    if (role_is_added(facts->role))
+        return options->frames != FRAMES_DEFAULT || options->is_for_picture ||
+               !patterns_are_empty(&options->focus) || !patterns_are_empty(&options->ignore);
+    return !facts->is_noise || facts->is_python || facts->is_user || options->frames == FRAMES_ALL;
+}
+
 static struct error *examine_frame(struct stack_filter *filter, uint32_t id)
 {
     const struct stack_options *options = filter->options;
@@ -159,7 +180,7 @@ static struct error *examine_frame(struct stack_filter *filter, uint32_t id)
                                   .is_python = origin == KIND_USER || origin == KIND_LIBRARY,
                                   .is_noise = frame_is_noise(&frame, options->compat),
                                   .role = frame.role};
-    if (facts->is_noise && !facts->is_python && !facts->is_user && options->frames != FRAMES_ALL)
+    if (!needs_label(options, facts))
         return NULL;
 
     struct slice text;
@@ -188,12 +209,23 @@ static struct error *intern_path(struct stack_filter *filter, uint32_t *ret)
     return intern_ids(&filter->profile->paths, labels, ret);
 }
 
+static bool has_running_frame(struct examined_stack stack)
+{
+    for (size_t i = 0; i < stack.frames.count; i++) {
+        if (!role_is_added(stack.facts[stack.frames.ids[i]].role))
+            return true;
+    }
+    return false;
+}
+
 /** What stands for a stack of which no frame is left. */
 static const char *marker_of(const struct stack_options *options, struct examined_stack stack)
 {
-    if (stack.frames.count && options->compat)
+    if (!has_running_frame(stack))
+        return LABEL_NO_FRAMES;
+    if (options->compat)
         return "";
-    return stack.frames.count && options->is_for_picture ? LABEL_HIDDEN_FRAMES : LABEL_NO_FRAMES;
+    return options->is_for_picture ? LABEL_HIDDEN_FRAMES : LABEL_NO_FRAMES;
 }
 
 /** Leaves `filter->path` empty if the path is a marker. */

@@ -36,7 +36,7 @@ static inline uint32_t handle_id(uint32_t handle)
 static inline bool handle_is_whole_value(uint32_t handle)
 {
     return BIT(handle_tag(handle)) & (BIT(VALUE_TEXT) | BIT(VALUE_FRAME) | BIT(VALUE_STACK) |
-                                      BIT(VALUE_LIST) | BIT(VALUE_PAIR));
+                                      BIT(VALUE_LIST) | BIT(VALUE_PAIR) | BIT(VALUE_TRACEBACK));
 }
 
 struct open_container {

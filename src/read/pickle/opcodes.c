@@ -171,7 +171,7 @@ static struct error *cache_fetch_run(struct machine *machine, struct slice run)
                         load_little_endian(bytes + at + 1, FORMS[bytes[at]].operand_bytes)));
 
     struct value list = value_of_kind(VALUE_NULL);
-    if (machine->stack.items[base].kind == VALUE_FRAME)
+    if (value_is_frame(&machine->stack.items[base]))
         TRY(value_make_list(machine->store, machine->stack.items + base,
                             machine->stack.count - base, &list));
     if (list.kind == VALUE_STACK)

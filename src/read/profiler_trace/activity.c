@@ -2,6 +2,11 @@
 #include "base/bounds.h"
 #include "read/profiler_trace/sweep.h"
 
+/* A tensor subclass puts some Python between an operator and its second call. */
+enum {
+    SEARCHED_CALLERS = 32
+};
+
 struct cost_counter {
     struct call_tree *tree;
     struct profiler_trace *records;
@@ -91,34 +96,38 @@ static int compare_flops(const void *left, const void *right)
     return COMPARE(a->sequence, b->sequence);
 }
 
-/** A mul by a scalar calls nothing but mul again. PyTorch counts such a pair as one operator. */
-static bool only_repeats_its_caller(const struct sweep *sweep, const struct open_span *open)
+static const struct operator_flops *find_flops(const struct profiler_trace *records,
+                                               const struct span *span)
 {
-    const struct span *span = open->span;
-    const struct spans *all = &sweep->thread->layers[LAYER_OPERATOR];
-    if (open == sweep->open.items || span == all->list.items || open[-1].span != span - 1 ||
-        span[-1].frame != span->frame)
-        return false;
+    return bsearch(&(struct operator_flops){.sequence = span->sequence}, records->flops.items,
+                   records->flops.count, sizeof(struct operator_flops), compare_flops);
+}
 
-    size_t next = sweep->next[LAYER_OPERATOR];
-    return next == all->list.count || all->list.items[next].start >= span[-1].end;
+/** Autocast calls an operator again with other types, and so does a mul by a scalar. */
+static bool repeats_a_caller(const struct sweep *sweep, const struct open_span *open)
+{
+    size_t callers = MIN((size_t)(open - sweep->open.items), (size_t)SEARCHED_CALLERS);
+    for (const struct open_span *caller = open - callers; caller < open; caller++) {
+        if (caller->span->frame == open->span->frame &&
+            find_flops(sweep->tree->records, caller->span))
+            return true;
+    }
+    return false;
 }
 
 /** An operator's FLOPs are on the device that it launched work on, if it did. */
 static struct error *count_operator_flops(struct sweep *sweep, const struct open_span *open)
 {
     struct cost_counter *counter = sweep->context;
-    if (open->layer != LAYER_OPERATOR || !counter->records->flops.count ||
-        only_repeats_its_caller(sweep, open))
+    if (open->layer != LAYER_OPERATOR || !counter->records->flops.count)
         return NULL;
 
-    const struct operator_flops *found = bsearch(
-        &(struct operator_flops){.sequence = open->span->sequence}, counter->records->flops.items,
-        counter->records->flops.count, sizeof(*found), compare_flops);
+    const struct operator_flops *found = find_flops(counter->records, open->span);
+    if (!found || repeats_a_caller(sweep, open))
+        return NULL;
+
     int32_t device = counter->last_launch >= open->span->start ? counter->last_device : HOST_DEVICE;
-    return found ? add_cost(counter, open->node, sweep->thread->name, device, WEIGHT_FLOPS,
-                            found->flops)
-                 : NULL;
+    return add_cost(counter, open->node, sweep->thread->name, device, WEIGHT_FLOPS, found->flops);
 }
 
 static struct error *count_time(struct sweep *sweep, uint32_t node, uint64_t nanoseconds)

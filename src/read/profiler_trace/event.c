@@ -20,6 +20,7 @@ enum field {
     FIELD_TIME,
     FIELD_DURATION,
     FIELD_ARGUMENTS,
+    FIELD_FLOW,
 
     FIELD_EXTERNAL_ID,
     FIELD_OLD_EXTERNAL_ID,
@@ -52,6 +53,7 @@ static const struct slice FIELD_NAMES[FIELD_COUNT] = {
     WORD("ts"),
     WORD("dur"),
     WORD("args"),
+    WORD("id"),
     WORD("External id"),
     WORD("external id"),
     WORD("correlation"),
@@ -102,11 +104,13 @@ static struct error *gather(struct raw_event *event, struct slice object, enum f
                         UNESCAPED_QUOTE_ADVICE);
 }
 
-static struct error *get_text(const struct raw_event *event, enum field field, struct slice *ret)
+static struct error *get_text(const struct raw_event *event, enum field field, enum text_kind kind,
+                              struct slice *ret)
 {
     struct slice raw = event->fields[field];
     *ret = json_unquoted(raw);
-    if (ret->length == raw.length || !memchr(raw.data, '\\', raw.length))
+    if (ret->length == raw.length || !memchr(raw.data, '\\', raw.length) ||
+        has_bare_backslashes(kind, *ret))
         return NULL;
 
     struct document *document = event->document;
@@ -122,7 +126,7 @@ static struct error *get_text_id(const struct raw_event *event, enum field field
                                  enum text_kind kind, uint32_t *ret)
 {
     struct slice text;
-    TRY(get_text(event, field, &text));
+    TRY(get_text(event, field, kind, &text));
     return find_text_id(event->records, kind, text, ret);
 }
 
@@ -141,17 +145,22 @@ static bool parse_magnitude(struct slice text, struct amount *ret)
 }
 
 /** The file has microseconds, with more digits than a double holds. */
-static struct error *get_time(const struct raw_event *event, enum field field, int64_t *ret)
+static bool parse_time(struct slice raw, int64_t *ret)
 {
-    struct slice text = json_unquoted(event->fields[field]);
+    struct slice text = json_unquoted(raw);
     bool is_negative = slice_starts_with(text, "-");
     struct amount time;
     if (!parse_magnitude(slice_from(text, is_negative), &time) || time.whole > LATEST_MICROSECOND)
-        return invalid(field, "a time in microseconds");
+        return false;
 
     int64_t nanoseconds = (int64_t)(time.whole * 1000 + (time.billionths + 500000) / 1000000);
     *ret = is_negative ? -nanoseconds : nanoseconds;
-    return NULL;
+    return true;
+}
+
+static struct error *get_time(const struct raw_event *event, enum field field, int64_t *ret)
+{
+    return parse_time(event->fields[field], ret) ? NULL : invalid(field, "a time in microseconds");
 }
 
 /** An event that never ended has none, or a negative one. */
@@ -184,16 +193,22 @@ static uint32_t get_external_id(const struct raw_event *event)
                                                                    : FIELD_OLD_EXTERNAL_ID);
 }
 
-/** A thread is 5555 in one event and "5555" in the next. */
+/** Joins the process and a number within it, which is 5555 in one event and "5555" in the next. */
+static struct error *make_key(const struct raw_event *event, enum field field, struct slice *ret)
+{
+    struct buffer *scratch = &event->records->scratch;
+    buffer_truncate(scratch, 0);
+    buffer_add(scratch, json_unquoted(event->fields[FIELD_PID]));
+    buffer_add_byte(scratch, ' ');
+    buffer_add(scratch, json_unquoted(event->fields[field]));
+    return buffer_finish(scratch, ret);
+}
+
 static struct error *get_thread(const struct raw_event *event, uint32_t *ret)
 {
     struct profiler_trace *records = event->records;
     struct slice key, tid = json_unquoted(event->fields[FIELD_TID]);
-    buffer_truncate(&records->scratch, 0);
-    buffer_add(&records->scratch, json_unquoted(event->fields[FIELD_PID]));
-    buffer_add_byte(&records->scratch, ' ');
-    buffer_add(&records->scratch, tid);
-    TRY(buffer_finish(&records->scratch, &key));
+    TRY(make_key(event, FIELD_TID, &key));
     TRY(intern_repeated(&records->thread_keys, key, ret));
     if (*ret < records->threads.count)
         return NULL;
@@ -310,6 +325,27 @@ static struct error *add_span(const struct raw_event *event, enum layer layer)
     return VEC_PUSH(&records->threads.items[thread].layers[layer].list, span);
 }
 
+/** An end that lacks its id or time is left out, as it only adds frames. */
+static struct error *add_flow_end(const struct raw_event *event)
+{
+    bool is_forward = slice_is(event->fields[FIELD_PHASE], "\"s\"");
+    bool is_backward = slice_is(event->fields[FIELD_PHASE], "\"f\"");
+    struct flow_end end;
+    if (!(is_forward || is_backward) || !event->fields[FIELD_FLOW].length ||
+        !parse_time(event->fields[FIELD_TIME], &end.time))
+        return NULL;
+
+    struct slice key;
+    uint32_t index;
+    TRY(make_key(event, FIELD_FLOW, &key));
+    TRY(intern(&event->records->flow_keys, key, &end.flow));
+    TRY(get_thread(event, &index));
+
+    struct thread *thread = &event->records->threads.items[index];
+    struct flow_ends *ends = is_forward ? &thread->forward_ends : &thread->backward_ends;
+    return VEC_PUSH(&ends->list, end);
+}
+
 /** LAYER_COUNT for what does not run on a host thread. Files from 2021 have other categories. */
 static enum layer layer_of(struct slice category, struct slice name)
 {
@@ -330,6 +366,7 @@ struct error *profiler_trace_add_event(struct profiler_trace *records, struct do
 {
     static const char *const GPU_WORK[] = {"kernel", "gpu_memcpy", "gpu_memset", "Kernel",
                                            "Memcpy", "Memset",     NULL};
+    static const char *const FLOWS[] = {"fwdbwd", "forward_backward", NULL};
     if (++records->event_count == INT32_MAX)
         return error_no_memory();
 
@@ -343,7 +380,7 @@ struct error *profiler_trace_add_event(struct profiler_trace *records, struct do
     bool is_failure = slice_is(name, "[OutOfMemory]"),
          is_memory = is_failure || slice_is(name, "[memory]");
     if (!is_memory && !slice_is(event.fields[FIELD_PHASE], "\"X\""))
-        return NULL;
+        return slice_any(slice_is, category, FLOWS) ? add_flow_end(&event) : NULL;
 
     TRY(gather(&event, event.fields[FIELD_ARGUMENTS], FIELD_EXTERNAL_ID, FIELD_COUNT));
     if (is_memory)

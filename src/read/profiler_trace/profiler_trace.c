@@ -7,6 +7,8 @@ void profiler_trace_deinit(struct profiler_trace *records)
     for (size_t i = 0; i < records->threads.count; i++) {
         for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
             VEC_DEINIT(&records->threads.items[i].layers[layer].list);
+        VEC_DEINIT(&records->threads.items[i].forward_ends.list);
+        VEC_DEINIT(&records->threads.items[i].backward_ends.list);
     }
     for (size_t i = 0; i < records->devices.count; i++)
         VEC_DEINIT(&records->devices.items[i].records);
@@ -19,6 +21,7 @@ void profiler_trace_deinit(struct profiler_trace *records)
     VEC_DEINIT(&records->frame_ids);
     intern_deinit(&records->thread_keys);
     intern_deinit(&records->device_keys);
+    intern_deinit(&records->flow_keys);
     intern_deinit(&records->texts);
     buffer_deinit(&records->scratch);
 }
@@ -123,5 +126,6 @@ struct error *profiler_trace_finish(struct profiler_trace *records, struct warni
     CLEANUP(call_tree_deinit) struct call_tree tree = {.records = records};
     records->snapshot->producer = PRODUCER_PROFILER;
     sort_records(records);
+    TRY(follow_flows(records));
     return records->wants_activity ? add_activity(&tree) : add_devices(&tree, warnings);
 }

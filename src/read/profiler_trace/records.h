@@ -24,7 +24,7 @@ struct span {
     int64_t start, end;
     uint32_t frame;
     /* Or NO_ID. In Python: a frame with the file and line of the call. Of an operator in a file
-     * from 2021: its Python stack. */
+     * from 2021: its Python stack. Of an autograd node: a stack of its forward lines. */
     uint32_t caller;
     uint32_t link;     /* Or NO_ID. Of a runtime call, its correlation; else its external id. */
     uint32_t sequence; /* Its place in the file. */
@@ -34,8 +34,19 @@ struct spans {
     VEC(struct span) list;
 };
 
+/** One end of an arrow from an operator of the forward pass to its autograd node. */
+struct flow_end {
+    int64_t time;
+    uint32_t flow; /* An id in `flow_keys`. */
+};
+
+struct flow_ends {
+    VEC(struct flow_end) list;
+};
+
 struct thread {
     uint32_t name; /* A string id. */
+    struct flow_ends forward_ends, backward_ends;
     struct spans layers[LAYER_COUNT];
 };
 
@@ -80,6 +91,8 @@ struct profiler_trace {
     struct intern_table device_keys; /* The same for `devices`. */
     VEC(struct device_memory) devices;
 
+    struct intern_table flow_keys; /* "pid id" */
+
     /* Only for activity. */
     VEC(struct kernel) kernels;
     VEC(struct operator_flops) flops; /* In order of sequence. */
@@ -102,6 +115,9 @@ enum text_kind {
     TEXT_RUNTIME,
     TEXT_KERNEL,
 };
+
+/** Whether the inside of a JSON string is really text that was written without any escaping. */
+bool has_bare_backslashes(enum text_kind kind, struct slice text);
 
 MUST_CHECK struct error *find_text_id(struct profiler_trace *records, enum text_kind kind,
                                       struct slice text, uint32_t *ret);

@@ -15,7 +15,7 @@ void call_tree_deinit(struct call_tree *tree)
 {
     intern_deinit(&tree->nodes);
     VEC_DEINIT(&tree->stacks);
-    VEC_DEINIT(&tree->frames);
+    VEC_DEINIT(&tree->frames.ids);
 }
 
 static struct error *count_work(struct call_tree *tree, uint64_t work)
@@ -55,20 +55,27 @@ static struct error *add_python_frame(struct call_tree *tree, uint32_t id, uint3
         frame.line = site.line;
         TRY(stack_table_copy_frame(table, &frame, &id));
     }
-    return VEC_PUSH(&tree->frames, id);
+    return VEC_PUSH(&tree->frames.ids, id);
+}
+
+static bool has_forward_lines(const struct stack_table *table, uint32_t stack)
+{
+    struct id_list frames = stack_table_stack(table, stack == NO_ID ? EMPTY_STACK : stack);
+    return frames.count && stack_table_frame(table, frames.ids[0]).role == ROLE_FORWARD_LINE;
 }
 
 /*
  * In a file from 2021 the operators carry their Python stacks. The outermost one is used.
  * A step goes to the root: the first opens outside the training loop, and the others inside it.
  */
-static struct error *collect_frames(struct call_tree *tree, uint32_t node)
+struct error *call_tree_collect(struct call_tree *tree, uint32_t node)
 {
     const struct stack_table *table = &tree->records->snapshot->stacks;
-    uint32_t call = NO_ID, own_stack = EMPTY_STACK;
+    uint32_t call = NO_ID, own_stack = EMPTY_STACK, forward = EMPTY_STACK;
+    size_t in_node = 0;
     bool has_python = false, is_in_step = false;
 
-    tree->frames.count = 0;
+    tree->frames.ids.count = 0;
     for (; node != ROOT_NODE; node = key_of(tree, node)->parent) {
         const struct node_key *key = key_of(tree, node);
         if (key->frame == tree->records->step_frame) {
@@ -78,17 +85,23 @@ static struct error *collect_frames(struct call_tree *tree, uint32_t node)
             call = key->caller;
             has_python = true;
         } else {
-            TRY(VEC_PUSH(&tree->frames, key->frame));
-            own_stack = key->caller == NO_ID ? own_stack : key->caller;
+            TRY(VEC_PUSH(&tree->frames.ids, key->frame));
+            if (!has_forward_lines(table, key->caller)) {
+                own_stack = key->caller == NO_ID ? own_stack : key->caller;
+            } else if (forward == EMPTY_STACK) {
+                forward = key->caller;
+                in_node = tree->frames.ids.count;
+            }
         }
     }
 
     struct id_list python = stack_table_stack(table, has_python ? EMPTY_STACK : own_stack);
     for (size_t i = 0; i < python.count; i++)
-        TRY(VEC_PUSH(&tree->frames, python.ids[i]));
+        TRY(VEC_PUSH(&tree->frames.ids, python.ids[i]));
+    TRY(insert_forward_lines(table, &tree->frames, in_node, stack_table_stack(table, forward)));
     if (is_in_step)
-        TRY(VEC_PUSH(&tree->frames, tree->records->step_frame));
-    return count_work(tree, tree->frames.count);
+        TRY(VEC_PUSH(&tree->frames.ids, tree->records->step_frame));
+    return count_work(tree, tree->frames.ids.count);
 }
 
 struct error *call_tree_stack(struct call_tree *tree, uint32_t node, uint32_t *ret)
@@ -96,9 +109,8 @@ struct error *call_tree_stack(struct call_tree *tree, uint32_t node, uint32_t *r
     while (tree->stacks.count <= node)
         TRY(VEC_PUSH(&tree->stacks, NO_ID));
     if (tree->stacks.items[node] == NO_ID) {
-        TRY(collect_frames(tree, node));
-        TRY(stack_table_add_stack(&tree->records->snapshot->stacks,
-                                  (struct id_list){tree->frames.items, tree->frames.count},
+        TRY(call_tree_collect(tree, node));
+        TRY(stack_table_add_stack(&tree->records->snapshot->stacks, frame_list_ids(&tree->frames),
                                   &tree->stacks.items[node]));
     }
     *ret = tree->stacks.items[node];

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "read/profiler_trace/records.h"
+#include "stacks/forward_lines.h"
 
 enum {
     ROOT_NODE = 0
@@ -15,13 +16,15 @@ struct call_tree {
     struct profiler_trace *records;
     struct intern_table nodes; /* Whose id is one less than the node's. */
     VEC(uint32_t) stacks;      /* By node: its stack, or NO_ID until that is asked for. */
-    VEC(uint32_t) frames;
+    struct frame_list frames;
     uint64_t work;
 };
 
 void call_tree_deinit(struct call_tree *tree);
 MUST_CHECK struct error *call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t frame,
                                          uint32_t caller, uint32_t *ret);
+/** Leaves the node's frames in `frames`, without making them a stack of the snapshot. */
+MUST_CHECK struct error *call_tree_collect(struct call_tree *tree, uint32_t node);
 MUST_CHECK struct error *call_tree_stack(struct call_tree *tree, uint32_t node, uint32_t *ret);
 
 struct open_span {
@@ -66,6 +69,9 @@ typedef struct error *memory_visitor(void *context, const struct memory_record *
 /** Visits a device's records, which must be sorted, each with the node that it happened in. */
 MUST_CHECK struct error *visit_memory(struct call_tree *tree, const struct device_memory *memory,
                                       memory_visitor *visit, void *context);
+
+/** Gives each autograd node the forward lines that its flow leads to. The spans must be sorted. */
+MUST_CHECK struct error *follow_flows(struct profiler_trace *records);
 
 /* The results that are built from the records. */
 
