@@ -80,8 +80,20 @@ struct error *literal_make_container(struct value_store *store, enum value_kind 
     return NULL;
 }
 
+static void list_root_keys(const struct plain_data *data, struct root_keys *keys)
+{
+    if (data->root.kind != DATUM_MAP)
+        return;
+
+    struct data_items items = plain_data_items(data, data->root);
+    for (size_t i = 0; i < items.count; i += 2) {
+        if (items.of[i].kind == DATUM_TEXT)
+            root_keys_add_text(keys, plain_data_text(data, items.of[i]));
+    }
+}
+
 /** Checks only the root, so that a damaged snapshot can still be converted and inspected. */
-static struct error *check_root(const struct plain_data *data)
+static struct error *check_root(struct schema *schema, const struct plain_data *data)
 {
     struct datum segments = data->root;
     if (segments.kind == DATUM_MAP)
@@ -99,7 +111,9 @@ static struct error *check_root(const struct plain_data *data)
         return error_advise(
             error_create(ERROR_FOREIGN, "this is a torch.profiler trace, not a memory snapshot"),
             "it is JSON already, and gzip or zstd will make it smaller");
-    return schema_no_segments(false);
+
+    list_root_keys(data, &schema->root_keys);
+    return schema_no_segments(schema, false);
 }
 
 static struct error *check_size(const struct plain_data *data, const struct source *in)
@@ -146,7 +160,7 @@ struct error *literal_finish(struct schema *schema, const struct value *root)
     data->strings = schema->store.stacks->strings;
     schema->store.stacks->strings = (struct intern_table){0};
 
-    TRY(check_root(data));
+    TRY(check_root(schema, data));
     TRY(check_size(data, schema->source));
     return find_shared(data);
 }

@@ -194,11 +194,13 @@ static struct error *check_is_text(struct slice start)
 {
     enum content content = sniff(start);
     if (content == CONTENT_UTF16 || content == CONTENT_ARCHIVE || content == CONTENT_CHECKPOINT ||
-        content == CONTENT_LFS_POINTER)
+        content == CONTENT_LFS_POINTER || content == CONTENT_PYTHON_TEXT ||
+        content == CONTENT_MEMORY_SUMMARY || content == CONTENT_MEMORY_TIMELINE)
         return sniff_refuse(start);
 
     bool is_json = content == CONTENT_JSON && slice_contains(start, "\":");
-    if (is_json || content == CONTENT_PICKLE || content == CONTENT_MSGPACK)
+    if (is_json || content == CONTENT_PICKLE || content == CONTENT_MSGPACK ||
+        content == CONTENT_TORCH_ZIP || content == CONTENT_TORCH_LEGACY)
         return error_advise(error_create(ERROR_INVALID, "this is not folded text"),
                             "if it is a snapshot, draw it with memviz memory");
     return NULL;

@@ -9,10 +9,13 @@
 static struct error *unpack(struct source **in)
 {
     TRY(unpack_compressed(in));
-    if (sniff(source_window(*in)) != CONTENT_HTML)
-        return NULL;
-
-    TRY(unpack_html(in));
+    enum content content = sniff(source_window(*in));
+    if (content == CONTENT_HTML)
+        TRY(unpack_html(in));
+    else if (content == CONTENT_TORCH_ZIP)
+        TRY(unpack_torch_zip(in));
+    else if (content == CONTENT_TORCH_LEGACY)
+        TRY(skip_torch_legacy_header(*in));
     return source_fill(*in, SNIFF_BYTES);
 }
 
@@ -59,6 +62,7 @@ static struct error *fill_snapshot(struct source *in, const struct read_options 
     CLEANUP(schema_deinit) struct schema schema = {0};
     TRY(schema_init(&schema, snapshot, in, options->depth == READ_HISTORY, warnings));
     schema.wants_activity = options->depth == READ_ACTIVITY;
+    schema.has_segment_keys = has_segment_keys(source_window(in));
     if (options->literal)
         TRY(literal_begin(&schema.store, options->literal));
     TRY(decode(in, options, &schema));
@@ -74,7 +78,8 @@ struct error *read_snapshot(int fd, const struct read_options *options, struct s
     TRY(unpack(&in));
 
     struct slice start = source_window(in);
-    bool has_keys = has_snapshot_keys(start) || (options->saved_stats && is_saved_stats(start));
+    bool has_keys = has_snapshot_keys(start) || sniff(start) == CONTENT_PYTHON_TEXT ||
+                    (options->saved_stats && is_saved_stats(start));
     struct error *err = fill_snapshot(in, options, snapshot, warnings);
 
     /* A text file that begins "[INFO]" is another kind of file, not a damaged snapshot. */

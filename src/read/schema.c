@@ -225,12 +225,34 @@ struct error *schema_add_section(struct schema *schema, enum section section,
     return NULL;
 }
 
-struct error *schema_no_segments(bool is_profiler_trace)
+struct error *schema_no_segments(struct schema *schema, bool is_profiler_trace)
 {
-    const char *cause = is_profiler_trace
-                            ? "this is a torch.profiler trace, but not in JSON"
-                            : "this is not a memory snapshot: it has no 'segments' key";
-    return error_advise(error_create(ERROR_FOREIGN, "%s", cause), "write one with " DUMP_CALL);
+    if (is_profiler_trace)
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this is a torch.profiler trace, but not in JSON"),
+            "write one with " DUMP_CALL);
+
+    /* It is not ERROR_FOREIGN, as a search of a directory must not skip a snapshot. */
+    const char *keys = root_keys_finish(&schema->root_keys);
+    schema->is_wrapper = keys[0] && schema->has_segment_keys;
+    if (schema->is_wrapper)
+        return error_advise(error_create(ERROR_INVALID,
+                                         "this dict seems to wrap a snapshot: its keys are %s",
+                                         keys),
+                            "save only the snapshot, which is the dict with the key 'segments'");
+
+    return error_advise(error_create(ERROR_FOREIGN,
+                                     "this is not a memory snapshot: it has no 'segments' key%s%s",
+                                     keys[0] ? ", only " : "", keys),
+                        "write one with " DUMP_CALL);
+}
+
+static struct error *refuse_root(struct schema *schema, const struct value *root,
+                                 bool is_profiler_trace)
+{
+    for (size_t i = 0; root->kind == VALUE_MAP && i < root->count; i += 2)
+        root_keys_add_value(&schema->root_keys, &schema->store, &root->items[i]);
+    return schema_no_segments(schema, is_profiler_trace);
 }
 
 struct error *schema_add_root(struct schema *schema, const struct value *root)
@@ -241,7 +263,7 @@ struct error *schema_add_root(struct schema *schema, const struct value *root)
     struct fields fields;
     fields_gather(&fields, root->items, root->kind == VALUE_MAP ? root->count : 0);
     if (!fields.of[KEY_SEGMENTS])
-        return schema_no_segments(fields.of[KEY_TRACE_EVENTS] != NULL);
+        return refuse_root(schema, root, fields.of[KEY_TRACE_EVENTS] != NULL);
 
     TRY(schema_add_section(schema, SECTION_SEGMENTS, fields.of[KEY_SEGMENTS]));
     if (fields.of[KEY_HOST_SEGMENTS])

@@ -8,6 +8,7 @@
 #include "model/snapshot.h"
 #include "read/bytes/source.h"
 #include "read/fields.h"
+#include "read/root_keys.h"
 
 struct schema {
     struct value_store store;
@@ -15,6 +16,11 @@ struct schema {
     const struct source *source; /* Its offset bounds the number of records. */
     struct warnings *warnings;
     bool wants_activity;
+
+    /* For the message about a dict without segments. */
+    struct root_keys root_keys;
+    bool has_segment_keys; /* The start of the file has, at any depth. */
+    bool is_wrapper;       /* That message says that the dict wraps a snapshot. */
 
     uint64_t record_count;
     uint64_t reserved;
@@ -49,7 +55,7 @@ MUST_CHECK struct error *schema_add_root(struct schema *schema, const struct val
 MUST_CHECK struct error *schema_finish(struct schema *schema);
 
 /** The error for a dict without segments. A profiler trace gets its own. */
-struct error *schema_no_segments(bool is_profiler_trace);
+struct error *schema_no_segments(struct schema *schema, bool is_profiler_trace);
 
 /** Whether a key of the root is part of the history, and the history is wanted. */
 bool schema_wants_history(const struct schema *schema, enum key key);

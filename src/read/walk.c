@@ -1,6 +1,7 @@
 #include "read/walk.h"
 
 #include "base/bounds.h"
+#include "read/bytes/rest.h"
 #include "read/profiler_trace/profiler_trace.h"
 
 enum {
@@ -217,10 +218,26 @@ static struct error *read_base_time(struct document *document)
     return NULL;
 }
 
+/** The first keys are decoded, so that a message can list them. */
+static struct error *read_root_key(struct document *document, enum key *ret)
+{
+    struct root_keys *keys = &document->schema->root_keys;
+    if (keys->count >= LISTED_KEYS) {
+        keys->count++;
+        return document->syntax->key(document, ret);
+    }
+
+    TRY(document->syntax->key(document, NULL));
+    struct value key = document_pop(document);
+    root_keys_add_value(keys, &document->schema->store, &key);
+    *ret = key.kind == VALUE_TEXT && key.id < KEY_COUNT ? (enum key)key.id : KEY_COUNT;
+    return NULL;
+}
+
 static struct error *walk_root_member(struct document *document, bool seen[KEY_COUNT + 1])
 {
     enum key key;
-    TRY(document->syntax->key(document, &key));
+    TRY(read_root_key(document, &key));
 
     bool is_repeat = seen[key];
     seen[key] = true;
@@ -262,7 +279,7 @@ static struct error *walk_root(struct document *document)
     if (seen[KEY_SEGMENTS])
         return NULL;
     if (!seen[KEY_TRACE_EVENTS] || document->syntax != &JSON_SYNTAX)
-        return schema_no_segments(seen[KEY_TRACE_EVENTS]);
+        return schema_no_segments(document->schema, seen[KEY_TRACE_EVENTS]);
 
     document->profiler_trace->input_bytes = source_offset(document->in);
     return profiler_trace_finish(document->profiler_trace, document->schema->warnings);
@@ -284,5 +301,6 @@ struct error *read_document(struct source *in, const struct syntax *syntax, stru
     CLEANUP(document_deinit)
     struct document document = {syntax, in, schema, .profiler_trace = &records};
     TRY(schema->store.literal ? walk_literally(&document) : walk_root(&document));
-    return syntax->finish(&document);
+    TRY(syntax->finish(&document));
+    return read_rest(in);
 }

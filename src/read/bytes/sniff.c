@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "model/snapshot.h"
+#include "read/bytes/other_outputs.h"
 
 #include <stdio.h>
 
@@ -23,14 +24,29 @@ static bool is_zstd(struct slice start)
     return is_skippable_frame || has_at(start, 0, "\x28\xB5\x2F\xFD");
 }
 
+static bool is_torch_zip(struct slice start)
+{
+    return has_at(start, 0, "PK\3\4") && slice_contains(start, "data.pkl");
+}
+
+static bool is_torch_legacy(struct slice start)
+{
+    return byte_at(start, 0) == 0x80 &&
+           slice_contains(slice_until(start, MIN(start.length, (size_t)32)),
+                          "\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19");
+}
+
+/** A checkpoint can be huge, so it must be told from a snapshot by its first bytes. */
+static bool is_saved_snapshot(struct slice start)
+{
+    return (is_torch_zip(start) || is_torch_legacy(start)) && has_segment_keys(start);
+}
+
 static bool is_checkpoint(struct slice start)
 {
-    bool is_torch_zip = has_at(start, 0, "PK\3\4") && slice_contains(start, "data.pkl");
-    bool is_old_torch = byte_at(start, 0) == 0x80 &&
-                        slice_contains(slice_until(start, MIN(start.length, (size_t)32)),
-                                       "\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19");
     bool is_safetensors = has_at(start, 8, "{\"") && byte_at(start, 7) == 0;
-    return is_torch_zip || is_old_torch || is_safetensors || has_at(start, 0, "GGUF");
+    return is_torch_zip(start) || is_torch_legacy(start) || is_safetensors ||
+           has_at(start, 0, "GGUF");
 }
 
 static bool is_archive(struct slice start)
@@ -114,6 +130,8 @@ static enum content sniff_text(struct slice start)
     struct slice text = slice_trim(slice_skip_byte_order_mark(start));
     if (text.length == 0)
         return start.length < SNIFF_BYTES ? CONTENT_EMPTY : CONTENT_JSON;
+    if (is_memory_summary(start))
+        return CONTENT_MEMORY_SUMMARY;
     if (text.data[0] == '{' || text.data[0] == '[')
         return CONTENT_JSON;
     if (text.data[0] == '<')
@@ -130,8 +148,14 @@ enum content sniff(struct slice start)
         return CONTENT_GZIP;
     if (is_zstd(start))
         return CONTENT_ZSTD;
+    if (is_python_text(start))
+        return CONTENT_PYTHON_TEXT;
+    if (is_memory_timeline(start))
+        return CONTENT_MEMORY_TIMELINE;
     if (is_folded(start))
-        return CONTENT_FOLDED;
+        return is_memory_summary(start) ? CONTENT_MEMORY_SUMMARY : CONTENT_FOLDED;
+    if (is_saved_snapshot(start))
+        return is_torch_zip(start) ? CONTENT_TORCH_ZIP : CONTENT_TORCH_LEGACY;
     if (is_checkpoint(start))
         return CONTENT_CHECKPOINT;
     if (is_archive(start))
@@ -152,6 +176,14 @@ bool has_snapshot_keys(struct slice start)
         count += slice_contains(start, KEYS[i]);
     return count == 2 || slice_contains(start, "\"traceEvents\"") ||
            slice_contains(start, "_Traces");
+}
+
+bool has_segment_keys(struct slice start)
+{
+    static const char *const BESIDE_SIZE[] = {"segment_type", "allocated_size", "blocks", NULL};
+    return (slice_contains(start, "total_size") && slice_any(slice_contains, start, BESIDE_SIZE) &&
+            slice_contains(start, "address")) ||
+           (slice_contains(start, "segments") && slice_contains(start, "device_traces"));
 }
 
 static struct error *refusal(enum error_kind kind, const char *cause, const char *advice)
@@ -222,6 +254,17 @@ struct error *sniff_refuse(struct slice start)
     case CONTENT_FOLDED:
         return refusal(ERROR_FOREIGN, "this is folded text, not a snapshot",
                        "draw it with memviz render");
+    case CONTENT_PYTHON_TEXT:
+        return refusal(ERROR_INVALID,
+                       "this is a snapshot as Python prints it (repr text), which is not JSON",
+                       "read it with ast.literal_eval() and save it with pickle.dump()");
+    case CONTENT_MEMORY_SUMMARY:
+        return refusal(ERROR_FOREIGN, "this is the text of memory_summary(), which has only totals",
+                       "write a snapshot with " DUMP_CALL);
+    case CONTENT_MEMORY_TIMELINE:
+        return refusal(ERROR_FOREIGN,
+                       "this file is from export_memory_timeline(), and has no stacks or addresses",
+                       "call export_chrome_trace() on the same profiler, and use that file");
     default:
         return is_all_zeros(start)
                    ? refusal(ERROR_EMPTY, "the start of the file is all zeros",

@@ -199,15 +199,6 @@ bool source_peek_tail(const struct source *source, char *ret, size_t length)
            pread(source->fd, ret, length, (off_t)(source->file_size - length)) == (ssize_t)length;
 }
 
-struct error *source_drain(struct source *source)
-{
-    for (; source; source = source->inner) {
-        for (source->at = source->end; !source->finished; source->at = source->end)
-            TRY(source_fill(source, 1));
-    }
-    return NULL;
-}
-
 struct error *source_error_at(const struct source *source, uint64_t offset, struct error *err)
 {
     return error_at(err, source->decoder ? "unpacked byte" : "byte", offset);

@@ -83,8 +83,6 @@ MUST_CHECK struct error *source_take_line(struct source *source, struct slice *r
 
 /** Gets the last bytes of a plain file that reaches beyond the window. False for other streams. */
 bool source_peek_tail(const struct source *source, char *ret, size_t length);
-/** Consumes the rest, so that checksums are verified and a pipe's writer can finish. */
-MUST_CHECK struct error *source_drain(struct source *source);
 
 /** Sets the place of `err` to "byte N", or to "unpacked byte N" in a decoded stream. */
 struct error *source_error_at(const struct source *source, uint64_t offset, struct error *err);

@@ -8,6 +8,9 @@ MUST_CHECK struct error *unpack_zstd(struct source **source);
 /** The page that PyTorch's trace_plot writes, which embeds a pickle. */
 MUST_CHECK struct error *unpack_html(struct source **source);
 
+/** The zip file that torch.save() writes, whose first member is a pickle. */
+MUST_CHECK struct error *unpack_torch_zip(struct source **source);
+
 /** Decodes `*source` on another thread. Does nothing if no thread can be started. */
 MUST_CHECK struct error *read_ahead(struct source **source);
 

@@ -1,5 +1,6 @@
 #include "read/pickle/pickle.h"
 
+#include "read/bytes/rest.h"
 #include "read/bytes/sniff.h"
 #include "read/literal.h"
 #include "read/pickle/opcodes.h"
@@ -139,7 +140,7 @@ static struct error *check_rest(struct unpickler *unpickler)
     if (unpickler->opcode != OP_STOP && ends_like_snapshot(unpickler->in))
         return NULL;
     TRY(unpickler_skim(unpickler));
-    return source_drain(unpickler->in);
+    return read_rest(unpickler->in);
 }
 
 static struct error *refuse_object(const struct unpickler *unpickler)
@@ -174,7 +175,7 @@ static struct error *add_root(struct pickle_reader *reader)
         is_literal ? literal_finish(reader->schema, root) : schema_add_root(reader->schema, root);
     bool is_something_else =
         unpickler->names_tensors || (root->kind == VALUE_OBJECT && unpickler->first_class[0]);
-    if (err && is_something_else && !has_segments(reader)) {
+    if (err && is_something_else && !has_segments(reader) && !reader->schema->is_wrapper) {
         error_destroy(err);
         return refuse_object(unpickler);
     }
@@ -205,7 +206,7 @@ static struct error *recover_segments(struct pickle_reader *reader, struct error
 static struct error *read_everything(struct pickle_reader *reader)
 {
     TRY(unpickler_run(&reader->unpickler));
-    TRY(source_drain(reader->unpickler.in));
+    TRY(read_rest(reader->unpickler.in));
     return add_root(reader);
 }
 
@@ -233,4 +234,16 @@ struct error *read_pickle(struct source *in, enum read_depth depth, struct schem
     machine_deinit(&reader.unpickler.machine);
     buffer_deinit(&reader.unpickler.scratch);
     return err && err->kind == ERROR_INVALID ? advise_damaged(err) : err;
+}
+
+struct error *skip_torch_legacy_header(struct source *in)
+{
+    /* A magic number, a version, and the sizes of C's types. */
+    enum {
+        HEADER_PICKLES = 3
+    };
+
+    for (int i = 0; i < HEADER_PICKLES; i++)
+        TRY(unpickler_skim(&(struct unpickler){.in = in}));
+    return NULL;
 }
