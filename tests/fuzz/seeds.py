@@ -12,6 +12,8 @@ import tracemalloc
 from collections import Counter
 from pathlib import Path
 
+import traces
+from saved import torch_legacy, torch_zip
 from support import MEMVIZ, TESTDATA, Record
 from writers import json_text, libtorch_pickle, msgpack, plot_page, windows_json
 
@@ -82,6 +84,33 @@ def small_traces() -> list[bytes]:
     return [json_text({**trace, "traceEvents": each}) for each in (events, on_gpu)]
 
 
+def with_named_lines(snapshot: Record) -> Record:
+    """Gives each stack a frame of compiled code, and forward lines."""
+    lines = [f'  File "net.py", line {line}, in forward\n    y = f(x)\n' for line in (3, 9)]
+    graph = {"filename": "fx_generated_a.py", "name": "f", "fx_original_trace": "".join(lines)}
+    engine = {"filename": "torch/autograd/graph.py", "name": "_engine_run_backward"}
+    result: Record = pickle.loads(pickle.dumps(snapshot))
+    for record in (*result["segments"][0]["blocks"], *result["device_traces"][0]):
+        record.update(frames=[graph, engine, *record.get("frames", [])], forward_frames=lines)
+    return result
+
+
+def trace_with_flows() -> bytes:
+    """A forward and a backward operator, under a path with a bare backslash."""
+    flow = {"cat": "fwdbwd", "id": 1, "pid": traces.PID, "tid": traces.TID}
+    text = traces.trace(
+        traces.python("pkg\\train.py(3): run", 0, 90),
+        traces.operator("aten::mm", 1, 9, dims=[[2, 2], [2, 2]]),
+        traces.operator("aten::mm", 2, 8, dims=[[2, 2], [2, 2]]),
+        traces.operator("autograd::engine::evaluate_function: MmBackward0", 20, 40),
+        traces.operator("MmBackward0", 21, 39),
+        traces.memory(30, 512, 4096, 512, 1024),
+        {**flow, "ph": "s", "ts": 1},
+        {**flow, "ph": "f", "ts": 21},
+    )
+    return text.replace("\\\\", "\\").encode()
+
+
 def tracemalloc_dump() -> bytes:
     frames = (("train.py", 7), ("data.py", 12))
     return pickle.dumps(tracemalloc.Snapshot([(0, 64, frames, 2), (0, 9, frames[1:], 1)], 2))
@@ -105,12 +134,14 @@ def make_seeds() -> dict[str, list[bytes]]:
     pickles = [pickle.dumps(each, protocol) for each, protocol in zip(snapshots, (4, 2, 5, 0))]
     folded = memviz("folded", stdin=pickles[0])
     rules = {"omit_functions": ["main"], "omit_filenames": ["nn"], "categories": {"inputs": ["a"]}}
+    named = with_named_lines(snapshots[0])
+    saved = [torch_zip(pickles[1]), torch_zip(pickles[0], streamed=False), torch_legacy(named)]
     return {
-        "pickle": [*pickles, libtorch_pickle(snapshots[1]), tracemalloc_dump()],
-        "json": [*map(json_text, snapshots), windows_json(snapshots[0]["segments"])],
-        "msgpack": [*map(msgpack, snapshots), msgpack(snapshots[0], wide=True)],
+        "pickle": [*pickles, libtorch_pickle(snapshots[1]), tracemalloc_dump(), *saved],
+        "json": [*map(json_text, [*snapshots, named]), windows_json(snapshots[0]["segments"])],
+        "msgpack": [*map(msgpack, [*snapshots, named]), msgpack(snapshots[0], wide=True)],
         "html": [*map(plot_page, pickles)],
-        "trace": small_traces(),
+        "trace": [*small_traces(), trace_with_flows()],
         "folded": [folded, re.sub(rb"\n", b" 1.5\r\n", folded)],
         "settings": [
             json_text(rules),

@@ -164,10 +164,18 @@ static int run_words(char *const *words, bool is_made_up)
     return (int)status;
 }
 
+/** What torch.save() writes belongs to the target of pickles. */
+static enum content content_of(struct slice start)
+{
+    enum content content = sniff(start);
+    bool is_saved = content == CONTENT_TORCH_ZIP || content == CONTENT_TORCH_LEGACY;
+    return is_saved ? CONTENT_PICKLE : content;
+}
+
 int target_run(const struct target *target, size_t command, struct slice input)
 {
     struct slice start = slice_until(input, MIN(input.length, (size_t)SNIFF_BYTES));
-    if ((target->content != CONTENT_UNKNOWN && sniff(start) != target->content) ||
+    if ((target->content != CONTENT_UNKNOWN && content_of(start) != target->content) ||
         (target->has_patterns && has_wild_pattern(input)))
         return -1;
 

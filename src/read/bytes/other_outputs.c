@@ -21,7 +21,7 @@ static bool take(struct slice *text, char wanted)
 bool is_python_text(struct slice start)
 {
     static const char *const KEYS[] = {
-        "'segments':", "'device_traces':", "'total_size':", "'allocated_size':", NULL};
+        "'device_traces':", "'total_size':", "'allocated_size':", NULL};
     struct slice text = slice_skip_byte_order_mark(start);
     take(&text, '[');
     return take(&text, '{') && take(&text, '\'') && slice_any(slice_contains, start, KEYS);
