@@ -308,6 +308,14 @@ static struct error *mark_as_freed_at(struct stack_filter *filter, uint32_t *pat
     return intern_path(filter, path);
 }
 
+/** With PyTorch's frames, added ones change nothing. */
+static bool shows_as_empty(const struct stack_filter *filter, uint32_t id)
+{
+    struct examined_stack stack = {stack_table_stack(filter->table, id), filter->frames};
+    bool shows_added = filter->options->frames != FRAMES_DEFAULT || filter->options->is_for_picture;
+    return shows_added ? id == EMPTY_STACK : !has_running_frame(stack);
+}
+
 struct error *stack_filter_apply_to_block(struct stack_filter *filter, const struct block *block,
                                           struct filtered_stack *ret)
 {
@@ -316,7 +324,7 @@ struct error *stack_filter_apply_to_block(struct stack_filter *filter, const str
         return NULL;
 
     ret->is_selected = filter->selects_before_log;
-    if (block->stack == EMPTY_STACK) {
+    if (shows_as_empty(filter, block->stack)) {
         ret->variants = 0;
         return stack_filter_add_marker(filter, LABEL_BEFORE_LOG, KIND_NO_STACK, &ret->path);
     }

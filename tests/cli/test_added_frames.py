@@ -109,6 +109,20 @@ class Snapshots(AddedFramesTest):
                 plain = self.memviz(*command, stdin=pickle.dumps(without_lines(JOB)))
                 self.assert_prints(self.memviz(*command, stdin=pickle.dumps(JOB)), plain.data)
 
+    def test_old_memory_that_the_backward_pass_frees(self):
+        root = logged(block(512, MAIN))
+        free = {"addr": 4096, "size": 512, "stream": 0, "forward_frames": traceback(MODEL[0])}
+        root["device_traces"][0][:0] = [
+            {**free, "action": action} for action in ("free_requested", "free_completed")
+        ]
+        command = ("folded", "--at", "start")
+        plain = self.output(*command, stdin=pickle.dumps(without_lines(root)))
+        self.assertEqual(self.output(*command, stdin=pickle.dumps(root)), plain)
+        self.assertIn(
+            "<before-log>;<freed-at>;net.py:30:forward (backward) 512",
+            self.output(*command, "--frames", "user", stdin=pickle.dumps(root)),
+        )
+
     def test_convert_keeps_the_keys(self):
         self.assertEqual(json.loads(self.output("convert", stdin=pickle.dumps(JOB))), JOB)
 

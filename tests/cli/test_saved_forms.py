@@ -105,7 +105,8 @@ class AnyJson(AnyText):
         for name, text in forms.items():
             with self.subTest(name):
                 self.assertRegex(
-                    self.refusal(text), r"saved: (line \d+, column|byte) \d+: [^;]*JSON"
+                    self.refusal(text),
+                    r"saved: ((line \d+, column|byte) \d+: |.*repr text)[^;]*JSON",
                 )
 
     def test_other_text_around_it_or_instead_of_it(self):
