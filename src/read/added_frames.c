@@ -2,8 +2,6 @@
 
 #include "base/bounds.h"
 #include "read/traceback.h"
-#include "read/value.h"
-#include "stacks/origin.h"
 
 #define UNKNOWN_ID UINT32_MAX
 

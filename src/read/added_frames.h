@@ -5,7 +5,8 @@
 #pragma once
 
 #include "read/bytes/source.h"
-#include "stacks/forward_lines.h"
+#include "read/forward_lines.h"
+#include "read/value.h"
 
 #define NO_TRACEBACK UINT32_MAX
 
@@ -27,8 +28,6 @@ struct added_frames {
     struct intern_table compiled_frames; /* Pairs of a frame and the text of its source lines. */
     struct frame_list frames, parsed;
 };
-
-struct value;
 
 void added_frames_deinit(struct added_frames *added);
 

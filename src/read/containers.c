@@ -1,6 +1,7 @@
 #include "read/containers.h"
 
 #include "base/bounds.h"
+#include "read/added_frames.h"
 #include "read/event.h"
 #include "read/literal.h"
 
@@ -62,7 +63,7 @@ static struct error *make_compiled_stack(struct value_store *store, const struct
                                          size_t count, struct value *ret)
 {
     uint32_t id;
-    TRY(add_compiled_stack(&store->added, frames, count, &id));
+    TRY(add_compiled_stack(store->added, frames, count, &id));
     *ret = value_with_id(VALUE_STACK, id);
     return NULL;
 }
@@ -71,7 +72,7 @@ static struct error *make_list_of_texts(struct value_store *store, const struct 
                                         size_t count, struct value *ret)
 {
     uint32_t id;
-    TRY(add_forward_lines(&store->added, texts, count, &id));
+    TRY(add_forward_lines(store->added, texts, count, &id));
     if (id == NO_TRACEBACK)
         return keep_container(store, VALUE_LIST, texts, count, ret);
     *ret = value_with_id(VALUE_TRACEBACK, id);
@@ -145,7 +146,7 @@ static struct error *make_frame(struct value_store *store, const struct fields *
 
     bool is_compiled = fields_hold(fields, KEY_SOURCE_LINES, VALUE_TEXT);
     if (is_compiled)
-        TRY(add_compiled_frame(&store->added, id, fields->of[KEY_SOURCE_LINES]->id, &id));
+        TRY(add_compiled_frame(store->added, id, fields->of[KEY_SOURCE_LINES]->id, &id));
     *ret = value_with_id(is_compiled ? VALUE_COMPILED_FRAME : VALUE_FRAME, id);
     return NULL;
 }

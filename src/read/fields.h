@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "read/value.h"
+#include "read/added_frames.h"
 
 enum presence {
     OPTIONAL,
@@ -38,7 +38,7 @@ MUST_CHECK static inline struct error *
 get_forward_lines(struct value_store *store, const struct fields *fields, uint32_t *stack)
 {
     return fields_hold(fields, KEY_FORWARD_FRAMES, VALUE_TRACEBACK)
-               ? join_forward_lines(&store->added, fields->of[KEY_FORWARD_FRAMES]->id, stack)
+               ? join_forward_lines(store->added, fields->of[KEY_FORWARD_FRAMES]->id, stack)
                : NULL;
 }
 

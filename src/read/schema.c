@@ -13,13 +13,15 @@ struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
                           struct warnings *warnings)
 {
     *schema = (struct schema){.snapshot = snapshot, .source = source, .warnings = warnings};
+    schema->added = (struct added_frames){.table = &snapshot->stacks, .source = source};
     return value_store_init(&schema->store, &snapshot->stacks,
-                            wants_history ? &snapshot->log : NULL, source);
+                            wants_history ? &snapshot->log : NULL, &schema->added);
 }
 
 void schema_deinit(struct schema *schema)
 {
     value_store_deinit(&schema->store);
+    added_frames_deinit(&schema->added);
     error_destroy(schema->first_mismatch);
 }
 

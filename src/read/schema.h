@@ -12,6 +12,7 @@
 
 struct schema {
     struct value_store store;
+    struct added_frames added;
     struct snapshot *snapshot;   /* Borrowed, as are the next two. */
     const struct source *source; /* Its offset bounds the number of records. */
     struct warnings *warnings;

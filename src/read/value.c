@@ -10,9 +10,9 @@ const char *key_name(enum key key)
 }
 
 struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
-                               struct event_log *log, const struct source *source)
+                               struct event_log *log, struct added_frames *added)
 {
-    *store = (struct value_store){.stacks = stacks, .log = log, .added = {stacks, source}};
+    *store = (struct value_store){.stacks = stacks, .log = log, .added = added};
 
     uint32_t id;
     for (size_t key = 0; key < KEY_COUNT; key++)
@@ -27,7 +27,6 @@ void value_store_deinit(struct value_store *store)
     arena_deinit(&store->items);
     intern_deinit(&store->pairs);
     VEC_DEINIT(&store->frame_ids);
-    added_frames_deinit(&store->added);
     VEC_DEINIT(&store->literal_key);
 }
 

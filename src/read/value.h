@@ -4,7 +4,6 @@
 #include "model/event_log.h"
 #include "model/plain_data.h"
 #include "model/stack_table.h"
-#include "read/added_frames.h"
 
 /** The keys that the schema knows. Each has its enumerator as its string id; the actions follow. */
 #define SCHEMA_KEYS(X)                                                                             \
@@ -95,7 +94,7 @@ struct value_store {
     struct intern_table pairs;
     struct arena items; /* Of lists and maps. A reader may reset it when it holds no value. */
     VEC(uint32_t) frame_ids;
-    struct added_frames added;
+    struct added_frames *added; /* Borrowed. */
 
     struct plain_data *literal; /* Borrowed; NULL except for a conversion. See read/literal.h. */
     VEC(char) literal_key;
@@ -106,9 +105,9 @@ struct fields {
     const struct value *of[KEY_COUNT];
 };
 
-/** `stacks` must be new. `source` is what the values are read from. */
+/** `stacks` must be new. */
 MUST_CHECK struct error *value_store_init(struct value_store *store, struct stack_table *stacks,
-                                          struct event_log *log, const struct source *source);
+                                          struct event_log *log, struct added_frames *added);
 void value_store_deinit(struct value_store *store);
 
 const char *key_name(enum key key);

@@ -12,7 +12,7 @@ static struct slice path_of(const struct frame *frame)
     return is_in_name ? slice_until(frame->name, end + 3) : frame->filename;
 }
 
-bool frame_is_python(const struct frame *frame)
+static bool is_python(const struct frame *frame)
 {
     static const char *const PYTHON[] = {".py", ".pyc", ".pyw", ".pyx", ".ipynb", NULL};
     static const char *const NATIVE[] = {".c", ".cc",  ".cpp", ".cxx", ".cu",  ".cuh",
@@ -188,7 +188,7 @@ enum label_kind frame_origin(const struct frame *frame)
         [ROLE_RUNTIME] = KIND_NATIVE,   [ROLE_KERNEL] = KIND_KERNEL};
     if (frame->role >= ROLE_MODULE)
         return KINDS[frame->role];
-    if (frame_is_python(frame))
+    if (is_python(frame))
         return is_users(path_of(frame)) ? KIND_USER : KIND_LIBRARY;
     return is_autograd_node(frame->name) || is_operator(frame->name) ? KIND_OPERATOR : KIND_NATIVE;
 }
@@ -199,7 +199,7 @@ enum frame_merit frame_merit(const struct frame *frame)
 
     if (frame->role == ROLE_BUILTIN || frame->role == ROLE_ANNOTATION)
         return frame->role == ROLE_BUILTIN ? MERIT_NATIVE : MERIT_STANDARD_LIBRARY;
-    if (frame_is_python(frame)) {
+    if (is_python(frame)) {
         if (is_standard_library(path_of(frame)))
             return MERIT_STANDARD_LIBRARY;
         return has_directory(path_of(frame), is_torch_directory) ? MERIT_TORCH_PYTHON
@@ -230,31 +230,6 @@ bool frame_is_wrapper(const struct frame *frame)
            slice_any(slice_contains, frame->name, PARTS) || slice_is(file, "contextlib.py") ||
            (slice_any(slice_is, file, CONTAINERS) &&
             (slice_is(frame->name, "forward") || slice_is(frame->name, "_run_ddp_forward")));
-}
-
-static bool is_any_torch_directory(struct slice name, struct slice parent)
-{
-    (void)parent;
-    return slice_is(name, "torch");
-}
-
-static bool is_in_torch_folder(const struct frame *frame, const char *folder)
-{
-    return frame->role == ROLE_CODE && slice_contains(frame->filename, folder) &&
-           has_directory(frame->filename, is_any_torch_directory);
-}
-
-bool frame_starts_backward(const struct frame *frame)
-{
-    static const char *const NAMES[] = {"_engine_run_backward", "backward", "grad", NULL};
-    static const char *const FILES[] = {"__init__.py", "graph.py", NULL};
-    return slice_any(slice_is, frame->name, NAMES) && is_in_torch_folder(frame, "autograd") &&
-           slice_any(slice_is, slice_after_last(frame->filename, SEPARATORS), FILES);
-}
-
-bool frame_runs_compiled_backward(const struct frame *frame)
-{
-    return slice_is(frame->name, "backward") && is_in_torch_folder(frame, "aot_autograd");
 }
 
 struct slice frame_package(const struct frame *frame)

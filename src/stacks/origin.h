@@ -4,8 +4,6 @@
 #include "model/profile.h"
 #include "model/stack_table.h"
 
-bool frame_is_python(const struct frame *frame);
-
 /** Any Python is KIND_USER or KIND_LIBRARY. */
 enum label_kind frame_origin(const struct frame *frame);
 
@@ -27,11 +25,6 @@ enum frame_merit frame_merit(const struct frame *frame);
 
 /** Whether a frame of a library's Python only passes a call on, as a decorator does. */
 bool frame_is_wrapper(const struct frame *frame);
-
-/** Whether the frame is PyTorch's call of the autograd engine. */
-bool frame_starts_backward(const struct frame *frame);
-/** Whether the frames inside this one run the backward graph of torch.compile. */
-bool frame_runs_compiled_backward(const struct frame *frame);
 
 /** The installed package that a frame's file is in, such as "vllm". Empty if there is none. */
 struct slice frame_package(const struct frame *frame);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "read/forward_lines.h"
 #include "read/profiler_trace/records.h"
-#include "stacks/forward_lines.h"
 
 enum {
     ROOT_NODE = 0

@@ -13,6 +13,9 @@ static inline struct id_list frame_list_ids(const struct frame_list *list)
     return (struct id_list){list->ids.items, list->ids.count};
 }
 
+/** Whether the frames inside this one run the backward graph of torch.compile. */
+bool frame_runs_compiled_backward(const struct frame *frame);
+
 /** How many frames of a snapshot's stack ran for the innermost autograd node. */
 size_t count_frames_in_node(const struct stack_table *table, struct id_list stack);
 

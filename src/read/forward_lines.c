@@ -1,6 +1,27 @@
-#include "stacks/forward_lines.h"
+#include "read/forward_lines.h"
 
-#include "stacks/origin.h"
+#define SEPARATORS "/\\"
+
+static bool is_in_folder(const struct frame *frame, const char *folder)
+{
+    struct slice path = frame->filename;
+    path.length -= MIN(path.length, slice_after_last(path, SEPARATORS).length + 1);
+    return slice_is(slice_after_last(path, SEPARATORS), folder) && slice_contains(path, "torch");
+}
+
+/** PyTorch's call of the autograd engine. */
+static bool frame_starts_backward(const struct frame *frame)
+{
+    static const char *const NAMES[] = {"_engine_run_backward", "backward", "grad", NULL};
+    static const char *const FILES[] = {"__init__.py", "graph.py", NULL};
+    return slice_any(slice_is, frame->name, NAMES) && is_in_folder(frame, "autograd") &&
+           slice_any(slice_is, slice_after_last(frame->filename, SEPARATORS), FILES);
+}
+
+bool frame_runs_compiled_backward(const struct frame *frame)
+{
+    return slice_is(frame->name, "backward") && is_in_folder(frame, "_aot_autograd");
+}
 
 size_t count_frames_in_node(const struct stack_table *table, struct id_list stack)
 {
@@ -29,7 +50,7 @@ static size_t count_shared(const struct stack_table *table, struct id_list outer
         struct frame line = stack_table_frame(table, forward.ids[forward.count - 1 - shared]);
         if (is_same_line(&running, &line))
             shared++;
-        else if (running.role == ROLE_CODE && frame_is_python(&running))
+        else if (slice_ends_with(running.filename, ".py"))
             break;
     }
     return shared;
