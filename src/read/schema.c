@@ -13,13 +13,15 @@ struct error *schema_init(struct schema *schema, struct snapshot *snapshot,
                           struct warnings *warnings)
 {
     *schema = (struct schema){.snapshot = snapshot, .source = source, .warnings = warnings};
+    schema->added = (struct added_frames){.table = &snapshot->stacks, .source = source};
     return value_store_init(&schema->store, &snapshot->stacks,
-                            wants_history ? &snapshot->log : NULL);
+                            wants_history ? &snapshot->log : NULL, &schema->added);
 }
 
 void schema_deinit(struct schema *schema)
 {
     value_store_deinit(&schema->store);
+    added_frames_deinit(&schema->added);
     error_destroy(schema->first_mismatch);
 }
 
@@ -76,7 +78,7 @@ static struct error *add_history_entry(struct schema *schema, const struct value
     struct history_entry entry = {.has_stack = fields.of[KEY_FRAMES] != NULL};
     TRY(get_size(&fields, KEY_REAL_SIZE, REQUIRED, &entry.real_size));
     TRY(add_size(sum, entry.real_size, KEY_REAL_SIZE));
-    TRY(get_stack(&fields, &entry.stack));
+    TRY(get_stack(&schema->store, &fields, &entry.stack));
     return VEC_PUSH(&schema->snapshot->heap.history, entry);
 }
 
@@ -113,7 +115,7 @@ static struct error *add_block(struct schema *schema, const struct value *record
     block.state =
         block_state_from_name(intern_key(&schema->snapshot->stacks.strings, block.state_name));
 
-    TRY(get_stack(&fields, &block.stack));
+    TRY(get_stack(&schema->store, &fields, &block.stack));
     TRY(check_field(&fields, KEY_HISTORY, OPTIONAL, VALUE_LIST));
     if (fields.of[KEY_HISTORY])
         TRY(error_in_key(add_history(schema, fields.of[KEY_HISTORY], &block), "history"));
@@ -146,8 +148,8 @@ static struct error *check_sum(struct schema *schema, const struct fields *field
 }
 
 /** Sets the fields that only a replay needs. An invalid one is not an error. */
-static void describe_segment(struct schema *schema, const struct fields *fields, uint64_t size,
-                             struct segment *segment)
+static struct error *describe_segment(struct schema *schema, const struct fields *fields,
+                                      uint64_t size, struct segment *segment)
 {
     bool has_type = fields_hold(fields, KEY_SEGMENT_TYPE, VALUE_TEXT);
     segment->is_small =
@@ -166,6 +168,7 @@ static void describe_segment(struct schema *schema, const struct fields *fields,
         block->address = address;
         address += block->size;
     }
+    return get_forward_lines(&schema->store, fields, &segment->stack);
 }
 
 static struct error *add_segment(struct schema *schema, enum section section,
@@ -194,7 +197,7 @@ static struct error *add_segment(struct schema *schema, enum section section,
     if (schema->store.log && totals.reserved > UINT64_MAX - segment.address.bits)
         return error_in_field(
             KEY_ADDRESS, error_create(ERROR_INVALID, "the segment runs past the last address"));
-    describe_segment(schema, &fields, totals.reserved, &segment);
+    TRY(describe_segment(schema, &fields, totals.reserved, &segment));
     TRY(check_sum(schema, &fields, KEY_TOTAL_SIZE, totals.reserved));
     TRY(check_sum(schema, &fields, KEY_ALLOCATED_SIZE, totals.allocated));
     TRY(check_sum(schema, &fields, KEY_ACTIVE_SIZE, totals.active));
@@ -224,12 +227,34 @@ struct error *schema_add_section(struct schema *schema, enum section section,
     return NULL;
 }
 
-struct error *schema_no_segments(bool is_profiler_trace)
+struct error *schema_no_segments(struct schema *schema, bool is_profiler_trace)
 {
-    const char *cause = is_profiler_trace
-                            ? "this is a torch.profiler trace, but not in JSON"
-                            : "this is not a memory snapshot: it has no 'segments' key";
-    return error_advise(error_create(ERROR_FOREIGN, "%s", cause), "write one with " DUMP_CALL);
+    if (is_profiler_trace)
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this is a torch.profiler trace, but not in JSON"),
+            "write one with " DUMP_CALL);
+
+    /* It is not ERROR_FOREIGN, as a search of a directory must not skip a snapshot. */
+    const char *keys = root_keys_finish(&schema->root_keys);
+    schema->is_wrapper = keys[0] && schema->has_segment_keys;
+    if (schema->is_wrapper)
+        return error_advise(error_create(ERROR_INVALID,
+                                         "this dict seems to wrap a snapshot: its keys are %s",
+                                         keys),
+                            "save only the snapshot, which is the dict with the key 'segments'");
+
+    return error_advise(error_create(ERROR_FOREIGN,
+                                     "this is not a memory snapshot: it has no 'segments' key%s%s",
+                                     keys[0] ? ", only " : "", keys),
+                        "write one with " DUMP_CALL);
+}
+
+static struct error *refuse_root(struct schema *schema, const struct value *root,
+                                 bool is_profiler_trace)
+{
+    for (size_t i = 0; root->kind == VALUE_MAP && i < root->count; i += 2)
+        root_keys_add_value(&schema->root_keys, &schema->store, &root->items[i]);
+    return schema_no_segments(schema, is_profiler_trace);
 }
 
 struct error *schema_add_root(struct schema *schema, const struct value *root)
@@ -240,7 +265,7 @@ struct error *schema_add_root(struct schema *schema, const struct value *root)
     struct fields fields;
     fields_gather(&fields, root->items, root->kind == VALUE_MAP ? root->count : 0);
     if (!fields.of[KEY_SEGMENTS])
-        return schema_no_segments(fields.of[KEY_TRACE_EVENTS] != NULL);
+        return refuse_root(schema, root, fields.of[KEY_TRACE_EVENTS] != NULL);
 
     TRY(schema_add_section(schema, SECTION_SEGMENTS, fields.of[KEY_SEGMENTS]));
     if (fields.of[KEY_HOST_SEGMENTS])

@@ -98,6 +98,7 @@ static bool is_standard_directory(struct slice name, struct slice parent)
 static bool has_top_level(struct slice path, const char *names)
 {
     struct slice top = slice_split(&path, '/');
+    top = slice_split(&top, '\\');
     top.length -= slice_ends_with(top, ".py") ? strlen(".py") : 0;
     for (struct slice rest = slice_of(names); rest.length;) {
         if (!slice_compare(slice_split(&rest, ' '), top))
@@ -117,7 +118,7 @@ static bool is_bare_standard_library(struct slice path)
 
 static bool is_bare_package(struct slice path)
 {
-    return slice_contains(path, "/") &&
+    return slice_find_last_of(path, SEPARATORS) != SLICE_NOT_FOUND &&
            has_top_level(
                path, "IPython PIL _pytest accelerate apex bitsandbytes deepspeed diffusers einops "
                      "flash_attn hydra ipykernel lightning numpy peft pluggy pytorch_lightning "
@@ -139,6 +140,12 @@ static bool is_console_script(struct slice path)
     return !slice_contains(file, ".") && slice_is(take_last_component(&path), "bin");
 }
 
+/** The name that torch.fx gives to a graph's code when it keeps the graph's source lines. */
+static bool is_generated_graph(struct slice path)
+{
+    return slice_starts_with(take_last_component(&path), "fx_generated_");
+}
+
 static bool is_users(struct slice path)
 {
     static const char *const TYPED_IN[] = {"<stdin",        "<string>", "<ipython-input",
@@ -149,7 +156,7 @@ static bool is_users(struct slice path)
 
     return !has_directory(path, is_package_directory) && !has_directory(path, is_torch_directory) &&
            !has_directory(path, is_standard_directory) && !is_console_script(path) &&
-           !is_bare_standard_library(path) && !is_bare_package(path);
+           !is_bare_standard_library(path) && !is_bare_package(path) && !is_generated_graph(path);
 }
 
 /** What a demangled function is called, up to its parameters. */
