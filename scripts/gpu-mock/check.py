@@ -1,0 +1,52 @@
+"""Holds memviz to the truth of each recording in a directory. `run check` starts this."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from truth import GROUPS, Recording, compare, recordings_in
+
+# Some logs do not hold the evidence for a category. Every other group must pass whole.
+SHARE_TO_PASS = {"categories": 0.95}
+
+
+def check(group: str, recordings: list[Recording]) -> tuple[int, int]:
+    """Prints each failure. Returns how many comparisons held, and how many there were."""
+    results = []
+    for recording in recordings:
+        for comparison in compare(group, recording):
+            results.append(comparison.holds())
+            if not results[-1]:
+                print(f"FAIL {group}: {recording.name}: {comparison}")
+    return sum(results), len(results)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("memviz")
+    parser.add_argument("directory", type=Path)
+    parser.add_argument("pattern", nargs="?", default="", type=re.compile, help="picks by name")
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    recordings = recordings_in(arguments.directory, arguments.memviz)
+    chosen = [recording for recording in recordings if arguments.pattern.search(recording.name)]
+    results = {group: check(group, chosen) for group in arguments.groups}
+    if not any(total for _, total in results.values()):
+        print(f"check: {arguments.directory} has nothing to compare", file=sys.stderr)
+        return 2
+
+    print(", ".join(f"{group} {held}/{total}" for group, (held, total) in results.items()))
+    return any(
+        held < SHARE_TO_PASS.get(group, 1) * total for group, (held, total) in results.items()
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
