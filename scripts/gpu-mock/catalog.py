@@ -256,7 +256,7 @@ def long_logs() -> Iterator[Job]:
     for label, stacks in (("python", "python"), ("cpp", "all")):
         history = {"stacks": stacks, "max_entries": 1_000_000}
         yield Job(
-            f"million-{label}", train, arguments, history=history, only_by_name=True, seconds=1800
+            f"million-{label}", train, arguments, history=history, is_usual=False, seconds=1800
         )
 
 
@@ -276,5 +276,5 @@ def sweep() -> Iterator[Job]:
             configs[index],
             mib=2500 + 30 * number,
             addresses=("up", "down")[turn % 2],
-            only_by_name=True,
+            is_usual=False,
         )

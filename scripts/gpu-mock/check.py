@@ -28,7 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("memviz")
     parser.add_argument("directory", type=Path)
-    parser.add_argument("pattern", nargs="?", default="", type=re.compile, help="picks by name")
+    parser.add_argument("pattern", nargs="?", default="", help="picks by name")
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     return parser.parse_args()
 
@@ -36,16 +36,15 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     recordings = recordings_in(arguments.directory, arguments.memviz)
-    chosen = [recording for recording in recordings if arguments.pattern.search(recording.name)]
+    chosen = [each for each in recordings if re.search(arguments.pattern, each.name)]
     results = {group: check(group, chosen) for group in arguments.groups}
     if not any(total for _, total in results.values()):
         print(f"check: {arguments.directory} has nothing to compare", file=sys.stderr)
         return 2
 
     print(", ".join(f"{group} {held}/{total}" for group, (held, total) in results.items()))
-    return any(
-        held < SHARE_TO_PASS.get(group, 1) * total for group, (held, total) in results.items()
-    )
+    passes = (held >= SHARE_TO_PASS.get(group, 1) * n for group, (held, n) in results.items())
+    return 0 if all(passes) else 1
 
 
 if __name__ == "__main__":

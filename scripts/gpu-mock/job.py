@@ -25,7 +25,7 @@ class Job:
     dump_in_observer: bool = False
 
     since: tuple[int, int] = (0, 0)  # the first release of PyTorch to run it on
-    only_by_name: bool = False  # it is left out unless a pattern picks it
+    is_usual: bool = True  # if not, it is left out unless a pattern picks it
     seconds: int = 200  # ends a hang
 
     # What the workload was written to show. None claims nothing.

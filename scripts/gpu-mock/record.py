@@ -65,7 +65,7 @@ def record(job: Job, directory: Path) -> bool:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path)
-    parser.add_argument("pattern", nargs="?", default="", type=re.compile)
+    parser.add_argument("pattern", nargs="?", default="", help="picks jobs by name")
     return parser.parse_args()
 
 
@@ -74,8 +74,8 @@ def main() -> int:
     arguments.directory.mkdir(parents=True, exist_ok=True)
     results = []
     for job in catalog.jobs(arguments.directory):
-        is_named = bool(arguments.pattern.pattern)
-        if not arguments.pattern.search(job.name) or (job.only_by_name and not is_named):
+        is_picked = re.search(arguments.pattern, job.name) if arguments.pattern else job.is_usual
+        if not is_picked:
             continue
         if job.since > RELEASE:
             print(f"skipped {job.name}: it needs a later PyTorch", flush=True)

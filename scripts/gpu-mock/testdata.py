@@ -80,7 +80,8 @@ def with_neutral_paths(data: bytes) -> bytes:
 
 def copy_one(source: Path, name: str, version: str) -> None:
     new_name = PREFIXES[version] + name
-    truth = {**json.loads((source / f"{name}.truth.json").read_text()), "name": new_name}
+    truth = json.loads((source / f"{name}.truth.json").read_text())
+    truth["name"] = new_name
     if name in SNAPSHOTS[version]:
         data = with_neutral_paths(gzip.decompress((source / f"{name}.pickle.gz").read_bytes()))
         (TARGET / f"{new_name}.pickle.gz").write_bytes(gzip.compress(data, mtime=0))

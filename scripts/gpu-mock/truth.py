@@ -33,9 +33,9 @@ class Comparison:
     slack: float = 0
 
     def holds(self) -> bool:
-        return bool(
-            abs(self.got - self.want) <= self.slack if self.slack else self.got == self.want
-        )
+        if self.slack:
+            return bool(abs(self.got - self.want) <= self.slack)
+        return bool(self.got == self.want)
 
     def __str__(self) -> str:
         return f"{self.name}: got {self.got!r:.200}, want {self.want!r:.200}"
@@ -170,11 +170,10 @@ def phases(recording: Recording) -> Iterator[Comparison]:
     """By bytes, 97% of what a training loop allocates gets its phase. Steps are told apart."""
     if not recording.name.removeprefix("old_").startswith("d_"):
         return
-    rows = [
-        row for row in recording.ask("allocations", "--all")["rows"] if row["event"] is not None
-    ]
+    rows = recording.ask("allocations", "--all")["rows"]
+    rows = [row for row in rows if row["event"] is not None]
     right = total = 0
-    steps = defaultdict(set)
+    steps: dict[str, set[int | None]] = defaultdict(set)
     marks = recording.marks()
     for before, mark in zip(marks, marks[1:]):
         phase, step = mark["name"].replace("step", "optimizer").split()

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import torch
 from recorder import Recorder
-from torch.profiler import ProfilerActivity, profile, schedule
+from torch.profiler import ProfilerActivity, kineto_available, profile, schedule
 
 from .common import get_batch, loss_of, on_gpu
 from .models import GPT, MLP
+
+
+def export(recorder: Recorder, trace: profile) -> None:
+    """A build without Kineto writes a bare list of operators, which says nothing of memory."""
+    if kineto_available():
+        trace.export_chrome_trace(str(recorder.path("trace.json.gz")))
 
 
 def profiled(recorder: Recorder) -> None:
@@ -22,7 +28,7 @@ def profiled(recorder: Recorder) -> None:
             optimizer.step()
             trace.step()
             recorder.mark(f"step {step}")
-    trace.export_chrome_trace(str(recorder.path("trace.json.gz")))
+    export(recorder, trace)
     recorder.save()
 
 
@@ -32,5 +38,5 @@ def layers_traced(recorder: Recorder) -> None:
     model = on_gpu(GPT, layers=10, is_fused=False)
     with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as trace:
         _logits = model(get_batch(model, 4, 512)[0])
-    trace.export_chrome_trace(str(recorder.path("trace.json.gz")))
+    export(recorder, trace)
     recorder.save()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -49,7 +49,7 @@ class Options:
     annotate: bool = False
     weigh: bool = False  # the last step's tensors
 
-    def phase(self, name: str) -> AbstractContextManager[object]:
+    def phase(self, name: str) -> Any:
         return torch.profiler.record_function(f"## {name} ##") if self.annotate else nullcontext()
 
 
