@@ -33,6 +33,7 @@ SNAPSHOTS = {
         "d_adamw",
         "d_adamw_all_stacks",
         "e_fine_stale_logits",
+        "e_fine_steady",
         "e_leak_cache",
     ),
     OLD: ("d_adamw",),

@@ -37,7 +37,6 @@ class DeviceAllocator:
         frames: Frames | None,
         stream: int = 0,
         pool: PoolId = DEFAULT_POOL,
-        category: str = "other",
     ) -> Block:
         self._recorder.tick()
         self._finish_pending(frames, self._recorder.time_us)
@@ -50,7 +49,6 @@ class DeviceAllocator:
         if block is None:
             self._log_oom(arena, rounded, frames)
             raise OutOfMemoryError(f"device {self.device} has no room for {rounded} bytes")
-        block.category = category
         self._hand_out(block, request, rounded, frames)
         return block
 
@@ -245,11 +243,10 @@ class HostAllocator(DeviceAllocator):
         frames: Frames | None,
         stream: int = 0,
         pool: PoolId = DEFAULT_POOL,
-        category: str = "other",
     ) -> Block:
         # The host allocator forgets the request, so its events and blocks show the rounded size.
         rounded = 1 << (request - 1).bit_length()
-        return super().malloc(max(rounded, sizes.MIN_BLOCK), frames, stream, pool, category)
+        return super().malloc(max(rounded, sizes.MIN_BLOCK), frames, stream, pool)
 
     def _arena(self, pool: PoolId, stream: int, rounded: int) -> Arena:
         return super()._arena(pool, stream, sizes.MIN_BLOCK)  # every host segment is "small"

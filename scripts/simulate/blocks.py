@@ -67,7 +67,6 @@ class Block:
         self.requested = 0
         self.frames: Frames | None = None
         self.born = 0  # the number of its `alloc` among all events of the run
-        self.category = "other"  # what the owner really uses it for; no snapshot shows this
         self.busy_until_us: int | None = None  # set while another stream uses the block
         self.previous: Block | None = None
         self.next: Block | None = None

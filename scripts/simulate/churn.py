@@ -1,4 +1,4 @@
-"""Random allocations and frees, which reach corners of the allocator that training does not."""
+"""Random allocations and frees, which reach the corners of the allocator."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import random
 from contextlib import suppress
 from dataclasses import dataclass
 
-from . import native
 from .allocator import DeviceAllocator, OutOfMemoryError
 from .blocks import Block
 from .machine import Machine
@@ -41,7 +40,7 @@ class Churn(Machine):
         super().__init__(recorder, options.settings, options.devices, options.host)
         self.options = options
         self._random = random.Random(options.seed)
-        self._stacks = StackTable(with_cpp=False)
+        self._stacks = StackTable()
         self._live: dict[int, list[Block]] = {each.device: [] for each in self.allocators}
 
     def run(self) -> None:
@@ -89,6 +88,6 @@ class Churn(Machine):
     def _stack(self, function: str) -> Frames | None:
         """Many distinct stacks, so that a block shown with another's stack stands out."""
         line = self._random.randrange(1, 60)
-        calls = user("main.py", 9, "<module>") + user(f"part{line % 3}.py", line, function)
-        calls += library("functional.py", 77, "einsum")
-        return self._stacks.capture(calls, native.PYTHON_FREE) if self.recorder.enabled else None
+        calls = user("main.py", 9, "<module>"), user(f"part{line % 3}.py", line, function)
+        frames = self._stacks.capture(*calls, library("functional.py", 77, "einsum"))
+        return frames if self.recorder.enabled else None

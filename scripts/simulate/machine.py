@@ -22,7 +22,7 @@ class Machine(ABC):
         """Work until the moment of the dump. Equal machines do exactly the same."""
 
     def snapshot(self) -> Record:
-        return build_snapshot(self.recorder, self.devices, self.host)
+        return build_snapshot(self.devices, self.host)
 
     def truth(self) -> Record:
         return build_truth(self.allocators)

@@ -24,26 +24,17 @@ def fresh(text: str) -> str:
 
 
 class Recorder:
-    """What all devices share: the clock, the recording switch and the annotations."""
+    """What all devices share: the clock and the recording switch."""
 
     def __init__(self, seed: int = 0, max_entries: int | None = None) -> None:
         self.enabled = False
         self.max_entries = max_entries
         self.time_us = START_TIME_US
-        self.annotations: deque[Record] = deque(maxlen=max_entries)
         self._random = random.Random(seed)
 
     def tick(self) -> None:
         """Let the time between two calls pass: mostly short, sometimes long."""
         self.time_us += 2 + int(200 * self._random.random() ** 3)
-
-    def annotate(self, stage: str, name: str) -> None:
-        """Log one end of a range on the main thread, whose current device is always 0."""
-        self.tick()
-        if self.enabled:
-            self.annotations.append(
-                {"stage": stage, "name": fresh(name), "device": 0, "time_us": self.time_us}
-            )
 
 
 class Ledger:

@@ -7,19 +7,17 @@ from itertools import groupby
 
 from .allocator import DeviceAllocator
 from .blocks import ALLOCATED, INACTIVE, UNMAPPED, Block
-from .recording import Frames, Record, Recorder
+from .recording import Frames, Record
 from .sizes import MIB, Settings
 
 
-def build_snapshot(
-    recorder: Recorder, devices: Sequence[DeviceAllocator], host: DeviceAllocator | None
-) -> Record:
+def build_snapshot(devices: Sequence[DeviceAllocator], host: DeviceAllocator | None) -> Record:
     no_frames: Frames = []  # real files share one list among all that have no stack
     return {
         "segments": [s for device in devices for s in segment_records(device, no_frames)],
         "device_traces": [list(device.ledger.events) for device in devices],
         "allocator_settings": _settings_record(devices[0].settings),
-        "external_annotations": list(recorder.annotations),
+        "external_annotations": [],
         "host_segments": segment_records(host, no_frames) if host else [],
         "host_traces": list(host.ledger.events) if host else [],
     }

@@ -20,7 +20,6 @@ class BlockState(NamedTuple):
     requested: int = 0
     frames: Frames | None = None
     born: int = 0
-    category: str = ""
 
 
 State = list[BlockState]  # in address order, inactive blocks included
@@ -47,4 +46,4 @@ def _copy(segment: int, block: Block) -> BlockState:
     place = (segment, block.segment.arena.stream, block.address, block.size, block.state)
     if block.state == INACTIVE:
         return BlockState(*place)
-    return BlockState(*place, block.requested, block.frames, block.born, block.category)
+    return BlockState(*place, block.requested, block.frames, block.born)

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import inputs
 import peers
+from inputs import MILLION
 from measure import MB, ROOT, WORK, BenchError, Program, Result, measure
 
-MILLION = 1_000_000
 # Each makes about 250 MB of JSON.
 EVENTS_WITH_CPP, EVENTS_WITHOUT_CPP = 37_000, 380_000
 
@@ -49,7 +49,7 @@ class Table:
         yield from self.scaling()
 
     def pickles(self) -> Iterator[Row]:
-        million = partial(inputs.simulated, MILLION)
+        million = partial(inputs.recorded, MILLION)
         yield self.beside_pytorch("million-event pickle", million, 200)
         for path in self.arguments.samples:
             yield self.beside_pytorch(path.name, partial(Path, path), 20)
@@ -76,8 +76,12 @@ class Table:
         )
 
     def other_encodings(self) -> Iterator[Row]:
-        with_cpp = partial(inputs.simulated, EVENTS_WITH_CPP)
-        without_cpp = partial(inputs.simulated, EVENTS_WITHOUT_CPP, stacks="python")
+        def with_cpp(extension: str) -> Path:
+            return self.converted(inputs.recorded(EVENTS_WITH_CPP), extension)
+
+        def without_cpp(extension: str) -> Path:
+            return self.converted(inputs.recorded(EVENTS_WITHOUT_CPP, "python"), extension)
+
         yield from self.encodings_of("C++ stacks,", with_cpp)
         yield from self.encodings_of("Python stacks,", without_cpp)
         if self.arguments.samples:
@@ -144,7 +148,7 @@ class Table:
             return inputs.heap(count, count)
 
         sizes: list[tuple[str, int, Callable[[int], Path]]] = [
-            ("events", MILLION, inputs.simulated),
+            ("events", MILLION // 10, inputs.recorded),
             ("blocks", 50_000, blocks),
             ("stacks", 20_000, stacks),
         ]

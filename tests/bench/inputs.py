@@ -16,8 +16,9 @@ from typing import Any
 
 from measure import MB, ROOT, WORK
 
-SIMULATOR = ROOT / "scripts" / "simulate"
-JOB_OPTIONS = ("--layers", "24", "--dump-at", "forward")
+MILLION = 1_000_000
+PYTORCH = "2.10.0"
+RECORDINGS = ROOT / "build" / "gpu-mock" / f"recordings-{PYTORCH}"
 BLOCKS_IN_A_SEGMENT = 64
 
 Record = dict[str, Any]
@@ -25,8 +26,7 @@ Record = dict[str, Any]
 
 def kept(name: str, write: Callable[[Path], object]) -> Path:
     path, stamp = WORK / name, WORK / f"{name}.sha256"
-    sources = [Path(__file__), *sorted(SIMULATOR.glob("*.py"))]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    digest = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
     if not (path.exists() and stamp.exists() and stamp.read_text() == digest):
         print(f"Making {path.relative_to(ROOT)} ...", file=sys.stderr)
         stamp.unlink(missing_ok=True)
@@ -35,13 +35,24 @@ def kept(name: str, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def simulated(events: int, extension: str = "pickle", stacks: str = "all") -> Path:
-    """A transformer's training. With `stacks` "python" it has no C++ frames."""
-    options = [*JOB_OPTIONS, "--stacks", stacks, "--events", str(events), "-o"]
-    return kept(
-        f"events-{events}.{extension}",
-        lambda path: subprocess.run([sys.executable, "-B", SIMULATOR, *options, path], check=True),
-    )
+def recorded(events: int, stacks: str = "cpp") -> Path:
+    """The last events, up to a million, of a transformer's training on the mock device."""
+
+    def write(path: Path) -> None:
+        source = RECORDINGS / f"million-{stacks}.pickle.gz"
+        if not source.exists():
+            command = [f"{ROOT}/scripts/gpu-mock/run", "record", PYTORCH, f"^million-{stacks}$"]
+            subprocess.run(command, stdout=sys.stderr, check=True)
+        data = gzip.decompress(source.read_bytes())
+        path.write_bytes(data if events == MILLION else with_last_events(data, events))
+
+    return kept(f"{stacks}-events-{events}.pickle", write)
+
+
+def with_last_events(data: bytes, count: int) -> bytes:
+    snapshot = pickle.loads(data)
+    snapshot["device_traces"] = [log[-count:] for log in snapshot["device_traces"]]
+    return pickle.dumps(snapshot, 4)
 
 
 def gzipped(source: Path) -> Path:

@@ -70,11 +70,19 @@ class LabelTest(PageTest):
         self.use_viewport(1200, 4000)
         for name, *options in (
             ("training.pickle", "--width", "400", "--full-paths"),
-            ("cpp-frames.pickle.gz",),
-            ("cpp-frames.pickle.gz", "--frames", "default", "--width", "1000", "--at", "peak"),
+            ("recordings/d_adamw_all_stacks.pickle.gz",),
+            (
+                "recordings/d_adamw_all_stacks.pickle.gz",
+                "--frames",
+                "default",
+                "--width",
+                "1000",
+                "--at",
+                "peak",
+            ),
             ("training.pickle", "--flamechart"),
             ("two-devices.json.gz", "--inverted", "--fontsize", "15", "--height", "21"),
-            ("oom.msgpack.gz", "--reverse", "--total", "4GiB"),
+            ("recordings/b_full_leak_expandable.pickle.gz", "--reverse", "--total", "4GiB"),
         ):
             with self.subTest(name):
                 self.assert_script_agrees_with(self.snapshot(name, *options))

@@ -20,7 +20,10 @@ from test_overview import job, long_frames
 
 MIB = 1 << 20
 LEAST_CONTRAST = 4.5  # WCAG's level AA.
-OOM, TWO_DEVICES = str(TESTDATA / "oom.msgpack.gz"), str(TESTDATA / "two-devices.json.gz")
+OOM, TWO_DEVICES = (
+    str(TESTDATA / "recordings/b_full_leak_expandable.pickle.gz"),
+    str(TESTDATA / "two-devices.json.gz"),
+)
 MOVING, END = (f".panel:not([hidden]) .flame.{role}" for role in ("follows", "fixed"))
 CHANGE = ".flame.difference"
 PLOT = ".panel:not([hidden]) .plot"
@@ -111,7 +114,11 @@ class ReportTest(PageTest):
 
 class Totals(ReportTest):
     def test_the_peak_and_the_end_match_top(self):
-        for name in ("oom.msgpack.gz", "training.pickle", "cpp-frames.pickle.gz"):
+        for name in (
+            "recordings/b_full_leak_expandable.pickle.gz",
+            "training.pickle",
+            "recordings/d_adamw_all_stacks.pickle.gz",
+        ):
             path = TESTDATA / name
             self.report(path)
             expected = [top_total(path, "--at", moment) for moment in ("peak", "end")]
@@ -124,7 +131,7 @@ class Totals(ReportTest):
         self.assertIn("too thin to be in this file", self.text(f"{END} .matched"))
 
     def test_the_frames_switch_shows_the_stacks_of_that_option(self):
-        path = TESTDATA / "cpp-frames.pickle.gz"
+        path = TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz"
         self.report(path)
         counts = []
         for choice in ("user", "compact", "python", "default"):
@@ -254,7 +261,7 @@ class Looks(ReportTest):
                 self.assertEqual(self.value(f"{page}.scrollWidth - {page}.clientWidth"), 0)
 
     def test_text_is_legible_in_light_and_dark(self):
-        self.report(TESTDATA, "--baseline", TESTDATA / "cpp-frames.pickle.gz")
+        self.report(TESTDATA, "--baseline", TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
         self.press_button('button[data-frames="default"]')
         self.click_frame(END, "main")
         pages = []

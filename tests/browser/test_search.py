@@ -68,7 +68,7 @@ class SearchTest(PageTest):
             self.assertIn(f"Matched {total} samples", self.text(".matched"))
 
     def test_what_a_label_shows_is_found_in_whichever_frames_have_it(self):
-        self.snapshot("cpp-frames.pickle.gz")
+        self.snapshot("recordings/d_adamw_all_stacks.pickle.gz")
         self.assertNotIn("Matched 0", self.search("^adam.py:237$"))
         self.browser.press("/^malloc$")
         self.assertIn("Matched 0", self.text(".matched"))

@@ -54,7 +54,7 @@ class ViewTest(PageTest):
 
 class FrameChoices(ViewTest):
     def test_each_choice_is_the_picture_of_that_option(self):
-        path = str(TESTDATA / "cpp-frames.pickle.gz")
+        path = str(TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
         self.use_viewport(1200, 2000)
         for command in (
             ["memory", path, "--at", "peak"],
@@ -114,7 +114,7 @@ class BottomUp(ViewTest):
             )
 
     def test_it_has_the_sites_of_top_on_a_real_job(self):
-        path = str(TESTDATA / "cpp-frames.pickle.gz")
+        path = str(TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
         command = [os.environ["MEMVIZ"], "top", path, "--at=peak", "--format=json", "-q"]
         sites = [row["site"] for row in json.loads(subprocess.check_output(command))["rows"]]
         self.open(self.draw("memory", path, "--at=peak"), "#bottomup=1&frames=default")

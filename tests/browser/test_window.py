@@ -42,7 +42,7 @@ class WindowTest(PageTest):
         self.assertFalse(self.value(f"{texts}.some((e) => e.scrollWidth > e.clientWidth)"))
 
     def test_it_fills_any_width_with_text_of_one_size(self):
-        self.snapshot("cpp-frames.pickle.gz", "--at", "peak")
+        self.snapshot("recordings/d_adamw_all_stacks.pickle.gz", "--at", "peak")
         heights = set()
         for width in (390, 1440, 2560):
             with self.subTest(width):

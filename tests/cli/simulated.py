@@ -18,12 +18,10 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "scripts"))
 from simulate.allocator import DeviceAllocator, OutOfMemoryError
 from simulate.churn import STREAMS, Churn, ChurnOptions
 from simulate.machine import Machine
-from simulate.options import Options
 from simulate.recording import COUNTERS, Recorder
 from simulate.sizes import GIB, KIB, MIB, Settings
 from simulate.stacks import PROJECT
 from simulate.states import BlockState, State, state_of, watch
-from simulate.training import Training, simulate
 
 # Tests import the simulator from here, where it has been put on the path.
 __all__ = [
@@ -36,11 +34,9 @@ __all__ = [
     "ChurnOptions",
     "DeviceAllocator",
     "Machine",
-    "Options",
     "OutOfMemoryError",
     "Recorder",
     "Settings",
-    "simulate",
 ]
 
 ALLOCATED, PENDING, INACTIVE = "active_allocated", "active_pending_free", "inactive"
@@ -72,8 +68,8 @@ class Run:
 
 
 @cache
-def run_of(options: Options | ChurnOptions) -> Run:
-    return Run(lambda: Training(options) if isinstance(options, Options) else Churn(options))
+def run_of(options: ChurnOptions) -> Run:
+    return Run(lambda: Churn(options))
 
 
 class Device:

@@ -49,7 +49,12 @@ class Borderline(CliTest):
         self.assertEqual(len(result.out.splitlines()), 1)
 
     def test_the_series_of_a_csv_timeline_add_up_to_its_peaks(self):
-        text = self.output("timeline", TESTDATA / "oom.msgpack.gz", "--by=category", "--format=csv")
+        text = self.output(
+            "timeline",
+            TESTDATA / "recordings/b_full_leak_expandable.pickle.gz",
+            "--by=category",
+            "--format=csv",
+        )
         header, *rows = csv.reader(io.StringIO(text))
         first, peak = header.index("ooms") + 1, header.index("peak_allocated")
         self.assertIn("activations", header[first:])

@@ -6,6 +6,7 @@ import json
 import pickle
 
 import writers
+from recorded import RECORDINGS, leaking_site
 from support import TESTDATA, Record, block, frame, segment, snapshot
 from test_many_files import (
     ACTIVATIONS,
@@ -20,7 +21,7 @@ from test_many_files import (
     joined,
 )
 
-OOM = TESTDATA / "oom.msgpack.gz"
+OOM = RECORDINGS["b_full_leak_expandable"].file
 NO_HISTORY = dump({WEIGHTS: 100}, history=False)
 
 
@@ -77,8 +78,8 @@ class Limits(CheckTest):
             column(sites, "site", "bytes"), [(CACHE, 4 * MIB), (WEIGHTS, 4 * MIB)]
         )
 
-    def test_peaks_are_those_of_the_simulated_allocator(self):
-        peak = json.loads((TESTDATA / "oom.truth.json").read_text())["devices"]["0"]["peak"]
+    def test_peaks_are_those_that_pytorch_counted(self):
+        peak = RECORDINGS["b_full_leak_expandable"].end("peak")
         limits = ("--max-peak", peak["allocated"], "--max-peak-reserved", peak["reserved"])
         checks = self.document("check", OOM, *limits)["checks"]
         self.assertEqual(column(checks, "actual"), [peak["allocated"], peak["reserved"]])
@@ -90,8 +91,8 @@ class Limits(CheckTest):
         self.assertTrue(check["sites"])
 
     def test_a_leak_in_a_log_is_a_breach(self):
-        sites = self.only(OOM, "--no-leaks", status=1)["sites"]
-        self.assertEqual(column(sites, "site"), ["metrics.py:38:record_step"])
+        sites = self.only(RECORDINGS["e_leak_cache"].file, "--no-leaks", status=1)["sites"]
+        self.assertEqual(column(sites, "site"), [leaking_site()])
 
     def test_sizes_take_units(self):
         for text, size in (("1GiB", 1 << 30), ("1.5 gib", 3 << 29), ("500MB", 500_000_000)):

@@ -103,7 +103,7 @@ class Junit(FormatTest):
         self.assertIn(WEIGHTS, cases[1][0].text)
 
     def test_names_differ_between_steps_and_between_a_log_and_its_series(self):
-        content = (TESTDATA / "oom.msgpack.gz").read_bytes()
+        content = (TESTDATA / "recordings/b_full_leak_expandable.pickle.gz").read_bytes()
         for step in range(3):
             self.save(f"job/iteration_{step}/rank0_memory_snapshot.pickle", content)
         self.assertEqual(len(self.cases("job", "--no-leaks", status=1)), 4)

@@ -75,7 +75,7 @@ class Compact(CliTest):
         self.assertEqual(stack[1:], ["functional.py:1:linear", "??:0:at::_ops::addmm::call"])
 
     def test_it_is_the_default_of_pictures_only(self):
-        path = TESTDATA / "cpp-frames.pickle.gz"
+        path = TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz"
         defaults = dict(
             svg="compact", tree="compact", folded="default", speedscope="default", pprof="default"
         )

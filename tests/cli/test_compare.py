@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
 
-from simulated import Options, run_of, sum_by
+from simulated import ChurnOptions, run_of, sum_by
 from support import CliTest, Picture, Record, block, frame, segment, snapshot
 
 OLD, NEW = frame("/work/t.py", 1, "old"), frame("/work/t.py", 2, "new")
@@ -83,8 +82,7 @@ class Compare(CliTest):
         self.assertRegex(tree, r"(?s)3\.0 KiB[^\n]*only_after.*1\.0 KiB[^\n]*only_before")
 
     def test_simulated_runs_at_the_end_and_at_their_peaks(self):
-        options = Options(layers=2, width=512, vocabulary=8000)
-        runs = run_of(options), run_of(replace(options, batch=8, seed=1))
+        runs = run_of(ChurnOptions(calls=100)), run_of(ChurnOptions(calls=300))
         files = self.write("a.pickle", runs[0].data), self.write("b.pickle", runs[1].data)
         for moment in ("end", "peak"):
             sides = []

@@ -138,7 +138,12 @@ class Dimensions(JobTest):
 class TextTables(JobTest):
     def test_every_table_fits_80_columns(self):
         files = [
-            TESTDATA / name for name in ("training.pickle", "oom.msgpack.gz", "two-devices.json.gz")
+            TESTDATA / name
+            for name in (
+                "training.pickle",
+                "recordings/b_full_leak_expandable.pickle.gz",
+                "two-devices.json.gz",
+            )
         ]
         lines = ["top --at peak", "trace", "oom", "stats --map", "leaks", "allocations --at peak"]
         lines += ["allocations --pins", "allocations --all", "check --max-peak 1GiB --no-leaks"]
@@ -164,6 +169,10 @@ class TextTables(JobTest):
         )
 
     def test_a_figure_keeps_its_unit_on_its_line(self):
-        for name in ("training.pickle", "oom.msgpack.gz", "two-devices.json.gz"):
+        for name in (
+            "training.pickle",
+            "recordings/b_full_leak_expandable.pickle.gz",
+            "two-devices.json.gz",
+        ):
             text = self.output("stats", TESTDATA / name) + self.output("oom", TESTDATA / name)
             self.assertNotRegex(text, r"\d\n *(B|[KMG]iB|us|ms|s)\b")

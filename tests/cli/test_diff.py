@@ -6,12 +6,10 @@ import csv
 import json
 import pickle
 from collections import Counter
-from dataclasses import replace
 
-from simulated import ALLOCATED, KIB, MIB, Options, run_of, site_of, sum_by
+from recorded import RECORDINGS, final_sites, leaking_site, snapshot_of
+from simulated import KIB, bytes_by_name
 from support import CliTest, Picture, Record, block, frame, segment, snapshot
-
-SMALL = Options(layers=2, width=512, vocabulary=8000)
 
 
 def line(number: int, function: str = "step", file: str = "t.py") -> Record:
@@ -345,9 +343,9 @@ class MovedLines(DiffTest):
         self.assertEqual(self.folded(*sides, "--exact-lines")["t.py:11:step"], (65536, 4096))
 
 
-def shifted(options: Options, shift: int) -> Record:
-    """The run's snapshot, as if every file had gained lines at its top."""
-    copy = pickle.loads(run_of(options).data)
+def shifted(name: str, shift: int) -> Record:
+    """The recording, as if every file had gained lines at its top."""
+    copy = snapshot_of(name)
     blocks = (item for each in copy["segments"] for item in each["blocks"])
     records = (*blocks, *(event for log in copy["device_traces"] for event in log))
     frames = {id(item): item for record in records for item in record.get("frames", ())}
@@ -356,52 +354,66 @@ def shifted(options: Options, shift: int) -> Record:
     return copy
 
 
-def true_sites(options: Options, moment: str) -> dict[str, int]:
-    (device,) = run_of(options).devices
-    event = device.truth["peak_event"]["allocated"] if moment == "peak" else device.last
-    return sum_by((site_of(item.frames), item.size) for item in device.blocks(event, ALLOCATED))
+def with_short_log(name: str, entries: int) -> Record:
+    copy = snapshot_of(name)
+    return {**copy, "device_traces": [log[-entries:] for log in copy["device_traces"]]}
 
 
-class SimulatedRuns(DiffTest):
-    def assert_true_changes(self, before: Options, after: Options, moment: str) -> None:
-        expected = Counter(true_sites(after, moment))
-        expected.subtract(true_sites(before, moment))
-        sides = run_of(before).snapshot, run_of(after).snapshot
+def sites_at_peak(name: str) -> dict[str, int]:
+    return bytes_by_name(RECORDINGS[name].ask("top", "--at", "peak", "-n", 1000))
+
+
+class RecordedRuns(DiffTest):
+    def assert_changes(self, sides: list[Record], sites: list[dict[str, int]], moment: str) -> None:
+        expected = Counter(sites[1])
+        expected.subtract(sites[0])
         changes = self.changes(*sides, "--at", moment, "-n", 1000)
         self.assertEqual(changes, {site: n / KIB for site, n in expected.items() if n})
 
-    def test_a_larger_batch_peak_against_peak(self):
-        self.assert_true_changes(SMALL, replace(SMALL, batch=8, seed=1), "peak")
+    def test_a_larger_model_peak_against_peak(self):
+        names = "d_adamw", "c_batch_08"
+        sites = [sites_at_peak(name) for name in names]
+        true_peaks = [RECORDINGS[name].end("peak")["allocated"] for name in names]
+        self.assertEqual([sum(side.values()) for side in sites], true_peaks)
+        self.assert_changes([snapshot_of(name) for name in names], sites, "peak")
 
     def test_the_same_code_dumped_at_different_points_of_a_step(self):
-        for moment in ("forward", "backward"):
-            with self.subTest(moment):
-                self.assert_true_changes(SMALL, replace(SMALL, dump_at=moment), "end")
+        sides = [snapshot_of("d_adamw"), snapshot_of("b_full_forward")]
+        self.assert_changes(sides, [*map(final_sites, sides)], "end")
 
     def test_the_same_code_with_a_log_that_shows_only_some_lines(self):
         for entries in (1, 60, 200):
             with self.subTest(entries=entries):
-                before = replace(SMALL, dump_at="forward", max_entries=entries)
-                self.assert_true_changes(before, replace(before, dump_at="optimizer"), "end")
+                sides = [with_short_log(name, entries) for name in ("b_full_forward", "d_adamw")]
+                sites = [bytes_by_name(self.top(side)) for side in sides]
+                self.assert_changes(sides, sites, "end")
+
+    def top(self, side: Record) -> Record:
+        text = self.output("top", "-n", 1000, "--format", "json", stdin=pickle.dumps(side))
+        return json.loads(text)
 
     def test_a_commit_that_only_shifts_lines(self):
         for shift in (1, 2, 17):
             for moment in ("end", "peak"):
                 with self.subTest(moment, shift=shift):
-                    sides = run_of(SMALL).snapshot, shifted(SMALL, shift)
+                    sides = snapshot_of("d_adamw"), shifted("d_adamw", shift)
                     self.assert_unchanged(*sides, "--at", moment)
 
     def test_a_planted_regression_comes_first_though_every_line_moved(self):
-        leaky = replace(SMALL, leak=32 * MIB)
-        for moment in ("end", "peak"):
+        sides = snapshot_of("e_fine_steady"), shifted("e_leak_cache", 1)
+        site = leaking_site()
+        file, number, function = site.split(":")
+        for moment, sites, counters in (
+            ("end", final_sites(snapshot_of("e_leak_cache")), "current"),
+            ("peak", sites_at_peak("e_leak_cache"), "peak"),
+        ):
             with self.subTest(moment):
-                report = self.report(run_of(SMALL).snapshot, shifted(leaky, 1), "--at", moment)
+                report = self.report(*sides, "--at", moment)
                 first = report["rows"][0]
-                leaked = true_sites(leaky, moment)["metrics.py:38:record_step"]
-                self.assertEqual(
-                    (first["site"], first["delta"]), ("metrics.py:39:record_step", leaked)
-                )
-                self.assertEqual(report["after"], sum(true_sites(leaky, moment).values()))
+                moved = f"{file}:{int(number) + 1}:{function}"
+                self.assertEqual((first["site"], first["delta"]), (moved, sites[site]))
+                true_total = RECORDINGS["e_leak_cache"].end(counters)["allocated"]
+                self.assertEqual(report["after"], true_total)
 
 
 class Refusals(DiffTest):

@@ -6,7 +6,7 @@ import json
 import re
 import subprocess
 
-from simulated import ALLOCATED, Options, run_of, sum_by
+from simulated import ALLOCATED, ChurnOptions, run_of, sum_by
 from support import HANG_SECONDS, CliTest, Record, block, frame, json_of, segment, snapshot
 
 Place = tuple[str, str, int]  # function, path and line
@@ -85,7 +85,7 @@ class Export:
         self.assertEqual(self.stacks("compare", before, after), expected)
 
     def test_the_peak_of_a_simulated_run(self):
-        run = run_of(Options(layers=2, width=512, vocabulary=8000))
+        run = run_of(ChurnOptions())
         (device,) = run.devices
         event = device.truth["peak_event"]["allocated"]
         stacks = self.stacks("memory", "--at", "peak", "--state", ALLOCATED, stdin=run.data)

@@ -37,7 +37,11 @@ def header_sites(picture: Picture) -> list[tuple[str, int]]:
 
 class Sites(CliTest):
     def test_they_are_those_of_top(self):
-        for name in ("training.pickle", "cpp-frames.pickle.gz", "oom.msgpack.gz"):
+        for name in (
+            "training.pickle",
+            "recordings/d_adamw_all_stacks.pickle.gz",
+            "recordings/b_full_leak_expandable.pickle.gz",
+        ):
             for options in (["--at", "peak"], ["--ignore", "adam"]):
                 with self.subTest(name, options=options):
                     top = json.loads(self.output("top", TESTDATA / name, *options, "--format=json"))

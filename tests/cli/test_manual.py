@@ -128,7 +128,10 @@ class CiJobs(Example):
         return results
 
     def plant_regression(self):
-        shutil.copy(TESTDATA / "oom.msgpack.gz", self.dir / "snapshots" / "rank1.pickle")
+        shutil.copy(
+            TESTDATA / "recordings/b_full_leak_expandable.pickle.gz",
+            self.dir / "snapshots" / "rank1.pickle",
+        )
 
     def failures_in_junit(self) -> list[str]:
         cases = ElementTree.parse(self.dir / "memory.xml").iter("testcase")

@@ -7,14 +7,16 @@ import pickle
 import random
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from simulated import GIB, MIB, Options, run_of
+from recorded import RECORDINGS, data_of, leaking_site
+from simulated import GIB, MIB
 from support import TESTDATA, CliTest, Record, block, frame, json_of, segment, snapshot
 
-STEADY = Options(layers=1, width=256, vocabulary=2000, steps=5)
+STEADY = data_of("e_fine_steady")
+LEAKY = data_of("e_leak_cache")
+LARGER = data_of("d_adamw")
 FORMATS = ("html", "markdown")
 DETAILS = ["timeline", "flame-graphs", "sites", "categories", "segments", "ooms", "leaks"]
 MOST_BYTES = {"html": 5_000_000, "markdown": MIB}
@@ -105,11 +107,11 @@ class OverviewTest(CliTest):
 
 class Structure(OverviewTest):
     def everything(self) -> list[object]:
-        ranks = self.write_ranks("job", [run_of(replace(STEADY, seed=n)).data for n in range(5)])
-        return [ranks, "--baseline", self.write("old.pickle", run_of(STEADY).data)]
+        ranks = self.write_ranks("job", [STEADY, LARGER, STEADY, LEAKY, STEADY])
+        return [ranks, "--baseline", self.write("old.pickle", STEADY)]
 
     def test_sections_of_one_file(self):
-        page = self.page(stdin=run_of(STEADY).data)
+        page = self.page(stdin=STEADY)
         self.assertEqual(list(page.sections), ["findings", *DETAILS])
 
     def test_ranks_and_the_baseline_come_last_and_each_section_has_a_link(self):
@@ -146,18 +148,17 @@ class Structure(OverviewTest):
         self.assertRegex((self.dir / "out.md").read_text(), r"\A# Nightly\n")
 
     def test_top_sites_add_up_to_the_true_peak_and_end(self):
-        run = run_of(STEADY)
-        tables = self.page(stdin=run.data).sections["sites"].iter("tbody")
-        truth = run.devices[0].truth
+        tables = self.page(stdin=STEADY).sections["sites"].iter("tbody")
+        recording = RECORDINGS["e_fine_steady"]
         self.assertEqual(
             [sum(exact_bytes(row)[0] for row in table) for table in tables],
-            [truth["peak"]["allocated"], truth["end"]["allocated"]],
+            [recording.end(which)["allocated"] for which in ("peak", "current")],
         )
 
 
 class Findings(OverviewTest):
     def test_steady_training_raises_no_alarm(self):
-        page = self.page(stdin=run_of(STEADY).data)
+        page = self.page(stdin=STEADY)
         self.assertEqual(page.findings("bad"), [])
         self.assertRegex(" ".join(page.findings("good")), "OOM.*leak")
 
@@ -166,13 +167,12 @@ class Findings(OverviewTest):
         self.assert_finds([self.write("a.pickle", data)], "bad", "1.0 GiB", "job.py:7:greedy")
 
     def test_a_leak_with_its_site_and_rate(self):
-        name = self.write("a.pickle", run_of(replace(STEADY, leak=8 * MIB)).data)
-        self.assert_finds([name], "bad", "metrics.py:38:record_step", "8.0 MiB")
+        name = self.write("a.pickle", LEAKY)
+        self.assert_finds([name], "bad", leaking_site(), "9.9 MiB")
 
     def test_a_leak_on_a_rank_that_is_not_the_highest(self):
-        runs = (replace(STEADY, batch=16), STEADY, replace(STEADY, leak=2 * MIB))
-        ranks = self.write_ranks("job", (run_of(options).data for options in runs))
-        self.assert_finds([ranks], "bad", "metrics.py:38:record_step", "rank 2")
+        ranks = self.write_ranks("job", [LARGER, STEADY, LEAKY])
+        self.assert_finds([ranks], "bad", leaking_site(), "rank 2")
 
     def test_a_leak_over_checkpoints(self):
         for step in range(1, 5):

@@ -11,6 +11,7 @@ from typing import Any
 
 import writers
 from random_snapshots import FILENAMES, GENERATIONS, NAMES, Generator
+from recorded import RECORDINGS
 from reference import Reference
 from support import TESTDATA, CliTest, block, folded_total, frame, in_parallel, segment, snapshot
 
@@ -179,13 +180,21 @@ def with_at_sign_at(write: writers.Writer, root: Any, offset: int) -> bytes:
 class TrueCounters(CliTest):
     def test_totals_equal_the_simulated_allocators_counters(self):
         paths = [path for path in TESTDATA.glob("*.*") if path.suffix in (".pickle", ".gz")]
-        self.assertGreaterEqual(len(paths), 4)
+        self.assertGreaterEqual(len(paths), 3)
         for path, view in zip(sorted(paths), cycle(["memory", "segments"])):
             truth = json.loads((TESTDATA / f"{path.name.split('.')[0]}.truth.json").read_text())
             for device, figures in truth["devices"].items():
                 with self.subTest(path.name, device=device):
                     text = self.output("folded", "--view", view, "--device", device, path)
                     self.assertEqual(counters(text), figures["end"])
+
+    def test_totals_equal_pytorchs_counters(self):
+        recordings = [each for each in RECORDINGS.values() if each.file.exists()]
+        for recording, view in zip(recordings, cycle(["memory", "segments"])):
+            for device in range(recording.truth["devices"]):
+                with self.subTest(recording.name, device=device):
+                    text = self.output("folded", "--view", view, "--device", device, recording.file)
+                    self.assertEqual(counters(text), recording.end("current", device))
 
 
 def counters(text: str) -> dict[str, int]:

@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import writers
+from recorded import RECORDINGS
 from support import SVG, TESTDATA, CliTest, Picture, block, frame, json_of
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -256,10 +257,6 @@ class OptionsOfFlamegraphPl(RenderTest):
 
 
 class Pipelines(RenderTest):
-    def reserved(self, name: str) -> int:
-        truth = json.loads((TESTDATA / f"{name}.truth.json").read_text())
-        return truth["devices"]["0"]["end"]["reserved"]
-
     def test_rendered_folded_text_has_the_frames_of_the_direct_picture(self):
         path = TESTDATA / "training.pickle"
         direct = Picture(self.output("memory", path, "--frames", "default"))
@@ -277,9 +274,9 @@ class Pipelines(RenderTest):
 
     @unittest.skipUnless(FLAMEGRAPH.exists(), "needs flamegraph.pl")
     def test_flamegraph_pl_finds_the_reserved_total(self):
-        for name in ("training.pickle", "oom.msgpack.gz"):
-            svg = self.flamegraph_pl(self.output("folded", TESTDATA / name))
-            self.assertIn(f"all ({self.reserved(name.split('.')[0]):,} bytes", svg)
+        for recording in (RECORDINGS["d_adamw_all_stacks"], RECORDINGS["b_full_leak_expandable"]):
+            svg = self.flamegraph_pl(self.output("folded", recording.file))
+            self.assertIn(f"all ({recording.end('current')['reserved']:,} bytes", svg)
 
     @unittest.skipUnless(FLAMEGRAPH.exists(), "needs flamegraph.pl")
     def test_flamegraph_pl_takes_no_name_for_a_count(self):

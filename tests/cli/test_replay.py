@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from replay_checks import ReplayTest
-from simulated import MIB, ChurnOptions, Options, Settings, run_of
+from simulated import MIB, ChurnOptions, Settings, run_of
 
-TRAINING = Options(layers=2, width=640, vocabulary=9000, steps=3, dump_at="backward")
 TIGHT = 700 * MIB  # random churn runs out of this now and then
 
 
 class Replay(ReplayTest):
-    def check(self, options: Options | ChurnOptions) -> None:
+    def check(self, options: ChurnOptions) -> None:
         run = run_of(options)
         self.assertNotIn("warning", self.memviz("stats", stdin=run.data).err, options)
         for device in run.devices:
@@ -59,24 +56,6 @@ class Replay(ReplayTest):
     def test_logs_of_a_few_events(self):
         for events in (1, 2, 3, 20):
             self.check(ChurnOptions(seed=events, calls=200, streams=3, max_entries=events))
-
-    def test_training(self):
-        self.check(replace(TRAINING, devices=2, host=True, private_pool=True, snapshot_every=1))
-
-    def test_training_with_cpp_frames(self):
-        self.check(replace(TRAINING, layers=1, steps=2, stacks="all", dump_at="forward"))
-
-    def test_training_in_a_wrapped_log(self):
-        self.check(replace(TRAINING, max_entries=650))
-        self.check(replace(TRAINING, max_entries=333, expandable=True))
-
-    def test_training_recorded_late(self):
-        self.check(replace(TRAINING, record_from_step=2, keep_outputs=True, queue=1))
-
-    def test_training_that_skips_batches_after_ooms(self):
-        options = replace(TRAINING, steps=8, leak=30 * MIB, capacity=840 * MIB, dump_at="end")
-        self.assertTrue(run_of(options).devices[0].truth["ooms"])
-        self.check(options)
 
     def test_peaks_of_many_wrapped_logs_are_within_their_bounds(self):
         underrated = 0

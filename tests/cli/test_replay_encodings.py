@@ -13,7 +13,9 @@ from support import TESTDATA, CliTest
 
 class Encodings(CliTest):
     def test_a_long_log_is_the_same_in_every_encoding(self):
-        data = pickle.loads(gzip.decompress((TESTDATA / "cpp-frames.pickle.gz").read_bytes()))
+        data = pickle.loads(
+            gzip.decompress((TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz").read_bytes())
+        )
         events = data["device_traces"][0]
         # Values that a shortcut must decline, in the midst of those that it takes.
         events[300].update(stream=-1, extra={"a": 1.5})

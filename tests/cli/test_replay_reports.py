@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from recorded import final_sites, snapshot_of
 from replay_checks import path_of, read_folded
 from simulated import (
     ALLOCATED,
@@ -12,7 +13,6 @@ from simulated import (
     PENDING,
     ChurnOptions,
     Device,
-    Options,
     ReportTest,
     Settings,
     bytes_by_name,
@@ -29,7 +29,7 @@ LATE = replace(WRAPPED, max_entries=None, record_from_call=350)
 DEVICES = ChurnOptions(seed=1, devices=2, host=True, streams=2)
 
 
-def device_of(options: Options | ChurnOptions) -> Device:
+def device_of(options: ChurnOptions) -> Device:
     return run_of(options).devices[0]
 
 
@@ -139,11 +139,10 @@ class Top(ReportTest):
                 self.assertEqual(top["total"], device.counters(event)["allocated"])
 
     def test_no_stack_in_a_complete_log_is_non_python(self):
-        device = device_of(Options(layers=1, width=256, steps=1, dump_at="optimizer"))
-        blocks = [block for block in device.final if block.state == ALLOCATED]
-        expected = sum_by((site_of(block.frames), block.size) for block in blocks)
+        recorded = snapshot_of("d_adamw")
+        expected = final_sites(recorded)
         self.assertIn("<non-python>", expected)
-        self.assertEqual(bytes_by_name(self.top(device.run.data)), expected)
+        self.assertEqual(bytes_by_name(self.top(recorded)), expected)
 
     def test_rows_beyond_the_limit_become_other(self):
         data = device_of(COMPLETE).run.data

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from support import TESTDATA
+from recorded import data_of, leaking_site
 from test_many_files import CACHE, MIB, WEIGHTS, JobTest, column, dump, joined
 
 STEPS = "job/iteration_{}/rank0_memory_snapshot.pickle"
@@ -99,9 +99,12 @@ class Verdicts(SeriesTest):
 
     def test_a_leak_in_the_logs_of_several_ranks_is_one_row(self):
         for rank in range(2):
-            self.save(f"job/rank{rank}", (TESTDATA / "oom.msgpack.gz").read_bytes())
+            self.save(
+                f"job/rank{rank}",
+                data_of("e_leak_cache"),
+            )
         found = column(self.document("leaks", "job")["suspects"], "site", "evidence", "ranks")
-        self.assertEqual(found, [("metrics.py:38:record_step", "log", 2)])
+        self.assertEqual(found, [(leaking_site(), "log", 2)])
 
 
 class Figures(SeriesTest):

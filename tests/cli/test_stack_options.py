@@ -92,7 +92,7 @@ class Frames(StackTest):
         self.assertRegex(last, r"^stream_77;active_allocated;[^;]*MmBackward0[^;]* 524288$")
 
     def test_user_frames_shorten_cpp_stacks_and_keep_the_total(self):
-        path = TESTDATA / "cpp-frames.pickle.gz"
+        path = TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz"
         whole, short = (self.output("folded", path, "--frames", f) for f in ("default", "user"))
         deepest = [max(line.count(";") for line in text.splitlines()) for text in (whole, short)]
         self.assertLess(3 * deepest[1], deepest[0])

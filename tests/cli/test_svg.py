@@ -118,7 +118,9 @@ class Geometry(SvgTest):
 
     def test_frames_rest_on_a_parent_and_do_not_overlap(self):
         rows = defaultdict(list)
-        for box in self.draw("memory", TESTDATA / "cpp-frames.pickle.gz", "--frames=default").boxes:
+        for box in self.draw(
+            "memory", TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz", "--frames=default"
+        ).boxes:
             rows[box.y].append((box.x, box.x + box.width))
         upwards = [sorted(rows[y]) for y in sorted(rows, reverse=True)]
         self.assertGreater(len(upwards), 30)
@@ -150,7 +152,9 @@ class Labels(SvgTest):
                 self.assertRegex(box.label, f"^({unit})+…({unit})*$")
 
     def test_labels_fit_their_frames(self):
-        for box in self.draw("memory", TESTDATA / "cpp-frames.pickle.gz", "--fontsize", 10).boxes:
+        for box in self.draw(
+            "memory", TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz", "--fontsize", 10
+        ).boxes:
             # A monospaced character is 0.6 of the font size wide.
             self.assertLessEqual(len(box.label) * 6, box.width, box.label)
 

@@ -106,7 +106,9 @@ class TreeWidth(CliTest):
                 self.assertLessEqual(widest(text), width)
 
     def test_long_cpp_names(self):
-        self.check("segments", TESTDATA / "cpp-frames.pickle.gz", "--minwidth", 0)
+        self.check(
+            "segments", TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz", "--minwidth", 0
+        )
 
     def test_wide_and_combining_characters_and_long_headings(self):
         names = ["層" * 60, "e\u0301" * 90, "🔥" * 60, "a" + "層" * 60]

@@ -17,7 +17,12 @@ from saved import torch_legacy, torch_zip
 from support import MEMVIZ, TESTDATA, Record
 from writers import json_text, libtorch_pickle, msgpack, plot_page, windows_json
 
-SNAPSHOTS = ("training.pickle", "cpp-frames.pickle.gz", "two-devices.json.gz", "oom.msgpack.gz")
+SNAPSHOTS = (
+    "training.pickle",
+    "recordings/d_adamw_all_stacks.pickle.gz",
+    "two-devices.json.gz",
+    "recordings/b_full_leak_expandable.pickle.gz",
+)
 SOURCES = TESTDATA.parent / "src"
 
 

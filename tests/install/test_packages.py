@@ -8,7 +8,7 @@ from pathlib import Path
 
 from programs import ROOT, path_from_environment, succeed
 
-SNAPSHOT = (ROOT / "testdata/oom.msgpack.gz").read_bytes()
+SNAPSHOT = (ROOT / "testdata/recordings/b_full_leak_expandable.pickle.gz").read_bytes()
 NOBODY = 65534
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so")
 LIBRARIES = ("libcjson", "libutf8proc")

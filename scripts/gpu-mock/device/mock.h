@@ -50,8 +50,10 @@ INTERNAL cudaError_t mock_fail(cudaError_t error);
 INTERNAL pthread_mutex_t *mock_lock(void);
 INTERNAL void mock_unlock(pthread_mutex_t **mutex);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration. */
 /** Holds the library's one lock, which is recursive, to the end of the block. */
 #define LOCK_UNTIL_RETURN                                                                          \
     pthread_mutex_t *held __attribute__((cleanup(mock_unlock), unused)) = mock_lock()
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -1,21 +1,15 @@
-"""The bookkeeping that the replay tests rely on, and the variations of the training loop."""
+"""The bookkeeping that the replay tests rely on."""
 
 import sys
 import unittest
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from simulate.allocator import OutOfMemoryError
 from simulate.churn import Churn, ChurnOptions
-from simulate.options import Options
 from simulate.sizes import MIB, Settings
 from simulate.states import state_of, watch
-from simulate.training import Training
-
-SMALL = Options(layers=1, width=128, vocabulary=500, steps=6, length_spread=0)
 
 
 def totals(state):
@@ -26,24 +20,6 @@ def totals(state):
         "requested": sum(block.requested for block in active),
         "reserved": sum(block.size for block in state),
     }
-
-
-def final_blocks(**changes):
-    job = Training(replace(SMALL, **changes))
-    job.run()
-    return [block for block in state_of(job.devices[0]) if block.state == "active_allocated"]
-
-
-def sizes_from(function, **changes):
-    blocks = final_blocks(**changes)
-    return [b.requested for b in blocks if function in [frame["name"] for frame in b.frames]]
-
-
-def categories(**changes):
-    sums = Counter()
-    for block in final_blocks(**changes):
-        sums[block.category] += block.requested
-    return sums
 
 
 class States(unittest.TestCase):
@@ -86,23 +62,3 @@ class Limits(unittest.TestCase):
         allocator.limit = None
         allocator.malloc(30 * MIB, None)
         self.assertRaises(OutOfMemoryError, allocator.malloc, 1, None)
-
-
-class Variations(unittest.TestCase):
-    def test_queue_stops_growing(self):
-        self.assertEqual([len(sizes_from("push", queue=n)) for n in (4, 9)], [4, 6])
-
-    def test_leak_can_skip_steps_or_regrow_one_tensor(self):
-        self.assertEqual(sizes_from("record_step", leak=1000, leak_every=3), [1000, 1000])
-        self.assertEqual(sizes_from("record_step", leak=1000, leak_by_cat=True), [6000])
-
-    def test_only_the_last_outputs_are_kept(self):
-        kept = sizes_from("cross_entropy", keep_outputs=True)
-        self.assertEqual(sorted(kept), [4, 4 * 512 * 500 * 4])
-
-    def test_accumulation_keeps_one_gradient_per_weight(self):
-        sums = categories(accumulate=4, steps=7)
-        self.assertEqual(2 * sums["gradients"], sums["optimizer_state"])
-        self.assertEqual(
-            set(categories(accumulate=4, steps=8)), {"parameters", "optimizer_state", "other"}
-        )

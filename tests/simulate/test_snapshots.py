@@ -9,30 +9,31 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from simulate.options import Options
-from simulate.sizes import MIB
-from simulate.training import NoDumpError, simulate
+from simulate.churn import Churn, ChurnOptions
+from simulate.sizes import MIB, Settings
 
-SMALL = Options(layers=2, width=640, vocabulary=9000, steps=4)
-TIGHT = replace(SMALL, steps=12, leak=20 * MIB, capacity=840 * MIB)
+TIGHT = ChurnOptions(settings=Settings(capacity=300 * MIB), streams=2)
 COMPLETE_LOGS = [
-    SMALL,
-    replace(SMALL, dump_at="forward", stacks="all"),
-    replace(SMALL, dump_at="backward", devices=2, host=True, private_pool=True, snapshot_every=1),
-    replace(SMALL, dump_at="optimizer", expandable=True),
+    ChurnOptions(),
+    ChurnOptions(seed=1, devices=2, streams=3, pools=3),
+    ChurnOptions(seed=2, settings=Settings(expandable=True)),
     TIGHT,
-    replace(TIGHT, expandable=True),
-    replace(TIGHT, dump_at="oom"),
-    replace(SMALL, capacity=30 * MIB),
+    replace(TIGHT, settings=Settings(capacity=300 * MIB, expandable=True)),
 ]
 OTHERS = [
-    replace(TIGHT, max_entries=700),
-    replace(SMALL, record_from_step=3, dump_at="backward"),
-    replace(SMALL, record_from_step=99),
-    replace(TIGHT, max_split_size=24 * MIB, roundup_divisions=4),
+    ChurnOptions(host=True),
+    replace(TIGHT, max_entries=300),
+    replace(TIGHT, record_from_call=130),
+    replace(TIGHT, record_from_call=9999),
+    replace(TIGHT, settings=Settings(max_split_size=24 * MIB, roundup_divisions=4)),
 ]
 
-run = cache(simulate)
+
+@cache
+def run(options):
+    job = Churn(options)
+    job.run()
+    return job.snapshot(), job.truth()
 
 
 def devices(options):
@@ -43,15 +44,6 @@ def devices(options):
         device = int(key)
         events = snapshot["host_traces"] if device < 0 else snapshot["device_traces"][device]
         yield [s for s in segments if s["device"] == device], events, figures
-
-
-def blocks_of(snapshot):
-    return [block for segment in snapshot["segments"] for block in segment["blocks"]]
-
-
-def live_bytes(options, function):
-    blocks = blocks_of(run(options)[0])
-    return sum(b["requested_size"] for b in blocks if function in [f["name"] for f in b["frames"]])
 
 
 def totals(blocks):
@@ -125,13 +117,13 @@ class Consistency(unittest.TestCase):
         def check(options, segments, events, truth):
             self.assertEqual(truth["end"], totals([b for s in segments for b in s["blocks"]]))
             self.assertEqual((truth["segments"], truth["events"]), (len(segments), len(events)))
-            self.assertLessEqual(truth["run_peak"]["reserved"], options.capacity)
+            self.assertLessEqual(truth["run_peak"]["reserved"], options.settings.capacity)
 
         self.each_device(COMPLETE_LOGS + OTHERS, check)
 
     def test_truth_agrees_with_a_walk_of_the_log(self):
         def check(options, segments, events, truth):
-            states = walk(events, options.expandable)
+            states = walk(events, options.settings.expandable)
             self.assert_figures(truth, events, states)
             self.assertEqual(truth["run_peak"], truth["peak"])
 
@@ -139,7 +131,7 @@ class Consistency(unittest.TestCase):
 
     def test_partial_log_is_a_suffix_of_the_complete_one(self):
         _, whole, _ = next(devices(TIGHT))
-        for change in ({"max_entries": 700}, {"record_from_step": 3}):
+        for change in ({"max_entries": 300}, {"record_from_call": 130}):
             _, events, truth = next(devices(replace(TIGHT, **change)))
             missing = truth["events_before_log"]
             self.assertGreater(missing, 0)
@@ -162,51 +154,3 @@ class Consistency(unittest.TestCase):
         for index, event in enumerate(events):
             if event["action"] == "snapshot":
                 self.assertEqual(event["size"], states[index]["active"])
-
-
-class Behaviour(unittest.TestCase):
-    def test_activations_are_live_only_inside_a_step(self):
-        self.assertGreater(live_bytes(replace(SMALL, dump_at="forward"), "swiglu"), 0)
-        self.assertEqual(live_bytes(SMALL, "swiglu"), 0)
-
-    def test_adam_state_is_twice_the_weights(self):
-        weights = live_bytes(SMALL, "build_model") - live_bytes(SMALL, "rotary_tables")
-        self.assertEqual(live_bytes(SMALL, "_init_group"), 2 * weights)
-
-    def test_leak_grows_with_each_step(self):
-        self.assertEqual(live_bytes(replace(SMALL, leak=1000), "record_step"), 4000)
-
-    def test_late_recording_leaves_older_blocks_without_stacks(self):
-        self.assertEqual(live_bytes(replace(SMALL, record_from_step=1), "build_model"), 0)
-
-    def test_events_sets_the_length_to_within_a_step(self):
-        events = run(replace(SMALL, events=5000))[0]["device_traces"][0]
-        self.assertTrue(5000 <= len(events) < 5600, len(events))
-
-    def test_oom_skips_a_batch_unless_it_is_the_dump(self):
-        _, _, survived = next(devices(TIGHT))
-        _, events, stopped = next(devices(replace(TIGHT, dump_at="oom")))
-        self.assertGreater(survived["run_ooms"], 1)
-        self.assertEqual((stopped["run_ooms"], events[-1]["action"]), (1, "oom"))
-
-    def test_dump_at_oom_needs_an_oom(self):
-        self.assertRaises(NoDumpError, simulate, replace(SMALL, dump_at="oom"))
-
-    def test_annotations_nest_even_after_an_oom(self):
-        open_ranges = []
-        annotations = run(TIGHT)[0]["external_annotations"]
-        for annotation in annotations:
-            if annotation["stage"] == "START":
-                open_ranges.append(annotation["name"])
-            else:
-                self.assertEqual(open_ranges.pop(), annotation["name"])
-        self.assertEqual((open_ranges, annotations[-1]["name"]), ([], "ProfilerStep#12"))
-
-    def test_autograd_thread_has_no_python_frames(self):
-        blocks = blocks_of(run(replace(SMALL, stacks="all", dump_at="optimizer"))[0])
-        stacks = [b["frames"] for b in blocks if b["frames"]]
-        threads = {
-            (stack[-1]["name"], any(frame["filename"].endswith(".py") for frame in stack))
-            for stack in stacks
-        }
-        self.assertEqual(threads, {("_start", True), ("__clone", False)})
