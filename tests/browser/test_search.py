@@ -69,7 +69,7 @@ class SearchTest(PageTest):
 
     def test_what_a_label_shows_is_found_in_whichever_frames_have_it(self):
         self.snapshot("recordings/d_adamw_all_stacks.pickle.gz")
-        self.assertNotIn("Matched 0", self.search("^adam.py:237$"))
+        self.assertNotIn("Matched 0", self.search("^adam.py:238$"))
         self.browser.press("/^malloc$")
         self.assertIn("Matched 0", self.text(".matched"))
         self.assertRegex(self.text(".better"), "Show .*iB in PyTorch's filter")

@@ -22,6 +22,7 @@ SNAPSHOTS = (
     "recordings/d_adamw_all_stacks.pickle.gz",
     "two-devices.json.gz",
     "recordings/b_full_leak_expandable.pickle.gz",
+    "recordings/e_leak_cache.pickle.gz",  # even cut down, it has the steps that --no-leaks needs
 )
 SOURCES = TESTDATA.parent / "src"
 
@@ -136,7 +137,7 @@ def command_lines() -> list[bytes]:
 
 def make_seeds() -> dict[str, list[bytes]]:
     snapshots = small_snapshots()
-    pickles = [pickle.dumps(each, protocol) for each, protocol in zip(snapshots, (4, 2, 5, 0))]
+    pickles = [pickle.dumps(each, protocol) for each, protocol in zip(snapshots, (4, 2, 5, 0, 3))]
     folded = memviz("folded", stdin=pickles[0])
     rules = {"omit_functions": ["main"], "omit_filenames": ["nn"], "categories": {"inputs": ["a"]}}
     named = with_named_lines(snapshots[0])

@@ -32,7 +32,7 @@ class Package(unittest.TestCase):
         (self.dir / "snapshot").chmod(0o644)
         options = {"cwd": self.dir, "env": {}, "user": NOBODY if os.geteuid() == 0 else None}
         built = succeed(path_from_environment("MEMVIZ"), "segments", "snapshot", cwd=self.dir)
-        self.assertIn("metrics.py", built)
+        self.assertIn("leaks.py", built)
         self.assertEqual(succeed(program, "segments", "snapshot", **options), built)
 
     def test_archive_needs_only_the_c_library(self):
