@@ -13,6 +13,82 @@ _memviz_files() {
     compopt -o default
 }
 
+_memviz_command_oom() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    -n | --rows) ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --rows --device \
+                --user-code --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_leaks() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json csv markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    -n | --rows) ;;
+    --older-than) ;;
+    --device) ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --rows --older-than \
+                --series --device --user-code --focus --ignore --hide --full-paths --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_report() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text html markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --baseline) _memviz_files ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
+                --device --user-code --hide --full-paths --rules --title
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_memory() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -124,207 +200,6 @@ _memviz_command_segments() {
                 --granularity --full-paths --group-by --rules --title --subtitle --width \
                 --minwidth --total --reverse --flamechart --inverted --height --fonttype \
                 --fontsize --nametype --colors --bgcolors --hash --notes
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_folded() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words folded
-        ;;
-    --view)
-        _memviz_words memory segments
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    --at)
-        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
-        ;;
-    --device) ;;
-    --stream) ;;
-    --state)
-        _memviz_words active_allocated active_pending_free inactive
-        ;;
-    --frames)
-        _memviz_words default all python user compact
-        ;;
-    --user-code) ;;
-    --focus) ;;
-    --ignore) ;;
-    --hide) ;;
-    --granularity)
-        _memviz_words line function file
-        ;;
-    --group-by)
-        _memviz_words site file function category phase step annotation label stream device pool
-        ;;
-    --rules) _memviz_files ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --view --compat --jobs --max-input --quiet --help --at \
-                --device --stream --state --frames --user-code --focus --ignore --hide \
-                --granularity --full-paths --group-by --rules
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_render() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words svg tree
-        ;;
-    --max-input) ;;
-    --title) ;;
-    --subtitle) ;;
-    --width) ;;
-    --minwidth) ;;
-    --countname) ;;
-    --total) ;;
-    --height) ;;
-    --fonttype) ;;
-    --fontsize) ;;
-    --nametype) ;;
-    --colors)
-        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
-            orange
-        ;;
-    --bgcolors) ;;
-    --notes) ;;
-    --fontwidth) ;;
-    --factor) ;;
-    --encoding) ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help --title --subtitle --width \
-                --minwidth --countname --total --reverse --flamechart --inverted --height \
-                --fonttype --fontsize --nametype --colors --bgcolors --hash --negate --notes \
-                --fontwidth --factor --encoding --cp --random
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_diff() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words svg folded text json csv markdown
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    --at)
-        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
-        ;;
-    --by)
-        _memviz_words site file function category phase step annotation label stream device pool
-        ;;
-    -n | --rows) ;;
-    --device) ;;
-    --stream) ;;
-    --state)
-        _memviz_words active_allocated active_pending_free inactive
-        ;;
-    --frames)
-        _memviz_words default all python user compact
-        ;;
-    --user-code) ;;
-    --focus) ;;
-    --ignore) ;;
-    --hide) ;;
-    --granularity)
-        _memviz_words line function file
-        ;;
-    --group-by)
-        _memviz_words site file function category phase step annotation label stream device pool
-        ;;
-    --rules) _memviz_files ;;
-    --title) ;;
-    --subtitle) ;;
-    --width) ;;
-    --minwidth) ;;
-    --height) ;;
-    --fonttype) ;;
-    --fontsize) ;;
-    --nametype) ;;
-    --bgcolors) ;;
-    --notes) ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --at --by --rows \
-                --exact-lines --device --stream --state --frames --user-code --focus --ignore \
-                --hide --granularity --full-paths --group-by --rules --title --subtitle --width \
-                --minwidth --reverse --inverted --height --fonttype --fontsize --nametype \
-                --bgcolors --negate --notes
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_compare() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words svg folded tree speedscope pprof
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    --at)
-        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
-        ;;
-    --device) ;;
-    --stream) ;;
-    --state)
-        _memviz_words active_allocated active_pending_free inactive
-        ;;
-    --frames)
-        _memviz_words default all python user compact
-        ;;
-    --user-code) ;;
-    --focus) ;;
-    --ignore) ;;
-    --hide) ;;
-    --granularity)
-        _memviz_words line function file
-        ;;
-    --group-by)
-        _memviz_words site file function category phase step annotation label stream device pool
-        ;;
-    --rules) _memviz_files ;;
-    --title) ;;
-    --subtitle) ;;
-    --width) ;;
-    --minwidth) ;;
-    --total) ;;
-    --height) ;;
-    --fonttype) ;;
-    --fontsize) ;;
-    --nametype) ;;
-    --colors)
-        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
-            orange
-        ;;
-    --bgcolors) ;;
-    --notes) ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --at --device \
-                --stream --state --frames --user-code --focus --ignore --hide --granularity \
-                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
-                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
-                --colors --bgcolors --hash --notes
         else
             _memviz_files
         fi
@@ -507,115 +382,6 @@ _memviz_command_trace() {
     esac
 }
 
-_memviz_command_oom() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words text json markdown
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    -n | --rows) ;;
-    --device) ;;
-    --user-code) ;;
-    --hide) ;;
-    --rules) _memviz_files ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --rows --device \
-                --user-code --hide --full-paths --rules
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_leaks() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words text json csv markdown
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    -n | --rows) ;;
-    --older-than) ;;
-    --device) ;;
-    --user-code) ;;
-    --focus) ;;
-    --ignore) ;;
-    --hide) ;;
-    --rules) _memviz_files ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --rows --older-than \
-                --series --device --user-code --focus --ignore --hide --full-paths --rules
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_report() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words html markdown
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    --baseline) _memviz_files ;;
-    --device) ;;
-    --user-code) ;;
-    --hide) ;;
-    --rules) _memviz_files ;;
-    --title) ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
-                --device --user-code --hide --full-paths --rules --title
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
-_memviz_command_check() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words text json markdown junit github
-        ;;
-    -j | --jobs) ;;
-    --max-input) ;;
-    --baseline) _memviz_files ;;
-    --max-peak) ;;
-    --max-peak-reserved) ;;
-    --max-allocated) ;;
-    --max-reserved) ;;
-    --max-fragmentation) ;;
-    --max-growth) ;;
-    --budget) _memviz_files ;;
-    --device) ;;
-    --user-code) ;;
-    --hide) ;;
-    --rules) _memviz_files ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
-                --max-peak --max-peak-reserved --max-allocated --max-reserved --max-fragmentation \
-                --max-growth --no-oom --no-leaks --budget --device --user-code --hide --full-paths \
-                --rules
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
 _memviz_command_profile() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -666,23 +432,6 @@ _memviz_command_profile() {
     esac
 }
 
-_memviz_command_convert() {
-    case $previous in
-    -o | --output) _memviz_files ;;
-    --format)
-        _memviz_words json msgpack
-        ;;
-    --max-input) ;;
-    *)
-        if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help
-        else
-            _memviz_files
-        fi
-        ;;
-    esac
-}
-
 _memviz_command_watch() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -705,6 +454,257 @@ _memviz_command_watch() {
     esac
 }
 
+_memviz_command_diff() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded text json csv markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
+        ;;
+    --by)
+        _memviz_words site file function category phase step annotation label stream device pool
+        ;;
+    -n | --rows) ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user compact
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words site file function category phase step annotation label stream device pool
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --at --by --rows \
+                --exact-lines --device --stream --state --frames --user-code --focus --ignore \
+                --hide --granularity --full-paths --group-by --rules --title --subtitle --width \
+                --minwidth --reverse --inverted --height --fonttype --fontsize --nametype \
+                --bgcolors --negate --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_compare() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg folded tree speedscope pprof
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
+        ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user compact
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words site file function category phase step annotation label stream device pool
+        ;;
+    --rules) _memviz_files ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --at --device \
+                --stream --state --frames --user-code --focus --ignore --hide --granularity \
+                --full-paths --group-by --rules --title --subtitle --width --minwidth --total \
+                --reverse --flamechart --inverted --height --fonttype --fontsize --nametype \
+                --colors --bgcolors --hash --notes
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_check() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json markdown junit github
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --baseline) _memviz_files ;;
+    --max-peak) ;;
+    --max-peak-reserved) ;;
+    --max-allocated) ;;
+    --max-reserved) ;;
+    --max-fragmentation) ;;
+    --max-growth) ;;
+    --budget) _memviz_files ;;
+    --device) ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --series --baseline \
+                --max-peak --max-peak-reserved --max-allocated --max-reserved --max-fragmentation \
+                --max-growth --no-oom --no-leaks --budget --device --user-code --hide --full-paths \
+                --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_folded() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words folded
+        ;;
+    --view)
+        _memviz_words memory segments
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
+        ;;
+    --device) ;;
+    --stream) ;;
+    --state)
+        _memviz_words active_allocated active_pending_free inactive
+        ;;
+    --frames)
+        _memviz_words default all python user compact
+        ;;
+    --user-code) ;;
+    --focus) ;;
+    --ignore) ;;
+    --hide) ;;
+    --granularity)
+        _memviz_words line function file
+        ;;
+    --group-by)
+        _memviz_words site file function category phase step annotation label stream device pool
+        ;;
+    --rules) _memviz_files ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --view --compat --jobs --max-input --quiet --help --at \
+                --device --stream --state --frames --user-code --focus --ignore --hide \
+                --granularity --full-paths --group-by --rules
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_render() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words svg tree
+        ;;
+    --max-input) ;;
+    --title) ;;
+    --subtitle) ;;
+    --width) ;;
+    --minwidth) ;;
+    --countname) ;;
+    --total) ;;
+    --height) ;;
+    --fonttype) ;;
+    --fontsize) ;;
+    --nametype) ;;
+    --colors)
+        _memviz_words auto hot mem io wakeup chain java js perl red green blue aqua yellow purple \
+            orange
+        ;;
+    --bgcolors) ;;
+    --notes) ;;
+    --fontwidth) ;;
+    --factor) ;;
+    --encoding) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help --title --subtitle --width \
+                --minwidth --countname --total --reverse --flamechart --inverted --height \
+                --fonttype --fontsize --nametype --colors --bgcolors --hash --negate --notes \
+                --fontwidth --factor --encoding --cp --random
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
+_memviz_command_convert() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words json msgpack
+        ;;
+    --max-input) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --max-input --quiet --help
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz() {
     local current=$2 previous=$3
     COMPREPLY=()
@@ -713,10 +713,13 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words memory segments folded render diff compare stats top allocations timeline \
-            trace oom leaks report check profile convert watch --help --version
+        _memviz_words oom leaks report memory segments stats top allocations timeline trace \
+            profile watch diff compare check folded render convert --help --version
+        if ((${#COMPREPLY[@]} == 0)); then _memviz_command_report; fi
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"
+    else
+        _memviz_command_report
     fi
 }
 

@@ -17,6 +17,7 @@ MAN_PAGE = "man/memviz.1"
 NOTICE = "Written by scripts/reference.py from memviz's help. Do not edit."
 MAN_BEGIN = f'.\\" BEGIN {NOTICE}\n'
 MAN_END = '.\\" END\n'
+IMPLIED_COMMAND = "report"  # What "memviz FILE" runs.
 PATH_VALUES = {"FILE", "PATH", "DIR"}
 
 # Two spaces or a line break part an option from its help.
@@ -50,6 +51,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Command:
+    question: str
     name: str
     summary: str
     arguments: str
@@ -66,7 +68,7 @@ def read_help(memviz: str, *command: str) -> str:
 def sections_of(text: str) -> dict[str, list[str]]:
     """The entries under each heading. Lines that are indented deeply continue an entry."""
     text = re.sub(r"\|\n +", "|", text)  # A long list of choices goes on in the next line.
-    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", text, re.MULTILINE)
+    sections = re.findall(r"^(\S.*?)(?::|(?<=\?))\n((?:  .*\n)+)", text, re.MULTILINE)
     return {heading: re.findall(r"  .*(?:\n {8}.*)*", body) for heading, body in sections}
 
 
@@ -78,7 +80,7 @@ def parse_option(section: str, entry: str) -> Option:
     return Option(section, letter, name, value, " ".join(help_text.split()))
 
 
-def read_command(memviz: str, entry: str) -> Command:
+def read_command(memviz: str, question: str, entry: str) -> Command:
     name, *summary = entry.split()
     text = read_help(memviz, name)
     usage = re.search(rf"^Usage: memviz {re.escape(name)}(.*)", text, re.MULTILINE)
@@ -91,14 +93,20 @@ def read_command(memviz: str, entry: str) -> Command:
         for entry in entries
         if entry.startswith("  -")
     ]
-    return Command(name, " ".join(summary), usage[1].strip(), options)
+    return Command(question, name, " ".join(summary), usage[1].strip(), options)
 
 
 def read_commands(memviz: str) -> list[Command]:
-    entries = sections_of(read_help(memviz)).get("Commands")
-    if not entries:
+    """The help lists them under the questions that they answer."""
+    commands = [
+        read_command(memviz, heading, entry)
+        for heading, entries in sections_of(read_help(memviz)).items()
+        for entry in entries
+        if heading.endswith("?")
+    ]
+    if not commands:
         raise ValueError("the help lists no commands")
-    return [read_command(memviz, entry) for entry in entries]
+    return commands
 
 
 def users_of_options(commands: list[Command]) -> dict[Option, list[str]]:
@@ -142,8 +150,11 @@ _memviz() {{
 
     if ((COMP_CWORD == 1)); then
 {commands}
+        if ((${{#COMPREPLY[@]}} == 0)); then _memviz_command_{implied}; fi
     elif declare -F "_memviz_command_${{COMP_WORDS[1]}}" >/dev/null; then
         "_memviz_command_${{COMP_WORDS[1]}}"
+    else
+        _memviz_command_{implied}
     fi
 }}
 
@@ -191,7 +202,7 @@ def bash_completion(commands: list[Command]) -> str:
     return (
         BASH_START.format(notice=NOTICE)
         + "".join(map(bash_command, commands))
-        + BASH_END.format(commands=bash_offer(first_words, 8))
+        + BASH_END.format(commands=bash_offer(first_words, 8), implied=IMPLIED_COMMAND)
     )
 
 
@@ -206,21 +217,23 @@ commands=(
 {commands}
 )
 
+local chosen={implied}
 if ((CURRENT == 2)); then
   if [[ $PREFIX == -* ]]; then
-    compadd -- --help --version
+    compadd -- --help --version && return
   else
-    _describe command commands
+    _describe command commands && return
   fi
-  return
+elif ((${{commands[(I)${{(b)words[2]}}:*]}})); then
+  chosen=$words[2]
+  shift words
+  ((CURRENT--))
 fi
 
-case $words[2] in
+case $chosen in
 {cases}
 esac
 
-shift words
-((CURRENT--))
 _arguments -S $options_of_command '*:file:_files'
 """
 
@@ -251,7 +264,9 @@ def zsh_case(command: Command) -> str:
 def zsh_completion(commands: list[Command]) -> str:
     described = ["  " + shlex.quote(f"{each.name}:{each.summary}") for each in commands]
     cases = "\n".join(map(zsh_case, commands))
-    return ZSH.format(notice=NOTICE, commands="\n".join(described), cases=cases)
+    return ZSH.format(
+        notice=NOTICE, commands="\n".join(described), cases=cases, implied=IMPLIED_COMMAND
+    )
 
 
 # fish
@@ -262,15 +277,17 @@ FISH_START = """\
 # Whether the command is one of the arguments. Given none, whether it is yet to be typed.
 function __memviz_using
     set -l words (commandline -opc)
-    if set -q argv[1]
+    if not set -q argv[1]
+        not set -q words[2]
+    else if contains -- "$words[2]" {names}
         contains -- "$words[2]" $argv
     else
-        not set -q words[2]
+        contains -- {implied} $argv
     end
 end
 
-complete -c memviz -n __memviz_using -f -l help -d 'list the commands'
-complete -c memviz -n __memviz_using -f -l version -d 'show the version'
+complete -c memviz -n __memviz_using -l help -d 'list the commands'
+complete -c memviz -n __memviz_using -l version -d 'show the version'
 """
 
 
@@ -292,12 +309,14 @@ def fish_option(option: Option, users: list[str]) -> str:
 
 def fish_completion(commands: list[Command]) -> str:
     lines = [
-        f"complete -c memviz -n __memviz_using -f -a {each.name} \\\n"
-        f"    -d {fish_quote(each.summary)}"
+        f"complete -c memviz -n __memviz_using -a {each.name} \\\n    -d {fish_quote(each.summary)}"
         for each in commands
     ]
     lines += ["", *(fish_option(*pair) for pair in users_of_options(commands).items())]
-    return FISH_START.format(notice=NOTICE) + join_lines(lines)
+    names = " ".join(each.name for each in commands)
+    return FISH_START.format(notice=NOTICE, names=names, implied=IMPLIED_COMMAND) + join_lines(
+        lines
+    )
 
 
 # The man page
@@ -329,7 +348,12 @@ def man_option(option: Option, users: list[str], commands: list[Command]) -> lis
 
 def man_lists(commands: list[Command]) -> str:
     users = users_of_options(commands)
-    lines = [".SH COMMANDS", *(line for each in commands for line in man_command(each))]
+    lines = [".SH COMMANDS"]
+    for question in dict.fromkeys(each.question for each in commands):
+        lines.append(f".SS {roff(question)}")
+        lines += [
+            line for each in commands if each.question == question for line in man_command(each)
+        ]
     lines.append(".SH OPTIONS")
     for section in dict.fromkeys(option.section for option in users):
         lines.append(f".SS {roff(section)}")

@@ -31,6 +31,13 @@ static struct error *load_rules(const char *path, struct rules *rules)
     return read_rules(fd, rules);
 }
 
+static struct error *run_body(struct options *options, struct command_context *context)
+{
+    struct error *refusal = options->refusal;
+    options->refusal = NULL;
+    return refusal ? refusal : BODIES[options->command - COMMANDS](context);
+}
+
 enum status run_command(struct options *options)
 {
     if (options->command == &COMMANDS[COMMAND_WATCH])
@@ -49,7 +56,7 @@ enum status run_command(struct options *options)
 
     CLEANUP(context_deinit)
     struct command_context context = {.options = options, .out = &destination.out};
-    err = BODIES[options->command - COMMANDS](&context);
+    err = run_body(options, &context);
     enum status status = finish_output(options, &destination, context.file, err);
     if (status == STATUS_DONE)
         print_new_warnings(&context);

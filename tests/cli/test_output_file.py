@@ -241,9 +241,9 @@ class EveryCommand(OutputTest):
 
 class FailedWrites(EveryCommand):
     def test_no_command_is_left_out(self):
-        listing = self.output("--help").partition("Commands:\n")[2].partition("\n\n")[0]
+        groups = [part for part in self.output("--help").split("\n\n") if "?\n" in part]
         self.assertCountEqual(
-            [line.split()[0] for line in listing.splitlines()],
+            [line.split()[0] for group in groups for line in group.splitlines()[1:]],
             [line.split()[0] for line in (*WRITERS, "watch")],
         )
 

@@ -50,6 +50,61 @@ class Parsing(CliTest):
         self.assertIn("a.py:1:f 512", self.output("folded", "--", self.write("--odd", SNAPSHOT)))
 
 
+class NoCommand(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.write("in", SNAPSHOT)
+
+    def test_a_file_a_directory_or_a_dash_gives_the_text_of_report(self):
+        (self.dir / "job").mkdir()
+        self.write("job/rank0.json", SNAPSHOT)
+        for files in (["in"], ["job"], ["-"], ["in", "job"], ["--", self.write("-x", SNAPSHOT)]):
+            with self.subTest(files):
+                expected = self.output("report", "--format", "text", *files, stdin=SNAPSHOT)
+                self.assertEqual(self.output(*files, stdin=SNAPSHOT), expected)
+                self.assertNotIn("<html", expected)
+
+    def test_options_go_before_or_after_the_file(self):
+        expected = self.output("report", "in", "--format", "markdown")
+        for args in (["--format", "markdown"], ["-q", "-j1", "--format=markdown"]):
+            self.assertEqual(self.output(*args, "in"), expected)
+            self.assertEqual(self.output("in", *args), expected)
+
+    def test_the_name_of_the_output_picks_the_format(self):
+        for name, format_name in {"x.html": "html", "x.txt": "text", "top": "text"}.items():
+            self.output("-o", name, "in")
+            expected = self.output("report", "in", "--format", format_name)
+            self.assertEqual((self.dir / name).read_text("utf-8"), expected)
+
+    def test_report_itself_still_writes_pages(self):
+        self.assertIn("<html", self.output("report", "in"))
+        self.output("report", "in", "-o", "x.txt")
+        self.assertTrue((self.dir / "x.txt").read_text("utf-8").startswith("# Memory report"))
+
+    def test_a_command_wins_over_a_file_of_its_name(self):
+        self.write("folded", SNAPSHOT)
+        self.assertEqual(self.output("folded", "in"), self.output("folded", "./folded"))
+        self.assert_refused(self.memviz("-q", "folded", "in"), "the command comes first")
+
+    def test_a_file_wins_over_a_suggestion(self):
+        self.assertEqual(self.memviz(self.write("tpo", SNAPSHOT)).status, 0)
+
+    def test_mistyped_words_get_a_suggestion(self):
+        meant = {"tpo": "top", "omo": "oom", "dfif": "diff", "hlep": "help", "stats.": "stats"}
+        for typed, word in {**meant, "--verison": "--version", "--hlep": "--help"}.items():
+            self.assert_refused(self.memviz(typed), f"did you mean '{word}'?")
+        self.assert_refused(self.memviz("-q", "tpo", "in"), "did you mean 'top'?")
+        self.assert_refused(self.memviz("in", "--fromat", "text"), "did you mean '--format'?")
+
+    def test_what_is_neither_a_command_nor_a_file(self):
+        self.assert_refused(self.memviz("frobnicate"), "unknown command", "a file that exists")
+        self.assert_refused(self.memviz("lost.pickle"), "lost.pickle: cannot open")
+        self.assert_refused(self.memviz("--format", "text"), "no command and no file")
+
+    def test_the_options_of_oom_do_not_apply_to_a_snapshot(self):
+        self.assert_refused(self.memviz("in", "--rows", 3), "--rows does not apply to report")
+
+
 class Refusals(CliTest):
     def refuse(self, *args: object, phrase: str) -> None:
         with self.subTest(args):

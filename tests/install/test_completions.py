@@ -15,6 +15,10 @@ from programs import ROOT, TIMEOUT_SECONDS, find_program, run
 # What is typed before Tab, and what it must become.
 CASES = {
     "seg": "segments",
+    "fir": "first.pickle",
+    "--basel": "--baseline",
+    "first.pickle --format h": "first.pickle --format html",
+    "--quiet fir": "--quiet first.pickle",
     "--vers": "--version",
     "memory --gran": "memory --granularity",
     "render --neg": "render --negate",

@@ -16,7 +16,7 @@ GENERATED = [
 ]
 
 OVERVIEW = """\
-Commands:
+What now?
   replay    Don't stop: go [on]
 """
 

@@ -15,12 +15,19 @@ struct choice_list formats_of(const struct command *command)
     return list;
 }
 
-static const char *plain_format_of(const struct command *command)
+/** The text of a command that writes pages is only their findings, so it must be asked for. */
+static bool wants_page(const struct options *options)
 {
+    return options->command->formats & BIT(FORMAT_HTML) && !options->has_no_command;
+}
+
+static const char *plain_format_of(const struct options *options)
+{
+    const struct command *command = options->command;
+    if (wants_page(options))
+        return "markdown";
     if (command->formats & BIT(FORMAT_TEXT))
         return "text";
-    if (command->formats & BIT(FORMAT_MARKDOWN))
-        return "markdown";
     if (command->formats & BIT(FORMAT_JSON))
         return "json";
     return command->formats & BIT(FORMAT_TREE) ? "tree" : "folded";
@@ -41,7 +48,7 @@ static enum compression compression_of(struct slice name)
 }
 
 /** The format that a file's name asks for, which no command may be able to write. Or NULL. */
-static const char *format_for_path(const struct command *command, const char *path)
+static const char *format_for_path(const struct options *options, const char *path)
 {
     static const char *const EXTENSIONS[][2] = {
         {".svg", "svg"},         {".folded", "folded"}, {".speedscope.json", "speedscope"},
@@ -51,7 +58,7 @@ static const char *format_for_path(const struct command *command, const char *pa
     };
 
     struct slice name = slice_of(path);
-    if (command == &COMMANDS[COMMAND_CONVERT]) {
+    if (options->command == &COMMANDS[COMMAND_CONVERT]) {
         if (compression_of(name) != COMPRESSION_NONE)
             name.length = slice_find_last_of(name, ".");
         if (has_extension(name, ".pickle") || has_extension(name, ".pkl"))
@@ -60,7 +67,7 @@ static const char *format_for_path(const struct command *command, const char *pa
 
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
         if (has_extension(name, EXTENSIONS[i][0]))
-            return EXTENSIONS[i][1] ? EXTENSIONS[i][1] : plain_format_of(command);
+            return EXTENSIONS[i][1] ? EXTENSIONS[i][1] : plain_format_of(options);
     }
 
     bool is_packed = compression_of(name) != COMPRESSION_NONE || has_extension(name, ".xz") ||
@@ -95,18 +102,18 @@ struct error *choose_format(struct options *options)
     const struct command *command = options->command;
     const char *name = options->format_name;
     if (!name && options->output)
-        name = format_for_path(command, options->output);
+        name = format_for_path(options, options->output);
 
     options->compression = compression_of(slice_of(options->output ? options->output : ""));
 
     bool is_for_terminal = !options->output && isatty(STDOUT_FILENO);
     if (!name && is_for_terminal && command->formats & (BIT(FORMAT_SVG) | BIT(FORMAT_HTML))) {
-        name = plain_format_of(command);
-        options->is_format_guessed = true;
+        name = plain_format_of(options);
+        options->is_format_guessed = !options->has_no_command;
     }
 
     if (!name)
-        name = FORMAT_NAMES[__builtin_ctz(command->formats)];
+        name = wants_page(options) ? "html" : FORMAT_NAMES[__builtin_ctz(command->formats)];
 
     for (unsigned format = 0; format < FORMAT_COUNT; format++) {
         if (command->formats & BIT(format) && strcmp(name, FORMAT_NAMES[format]) == 0) {

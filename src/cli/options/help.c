@@ -8,18 +8,34 @@ enum {
     CHOICES_COLUMN = 8,
 };
 
+static void write_topic(struct output *out, enum topic topic)
+{
+    static const char *const QUESTIONS[] = {TOPICS(AS_TEXT)};
+    size_t written = 0;
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (COMMANDS[i].topic != topic)
+            continue;
+        if (!written++)
+            output_format(out, "\n%s\n", QUESTIONS[topic]);
+        output_format(out, "  %-13s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    }
+}
+
 void write_usage(struct output *out)
 {
-    output_text(out, "memviz shows what holds the memory in a PyTorch GPU memory snapshot.\n\n"
-                     "Usage: memviz COMMAND [OPTIONS] [FILE...]\n\nCommands:\n");
-    for (size_t i = 0; i < COMMAND_COUNT; i++)
-        output_format(out, "  %-13s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    output_text(out,
+                "memviz shows what holds the memory in a PyTorch GPU memory snapshot.\n\n"
+                "Usage: memviz FILE... [OPTIONS]            Start here: the findings, as text\n"
+                "       memviz COMMAND [OPTIONS] [FILE...]\n");
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++)
+        write_topic(out, topic);
 
     output_text(
         out, "\nFILE is a pickle, JSON, MessagePack or a trace_plot page, plain or compressed.\n"
              "A torch.profiler trace or a tracemalloc dump will do as well.\n"
-             "Where several may be given, so may a directory. Without FILE, or with -, memviz\n"
-             "reads standard input. To record a snapshot:\n\n"
+             "For oom, or with no command, so will a log with PyTorch's error text.\n"
+             "Where several may be given, so may a directory. Without FILE, or with -, a\n"
+             "command reads standard input. To record a snapshot:\n\n"
              "  torch.cuda.memory._record_memory_history()   # before the model is built\n"
              "  torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")\n\n"
              "'memviz COMMAND --help' lists the options; 'memviz --version' gives the version.\n");
@@ -48,7 +64,8 @@ static void write_option(struct output *out, const struct command *command,
         snprintf(form, sizeof(form), "  %s%s%s%s%s", has_letter ? option->alias : "",
                  has_letter ? ", " : "", option->name, value ? " " : "", value ? value : "");
     if (length + 2 > HELP_COLUMN)
-        output_format(out, "%s\n%*s%s\n", write_first_choices(out, form), HELP_COLUMN, "", option->help);
+        output_format(out, "%s\n%*s%s\n", write_first_choices(out, form), HELP_COLUMN, "",
+                      option->help);
     else
         output_format(out, "%-*s%s\n", HELP_COLUMN, form, option->help);
 }

@@ -2,6 +2,7 @@
 
 void options_deinit(struct options *options)
 {
+    error_destroy(options->refusal);
     VEC_DEINIT(&options->files);
     VEC_DEINIT(&options->rule_files);
     stack_options_deinit(&options->query.stacks);

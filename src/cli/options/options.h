@@ -34,6 +34,8 @@ enum {
 /** Strings are borrowed from argv. */
 struct options {
     const struct command *command;
+    bool has_no_command;     /* None was typed: `command` is report, but a text log goes to oom. */
+    struct error *refusal;   /* Why the options will do only for a text log; or NULL. Owned. */
     VEC(const char *) files; /* "-" is standard input. */
     const char *output;      /* NULL is standard output. */
     const char *format_name;

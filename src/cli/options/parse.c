@@ -214,10 +214,11 @@ static void set_defaults_of_format(struct options *options)
         stacks->full_paths = true;
 }
 
-struct error *options_parse(struct options *options, const struct command *command,
-                            char *const *arguments)
+static struct error *parse_for(struct options *options, const struct command *command,
+                               bool is_typed, char *const *arguments)
 {
     *options = (struct options){.command = command,
+                                .has_no_command = !is_typed,
                                 .read.max_input = DEFAULT_MAX_INPUT,
                                 .watch = {.interval = 1, .growth = DEFAULT_GROWTH}};
     TRY(parse_arguments(options, arguments));
@@ -239,4 +240,44 @@ struct error *options_parse(struct options *options, const struct command *comma
 
     set_defaults_of_format(options);
     return check_files(options);
+}
+
+struct error *options_parse(struct options *options, const struct command *command,
+                            char *const *arguments)
+{
+    return parse_for(options, command, true, arguments);
+}
+
+struct error *options_parse_without_command(struct options *options, char *const *arguments)
+{
+    struct error *refusal = parse_for(options, &COMMANDS[COMMAND_REPORT], false, arguments);
+    if (!refusal || refusal->kind != ERROR_USAGE)
+        return refusal;
+
+    /* Whether the files are logs, which take the options of oom, is known only when they are read.
+     */
+    options_deinit(options);
+    struct error *err = parse_for(options, &COMMANDS[COMMAND_OOM], false, arguments);
+    if (err) {
+        error_destroy(err);
+        return refusal;
+    }
+    options->refusal = refusal;
+    return NULL;
+}
+
+const char *first_operand(char *const *arguments)
+{
+    const struct command *command = &COMMANDS[COMMAND_REPORT];
+    for (; *arguments && (*arguments)[0] == '-' && (*arguments)[1]; arguments++) {
+        if (strcmp(*arguments, "--") == 0)
+            return arguments[1];
+
+        const char *value;
+        const struct option *option =
+            find_option(command, split_argument(command, *arguments, &value));
+        if (option && option->value_name && !value && arguments[1])
+            arguments++;
+    }
+    return *arguments;
 }

@@ -6,3 +6,9 @@
 /** Reads the arguments that follow the command's name. */
 MUST_CHECK struct error *options_parse(struct options *options, const struct command *command,
                                        char *const *arguments);
+/** The same for "memviz FILE...". */
+MUST_CHECK struct error *options_parse_without_command(struct options *options,
+                                                       char *const *arguments);
+
+/** The first of `arguments` that is neither an option nor its value; or NULL. */
+const char *first_operand(char *const *arguments);

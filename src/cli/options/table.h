@@ -36,12 +36,26 @@ enum operands {
     TAKES_PROCESS,
 };
 
+/** The help lists the commands under these. */
+#define TOPICS(X)                                                                                  \
+    X(TOPIC_FAULTS, "What went wrong?")                                                            \
+    X(TOPIC_CURES, "What do I change?")                                                            \
+    X(TOPIC_HOLDERS, "What holds the memory?")                                                     \
+    X(TOPIC_TIME, "What happened when?")                                                           \
+    X(TOPIC_CHANGES, "Is this run better or worse?")                                               \
+    X(TOPIC_TOOLS, "How do I work with other tools?")
+
+enum topic {
+    TOPICS(AS_ENUMERATOR) TOPIC_COUNT,
+};
+
 struct command {
     const char *name;
     const char *summary;
     const char *example;
     enum operands operands;
-    unsigned formats; /* A bit for each enum format. The lowest is the default. */
+    unsigned formats; /* A bit for each enum format. The lowest is the default, but for a page. */
+    enum topic topic;
 };
 
 extern const struct command COMMANDS[COMMAND_COUNT];
