@@ -2,6 +2,7 @@
 
 #include "cli/destination.h"
 #include "cli/options/table.h"
+#include "commands/oom/text_logs.h"
 #include "read/input.h"
 
 static command_body *const BODIES[COMMAND_COUNT] = {
@@ -33,6 +34,12 @@ static struct error *load_rules(const char *path, struct rules *rules)
 
 static struct error *run_body(struct options *options, struct command_context *context)
 {
+    bool has_logs = false;
+    if (options->has_no_command || options->command == &COMMANDS[COMMAND_OOM])
+        TRY(explain_text_logs(context, &has_logs));
+    if (has_logs)
+        return NULL;
+
     struct error *refusal = options->refusal;
     options->refusal = NULL;
     return refusal ? refusal : BODIES[options->command - COMMANDS](context);

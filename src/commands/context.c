@@ -10,6 +10,8 @@ void context_deinit(struct command_context *context)
     analysis_deinit(&context->analysis);
     snapshot_deinit(&context->snapshot);
     warnings_deinit(&context->warnings);
+    begun_inputs_deinit(&context->begun);
+    job_files_deinit(&context->log_files);
     job_files_deinit(&context->files);
     job_files_deinit(&context->baseline_files);
 }
@@ -20,6 +22,7 @@ struct read_options context_read_options(const struct command_context *context,
     const struct options *options = context->options;
     const struct selection *selection = &options->query.selection;
     struct read_options read = options->read;
+    read.begun = &context->begun;
     read.depth =
         selection->has_device && selection->device == HOST_DEVICE ? MAX(depth, READ_HOST) : depth;
     read.progress = is_alone && !options->quiet && isatty(STDERR_FILENO) ? progress_show : NULL;

@@ -3,6 +3,7 @@
 
 #include "cli/messages.h"
 #include "model/job_file.h"
+#include "read/input.h"
 #include "write/table/report.h"
 
 struct command_context {
@@ -16,6 +17,8 @@ struct command_context {
 
     /* For the command to fill. They outlive its error, which may name them. */
     struct job_files files, baseline_files;
+    struct job_files log_files; /* The same as `files`, listed to look for text logs. */
+    struct begun_inputs begun;
     struct snapshot snapshot;
     struct analysis analysis;
 };

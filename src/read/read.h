@@ -8,6 +8,7 @@
 #include "model/profile.h"
 #include "model/rules.h"
 #include "model/snapshot.h"
+#include "read/bytes/source.h"
 
 /** How much of a snapshot a query needs. Each includes the ones before. */
 enum read_depth {
@@ -28,6 +29,8 @@ struct read_options {
     struct baseline *saved_stats;
     /** If not NULL, all of a snapshot file goes into this, as it is. Needs READ_HOST. */
     struct plain_data *literal;
+    /** If not NULL, a path that is among these is read from there, and not opened again. */
+    const struct begun_inputs *begun;
 };
 
 /**
@@ -36,6 +39,10 @@ struct read_options {
  */
 MUST_CHECK struct error *read_snapshot(int fd, const struct read_options *options,
                                        struct snapshot *snapshot, struct warnings *warnings);
+
+/** The same from a source that nothing has been taken from. The caller still owns `*in`. */
+MUST_CHECK struct error *read_snapshot_from(struct source **in, const struct read_options *options,
+                                            struct snapshot *snapshot, struct warnings *warnings);
 
 /** Adds the lines of a folded file to `profile`, with labels of KIND_UNKNOWN. */
 MUST_CHECK struct error *read_folded(int fd, const struct read_options *options,

@@ -75,12 +75,18 @@ struct error *read_snapshot(int fd, const struct read_options *options, struct s
     CLEANUP(source_destroy_at) struct source *in = NULL;
     TRY(source_create(fd, options->max_input, &in));
     in->progress = options->progress;
-    TRY(unpack(&in));
+    return read_snapshot_from(&in, options, snapshot, warnings);
+}
 
-    struct slice start = source_window(in);
+struct error *read_snapshot_from(struct source **in, const struct read_options *options,
+                                 struct snapshot *snapshot, struct warnings *warnings)
+{
+    TRY(unpack(in));
+
+    struct slice start = source_window(*in);
     bool has_keys = has_snapshot_keys(start) || sniff(start) == CONTENT_PYTHON_TEXT ||
                     (options->saved_stats && is_saved_stats(start));
-    struct error *err = fill_snapshot(in, options, snapshot, warnings);
+    struct error *err = fill_snapshot(*in, options, snapshot, warnings);
 
     /* A text file that begins "[INFO]" is another kind of file, not a damaged snapshot. */
     if (err && !has_keys && (err->kind == ERROR_INVALID || err->kind == ERROR_LIMIT))

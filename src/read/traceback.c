@@ -4,7 +4,7 @@
 #define BEFORE_LINE "\", line "
 #define BEFORE_NAME ", in "
 
-static bool parse_frame(struct slice line, struct frame *ret)
+bool parse_traceback_frame(struct slice line, struct frame *ret)
 {
     line = slice_trim(line);
     if (!slice_starts_with(line, BEFORE_PATH))
@@ -31,7 +31,7 @@ struct error *add_traceback_frames(struct stack_table *table, struct slice text,
 {
     while (text.length) {
         struct frame frame = {.role = role};
-        if (!parse_frame(slice_split(&text, '\n'), &frame))
+        if (!parse_traceback_frame(slice_split(&text, '\n'), &frame))
             continue;
 
         TRY(VEC_PUSH(&frames->ids, 0));

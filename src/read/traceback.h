@@ -3,6 +3,9 @@
 
 #include "read/forward_lines.h"
 
-/** Appends a frame for each line `File "PATH", line N, in NAME`, in the order of the text. */
+/** Reads a line `File "PATH", line N, in NAME`. `ret` borrows from it, and keeps its role. */
+bool parse_traceback_frame(struct slice line, struct frame *ret);
+
+/** Appends a frame for each such line, in the order of the text. */
 MUST_CHECK struct error *add_traceback_frames(struct stack_table *table, struct slice text,
                                               enum frame_role role, struct frame_list *frames);

@@ -266,6 +266,22 @@ struct error *options_parse_without_command(struct options *options, char *const
     return NULL;
 }
 
+struct error *options_check_for_logs(const struct options *options)
+{
+    const struct command *oom = &COMMANDS[COMMAND_OOM];
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (options->given[i] && !option_applies(&OPTIONS[i], oom))
+            return error_advise(
+                error_create(ERROR_USAGE, "%s does not apply to a text log", OPTIONS[i].name),
+                "see memviz oom --help");
+    }
+    if (oom->formats & BIT(options->format))
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE, "a text log has too little for the %s format",
+                                     FORMAT_NAMES[options->format]),
+                        "use --format %s", list_choices(formats_of(oom).text).text);
+}
+
 const char *first_operand(char *const *arguments)
 {
     const struct command *command = &COMMANDS[COMMAND_REPORT];

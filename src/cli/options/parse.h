@@ -10,5 +10,8 @@ MUST_CHECK struct error *options_parse(struct options *options, const struct com
 MUST_CHECK struct error *options_parse_without_command(struct options *options,
                                                        char *const *arguments);
 
+/** Refuses what the options of report have beyond those of oom. */
+MUST_CHECK struct error *options_check_for_logs(const struct options *options);
+
 /** The first of `arguments` that is neither an option nor its value; or NULL. */
 const char *first_operand(char *const *arguments);

@@ -11,6 +11,9 @@ MUST_CHECK struct error *unpack_html(struct source **source);
 /** The zip file that torch.save() writes, whose first member is a pickle. */
 MUST_CHECK struct error *unpack_torch_zip(struct source **source);
 
+/** Text in UTF-16, with its mark or without, becomes UTF-8. The window must be filled. */
+MUST_CHECK struct error *unpack_utf16(struct source **source);
+
 /** Decodes `*source` on another thread. Does nothing if no thread can be started. */
 MUST_CHECK struct error *read_ahead(struct source **source);
 
