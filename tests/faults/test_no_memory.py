@@ -43,6 +43,7 @@ COMMANDS = [
     "allocations pickle --pins --format csv",
     "allocations msgpack --all --format json",
     "oom msgpack job -j 1",
+    "oom log log.utf16 --format json",
     "leaks job --format markdown -j 1",
     "report job --baseline pickle -j 1",
     "report trace --format markdown",
@@ -63,6 +64,8 @@ class NoMemory(CliTest):
         self.write("msgpack", seeds["msgpack"][3])
         self.write("trace", seeds["trace"][1])
         self.write("tracemalloc", seeds["pickle"][-1])
+        self.write("log", seeds["log"][0])
+        self.write("log.utf16", seeds["log"][-1])
         self.write("rules", seeds["settings"][0])
         self.write("stats", seeds["settings"][2])
         (self.dir / "job").mkdir()

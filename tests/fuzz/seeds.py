@@ -12,6 +12,7 @@ import tracemalloc
 from collections import Counter
 from pathlib import Path
 
+import logs
 import traces
 from saved import torch_legacy, torch_zip
 from support import MEMVIZ, TESTDATA, Record
@@ -116,6 +117,18 @@ def tracemalloc_dump() -> bytes:
     return pickle.dumps(tracemalloc.Snapshot([(0, 64, frames, 2), (0, 9, frames[1:], 1)], 2))
 
 
+def text_logs() -> list[bytes]:
+    """Each wording, and each way in which a log holds one."""
+    failure = logs.traceback(logs.modern(processes=logs.SHARED, pools="1.00 GiB"))
+    texts = [
+        logs.prefixed("[rank1]: ", failure) + logs.summary(1, failure),
+        json.dumps({"message": logs.colored(failure)}) + "\n",
+        logs.prefixed("3: ", logs.traceback(logs.malloc_async())),
+        "\n".join(logs.OTHER_WORDINGS),
+    ]
+    return [*(text.encode() for text in texts), failure.encode("utf-16")]
+
+
 def command_lines() -> list[bytes]:
     """Each option of each command, with a value of the kind that the help names."""
     samples = {"SIZE": "1.5MiB", "TIME": "2ms", "REGEX": "tr[a-z]+n", "LIMIT": "2%", "N%": "5%"}
@@ -143,6 +156,7 @@ def make_seeds() -> dict[str, list[bytes]]:
         "html": [*map(plot_page, pickles)],
         "trace": [*small_traces(), trace_with_flows()],
         "folded": [folded, re.sub(rb"\n", b" 1.5\r\n", folded)],
+        "log": text_logs(),
         "settings": [
             json_text(rules),
             (TESTDATA / "budget-v1.json").read_bytes().replace(b'leaks": true', b'leaks": false'),

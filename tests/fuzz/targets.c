@@ -68,6 +68,13 @@ static const char *const FOLDED_COMMANDS[] = {
     NULL,
 };
 
+static const char *const LOG_COMMANDS[] = {
+    "oom @",
+    "oom @ --format json",
+    "oom @ @ --format markdown --device 0 --full-paths",
+    NULL,
+};
+
 static const char *const SETTINGS_COMMANDS[] = {
     "top seed --by category --rules @",
     "check seed --budget @ --baseline seed --max-growth 1% --format junit",
@@ -102,6 +109,7 @@ static const struct target {
     {"html", SNAPSHOT_COMMANDS, CONTENT_HTML, false},
     {"trace", TRACE_COMMANDS, CONTENT_JSON, false},
     {"folded", FOLDED_COMMANDS, CONTENT_UNKNOWN, false},
+    {"log", LOG_COMMANDS, CONTENT_UNKNOWN, false},
     {"settings", SETTINGS_COMMANDS, CONTENT_UNKNOWN, true},
     {"options", OPTIONS_COMMANDS, CONTENT_UNKNOWN, true},
 };

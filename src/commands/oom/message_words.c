@@ -173,7 +173,7 @@ static void describe_full(const struct subject *subject)
     explain_free_memory(subject);
     explain(subject, "Even in one piece, all the free memory was too little.");
     if (subject->message->suggests_expandable)
-        explain(subject, "So expandable segments cannot cure this. PyTorch suggests them always.");
+        explain(subject, "PyTorch adds its hint about fragmentation whatever the figures are.");
     advise_outside(subject);
     advise_holding_less(subject);
 }
@@ -294,7 +294,7 @@ static void describe_missing_figures(const struct subject *subject)
         explain(subject, "The cudaMallocAsync backend does not say what its pool held.");
     else if (message->stops_at_device)
         explain(subject, "The message stops after 'GPU'. PyTorch 2.3 has that fault on device 0; "
-                         "from 2.4 the figures are back.");
+                         "later versions print the figures.");
     else if (subject->use->reserved.is_known)
         explain(subject, "This version does not say what the driver had free.");
     else

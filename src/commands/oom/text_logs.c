@@ -11,7 +11,7 @@
 struct log_search {
     VEC(const struct job_file *) logs;
     bool has_snapshot;        /* Or a file that its reader must judge. */
-    bool has_directory_only;  /* No log was named itself. */
+    bool is_meant_as_log;     /* One was named itself, and not like a snapshot. */
     struct error *no_message; /* What to say of the first log, if none has any. */
     struct oom_log log;
 };
@@ -34,7 +34,8 @@ static bool counts_as_snapshot(const struct job_file *file, enum log_likeness li
 static struct error *look_at(struct command_context *context, const struct job_file *file,
                              struct log_search *search)
 {
-    struct read_options options = context_read_options(context, READ_HISTORY, false);
+    struct read_options options =
+        context_read_options(context, READ_HISTORY, context->log_files.list.count == 1);
     CLEANUP(begun_input_deinit) struct begun_input input = input_begin(file->path, &options);
     if (input.failure && input.failure->kind == ERROR_NO_MEMORY)
         return take_failure(&input);
@@ -45,7 +46,7 @@ static struct error *look_at(struct command_context *context, const struct job_f
         search->has_snapshot = counts_as_snapshot(file, likeness);
     } else {
         TRY(VEC_PUSH(&search->logs, file));
-        search->has_directory_only = search->has_directory_only && file->found_in;
+        search->is_meant_as_log |= !file->found_in && !is_named_like_dump(file);
         if (!search->no_message)
             search->no_message = error_no_message(source_window(input.source));
     }
@@ -121,15 +122,19 @@ static void unread_logs_deinit(struct unread_logs *unread)
 struct error *explain_text_logs(struct command_context *context, bool *ret)
 {
     *ret = false;
-    CLEANUP(log_search_deinit) struct log_search search = {.has_directory_only = true};
+    CLEANUP(log_search_deinit) struct log_search search = {0};
     TRY(find_logs(context, &search));
     if (search.has_snapshot || !search.logs.count)
         return NULL;
 
     CLEANUP(unread_logs_deinit) struct unread_logs unread = {0};
     TRY(read_logs(context, &search, &unread));
+
+    /* With no message, the reader of snapshots may have more to say, but cannot read a pipe again.
+     */
     if (!search.log.messages.count && !search.log.refusal_count)
-        return search.has_directory_only ? NULL : refuse_logs(context, &search);
+        return search.is_meant_as_log || context->begun.list.count ? refuse_logs(context, &search)
+                                                                   : NULL;
 
     *ret = true;
     TRY(options_check_for_logs(context->options));

@@ -55,21 +55,25 @@ static uint64_t rank_in_words(struct slice text)
     return UNNUMBERED;
 }
 
+static uint64_t first_number(uint64_t a, uint64_t b)
+{
+    return a != UNNUMBERED ? a : b;
+}
+
+/** That of `srun --label`. A job may as well begin a line of its own with the step. */
+static uint64_t task_label(struct slice line)
+{
+    return leading_number(slice_trim(line), ": ");
+}
+
 struct writer writer_of(struct slice line)
 {
     struct slice prefix = slice_until(line, MIN(line.length, (size_t)LONGEST_PREFIX));
-    const uint64_t ranks[] = {
-        number_after(line, "[rank", "]"),
-        leading_number(slice_trim(prefix), ": "), /* srun --label */
-        number_after(prefix, "[1,", "]<std"),     /* mpirun --tag-output */
-    };
-    const uint64_t others[] = {number_after(prefix, "[default", "]"),
-                               number_after(prefix, "pid=", "")};
-
-    struct writer writer = {UNNUMBERED, others[0] != UNNUMBERED ? others[0] : others[1]};
-    for (size_t i = 0; i < COUNT_OF(ranks) && writer.rank == UNNUMBERED; i++)
-        writer.rank = ranks[i];
-    return writer;
+    uint64_t mpi_rank = number_after(prefix, "[1,", "]<std");
+    uint64_t local_rank = number_after(prefix, "[default", "]");
+    return (struct writer){first_number(number_after(line, "[rank", "]"), mpi_rank),
+                           first_number(local_rank, first_number(number_after(prefix, "pid=", ""),
+                                                                 task_label(prefix)))};
 }
 
 void lead_up_reader_deinit(struct lead_up_reader *reader)
@@ -195,7 +199,7 @@ static struct error *read_traceback(struct earlier_lines *lines, struct lead_up 
     for (struct source_lines source = {0}; source.count <= MOST_SOURCE_LINES;) {
         struct slice line;
         TRY(previous_line(lines, &line));
-        if (!line.data)
+        if (!line.data || slice_contains(line, "out of memory. Tried"))
             break;
         if (slice_contains(line, TRACEBACK)) {
             bool is_summary = !source.count && slice_contains(line, "traceback : ");
@@ -243,7 +247,7 @@ struct error *read_lead_up(struct lead_up_reader *reader, struct slice before, s
     TRY(buffer_finish(&reader->head, &lines.escaped));
     lines.writer = writer_of(lines.escaped);
 
-    *ret = (struct lead_up){.writer = lines.writer};
+    *ret = (struct lead_up){.writer = lines.writer, .task = UNNUMBERED};
     if (ret->writer.rank == UNNUMBERED)
         ret->writer.rank = rank_in_words(
             slice_until(lines.escaped, MIN(lines.escaped.length, (size_t)LONGEST_PREFIX)));
@@ -255,6 +259,8 @@ struct error *read_lead_up(struct lead_up_reader *reader, struct slice before, s
         TRY(read_traceback(&lines, ret));
     if (!reader->frames.count)
         return NULL;
+
+    ret->task = task_label(line);
     return stack_table_add_stack(
         reader->stacks, (struct id_list){reader->frames.items, reader->frames.count}, &ret->stack);
 }

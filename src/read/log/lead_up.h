@@ -7,7 +7,7 @@
 /** The process that a line's prefix names. Each field may be UNNUMBERED. */
 struct writer {
     uint64_t rank;
-    uint64_t other_number; /* A local rank or a pid, which only tells processes apart. */
+    uint64_t other_number; /* A local rank, a pid or a label, which only tells processes apart. */
 };
 
 struct writer writer_of(struct slice line);
@@ -29,6 +29,7 @@ enum message_form {
 
 struct lead_up {
     struct writer writer;
+    uint64_t task; /* The label that srun gave to its whole traceback, or UNNUMBERED. */
     enum message_form form;
     uint32_t stack;
     bool has_windows_path;

@@ -118,7 +118,9 @@ static struct error *add_message(struct log_reader *reader, struct oom_message *
 
     message->file = reader->file;
     message->line = reader->line;
-    message->rank = lead_up->writer.rank != UNNUMBERED ? lead_up->writer.rank : reader->file->rank;
+    message->rank = lead_up->writer.rank != UNNUMBERED ? lead_up->writer.rank : lead_up->task;
+    if (message->rank == UNNUMBERED)
+        message->rank = reader->file->rank;
     message->stack = lead_up->stack;
     message->copies = 1;
     message->lacks_expandable = reader->lacks_expandable || lead_up->has_windows_path;
@@ -162,12 +164,12 @@ static struct error *read_at(struct log_reader *reader, const struct source *in,
 }
 
 /** Leaves in the window what a later message may need to look back at. */
-static struct error *search_window(struct log_reader *reader, struct source *in)
+static struct error *search_window(struct log_reader *reader, struct source *in, bool is_last)
 {
     const uint8_t *bytes = in->at;
     const struct wording_starts *starts = reader->starts;
     size_t length = source_available(in), at = (size_t)(reader->searched - source_offset(in));
-    size_t end = length - MIN(length, in->finished ? 1 : (size_t)LOOK_AHEAD);
+    size_t end = length - MIN(length, is_last ? 1 : (size_t)LOOK_AHEAD);
 
     while (at < end) {
         size_t next = at;
@@ -207,8 +209,12 @@ struct error *read_log(struct source **in, const struct job_file *file, struct o
 
     log->file_count++;
     do {
-        TRY(source_fill(*in, WINDOW));
-        TRY(search_window(&reader, *in));
+        /* A job that is killed leaves its compressed log cut short, with the error near the end. */
+        struct error *failure = source_fill(*in, WINDOW);
+        struct error *err = search_window(&reader, *in, failure || (*in)->finished);
+        if (err)
+            error_destroy(failure);
+        TRY(err ? err : failure);
     } while (!(*in)->finished);
     return NULL;
 }
@@ -216,8 +222,10 @@ struct error *read_log(struct source **in, const struct job_file *file, struct o
 struct error *error_no_message(struct slice start)
 {
     enum content content = sniff(start);
-    if (content == CONTENT_MEMORY_SUMMARY ||
-        (content == CONTENT_UNKNOWN && has_segment_keys(start)))
+    struct slice rest = start, first_line = slice_split(&rest, '\n');
+    bool has_stacks = content == CONTENT_FOLDED && slice_contains(first_line, ";");
+    if (has_stacks || content == CONTENT_MEMORY_SUMMARY ||
+        (content == CONTENT_UNKNOWN && slice_contains(start, "\"total_size\"")))
         return sniff_refuse(start);
     return error_advise(
         error_create(ERROR_FOREIGN,

@@ -41,7 +41,8 @@ static enum log_likeness likeness_of_json(struct slice start)
     if (!text.length)
         return LIKE_OTHER;
     if (!begins_like_document(text))
-        return LIKE_LOG;
+        return has_quoted_keys(first_bytes(text)) && has_segment_keys(text) ? LIKE_SNAPSHOT
+                                                                            : LIKE_LOG;
 
     struct slice rest = text, line = slice_trim(slice_split(&rest, '\n'));
     bool is_json_lines = line.data[0] == '{' && slice_ends_with(line, "}") && rest.length;

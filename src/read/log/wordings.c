@@ -240,7 +240,7 @@ static void read_async_figures(struct slice before, struct slice text, struct oo
             take_from_line(line, &LAST_LINE, message);
         if (next != SLICE_NOT_FOUND)
             return;
-        is_last = ends_with_phrase(line, "memory fraction)");
+        is_last = slice_contains(line, "memory fraction)");
     }
 }
 
