@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import logs
 from support import HANG_SECONDS, HAVE_ZSTD, MEMVIZ, TESTDATA, CliTest, environment
 
 ROOT = TESTDATA.parent
@@ -76,6 +77,7 @@ class Manual(Example):
         lines = re.findall(r"^memviz .*", "".join(blocks("sh")), re.MULTILINE)
         self.assertTrue(lines)
         shutil.copy(TESTDATA / "cpu-trace.json.gz", self.dir / "trace.json.gz")
+        self.write("train.log", logs.traceback(logs.modern()))
         (handler,) = (text for text in blocks("python") if "tracemalloc" in text)
         self.write("train.py", handler + TRAINING_LOOP)
 

@@ -34,7 +34,6 @@ enum {
 /** Strings are borrowed from argv. */
 struct options {
     const struct command *command;
-    bool has_no_command;     /* None was typed: `command` is report, but a text log goes to oom. */
     struct error *refusal;   /* Why the options will do only for a text log; or NULL. Owned. */
     VEC(const char *) files; /* "-" is standard input. */
     const char *output;      /* NULL is standard output. */
@@ -42,6 +41,7 @@ struct options {
     enum format format;
     enum compression compression; /* What the name of the output asks for. Only convert obeys. */
     bool is_format_guessed;       /* Text, only because the output is a terminal. */
+    bool has_no_command; /* None was typed: `command` is report, but a text log goes to oom. */
     bool quiet;
     bool wants_help;
     bool given[MAX_OPTIONS]; /* By row of OPTIONS. */

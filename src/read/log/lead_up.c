@@ -121,7 +121,7 @@ static struct error *previous_line(struct earlier_lines *lines, struct slice *re
         /* Docker and the like wrap each line in JSON. */
         struct buffer *plain = &lines->reader->line;
         buffer_truncate(plain, 0);
-        add_plain_text(plain, line, slice_contains(line, "File \\\""));
+        add_plain_text(plain, line, slice_contains(line, "File \\\"") ? 1 : 0);
         TRY(buffer_finish(plain, &line));
         *ret = slice_split(&line, '\n');
         break;
@@ -231,6 +231,15 @@ static enum message_form form_of(struct slice line, bool is_escaped, struct writ
     return writer.rank == UNNUMBERED ? FORM_EXCEPTION : FORM_RANKED_EXCEPTION;
 }
 
+/** How many backslashes the line breaks have, if the line holds a whole traceback; or 0. */
+static size_t backslashes_of_traceback(struct slice line)
+{
+    size_t at = slice_find(line, "\\n  File "), count = 0;
+    while (at != SLICE_NOT_FOUND && count <= at && line.data[at - count] == '\\')
+        count++;
+    return count;
+}
+
 struct error *read_lead_up(struct lead_up_reader *reader, struct slice before, size_t fresh,
                            struct lead_up *ret)
 {
@@ -238,12 +247,13 @@ struct error *read_lead_up(struct lead_up_reader *reader, struct slice before, s
     struct slice since_last = slice_from(before, before.length - MIN(before.length, fresh));
     struct slice head = take_last_line(&since_last),
                  raw = slice_until(before, before.length - head.length);
-    bool is_escaped = slice_contains(head, "\\n  File ");
+    size_t backslashes = backslashes_of_traceback(head);
+    bool is_escaped = backslashes > 0;
     raw.length -= slice_ends_with(raw, "\n");
 
     struct earlier_lines lines = {reader, .raw = is_escaped ? slice_of("") : raw};
     buffer_truncate(&reader->head, 0);
-    add_plain_text(&reader->head, head, is_escaped);
+    add_plain_text(&reader->head, head, backslashes);
     TRY(buffer_finish(&reader->head, &lines.escaped));
     lines.writer = writer_of(lines.escaped);
 

@@ -159,28 +159,32 @@ bool take_control_character(struct slice *text, uint64_t *ret)
     return true;
 }
 
-/** Consumes an escape like \n or \", however often it was escaped, and returns its character. */
-static char take_escape(struct slice *text)
+/** Consumes an escape, and returns its character. Others than these three stay as they are. */
+static char take_escape(struct slice *text, size_t backslashes)
 {
     size_t lead = count_backslashes(*text);
-    char next = lead < text->length ? text->data[lead] : '\0';
-
-    /* An even number are backslashes themselves, as in "C:\\new". */
-    bool is_escape = next == '"' || (lead % 2 && (next == 'n' || next == 'r'));
-    *text = slice_from(*text, is_escape ? lead + 1 : MIN(lead, (size_t)2));
-    if (!is_escape)
+    if (lead >= 2 * backslashes) {
+        *text = slice_from(*text, 2 * backslashes);
         return '\\';
-    return next == '"' ? '"' : '\n';
+    }
+
+    struct slice rest = slice_from(*text, lead);
+    bool is_quote = slice_starts_with(rest, "\"");
+    bool is_break = slice_starts_with(rest, "n") || slice_starts_with(rest, "r");
+    *text = slice_from(rest, is_quote || is_break);
+    if (is_quote)
+        return '"';
+    return is_break ? '\n' : '\\';
 }
 
-void add_plain_text(struct buffer *out, struct slice text, bool unescapes)
+void add_plain_text(struct buffer *out, struct slice text, size_t backslashes)
 {
     while (text.length) {
         size_t color = color_length(text), run = 1;
         if (color) {
             text = slice_from(text, color);
-        } else if (unescapes && text.data[0] == '\\') {
-            buffer_add_byte(out, take_escape(&text));
+        } else if (backslashes && text.data[0] == '\\') {
+            buffer_add_byte(out, take_escape(&text, backslashes));
         } else {
             while (run < text.length && text.data[run] != '\033' && text.data[run] != '\\' &&
                    text.data[run] != '#')

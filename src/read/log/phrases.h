@@ -16,7 +16,10 @@ bool take_size(struct slice *text, struct rounded *ret);
 /** A control character, or its escape, that comes next with no space before it. */
 bool take_control_character(struct slice *text, uint64_t *ret);
 
-/** Appends `text` without its colour codes, and with `unescapes`, without JSON's escapes. */
-void add_plain_text(struct buffer *out, struct slice text, bool unescapes);
+/**
+ * Appends `text` without its colour codes and escapes. `backslashes` is how many an escaped line
+ * break has: 0 if the text is not escaped, 1 in JSON, and 2 in JSON within JSON.
+ */
+void add_plain_text(struct buffer *out, struct slice text, size_t backslashes);
 /** Whether the last of `text` is `phrase`. */
 bool ends_with_phrase(struct slice text, const char *phrase);

@@ -188,7 +188,7 @@ void report_section(struct report *report, const char *id, const char *title)
 void report_title(struct report *report, const char *title)
 {
     report_begin_paragraph(report);
-    write_marked_up(report, (struct markup){"", "# ", "h1"}, TEXT_CELL(title));
+    write_marked_up(report, (struct markup){"== ", "# ", "h1"}, TEXT_CELL(title));
 }
 
 void report_heading(struct report *report, const char *format, ...)
