@@ -352,6 +352,7 @@ class Files(LogTest):
         root = {"error": modern(), **snapshot(segment(block(512)))}
         text, pickled = json.dumps(root).encode(), pickle.dumps(root)
         damaged = [text[:-9], text[:1], b"{x" + text[2:], pickled[:-9], b"\0" + pickled[1:], b""]
+        damaged.append(b"x" + pickle.dumps(root | {"error": ""}, 0)[1:])
         for content in (*damaged, gzip.compress(text)[:-20]):
             with self.subTest(content[:20]):
                 for args in ([self.write("in", content)], ["-"]):

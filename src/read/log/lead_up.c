@@ -9,8 +9,8 @@ enum {
     LONGEST_PREFIX = 200,
     LONGEST_LINE = 4096, /* Of a traceback. */
     MOST_SOURCE_LINES = 12,
-    MOST_FOREIGN_LINES = 256, /* In a row. */
-    SUMMARY_LINES = 4,        /* From a failure's rank to its traceback. */
+    MOST_FOREIGN_LINES = 64, /* In a row. */
+    SUMMARY_LINES = 4,       /* From a failure's rank to its traceback. */
 };
 
 #define TRACEBACK "Traceback (most recent call last)"

@@ -225,7 +225,7 @@ struct error *error_no_message(struct slice start)
     struct slice rest = start, first_line = slice_split(&rest, '\n');
     bool has_stacks = content == CONTENT_FOLDED && slice_contains(first_line, ";");
     if (has_stacks || content == CONTENT_MEMORY_SUMMARY ||
-        (content == CONTENT_UNKNOWN && slice_contains(start, "\"total_size\"")))
+        (content == CONTENT_UNKNOWN && has_segment_keys(start)))
         return sniff_refuse(start);
     return error_advise(
         error_create(ERROR_FOREIGN,
