@@ -255,3 +255,38 @@ struct error *settings_parse(struct slice text, struct settings *settings)
     apply_each(text, apply_entry, settings, &first);
     return first;
 }
+
+static bool has_plain_characters(struct slice text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.data[i];
+        if (!(c >= 'a' && c <= 'z') && !(c >= 'A' && c <= 'Z') && !(c >= '0' && c <= '9') &&
+            (!c || !strchr("_:,.[]> +-", c)))
+            return false;
+    }
+    return text.length;
+}
+
+static void append_entry(struct entry entry, size_t start, struct buffer *out)
+{
+    if (!has_plain_characters(entry.key) || !has_plain_characters(entry.value))
+        return;
+    if (out->bytes.count > start)
+        buffer_add_byte(out, ',');
+    buffer_add(out, entry.key);
+    buffer_add_byte(out, ':');
+    buffer_add(out, entry.value);
+}
+
+void settings_rewrite(struct slice text, const char *change, struct buffer *out)
+{
+    struct slice rest = slice_of(change);
+    struct entry changed = take_entry(&rest);
+    size_t start = out->bytes.count;
+    while (text.length) {
+        struct entry entry = take_entry(&text);
+        if (slice_compare(entry.key, changed.key) != 0)
+            append_entry(entry, start, out);
+    }
+    append_entry(changed, start, out);
+}

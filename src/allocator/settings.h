@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "model/snapshot.h"
 
 /**
@@ -11,3 +12,10 @@
  * Every valid entry takes effect, even if another is not. The error is about one that is not.
  */
 MUST_CHECK struct error *settings_parse(struct slice text, struct settings *settings);
+
+/**
+ * Appends the entries of `text`, but with `change` in place of that of its key. `change` is
+ * "key:value", a bare key to remove one, or empty. An entry with a character that no setting has is
+ * left out, so the result is safe between single quotes in a shell.
+ */
+void settings_rewrite(struct slice text, const char *change, struct buffer *out);

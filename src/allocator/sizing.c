@@ -21,11 +21,6 @@ static uint64_t max_non_split_rounding(const struct settings *settings)
                                             : large_segment_size(settings);
 }
 
-static uint64_t round_up(uint64_t size, uint64_t step)
-{
-    return (size + step - 1) / step * step;
-}
-
 static int exponent_of(uint64_t size)
 {
     return 63 - __builtin_clzll(size);
@@ -92,4 +87,11 @@ bool may_serve(const struct settings *settings, uint64_t block, uint64_t rounded
 {
     return is_oversize(settings, rounded) ? block < rounded + max_non_split_rounding(settings)
                                           : !is_oversize(settings, block);
+}
+
+bool should_split(const struct settings *settings, uint64_t block, uint64_t rounded)
+{
+    if (settings->expandable_segments || is_small_request(rounded))
+        return block - rounded >= MIN_BLOCK;
+    return !is_oversize(settings, rounded) && block - rounded > SMALL_LIMIT;
 }

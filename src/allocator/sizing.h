@@ -19,6 +19,11 @@ struct sizing {
     bool one_division_skips_rounding; /* As in PyTorch 2.3. Later versions then round to 512. */
 };
 
+static inline uint64_t round_up(uint64_t size, uint64_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
 /** Small requests have segments of their own. */
 static inline bool is_small_request(uint64_t size)
 {
@@ -54,3 +59,5 @@ uint64_t sizing_slack(const struct sizing *sizing, bool is_expandable, uint64_t 
 uint64_t segment_size_for(const struct settings *settings, uint64_t rounded, bool is_expandable);
 /** Whether `max_split_size` lets a free block serve a rounded request. */
 bool may_serve(const struct settings *settings, uint64_t block, uint64_t rounded);
+/** Whether the rest of a free block goes back to the cache when it serves a rounded request. */
+bool should_split(const struct settings *settings, uint64_t block, uint64_t rounded);

@@ -269,13 +269,6 @@ static enum oom_cause find_cause(const struct failure *failure)
     return free_bytes + pending >= shortfall ? CAUSE_RECORD_STREAM : CAUSE_FULL;
 }
 
-static enum backend backend_of(const struct replay *replay)
-{
-    if (replay->sizing.padding || replay->first_real_event)
-        return BACKEND_NPU;
-    return replay->snapshot->settings.has_generic_variable ? BACKEND_XPU : BACKEND_CUDA;
-}
-
 /** The device has at least the reserved and the free bytes, so the cap is at least their share. */
 static bool fraction_may_refuse(const struct settings *settings, const struct oom *oom)
 {

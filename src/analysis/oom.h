@@ -1,7 +1,7 @@
 /* Why a request failed, judged by the heap at its own event. */
 #pragma once
 
-#include "replay/replay.h"
+#include "analysis/platform.h"
 
 enum verdict {
     VERDICT_FULL,
@@ -30,12 +30,6 @@ enum verdict {
 #define AS_CAUSE(cause, name, verdict) cause,
 enum oom_cause {
     OOM_CAUSES(AS_CAUSE)
-};
-
-enum backend {
-    BACKEND_CUDA,
-    BACKEND_NPU,
-    BACKEND_XPU,
 };
 
 struct free_blocks {

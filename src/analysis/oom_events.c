@@ -30,8 +30,8 @@ struct neighbours find_neighbours(const struct replay *replay, int32_t oom)
                                nearest_on_stream(replay, oom, 1)};
 }
 
-/** A free that waits for no stream is completed at once, by the call that requested it. */
-static const struct allocation *late_free_at(const struct replay *replay, int32_t event)
+/* A free that waits for no stream is completed at once, by the call that requested it. */
+const struct allocation *late_free_at(const struct replay *replay, int32_t event)
 {
     const struct allocation *allocation = allocation_of(replay, event);
     if (!allocation || allocation->done != event || allocation->released == event)

@@ -10,6 +10,9 @@ struct neighbours {
 
 struct neighbours find_neighbours(const struct replay *replay, int32_t oom);
 
+/** The allocation whose free, held back by another stream, is completed at `event`; or NULL. */
+const struct allocation *late_free_at(const struct replay *replay, int32_t event);
+
 /** Frees that another stream had held back, and that the failing call then completed. */
 struct late_frees {
     uint64_t bytes;

@@ -4,8 +4,10 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 enum {
+    MOST_DEFAULT_WORKERS = 8,
     RESULTS_PER_WORKER = 2,
     STACK_BYTES = 8 << 20, /* Some systems give a thread far less than they give main(). */
 };
@@ -72,7 +74,10 @@ static size_t start_threads(struct pool *pool, pthread_t *threads, size_t wanted
 
 void run_tasks(const struct tasks *tasks)
 {
-    size_t workers = MAX(MIN(tasks->workers, tasks->count), (size_t)1);
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    size_t wanted =
+        tasks->workers ? tasks->workers : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
+    size_t workers = MAX(MIN(wanted, tasks->count), (size_t)1);
     struct pool pool = {.tasks = tasks,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .has_room = PTHREAD_COND_INITIALIZER,

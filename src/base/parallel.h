@@ -9,7 +9,7 @@ enum {
 
 struct tasks {
     size_t count;
-    size_t workers; /* From 1 to MAX_WORKERS. */
+    size_t workers; /* At most MAX_WORKERS; 0 is one for each core, up to a few. */
     void *context;
 
     /** Runs on several threads at once. */

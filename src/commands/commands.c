@@ -18,6 +18,7 @@ static command_body *const BODIES[COMMAND_COUNT] = {
     [COMMAND_TIMELINE] = run_timeline,
     [COMMAND_TRACE] = run_trace,
     [COMMAND_OOM] = run_oom,
+    [COMMAND_WHATIF] = run_whatif,
     [COMMAND_LEAKS] = run_leaks,
     [COMMAND_REPORT] = run_report,
     [COMMAND_CHECK] = run_check,

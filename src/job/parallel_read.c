@@ -8,10 +8,6 @@
 #include <unistd.h>
 
 /* Each worker holds a snapshot, and a training host has far more cores than that is worth. */
-enum {
-    MOST_DEFAULT_WORKERS = 8
-};
-
 struct failed_file {
     const struct job_file *file;
     enum file_role role;
@@ -235,10 +231,7 @@ struct error *read_in_parallel(const struct parallel_read *read, struct read_out
     CLEANUP(run_deinit) struct run run = {.read = read, .outcome = ret};
     TRY(ALLOCATE(&run.has_snapshots, read->files->directories.count + 1));
 
-    long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    size_t workers =
-        read->workers ? read->workers : (size_t)MAX(MIN(cores, MOST_DEFAULT_WORKERS), 1);
-    run_tasks(&(struct tasks){read->files->list.count, workers, &run, work, collect});
+    run_tasks(&(struct tasks){read->files->list.count, read->workers, &run, work, collect});
     TRY(run.failure);
 
     TRY(decide_roles(&run));

@@ -1,6 +1,7 @@
 /* The out-of-memory messages of text logs, with their figures as PyTorch printed them. */
 #pragma once
 
+#include "model/backend.h"
 #include "model/job_file.h"
 #include "model/stack_table.h"
 
@@ -15,14 +16,6 @@
 
 enum message_kind {
     MESSAGE_KINDS(AS_ENUMERATOR)
-};
-
-enum platform {
-    PLATFORM_UNKNOWN,
-    PLATFORM_CUDA,
-    PLATFORM_HIP,
-    PLATFORM_XPU,
-    PLATFORM_NPU,
 };
 
 /** A message states only some of these. */
@@ -58,7 +51,7 @@ enum {
 
 struct oom_message {
     enum message_kind kind;
-    enum platform platform;
+    enum backend backend;
     int32_t device;
     struct rounded figures[FIGURE_COUNT];
     uint32_t process_count;   /* Of numbered processes. */

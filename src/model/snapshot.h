@@ -21,7 +21,7 @@ struct setting {
 /** The allocator's settings at the moment of the dump. Zeroed ones are its defaults. */
 struct settings {
     bool is_recorded;             /* Early versions and torch_npu write no settings. */
-    bool has_generic_variable;    /* The file names PYTORCH_ALLOC_CONF, as on an XPU. */
+    uint32_t variable, text;      /* String ids: the key of the settings string, and that string. */
     bool may_have_no_split_pools; /* The keys are those of a version that has them. */
     bool expandable_segments;
     bool asks_for_expandable_segments; /* Some platforms ignore that. */

@@ -120,7 +120,8 @@ static void apply_settings_string(struct snapshot *snapshot, const struct value 
 
         struct slice name = snapshot_string(snapshot, key->id);
         if (slice_starts_with(name, "PYTORCH_") && slice_ends_with(name, "_ALLOC_CONF")) {
-            snapshot->settings.has_generic_variable = slice_is(name, "PYTORCH_ALLOC_CONF");
+            snapshot->settings.variable = key->id;
+            snapshot->settings.text = value->id;
             error_destroy(
                 settings_parse(snapshot_string(snapshot, value->id), &snapshot->settings));
             break;

@@ -42,7 +42,6 @@ static bool may_be_workspace(const struct spans *spans, const struct allocation 
            (allocation->category == CATEGORY_ACTIVATIONS ||
             allocation->category == CATEGORY_GRADIENTS) &&
            !spans->cues->of[allocation->stack].has_native_frames &&
-           span_from(&spans->step_spans, allocation->born) == 0 &&
            allocation->born < settled_until(spans, allocation->phase);
 }
 
@@ -74,7 +73,8 @@ struct error *find_workspaces(struct replay *replay, const struct spans *spans)
     /* More of them are a leak, or gradients that are zeroed in place. */
     for (size_t i = 0; i < table.list.count; i++) {
         const struct kept *kept = &table.list.items[i];
-        if (kept->count == 1 && (kept->first->phase == PHASE_FORWARD || frees_gradients))
+        if (kept->count == 1 && span_from(&spans->step_spans, kept->first->born) == 0 &&
+            (kept->first->phase == PHASE_FORWARD || frees_gradients))
             set_category(kept->first, CATEGORY_OTHER);
     }
     return NULL;

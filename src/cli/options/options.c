@@ -5,6 +5,7 @@ void options_deinit(struct options *options)
     error_destroy(options->refusal);
     VEC_DEINIT(&options->files);
     VEC_DEINIT(&options->rule_files);
+    VEC_DEINIT(&options->whatif.settings);
     stack_options_deinit(&options->query.stacks);
 }
 

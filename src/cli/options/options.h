@@ -3,6 +3,7 @@
 
 #include "analysis/flame/merge.h"
 #include "analysis/memory_profile.h"
+#include "analysis/whatif/whatif.h"
 #include "read/read.h"
 #include "watch/watcher.h"
 #include "write/compress.h"
@@ -28,7 +29,7 @@ enum format {
 };
 
 enum {
-    MAX_OPTIONS = 96
+    MAX_OPTIONS = 128
 };
 
 /** Strings are borrowed from argv. */
@@ -70,6 +71,8 @@ struct options {
 
     enum weight weight;
     bool has_weight;
+
+    struct whatif_options whatif;
 
     struct limit limits[LIMIT_COUNT];
     const char *budget_file;

@@ -290,3 +290,38 @@ struct error *store_rule_file(const struct option *option, const char *value, vo
     struct options *options = field;
     return VEC_PUSH(&options->rule_files, value);
 }
+
+struct error *store_settings(const struct option *option, const char *value, void *field)
+{
+    (void)option;
+    struct whatif_options *options = field;
+    struct settings settings;
+    TRY(parse_given_settings(value, &settings));
+    return VEC_PUSH(&options->settings, value);
+}
+
+struct error *store_capacity(const struct option *option, const char *value, void *field)
+{
+    struct whatif_options *options = field;
+    options->has_capacity = true;
+    return store_size(option, value, &options->capacity);
+}
+
+static bool parse_batch(struct slice text, uint64_t *ret)
+{
+    struct integer number;
+    if (!integer_parse(text, &number) || number.negative)
+        return false;
+    *ret = number.bits;
+    return *ret >= 1 && *ret <= MAX_BATCH;
+}
+
+struct error *store_batch(const struct option *option, const char *value, void *field)
+{
+    struct whatif_options *options = field;
+    struct slice to = slice_of(value), from = slice_split(&to, ':');
+    return parse_batch(from, &options->batch.from) &&
+                   parse_batch(strchr(value, ':') ? to : from, &options->batch.to)
+               ? NULL
+               : refuse(option, value, "the recorded and the wanted batch size, such as 8:4");
+}

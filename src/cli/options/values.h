@@ -31,6 +31,9 @@ STORE_FUNCTION(store_levels);     /* struct query */
 STORE_FUNCTION(store_limit);      /* struct limit, of the kind that the option is named for */
 STORE_FUNCTION(store_weight);     /* struct options */
 STORE_FUNCTION(store_rule_file);  /* struct options */
+STORE_FUNCTION(store_settings);   /* struct whatif_options, as are the next two */
+STORE_FUNCTION(store_capacity);
+STORE_FUNCTION(store_batch);
 
 /** "a, b or c", for choices that are joined by '|'. */
 struct choice_list {

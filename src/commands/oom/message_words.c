@@ -3,29 +3,13 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-struct platform_names {
-    const char *variable, *module, *monitor, *library;
-};
-
-static const struct platform_names *names_of(const struct oom_message *message)
-{
-    static const struct platform_names NAMES[] = {
-        [PLATFORM_UNKNOWN] = {"PYTORCH_CUDA_ALLOC_CONF", "torch.cuda", "nvidia-smi", "NCCL"},
-        [PLATFORM_CUDA] = {"PYTORCH_CUDA_ALLOC_CONF", "torch.cuda", "nvidia-smi", "NCCL"},
-        [PLATFORM_HIP] = {"PYTORCH_HIP_ALLOC_CONF", "torch.cuda", "rocm-smi", "RCCL"},
-        [PLATFORM_XPU] = {"PYTORCH_ALLOC_CONF", "torch.xpu", "xpu-smi", "oneCCL"},
-        [PLATFORM_NPU] = {"PYTORCH_NPU_ALLOC_CONF", "torch.npu", "npu-smi info", "HCCL"},
-    };
-    return &NAMES[message->platform];
-}
-
 /** A message while it is being described. */
 struct subject {
     const struct oom_message *message;
     const struct rounded *figures;
     const struct message_verdict *verdict;
     const struct device_use *use;
-    const struct platform_names *names;
+    const struct backend_names *names;
     struct message_words *words;
 };
 
@@ -127,12 +111,12 @@ static void advise_expandable(const struct subject *subject)
             "If it is not set yet, %s=expandable_segments:True may make some of the %s usable%s. "
             "Only a snapshot can show whether that is enough.%s",
             subject->names->variable, SIZE(unallocated),
-            message->has_old_wording && message->platform != PLATFORM_NPU
+            message->has_old_wording && message->backend != BACKEND_NPU
                 ? " (it needs PyTorch 2.1, and this message is older)"
                 : "",
-            message->platform == PLATFORM_HIP    ? " ROCm supports it from 7.0, on Linux."
-            : message->platform == PLATFORM_CUDA ? " It is not supported on Windows."
-                                                 : "");
+            message->backend == BACKEND_HIP    ? " ROCm supports it from 7.0, on Linux."
+            : message->backend == BACKEND_CUDA ? " It is not supported on Windows."
+                                               : "");
 }
 
 static void advise_limit(const struct subject *subject)
@@ -367,8 +351,8 @@ void describe_message(const struct oom_message *message, const struct message_ve
         [BECAUSE_TOO_CLOSE] = describe_too_close,
         [BECAUSE_UNKNOWN] = describe_unknown,
     };
-    struct subject subject = {message,       message->figures,  verdict,
-                              &verdict->use, names_of(message), ret};
+    struct subject subject = {
+        message, message->figures, verdict, &verdict->use, backend_names(message->backend), ret};
     ret->reason.text[0] = '\0';
     ret->advice_count = 0;
 
@@ -383,7 +367,7 @@ void describe_message(const struct oom_message *message, const struct message_ve
 
 void say_limits_of_text(struct report *report, const struct oom_message *message)
 {
-    const char *module = names_of(message)->module;
+    const char *module = backend_names(message->backend)->module;
     if (message->kind == MESSAGE_HOST)
         return;
 
@@ -400,7 +384,7 @@ void say_limits_of_text(struct report *report, const struct oom_message *message
         "or whether a setting would help. A snapshot does:",
         message->figures[FIGURE_REQUEST].is_known ? "Its figures are rounded. " : "");
 
-    bool needs_upgrade = message->has_old_wording && message->platform != PLATFORM_NPU;
+    bool needs_upgrade = message->has_old_wording && message->backend != BACKEND_NPU;
     bool has_first_step = needs_upgrade || message->kind == MESSAGE_ASYNC;
     if (has_first_step)
         report_item(

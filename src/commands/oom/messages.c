@@ -66,7 +66,7 @@ static void write_shared_fields(struct report *report, const struct explained_me
 
 static void write_own_fields(struct report *report, const struct explained_message *explained)
 {
-    static const char *const PLATFORMS[] = {NULL, "cuda", "hip", "xpu", "npu"};
+    static const char *const BACKENDS[] = {NULL, "cuda", "hip", "xpu", "npu"};
     const struct oom_message *message = explained->message;
     const struct device_use *use = &explained->verdict.use;
 
@@ -74,7 +74,7 @@ static void write_own_fields(struct report *report, const struct explained_messa
     report_field(report, "copies", COUNT_CELL(message->copies));
     report_field(report, "kind", TEXT_CELL(kind_name(message->kind)));
     report_field(report, "platform",
-                 message->platform ? TEXT_CELL(PLATFORMS[message->platform]) : NO_CELL);
+                 message->backend ? TEXT_CELL(BACKENDS[message->backend]) : NO_CELL);
     report_field(report, "capacity", figure_cell(message->figures[FIGURE_CAPACITY]));
     report_field(report, "allowed", figure_cell(message->figures[FIGURE_ALLOWED]));
     report_field(report, "unallocated", figure_cell(use->unallocated));

@@ -5,18 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-struct backend_names {
-    const char *variable, *module, *monitor, *library;
-};
-
 static const struct backend_names *names_of(const struct oom *oom)
 {
-    static const struct backend_names NAMES[] = {
-        [BACKEND_CUDA] = {"PYTORCH_CUDA_ALLOC_CONF", "torch.cuda", "nvidia-smi", "NCCL"},
-        [BACKEND_NPU] = {"PYTORCH_NPU_ALLOC_CONF", "torch.npu", "npu-smi info", "HCCL"},
-        [BACKEND_XPU] = {"PYTORCH_ALLOC_CONF", "torch.xpu", "xpu-smi", "oneCCL"},
-    };
-    return &NAMES[oom->backend];
+    return backend_names(oom->backend);
 }
 
 PRINTF_LIKE(2) static void advise(struct oom_words *words, const char *format, ...)

@@ -140,33 +140,33 @@ static void take_figures(struct slice *text, struct oom_message *message)
         message->suggests_expandable = take_phrase(text, "PYTORCH_");
 }
 
-static enum platform platform_before(struct slice before, const char *const names[])
+static enum backend backend_before(struct slice before, const char *const names[])
 {
-    for (enum platform platform = PLATFORM_CUDA; platform <= PLATFORM_NPU; platform++) {
-        if (names[platform] && ends_with_phrase(before, names[platform]))
-            return platform;
+    for (enum backend backend = BACKEND_CUDA; backend <= BACKEND_NPU; backend++) {
+        if (names[backend] && ends_with_phrase(before, names[backend]))
+            return backend;
     }
-    return PLATFORM_UNKNOWN;
+    return BACKEND_UNKNOWN;
 }
 
 static enum finding read_driver_error(struct slice before, struct oom_message *message)
 {
     static const struct {
         const char *lead;
-        enum platform platform;
+        enum backend backend;
     } LEADS[] = {
-        {"CUDA error:", PLATFORM_CUDA},
-        {"CUDA driver error:", PLATFORM_CUDA},
-        {"cuda runtime error (2) :", PLATFORM_CUDA},
-        {"Triton Error [CUDA]:", PLATFORM_CUDA},
-        {"Cuda failure 2 '", PLATFORM_CUDA}, /* NCCL's, as is the next. */
-        {"Cuda failure '", PLATFORM_CUDA},
-        {"HIP error:", PLATFORM_HIP},
+        {"CUDA error:", BACKEND_CUDA},
+        {"CUDA driver error:", BACKEND_CUDA},
+        {"cuda runtime error (2) :", BACKEND_CUDA},
+        {"Triton Error [CUDA]:", BACKEND_CUDA},
+        {"Cuda failure 2 '", BACKEND_CUDA}, /* NCCL's, as is the next. */
+        {"Cuda failure '", BACKEND_CUDA},
+        {"HIP error:", BACKEND_HIP},
     };
     for (size_t i = 0; i < COUNT_OF(LEADS); i++) {
         if (ends_with_phrase(before, LEADS[i].lead)) {
             message->kind = MESSAGE_DRIVER;
-            message->platform = LEADS[i].platform;
+            message->backend = LEADS[i].backend;
             return FOUND_MESSAGE;
         }
     }
@@ -180,10 +180,10 @@ static enum finding read_out_of_memory(struct slice before, struct slice *text,
     static const char *const RAISED[] = {NULL, "Error: CUDA", "Error: HIP", "Error: XPU",
                                          "Error: NPU"};
 
-    message->platform = platform_before(before, NAMES);
-    if (!message->platform && ends_with_phrase(before, "DPCPP"))
-        message->platform = PLATFORM_XPU;
-    if (!message->platform)
+    message->backend = backend_before(before, NAMES);
+    if (!message->backend && ends_with_phrase(before, "DPCPP"))
+        message->backend = BACKEND_XPU;
+    if (!message->backend)
         return read_driver_error(before, message);
 
     if (take_phrase(text, ". Tried to allocate more than 1EB")) {
@@ -196,7 +196,7 @@ static enum finding read_out_of_memory(struct slice before, struct slice *text,
         take_figures(text, message);
 
     /* Without a figure it is as likely to be a line of code, or advice. */
-    return message->figures[FIGURE_REQUEST].is_known || platform_before(before, RAISED)
+    return message->figures[FIGURE_REQUEST].is_known || backend_before(before, RAISED)
                ? FOUND_MESSAGE
                : FOUND_NOTHING;
 }
@@ -248,7 +248,7 @@ static enum finding read_async(struct slice before, struct slice *text, struct o
 {
     static const char REST[] = "would exceed allowed memory. (out of memory)";
     message->kind = MESSAGE_ASYNC;
-    message->platform = PLATFORM_CUDA;
+    message->backend = BACKEND_CUDA;
     take_device(text, REST, message);
     if (!take_phrase(text, REST))
         return ends_with_phrase(before, "Error:") ? FOUND_MESSAGE : FOUND_NOTHING;
@@ -278,7 +278,7 @@ static enum finding read_library_error(struct slice before, struct slice *text,
         return FOUND_NOTHING;
 
     message->kind = MESSAGE_LIBRARY;
-    message->platform = is_cuda ? PLATFORM_CUDA : PLATFORM_HIP;
+    message->backend = is_cuda ? BACKEND_CUDA : BACKEND_HIP;
     memcpy(message->library, name.data, name.length);
     return FOUND_MESSAGE;
 }
@@ -288,7 +288,7 @@ static enum finding read_level_zero_error(struct slice before, struct slice *tex
 {
     (void)text;
     message->kind = MESSAGE_DRIVER;
-    message->platform = PLATFORM_XPU;
+    message->backend = BACKEND_XPU;
     return ends_with_phrase(before, "error: 39 (") ? FOUND_MESSAGE : FOUND_NOTHING;
 }
 

@@ -215,6 +215,18 @@ static void begin_list(struct report *report)
     report->is_in_list = true;
 }
 
+void report_command(struct report *report, const char *line)
+{
+    if (!report_is_for_people(report))
+        return;
+
+    report_begin_paragraph(report);
+    if (report->format == REPORT_HTML)
+        output_format(report->out, "<pre>%s</pre>\n", report_spell(report, TEXT_CELL(line)).data);
+    else
+        output_format(report->out, "    %s\n", line);
+}
+
 void report_item(struct report *report, bool is_first, struct cell cell)
 {
     if (!report_is_for_people(report))

@@ -95,6 +95,8 @@ void report_section(struct report *report, const char *id, const char *title);
 struct output *report_pause(struct report *report);
 PRINTF_LIKE(2) void report_heading(struct report *report, const char *format, ...);
 PRINTF_LIKE(2) void report_say(struct report *report, const char *format, ...);
+/** A line for the reader to paste, which is never wrapped. It has no control characters. */
+void report_command(struct report *report, const char *line);
 /** An item of a list. `is_first` parts it from what came before. */
 void report_item(struct report *report, bool is_first, struct cell cell);
 

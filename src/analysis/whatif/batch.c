@@ -1,0 +1,195 @@
+/*
+ * What a pass allocates scales with the batch, except for what has the shape of a weight: its cast,
+ * and its gradient. A log has only sizes, and those of weights and activations often coincide. So
+ * each pass is taken to have as many of them as the model has such weights, and no more.
+ */
+#include "analysis/whatif/batch.h"
+
+struct weight_size {
+    uint64_t weights; /* Of this size. */
+    uint64_t casts;   /* The weights of twice this size. */
+    uint64_t forward_count;
+
+    /* In the present pass. */
+    uint64_t candidates, seen, gradients;
+};
+
+/** A request that may scale, and whose size is that of a weight or of its cast. */
+struct candidate {
+    uint32_t request, size;
+};
+
+struct batch_finder {
+    struct workload *workload;
+    const struct spans *spans;
+    uint64_t batch;
+    struct intern_table size_ids;
+    VEC(struct weight_size) sizes;
+    bool has_casts;
+
+    enum phase phase; /* Of the present pass. */
+    uint32_t step;
+    VEC(struct candidate) candidates;
+};
+
+static void batch_finder_deinit(struct batch_finder *finder)
+{
+    intern_deinit(&finder->size_ids);
+    VEC_DEINIT(&finder->sizes);
+    VEC_DEINIT(&finder->candidates);
+}
+
+static struct error *count_size(struct batch_finder *finder, uint64_t size, bool is_cast)
+{
+    uint32_t id;
+    TRY(intern(&finder->size_ids, KEY_OF(size), &id));
+    if (id == finder->sizes.count)
+        TRY(VEC_PUSH(&finder->sizes, (struct weight_size){0}));
+    finder->sizes.items[id].weights += !is_cast;
+    finder->sizes.items[id].casts += is_cast;
+    return NULL;
+}
+
+/** A late log that ends in its first pass has nothing by which its weights could be named. */
+static struct error *find_weights(struct batch_finder *finder, enum category category)
+{
+    const struct replay *replay = finder->workload->replay;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->category != category ||
+            (category == CATEGORY_UNKNOWN && allocation->born != LOG_START))
+            continue;
+        TRY(count_size(finder, allocation->requested, false));
+        TRY(count_size(finder, allocation->requested / 2, true));
+    }
+    return NULL;
+}
+
+/** Under autocast, the forward pass has a half-sized copy of most weights. */
+static bool find_casts(struct batch_finder *finder)
+{
+    const struct replay *replay = finder->workload->replay;
+    uint32_t id;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if (allocation->phase == PHASE_FORWARD &&
+            intern_find(&finder->size_ids, KEY_OF(allocation->requested), &id))
+            finder->sizes.items[id].forward_count++;
+    }
+
+    size_t sizes = 0, halved = 0;
+    for (size_t i = 0; i < finder->sizes.count; i++) {
+        sizes += finder->sizes.items[i].casts > 0;
+        halved += finder->sizes.items[i].casts && finder->sizes.items[i].forward_count;
+    }
+    return halved * 2 > sizes;
+}
+
+static bool may_scale(const struct allocation *allocation)
+{
+    switch (allocation->category) {
+    case CATEGORY_ACTIVATIONS:
+    case CATEGORY_INPUTS:
+        return true;
+    case CATEGORY_TEMPORARIES:
+    case CATEGORY_KV_CACHE:
+        return allocation->phase != PHASE_OPTIMIZER && allocation->phase != PHASE_SETUP;
+    case CATEGORY_OTHER: /* In a pass, that is a workspace. */
+        return allocation->phase == PHASE_OTHER;
+    default:
+        return false;
+    }
+}
+
+/** How many of a size's candidates in the present pass have the shape of a weight. */
+static uint64_t count_like_weights(const struct batch_finder *finder,
+                                   const struct weight_size *size)
+{
+    uint64_t casts = finder->has_casts ? size->casts : 0;
+    if (finder->phase == PHASE_FORWARD)
+        return casts;
+    if (finder->phase == PHASE_BACKWARD)
+        return casts + size->weights - MIN(size->weights, size->gradients);
+    return finder->phase == PHASE_OTHER && size->candidates >= size->weights ? size->weights : 0;
+}
+
+/** Layers repeat, so those that are like weights are spread evenly over the pass. */
+static void end_pass(struct batch_finder *finder)
+{
+    for (size_t i = 0; i < finder->candidates.count; i++) {
+        struct candidate candidate = finder->candidates.items[i];
+        struct weight_size *size = &finder->sizes.items[candidate.size];
+        if (candidate.request == NO_INDEX)
+            continue;
+
+        uint64_t fixed = MIN(count_like_weights(finder, size), size->candidates);
+        if (size->seen++ * fixed % size->candidates < fixed)
+            finder->workload->requests.items[candidate.request].scales = false;
+    }
+    for (; finder->candidates.count; finder->candidates.count--) {
+        struct weight_size *size = &finder->sizes.items[VEC_LAST(&finder->candidates).size];
+        size->candidates = size->seen = size->gradients = 0;
+    }
+}
+
+static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
+                                 const struct allocation *allocation)
+{
+    uint32_t step = allocation_step(finder->spans, allocation), id;
+    if (allocation->phase != finder->phase || step != finder->step)
+        end_pass(finder);
+    finder->phase = allocation->phase;
+    finder->step = step;
+
+    bool scales = may_scale(allocation) && allocation->requested % finder->batch == 0;
+    bool is_gradient = allocation->category == CATEGORY_GRADIENTS;
+    finder->workload->requests.items[index].scales = scales;
+    if ((!scales && !is_gradient) ||
+        !intern_find(&finder->size_ids, KEY_OF(allocation->requested), &id))
+        return NULL;
+
+    finder->sizes.items[id].candidates += scales;
+    finder->sizes.items[id].gradients += is_gradient;
+    return VEC_PUSH(&finder->candidates, (struct candidate){scales ? index : NO_INDEX, id});
+}
+
+/** A failed request is taken to be of the pass that it came in. Its size is rounded. */
+static void mark_failed_request(const struct batch_finder *finder, const struct call *call)
+{
+    struct request *request = &finder->workload->requests.items[call->subject];
+    enum phase phase = finder->spans->cues->of[call_stack(finder->workload, call)].phase;
+    phase = phase == PHASE_UNKNOWN ? finder->phase : phase;
+
+    uint32_t id;
+    bool is_like_weight = intern_find(&finder->size_ids, KEY_OF(request->size), &id) &&
+                          (finder->has_casts || finder->sizes.items[id].weights);
+    request->scales = !is_like_weight &&
+                      (phase == PHASE_DATA || phase == PHASE_FORWARD || phase == PHASE_BACKWARD);
+}
+
+struct error *mark_scaling_requests(struct workload *workload, const struct spans *spans,
+                                    uint64_t batch)
+{
+    const struct replay *replay = workload->replay;
+    CLEANUP(batch_finder_deinit) struct batch_finder finder = {workload, spans, .batch = batch};
+    TRY(find_weights(&finder, CATEGORY_PARAMETERS));
+    if (!finder.sizes.count)
+        TRY(find_weights(&finder, CATEGORY_UNKNOWN));
+    finder.has_casts = find_casts(&finder);
+
+    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+        struct allocation old = replay->allocations.items[i];
+        old.phase = old.category == CATEGORY_ACTIVATIONS ? PHASE_FORWARD : PHASE_DATA;
+        if (old.born == LOG_START)
+            TRY(add_to_pass(&finder, i, &old));
+    }
+    for (size_t i = 0; i < workload->calls.count; i++) {
+        const struct call *call = &workload->calls.items[i];
+        if (call->kind == CALL_ALLOCATE)
+            TRY(add_to_pass(&finder, call->subject, &replay->allocations.items[call->subject]));
+        else if (call->kind == CALL_FAILED)
+            mark_failed_request(&finder, call);
+    }
+    end_pass(&finder);
+    return NULL;
+}

@@ -1,0 +1,29 @@
+/* How much a device lets the allocator reserve. No file records it, but an OOM shows it. */
+#pragma once
+
+#include "analysis/whatif/workload.h"
+
+struct capacity {
+    uint64_t bytes;      /* What the driver grants; or NO_LIMIT. */
+    uint64_t hidden_cap; /* A limit that the settings do not explain; or NO_LIMIT. */
+    uint64_t
+        least_device_size; /* To which a memory fraction applies; 0 if `bytes` is all we know. */
+
+    bool is_of_log; /* Otherwise it is another device. */
+
+    /* The log had more at these events, before or after something else took memory. */
+    struct span roomier;
+    uint64_t roomier_bytes;
+};
+
+struct capacity capacity_of_size(uint64_t bytes);
+/** What the workload's last OOM shows, or else no limit. */
+struct capacity capacity_from_oom(const struct workload *workload);
+/** The same, but it also explains the retries of a log without an OOM. */
+struct capacity capacity_from_log(const struct workload *workload);
+
+/** The most that the allocator could reserve under `settings`; or NO_LIMIT. */
+uint64_t capacity_usable(const struct capacity *capacity, const struct settings *settings);
+struct device_limits capacity_limits(const struct capacity *capacity,
+                                     const struct workload *workload,
+                                     const struct settings *settings);

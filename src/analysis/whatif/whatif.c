@@ -1,0 +1,233 @@
+#include "analysis/whatif/whatif.h"
+
+#include "analysis/whatif/batch.h"
+#include "base/parallel.h"
+
+enum {
+    CAPACITY_STEP = 2 << 20, /* Drivers count in these. */
+    HUGE_BATCH = MAX_BATCH * 2,
+};
+
+void whatif_deinit(struct whatif *whatif)
+{
+    workload_deinit(&whatif->workload);
+    VEC_DEINIT(&whatif->runs);
+    arena_deinit(&whatif->arena);
+}
+
+static bool changes_job(const struct whatif *whatif)
+{
+    return whatif->batch.from != whatif->batch.to || whatif->workload.ignored_count;
+}
+
+bool whatif_is_exact(const struct whatif *whatif)
+{
+    return replay_is_complete(whatif->workload.replay) && repeats_log(&whatif->check) &&
+           !changes_job(whatif) && whatif->capacity.hidden_cap == NO_LIMIT;
+}
+
+static struct run_options options_of(const struct whatif *whatif, const struct variant *variant)
+{
+    bool is_like_log = variant->is_recorded && !changes_job(whatif);
+    return (struct run_options){
+        variant->settings,
+        whatif->capacity,
+        whatif->check.order,
+        is_like_log ? LOGGED_ADDRESSES_WHILE_ALIKE : LOGGED_ADDRESSES_UNUSED,
+        whatif->batch.from != whatif->batch.to ? whatif->batch : (struct batch_change){0},
+        whatif->workload.ignored_count > 0,
+    };
+}
+
+static struct error *try_other_orders(const struct whatif *whatif, struct whatif_run *run)
+{
+    struct run_options options = options_of(whatif, &run->variant);
+    run->lowest_reserved = run->highest_reserved = run->result.peak_reserved;
+    if (options.addresses && run->result.first_difference == NEVER)
+        return NULL;
+
+    /* If the log shows that the oldest segment wins, addresses decide nothing. */
+    options.addresses = LOGGED_ADDRESSES_UNUSED;
+    for (options.order = 0; whatif->check.order != ORDER_OLDEST && options.order < ORDER_COUNT;
+         options.order++) {
+        struct run_result other = run->result;
+        if (options.order != whatif->check.order)
+            TRY(run_workload(&whatif->workload, &options, &other));
+        run->lowest_reserved = MIN(run->lowest_reserved, other.peak_reserved);
+        run->highest_reserved = MAX(run->highest_reserved, other.peak_reserved);
+        run->order_decides_fit |= run_fits(&other) != run_fits(&run->result);
+    }
+    return NULL;
+}
+
+/** In steps. Each run also rules on the capacities that would not have changed its course. */
+struct capacity_search {
+    uint64_t too_small, enough;
+};
+
+static struct error *try_capacity(const struct whatif *whatif, struct run_options options,
+                                  uint64_t steps, struct capacity_search *search)
+{
+    struct run_result result;
+    options.capacity = capacity_of_size(steps * CAPACITY_STEP);
+    TRY(run_workload(&whatif->workload, &options, &result));
+
+    bool has_cap = options.settings.has_memory_fraction;
+    if (!run_fits(&result))
+        search->too_small = has_cap || result.least_refused == NO_LIMIT
+                                ? steps
+                                : MAX(steps, (result.least_refused - 1) / CAPACITY_STEP);
+    else if (has_cap || options.settings.expandable_segments)
+        search->enough = steps;
+    else
+        search->enough = MIN(steps, round_up(result.peak_reserved, CAPACITY_STEP) / CAPACITY_STEP);
+    return NULL;
+}
+
+/** A larger device can fail where a smaller one fits, so this finds one edge of several. */
+static struct error *find_smallest_capacity(const struct whatif *whatif, struct whatif_run *run)
+{
+    const uint64_t unlimited = NO_LIMIT / CAPACITY_STEP;
+    struct run_options options = options_of(whatif, &run->variant);
+    struct capacity_search search = {0, unlimited};
+    if (!whatif->workload.caught_oom_count)
+        search.too_small = (MAX(run->result.peak_allocated, (uint64_t)1) - 1) / CAPACITY_STEP;
+
+    /* The answer is usually within a few percent of the lower bound. */
+    for (uint64_t stride = search.too_small / 128 + 1;
+         search.enough == unlimited && search.too_small + stride < unlimited; stride *= 4)
+        TRY(try_capacity(whatif, options, search.too_small + stride, &search));
+    while (search.enough < unlimited && search.too_small + 1 < search.enough)
+        TRY(try_capacity(whatif, options, (search.too_small + search.enough) / 2, &search));
+
+    run->smallest_capacity = search.enough * CAPACITY_STEP;
+    return NULL;
+}
+
+static struct error *find_largest_batch(const struct whatif *whatif, struct whatif_run *run)
+{
+    struct run_options options = options_of(whatif, &run->variant);
+    run->largest_batch = NO_LIMIT;
+    if (!whatif->scaling_count || capacity_usable(&options.capacity, &options.settings) == NO_LIMIT)
+        return NULL;
+
+    uint64_t fitting = 0, too_large = HUGE_BATCH;
+    for (uint64_t batch = whatif->batch.from; fitting + 1 < too_large;
+         batch = too_large == HUGE_BATCH ? MIN(fitting * 2, too_large - 1)
+                                         : (fitting + too_large) / 2) {
+        struct run_result result;
+        options.batch = (struct batch_change){whatif->batch.from, batch};
+        TRY(run_workload(&whatif->workload, &options, &result));
+        *(run_fits(&result) ? &fitting : &too_large) = batch;
+    }
+    run->largest_batch = too_large == HUGE_BATCH ? NO_LIMIT : fitting;
+    return NULL;
+}
+
+static struct error *fill_run(const struct whatif *whatif, struct whatif_run *run)
+{
+    struct run_options options = options_of(whatif, &run->variant);
+    TRY(run_workload(&whatif->workload, &options, &run->result));
+    TRY(try_other_orders(whatif, run));
+    TRY(find_smallest_capacity(whatif, run));
+    return find_largest_batch(whatif, run);
+}
+
+struct all_runs {
+    struct whatif *whatif;
+    struct error *failure;
+};
+
+static void *work_on_run(void *context, size_t index)
+{
+    struct whatif *whatif = ((struct all_runs *)context)->whatif;
+    return fill_run(whatif, &whatif->runs.items[index]);
+}
+
+static void keep_first_failure(void *context, size_t index, void *failure)
+{
+    (void)index;
+    struct all_runs *runs = context;
+    if (runs->failure)
+        error_destroy(failure);
+    else
+        runs->failure = failure;
+}
+
+/** Of runs that do not fit, the one that gets furthest is best. A change must gain something. */
+static int compare_runs(const void *left, const void *right)
+{
+    const struct whatif_run *a = left, *b = right;
+    int orders[] = {
+        COMPARE(b->result.oom_event, a->result.oom_event),
+        COMPARE(a->result.caught_ooms, b->result.caught_ooms),
+        run_fits(&a->result) ? COMPARE(a->result.retries, b->result.retries) : 0,
+        COMPARE(a->smallest_capacity, b->smallest_capacity),
+        COMPARE(a->result.peak_reserved, b->result.peak_reserved),
+        COMPARE(b->variant.is_recorded, a->variant.is_recorded),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (orders[i])
+            return orders[i];
+    }
+    return strcmp(a->variant.text.data, b->variant.text.data);
+}
+
+static struct error *list_runs(struct whatif *whatif, const struct whatif_options *options)
+{
+    AUTO_FREE struct variants variants = {0};
+    for (size_t i = 0; i < options->settings.count; i++)
+        TRY(add_given_variant(&whatif->workload, options->settings.items[i], &whatif->arena,
+                              &variants));
+    if (!options->settings.count)
+        TRY(add_usual_variants(&whatif->workload, &whatif->arena, &variants));
+
+    for (size_t i = 0; i < variants.list.count; i++)
+        TRY(VEC_PUSH(&whatif->runs, (struct whatif_run){.variant = variants.list.items[i]}));
+    return NULL;
+}
+
+static struct error *add_batch(struct whatif *whatif, struct analysis *analysis,
+                               const struct analysed_device *device)
+{
+    TRY(analysis_categorize(analysis));
+    TRY(mark_scaling_requests(&whatif->workload, device->spans, whatif->batch.from));
+    for (size_t i = 0; i < whatif->workload.requests.count; i++)
+        whatif->scaling_count += whatif->workload.requests.items[i].scales;
+    if (whatif->scaling_count)
+        return NULL;
+    return error_advise(
+        error_create(ERROR_USAGE, "the log shows no pass of a model with sizes that divide by %s",
+                     count_format(whatif->batch.from).text),
+        "give the recorded batch size first in --batch, and record with stacks");
+}
+
+struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
+                          const struct whatif_options *options, size_t workers)
+{
+    struct analysed_device *device;
+    *whatif = (struct whatif){.batch = options->batch};
+    TRY(require_layout(analysis->snapshot, "whatif"));
+    TRY(analysis_choose_device(analysis, &device));
+    if (device->replay.sizing.is_verbatim)
+        return error_advise(
+            error_create(ERROR_USAGE, "this log is not from a device's caching allocator"),
+            "record one with torch.cuda.memory._record_memory_history()");
+
+    struct workload *workload = &whatif->workload;
+    TRY(workload_init(workload, device, find_final_oom(&device->replay)));
+    TRY(mark_ignored_requests(workload, analysis));
+    if (options->batch.from)
+        TRY(add_batch(whatif, analysis, device));
+    whatif->capacity =
+        options->has_capacity ? capacity_of_size(options->capacity) : capacity_from_oom(workload);
+    TRY(check_against_log(workload, &whatif->check));
+    TRY(list_runs(whatif, options));
+
+    struct all_runs runs = {whatif, NULL};
+    run_tasks(&(struct tasks){whatif->runs.count, workers, &runs, work_on_run, keep_first_failure});
+    TRY(runs.failure);
+    if (!options->settings.count)
+        VEC_SORT(&whatif->runs, compare_runs);
+    return NULL;
+}

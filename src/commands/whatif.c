@@ -1,0 +1,265 @@
+/* whatif: the log's requests again, under other settings, on another device or at another batch. */
+#include "analysis/whatif/whatif.h"
+#include "commands/commands.h"
+#include "commands/settings_line.h"
+
+static struct cell limit_cell(uint64_t bytes)
+{
+    return bytes == NO_LIMIT ? NO_CELL : BYTES_CELL(bytes);
+}
+
+static struct cell event_cell(int32_t event)
+{
+    return event == NEVER ? NO_CELL : INDEX_CELL(event);
+}
+
+static uint64_t usable_capacity(const struct whatif *whatif)
+{
+    return MIN(whatif->capacity.bytes, whatif->capacity.hidden_cap);
+}
+
+static void write_fields(struct report *report, const struct whatif *whatif)
+{
+    const struct workload *workload = &whatif->workload;
+    report_field(report, "device", INDEX_CELL(workload->replay->device));
+    report_field(report, "capacity", limit_cell(usable_capacity(whatif)));
+    report_field(report, "exact", BOOL_CELL(whatif_is_exact(whatif)));
+    report_field(report, "complete", BOOL_CELL(replay_is_complete(workload->replay)));
+    report_field(report, "final_oom_event", event_cell(workload->final_oom));
+    report_field(report, "addresses_logged", COUNT_CELL(workload->address_count));
+    report_field(report, "addresses_reproduced", COUNT_CELL(whatif->check.result.same_addresses));
+    report_field(report, "first_difference", event_cell(whatif->check.result.first_difference));
+    report_field(report, "variable",
+                 TEXT_CELL(backend_names(workload->platform.backend)->variable));
+}
+
+static void say_what_is_run(struct report *report, const struct whatif *whatif, bool has_capacity)
+{
+    const struct workload *workload = &whatif->workload;
+    char batch[160] = "", ignored[120] = "", device[160] = "with no limit on memory";
+    if (whatif->batch.from != whatif->batch.to)
+        snprintf(batch, sizeof(batch), ", at a batch of %s in place of %s",
+                 count_format(whatif->batch.to).text, count_format(whatif->batch.from).text);
+    if (workload->ignored_count)
+        snprintf(ignored, sizeof(ignored), ", without %s of them",
+                 count_format(workload->ignored_count).text);
+    if (usable_capacity(whatif) < NO_LIMIT)
+        snprintf(device, sizeof(device), "with %s to reserve%s",
+                 size_format(usable_capacity(whatif)).text,
+                 has_capacity                             ? ""
+                 : whatif->capacity.hidden_cap < NO_LIMIT ? ", the least that its limit allowed"
+                                                          : ", as its OOM shows");
+    report_say(report, "The requests of %s, made again %s%s%s.",
+               device_name(workload->replay->device).text, device, batch, ignored);
+}
+
+static const char *describe_fit(const struct whatif *whatif, const struct whatif_run *run)
+{
+    bool ends_in_oom = whatif->workload.final_oom != NEVER;
+    if (run->order_decides_fit)
+        return run_fits(&run->result) ? "probably" : "probably not";
+    if (run_fits(&run->result))
+        return "yes";
+    return ends_in_oom && run->result.oom_event < whatif->workload.final_oom ? "no, fails earlier"
+                                                                             : "no";
+}
+
+static struct number_text describe_range(const struct whatif_run *run)
+{
+    struct number_text low = size_format(run->lowest_reserved);
+    struct number_text high = size_format(run->highest_reserved), out = {""};
+    if (strcmp(low.text, high.text) != 0)
+        snprintf(out.text, sizeof(out.text), "%.20s to %.20s", low.text, high.text);
+    return out;
+}
+
+static const char *settings_name(const struct variant *variant)
+{
+    return variant->text.length ? variant->text.data : DEFAULT_SETTINGS_NAME;
+}
+
+static void write_run(struct report *report, const struct whatif *whatif,
+                      const struct whatif_run *run)
+{
+    const struct run_result *result = &run->result;
+    struct number_text range = describe_range(run);
+    struct sentence name;
+    snprintf(name.text, sizeof(name.text), "%s%s", settings_name(&run->variant),
+             run->variant.is_recorded ? " (as recorded)" : "");
+
+    report_open_row(report,
+                    (struct cell[]){
+                        TEXT_CELL(settings_name(&run->variant)),
+                        BOOL_CELL(run->variant.is_recorded),
+                        BOOL_CELL(run_fits(result)),
+                        TEXT_CELL(describe_fit(whatif, run)),
+                        event_cell(result->oom_event),
+                        BOOL_CELL(run->order_decides_fit),
+                        BYTES_CELL(result->peak_allocated),
+                        BYTES_CELL(result->peak_reserved),
+                        range.text[0] ? TEXT_CELL(range.text) : NO_CELL,
+                        COUNT_CELL(result->retries),
+                        COUNT_CELL(result->caught_ooms),
+                        limit_cell(run->smallest_capacity),
+                        run->largest_batch == NO_LIMIT ? NO_CELL : COUNT_CELL(run->largest_batch),
+                        TEXT_CELL(name.text),
+                    });
+    report_array(report, "peak_reserved_range");
+    report_field(report, NULL, BYTES_CELL(run->lowest_reserved));
+    report_field(report, NULL, BYTES_CELL(run->highest_reserved));
+    report_close(report);
+    report_close(report);
+}
+
+/** Which of the columns that are often empty have something to show. */
+struct shown {
+    bool fit, range, batch;
+};
+
+static struct shown choose_columns(const struct whatif *whatif)
+{
+    struct shown shown = {.fit = usable_capacity(whatif) < NO_LIMIT};
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        const struct whatif_run *run = &whatif->runs.items[i];
+        shown.fit |= !run_fits(&run->result);
+        shown.range |= describe_range(run).text[0] != 0;
+        shown.batch |= run->largest_batch != NO_LIMIT;
+    }
+    return shown;
+}
+
+static void write_runs(struct report *report, const struct whatif *whatif, struct shown shown)
+{
+    const struct workload *workload = &whatif->workload;
+    const char *fit = workload->final_oom == NEVER ? "fits" : "past the OOM";
+    const struct column columns[] = {
+        {"settings", NULL, true},
+        {"recorded", NULL, true},
+        {"fits", NULL, true},
+        {NULL, shown.fit ? fit : NULL, true},
+        {"oom_event", NULL, false},
+        {"order_decides_fit", NULL, true},
+        {"peak_allocated", shown.fit && !whatif->batch.from ? NULL : "allocated", false},
+        {"peak_reserved", "reserved", false},
+        {NULL, shown.range ? "range" : NULL, false},
+        {"retries", shown.fit ? "retries" : NULL, false},
+        {"caught_ooms", workload->caught_oom_count ? "caught OOMs" : NULL, false},
+        {"smallest_capacity", "needs", false},
+        {"largest_batch", shown.batch ? "largest batch" : NULL, false},
+        {NULL, "settings", true},
+    };
+
+    report_table(report, (struct table){"runs", false, COLUMNS_OF(columns)});
+    for (size_t i = 0; i < whatif->runs.count; i++)
+        write_run(report, whatif, &whatif->runs.items[i]);
+    report_end_table(report);
+    report_say(report, "The sizes are peaks; \"needs\" is the smallest capacity that would do.%s%s",
+               shown.fit ? " Each retry empties the cache, and stalls the GPU." : "",
+               shown.range ? " The range is over the orders in which a driver may hand out "
+                             "addresses."
+                           : "");
+}
+
+static const struct whatif_run *recorded_run(const struct whatif *whatif)
+{
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        if (whatif->runs.items[i].variant.is_recorded)
+            return &whatif->runs.items[i];
+    }
+    return NULL;
+}
+
+/** Whether a change of settings gains enough to be worth a line: a hundredth of the memory. */
+static bool is_worth_setting(const struct run_result *best, const struct run_result *recorded)
+{
+    if (!run_fits(best))
+        return false;
+    return !run_fits(recorded) || best->retries < recorded->retries ||
+           best->peak_reserved < recorded->peak_reserved / 100 * 99;
+}
+
+static void say_best(struct report *report, const struct whatif *whatif)
+{
+    const struct whatif_run *best = whatif->runs.items, *recorded = recorded_run(whatif);
+    const struct platform *platform = &whatif->workload.platform;
+    if (!is_worth_setting(&best->result, &recorded->result)) {
+        report_say(report, run_fits(&best->result)
+                               ? "None of these settings does much better than the recorded ones."
+                               : "None of these settings is enough. To hold less, try --batch or "
+                                 "--ignore, or see memviz oom.");
+        return;
+    }
+
+    bool turns_on = best->variant.settings.expandable_segments &&
+                    !recorded->variant.settings.expandable_segments;
+    report_say(report, "To use the best of them, run this before the job.%s",
+               settings_caveats(platform, turns_on).text);
+    report_command(report, settings_line(platform, best->variant.text).text);
+}
+
+static void say_check(struct report *report, const struct whatif *whatif)
+{
+    const struct run_result *result = &whatif->check.result;
+    uint64_t count = whatif->workload.address_count;
+    if (repeats_log(&whatif->check))
+        report_say(report,
+                   "Checked: with the recorded settings, the simulator reproduces all %s "
+                   "logged address%s.",
+                   count_format(count).text, count == 1 ? "" : "es");
+    else if (result->first_difference == NEVER)
+        report_say(report,
+                   "These are estimates: with the recorded settings, the simulator "
+                   "reproduces %s of %s logged addresses, but does not end as the log does.",
+                   count_format(result->same_addresses).text, count_format(count).text);
+    else
+        report_say(report,
+                   "These are estimates: with the recorded settings, the simulator reproduces %s "
+                   "of %s logged addresses, and first departs from the log at event %d.",
+                   count_format(result->same_addresses).text, count_format(count).text,
+                   (int)result->first_difference);
+}
+
+static void say_limits(struct report *report, const struct whatif *whatif)
+{
+    const struct workload *workload = &whatif->workload;
+    if (workload->final_oom != NEVER)
+        report_say(report,
+                   "The log ends in an OOM, so it does not say what the job would have asked "
+                   "for next. A run that gets past it may still fail later.");
+    if (whatif->batch.from)
+        report_say(report, "What scales with the batch is inferred, so figures for another batch "
+                           "are estimates.");
+    if (!replay_is_complete(workload->replay))
+        report_say(report,
+                   "The log starts late, so these are estimates: it does not say how the "
+                   "first %s came to be reserved.",
+                   size_format(workload->replay->start.of[RESERVED]).text);
+    if (workload->retry_count && usable_capacity(whatif) == NO_LIMIT)
+        report_say(
+            report,
+            "The log has retries, so the real device was short of memory. To see "
+            "them, add --capacity %lluMiB.",
+            (unsigned long long)(round_up(workload->replay->peak.of[RESERVED], 1 << 20) >> 20));
+    if (why_not_expandable(&workload->platform))
+        report_say(report, "%s", why_not_expandable(&workload->platform));
+}
+
+struct error *run_whatif(struct command_context *context)
+{
+    const struct options *options = context->options;
+    TRY(analyse_only_file(context, READ_HISTORY));
+    CLEANUP(whatif_deinit) struct whatif whatif = {0};
+    TRY(whatif_init(&whatif, &context->analysis, &options->whatif, (size_t)options->workers));
+    if (!patterns_are_empty(&options->query.stacks.ignore) && !whatif.workload.ignored_count)
+        TRY(ADD_NOTE(&context->warnings, "--ignore matches no allocation"));
+
+    CLEANUP(report_deinit) struct report report = begin_report(context);
+    write_fields(&report, &whatif);
+    say_what_is_run(&report, &whatif, options->whatif.has_capacity);
+    write_runs(&report, &whatif, choose_columns(&whatif));
+    if (!options->whatif.settings.count)
+        say_best(&report, &whatif);
+    say_limits(&report, &whatif);
+    say_check(&report, &whatif);
+    return end_report(context, &report);
+}
