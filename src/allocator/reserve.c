@@ -82,7 +82,7 @@ struct error *reserve_memory(struct simulator *simulator, struct rounded_request
     if (simulator->reserved + size > simulator->limits.cap)
         return NULL;
 
-    if (settings_of(simulator)->expandable_segments)
+    if (settings_of(simulator)->expandable_segments && !request.cache->pool->rules.never_expands)
         return map_memory(simulator, request, ret);
     return driver_grants(simulator, size) ? take_addresses(simulator, request, size, ret) : NULL;
 }

@@ -28,6 +28,7 @@ struct device_limits {
 /** Number 0 is the ordinary pool. */
 struct pool_rules {
     bool never_splits;
+    bool never_expands; /* As no private pool does in PyTorch 2.3. */
     bool may_retry; /* No capture may give the cache back, nor in most versions any private pool. */
 };
 

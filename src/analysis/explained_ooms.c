@@ -41,6 +41,39 @@ static int compare_ooms(const void *left, const void *right)
                                   : COMPARE(a->event, b->event);
 }
 
+struct oom_groups {
+    struct intern_table sites, keys;
+    VEC(struct explained_oom *) last;
+};
+
+static void oom_groups_deinit(struct oom_groups *groups)
+{
+    intern_deinit(&groups->sites);
+    intern_deinit(&groups->keys);
+    VEC_DEINIT(&groups->last);
+}
+
+static struct error *find_groups(struct explained_ooms *ooms)
+{
+    CLEANUP(oom_groups_deinit) struct oom_groups groups = {0};
+    for (size_t i = ooms->list.count; i-- > 0;) {
+        struct explained_oom *oom = &ooms->list.items[i];
+        uint32_t key[] = {0, (uint32_t)oom->device, oom->oom.verdict}, id;
+        TRY(intern(&groups.sites, oom->site, &key[0]));
+        TRY(intern(&groups.keys, KEY_OF(key), &id));
+        if (id == groups.last.count) {
+            TRY(VEC_PUSH(&groups.last, oom));
+            oom->smallest_request = oom->oom.request;
+        }
+
+        struct explained_oom *last = groups.last.items[id];
+        last->group_count++;
+        last->smallest_request = MIN(last->smallest_request, oom->oom.request);
+        last->largest_request = MAX(last->largest_request, oom->oom.request);
+    }
+    return NULL;
+}
+
 struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_sites,
                            struct arena *arena, struct explained_ooms *ret)
 {
@@ -62,5 +95,33 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
         }
     }
     VEC_SORT(&ret->list, compare_ooms);
+    return find_groups(ret);
+}
+
+struct error *add_oom_savings(struct analysis *analysis, struct arena *arena,
+                              struct explained_ooms *ret)
+{
+    for (size_t i = 0; i < analysis->devices.count; i++) {
+        struct analysed_device *device = &analysis->devices.items[i];
+        size_t left = GROUPS_WITH_SAVINGS;
+        for (size_t j = ret->list.count; left && j-- > 0;) {
+            struct explained_oom *oom = &ret->list.items[j];
+            if (oom->device != device->replay.device || !oom->group_count)
+                continue;
+
+            struct savings *savings = arena_allocate(arena, sizeof(*savings));
+            if (!savings)
+                return error_no_memory();
+            TRY(find_savings(analysis, device, oom->event, arena, savings));
+            oom->savings = savings;
+            left--;
+        }
+    }
     return NULL;
+}
+
+bool leak_filled_device(const struct explained_oom *oom)
+{
+    return oom->savings && oom->savings->leak.bytes > oom_least_saving(&oom->oom) &&
+           oom->savings->leak.bytes >= oom->savings->allocated / 4;
 }

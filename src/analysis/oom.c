@@ -35,9 +35,11 @@ const char *oom_cause_name(enum oom_cause cause)
     return NAMES[cause];
 }
 
-bool oom_is_nearly_full(const struct oom *oom)
+uint64_t oom_least_saving(const struct oom *oom)
 {
-    return oom->totals.reserved - oom->totals.active < oom->totals.reserved / 100 * 3;
+    uint64_t room = oom->totals.reserved - oom->totals.allocated;
+    uint64_t lacking = oom->request - MIN(oom->request, room);
+    return lacking - MIN(lacking, oom->device_free);
 }
 
 bool oom_is_within_driver_reserve(const struct oom *oom)
@@ -287,12 +289,14 @@ static struct oom figures_of(const struct replay *replay, int32_t event, const s
         .context = *event_context(&replay->snapshot->log, &replay->events[event]),
         .backend = backend_of(replay),
         .is_expandable = was_expandable(replay, event, heap),
-        .lacks_expandable_support =
-            settings->asks_for_expandable_segments && !settings->expandable_segments,
         .memory_fraction = settings->memory_fraction,
     };
-    for (size_t i = 0; i < heap->segments.count; i++)
-        totals_add_segment(&oom.totals, heap, &heap->segments.items[i]);
+    for (size_t i = 0; i < heap->segments.count; i++) {
+        const struct segment *segment = &heap->segments.items[i];
+        uint64_t before = oom.totals.reserved;
+        totals_add_segment(&oom.totals, heap, segment);
+        oom.private_reserved += is_ordinary_pool(segment->pool) ? 0 : oom.totals.reserved - before;
+    }
     oom.needed = segment_size_for(settings, oom.request, oom.is_expandable);
     oom.has_memory_fraction = fraction_may_refuse(settings, &oom);
     return oom;

@@ -42,15 +42,15 @@ struct oom {
     uint64_t needed;  /* From the driver, to serve it with a new segment. */
     uint64_t device_free;
     struct totals totals;
+    uint64_t private_reserved; /* By private pools. */
 
     struct event_context context; /* With the request's pool, if that could be worked out. */
     bool is_private;              /* The request was a private pool's. */
     bool is_capture;              /* That pool looks like a CUDA graph's. */
 
     enum backend backend;
-    bool is_expandable;            /* The setting at that moment. */
-    bool lacks_expandable_support; /* The settings ask for them, and they are off. */
-    bool has_memory_fraction;      /* In the settings, and low enough to have refused it. */
+    bool is_expandable;       /* The setting at that moment. */
+    bool has_memory_fraction; /* In the settings, and low enough to have refused it. */
     double memory_fraction;
 
     /* The free memory, by whose it is. */
@@ -70,8 +70,8 @@ struct oom {
 struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap);
 const char *verdict_name(enum verdict verdict);
 const char *oom_cause_name(enum oom_cause cause);
-/** Whether over 97% of reserved memory was in use, so that even perfect packing buys little. */
-bool oom_is_nearly_full(const struct oom *oom);
+/** By how much the request would not have fitted, even with all free memory in one piece. */
+uint64_t oom_least_saving(const struct oom *oom);
 /** Whether the driver had room for the segment, but so little more that it may have kept it. */
 bool oom_is_within_driver_reserve(const struct oom *oom);
 /** How much more the driver needed to have, to grant a new segment. */

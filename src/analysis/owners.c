@@ -119,6 +119,14 @@ struct error *site_text(struct owner_names *names, uint32_t stack, struct slice 
     return NULL;
 }
 
+struct error *frame_text(struct owner_names *names, uint32_t frame, struct slice *ret)
+{
+    uint32_t label;
+    TRY(stack_filter_label_frame(&names->filter, frame, &label));
+    *ret = profile_label_text(&names->profile, label);
+    return NULL;
+}
+
 struct error *name_owner(struct owner_names *names, struct owner owner, struct owner_name *ret)
 {
     TRY(name_site(names, owner.stack, ret));

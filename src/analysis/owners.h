@@ -69,6 +69,8 @@ MUST_CHECK struct error *name_site(struct owner_names *names, uint32_t stack,
 
 /** The same as text, which is empty for EMPTY_STACK. */
 MUST_CHECK struct error *site_text(struct owner_names *names, uint32_t stack, struct slice *ret);
+/** The same for one Python frame. */
+MUST_CHECK struct error *frame_text(struct owner_names *names, uint32_t frame, struct slice *ret);
 
 /** Empty for NO_INDEX. It lives as long as `names`. */
 static inline struct slice owner_text(const struct owner_names *names, uint32_t name)

@@ -31,7 +31,7 @@ static struct error *add_sites(const struct summarizer *summarizer, struct analy
         TRY(view_device_heap(analysis, device, device->replay.fullest_event, &view));
         TRY(rank_blocks(analysis, &view, most, arena, &ret->reserved_sites));
     }
-    if (!(parts & SUMMARY_PEAKS))
+    if (!(parts & (SUMMARY_PEAKS | SUMMARY_ADVICE)))
         return NULL;
 
     TRY(view_device_heap(analysis, device, device->replay.peak_event[ALLOCATED], &view));
@@ -165,6 +165,8 @@ struct error *summarize_file(struct file_summary *summary, struct analysis *anal
     if (options->oom_count)
         TRY(explain_ooms(analysis, options->oom_count, options->site_count, &summary->arena,
                          &summary->ooms));
+    if (options->parts & SUMMARY_ADVICE)
+        TRY(add_oom_savings(analysis, &summary->arena, &summary->ooms));
 
     for (size_t i = 0; i < analysis->devices.count; i++)
         TRY(add_device(&(struct summarizer){summary, analysis, options},

@@ -291,6 +291,14 @@ struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
     return NULL;
 }
 
+struct error *stack_filter_label_frame(struct stack_filter *filter, uint32_t frame, uint32_t *ret)
+{
+    if (!filter->frames[frame].is_known)
+        TRY(examine_frame(filter, frame));
+    *ret = filter->frames[frame].label;
+    return NULL;
+}
+
 /** Replaces `*path` with one that says that its frames are where the memory was freed. */
 static struct error *mark_as_freed_at(struct stack_filter *filter, uint32_t *path)
 {

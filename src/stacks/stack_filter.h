@@ -59,6 +59,10 @@ void stack_filter_deinit(struct stack_filter *filter);
 MUST_CHECK struct error *stack_filter_apply(struct stack_filter *filter, uint32_t stack,
                                             struct filtered_stack *ret);
 
+/** The label of one Python frame, whether or not the options keep it. */
+MUST_CHECK struct error *stack_filter_label_frame(struct stack_filter *filter, uint32_t frame,
+                                                  uint32_t *ret);
+
 /** A block whose origin is lost gets markers that say so, and then where it was freed. */
 MUST_CHECK struct error *stack_filter_apply_to_block(struct stack_filter *filter,
                                                      const struct block *block,

@@ -99,13 +99,13 @@ static int compare_candidates(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(b->bytes, a->bytes) : COMPARE(a->site, b->site);
 }
 
-static struct error *find_candidates(struct stale_finder *finder, uint32_t peak_step)
+static struct error *find_candidates(struct stale_finder *finder, uint32_t step, int32_t event)
 {
     const struct replay *replay = finder->spans->replay;
-    int32_t step_start = finder->spans->step_spans.list.items[peak_step].first;
+    int32_t step_start = finder->spans->step_spans.list.items[step].first;
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->born < step_start && allocation->released > replay->peak_event[ALLOCATED] &&
+        if (allocation->born < step_start && allocation->released > event &&
             is_stale(finder, allocation))
             TRY(add_candidate(finder, allocation));
     }
@@ -188,6 +188,19 @@ static struct without_stale try_deleting(const struct stale_finder *finder)
     return without;
 }
 
+static struct error *describe_candidate(const struct stale_finder *finder,
+                                        const struct candidate *candidate, struct arena *arena,
+                                        struct stale_site *ret)
+{
+    *ret = (struct stale_site){finder->spans->replay->device,
+                               .category = candidate->largest->category};
+    TRY(site_from_name(finder->names, candidate->site, arena, &ret->site));
+    ret->site.bytes = candidate->bytes;
+    ret->site.count = candidate->count;
+    TRY(site_text(finder->names, candidate->largest->freed_stack, &ret->freed_site));
+    return arena_copy_text(arena, ret->freed_site, &ret->freed_site);
+}
+
 static struct error *add_sites(const struct stale_finder *finder, struct arena *arena,
                                struct stale_sites *ret)
 {
@@ -196,36 +209,54 @@ static struct error *add_sites(const struct stale_finder *finder, struct arena *
     uint64_t peak = replay->peak.of[ALLOCATED];
     for (size_t i = 0; peak - without.peak[0] >= SMALLEST_SAVING && i < finder->candidates.count;
          i++) {
-        const struct candidate *candidate = &finder->candidates.items[i];
-        struct stale_site stale = {replay->device, .category = candidate->largest->category,
-                                   .saving = peak - without.peak[i + 1],
-                                   .saving_of_all = peak - without.peak[0]};
-        TRY(site_from_name(finder->names, candidate->site, arena, &stale.site));
-        stale.site.bytes = candidate->bytes;
-        stale.site.count = candidate->count;
-        TRY(site_text(finder->names, candidate->largest->freed_stack, &stale.freed_site));
-        TRY(arena_copy_text(arena, stale.freed_site, &stale.freed_site));
+        struct stale_site stale;
+        TRY(describe_candidate(finder, &finder->candidates.items[i], arena, &stale));
+        stale.saving = peak - without.peak[i + 1];
+        stale.saving_of_all = peak - without.peak[0];
         TRY(VEC_PUSH(&ret->list, stale));
     }
     return NULL;
+}
+
+static struct error *stale_finder_init(struct stale_finder *finder, struct analysis *analysis,
+                                       int32_t event)
+{
+    const struct spans *spans = finder->spans;
+    uint32_t step = span_at(&spans->step_spans, event);
+    if (step == NO_INDEX || step == 0)
+        return NULL;
+
+    TRY(analysis_names(analysis, BY_SITE, &finder->names));
+    TRY(ALLOCATE(&finder->habits, intern_count(&spans->replay->snapshot->stacks.stacks)));
+    find_habits(finder);
+    return find_candidates(finder, step, event);
 }
 
 struct error *find_stale_sites(struct analysis *analysis, const struct spans *spans,
                                const struct suspects *suspects, struct arena *arena,
                                struct stale_sites *ret)
 {
-    const struct replay *replay = spans->replay;
-    uint32_t peak_step = span_at(&spans->step_spans, replay->peak_event[ALLOCATED]);
-    if (peak_step == NO_INDEX || peak_step == 0)
-        return NULL;
-
     CLEANUP(stale_finder_deinit) struct stale_finder finder = {spans, .suspects = suspects};
-    TRY(analysis_names(analysis, BY_SITE, &finder.names));
-    TRY(ALLOCATE(&finder.habits, intern_count(&replay->snapshot->stacks.stacks)));
-    find_habits(&finder);
-    TRY(find_candidates(&finder, peak_step));
+    TRY(stale_finder_init(&finder, analysis, spans->replay->peak_event[ALLOCATED]));
     if (!finder.candidates.count)
         return NULL;
     TRY(rank_allocations(&finder));
     return add_sites(&finder, arena, ret);
+}
+
+struct error *find_stale_site_at(struct analysis *analysis, const struct spans *spans,
+                                 const struct suspects *suspects, int32_t event,
+                                 struct arena *arena, struct stale_site *ret)
+{
+    CLEANUP(stale_finder_deinit) struct stale_finder finder = {spans, .suspects = suspects};
+    *ret = (struct stale_site){0};
+    TRY(stale_finder_init(&finder, analysis, event));
+    if (!finder.candidates.count)
+        return NULL;
+
+    TRY(describe_candidate(&finder, finder.candidates.items, arena, ret));
+    ret->saving = ret->site.bytes;
+    for (size_t i = 0; i < finder.candidates.count; i++)
+        ret->saving_of_all += finder.candidates.items[i].bytes;
+    return NULL;
 }

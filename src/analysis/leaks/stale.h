@@ -26,3 +26,7 @@ struct stale_sites {
 MUST_CHECK struct error *find_stale_sites(struct analysis *analysis, const struct spans *spans,
                                           const struct suspects *suspects, struct arena *arena,
                                           struct stale_sites *ret);
+/** The largest at one event, with what is saved at that event. It is zeroed if there is none. */
+MUST_CHECK struct error *find_stale_site_at(struct analysis *analysis, const struct spans *spans,
+                                            const struct suspects *suspects, int32_t event,
+                                            struct arena *arena, struct stale_site *ret);

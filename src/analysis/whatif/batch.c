@@ -85,8 +85,11 @@ static bool find_casts(struct batch_finder *finder)
     return halved * 2 > sizes;
 }
 
-static bool may_scale(const struct allocation *allocation)
+static bool may_scale(const struct spans *spans, const struct allocation *allocation)
 {
+    if (!spans->calls.list.count && !spans->backward_passes.list.count)
+        return false;
+
     switch (allocation->category) {
     case CATEGORY_ACTIVATIONS:
     case CATEGORY_INPUTS:
@@ -141,7 +144,8 @@ static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
     finder->phase = allocation->phase;
     finder->step = step;
 
-    bool scales = may_scale(allocation) && allocation->requested % finder->batch == 0;
+    bool scales =
+        may_scale(finder->spans, allocation) && allocation->requested % finder->batch == 0;
     bool is_gradient = allocation->category == CATEGORY_GRADIENTS;
     finder->workload->requests.items[index].scales = scales;
     if ((!scales && !is_gradient) ||

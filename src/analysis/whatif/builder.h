@@ -6,6 +6,7 @@
 struct workload_builder {
     struct workload *workload;
     struct intern_table pools, queues;
+    bool pools_expand;       /* Whether private ones are known to, in this version. */
     uint64_t capture_stream; /* That of a capture whose pool the log does not name; or 0. */
 };
 

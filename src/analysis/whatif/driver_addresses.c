@@ -15,13 +15,14 @@ static struct driver_addresses find_direction(const struct replay *replay)
         lowest = MIN(lowest, range->start);
         highest = MAX(highest, range->end);
     }
-    return (struct driver_addresses){rises > 0, MIN(lowest, highest), highest, 0};
+    return (struct driver_addresses){rises > 0, MIN(lowest, highest), .highest = highest};
 }
 
 /** Where each expandable segment begins. */
 struct bases {
     struct intern_table owners;
     VEC(uint64_t) list;
+    uint64_t longest_reach;
 };
 
 static void bases_deinit(struct bases *bases)
@@ -37,7 +38,11 @@ static struct error *add_base(struct bases *bases, const struct range *range)
     if (!range->is_expandable)
         return NULL;
     TRY(intern(&bases->owners, KEY_OF(owner), &id));
-    return id == bases->list.count ? VEC_PUSH(&bases->list, range->start) : NULL;
+    if (id == bases->list.count)
+        TRY(VEC_PUSH(&bases->list, range->start));
+    if (range->end > bases->list.items[id])
+        bases->longest_reach = MAX(bases->longest_reach, range->end - bases->list.items[id]);
+    return NULL;
 }
 
 /* Ranges are reserved side by side, and each is longer than the device's memory. */
@@ -50,6 +55,7 @@ struct error *find_driver_addresses(const struct replay *replay, struct driver_a
     for (size_t i = 0; i < replay->changes.count; i++)
         TRY(add_base(&bases, &replay->changes.items[i].range));
 
+    ret->least_range_size = bases.longest_reach;
     VEC_SORT(&bases.list, compare_uint64);
     for (size_t i = 1; i < bases.list.count; i++) {
         uint64_t distance = bases.list.items[i] - bases.list.items[i - 1];

@@ -7,7 +7,9 @@ struct error *find_pool(struct workload_builder *builder, const uint64_t pool[2]
     TRY(intern_repeated(&builder->pools, (struct slice){(const char *)pool, 2 * sizeof(*pool)},
                         ret));
     if (*ret == workload->pools.count)
-        TRY(VEC_PUSH(&workload->pools, (struct pool_rules){.may_retry = *ret == 0}));
+        TRY(VEC_PUSH(&workload->pools,
+                     (struct pool_rules){.never_expands = *ret && !builder->pools_expand,
+                                         .may_retry = *ret == 0}));
     return NULL;
 }
 

@@ -129,6 +129,13 @@ static struct error *add_start_heap(struct runner *runner)
     return NULL;
 }
 
+static uint64_t logged_range_size(const struct driver_addresses *addresses, uint64_t usual)
+{
+    return MIN(addresses->range_size ? addresses->range_size
+                                     : MAX(addresses->least_range_size, usual),
+               NO_LIMIT);
+}
+
 static struct error *start_simulator(struct runner *runner)
 {
     const struct workload *workload = runner->workload;
@@ -145,8 +152,8 @@ static struct error *start_simulator(struct runner *runner)
         workload->pool_of_queue.items,
     };
     start.sizing.settings = &options->settings;
-    if (options->addresses && options->capacity.is_of_log && workload->addresses.range_size)
-        start.limits.range_size = MIN(workload->addresses.range_size, NO_LIMIT);
+    if (options->addresses && options->capacity.is_of_log)
+        start.limits.range_size = logged_range_size(&workload->addresses, start.limits.range_size);
     return simulator_init(&runner->simulator, &start);
 }
 

@@ -72,8 +72,12 @@ struct error *add_usual_variants(const struct workload *workload, struct arena *
     TRY(rewrite(text, is_unnamed ? EXPANDABLE_ON : "", arena, &text));
     TRY(VEC_PUSH(&ret->list, (struct variant){text, *settings, true}));
 
-    for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
-        TRY(add_change(workload, text, CHANGES[i], arena, ret));
+    for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
+        /* A limit on splitting only hinders expandable segments. */
+        if (!settings->expandable_segments ||
+            !slice_starts_with(slice_of(CHANGES[i]), "max_split_size_mb:"))
+            TRY(add_change(workload, text, CHANGES[i], arena, ret));
+    }
     return NULL;
 }
 

@@ -216,6 +216,9 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
 
     struct workload *workload = &whatif->workload;
     TRY(workload_init(workload, device, find_final_oom(&device->replay)));
+    if (!workload->address_count && workload->last_oom == NEVER)
+        return error_advise(error_create(ERROR_USAGE, "the log has no request to make again"), "%s",
+                            history_advice(analysis->snapshot->producer, true));
     TRY(mark_ignored_requests(workload, analysis));
     if (options->batch.from)
         TRY(add_batch(whatif, analysis, device));

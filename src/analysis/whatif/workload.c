@@ -77,14 +77,19 @@ static struct error *add_requests(struct workload_builder *builder)
     return NULL;
 }
 
-static bool has_expandable_range(const struct replay *replay)
+static bool is_expandable_in(const struct range *range, bool is_private)
+{
+    return range->is_expandable && (range->pool[0] || range->pool[1]) == is_private;
+}
+
+static bool has_expandable_range(const struct replay *replay, bool is_private)
 {
     for (size_t i = 0; i < replay->end_ranges.ranges.count; i++) {
-        if (replay->end_ranges.ranges.items[i].is_expandable)
+        if (is_expandable_in(&replay->end_ranges.ranges.items[i], is_private))
             return true;
     }
     for (size_t i = 0; i < replay->changes.count; i++) {
-        if (replay->changes.items[i].range.is_expandable)
+        if (is_expandable_in(&replay->changes.items[i].range, is_private))
             return true;
     }
     return false;
@@ -101,11 +106,13 @@ struct error *workload_init(struct workload *workload, struct analysed_device *d
                                   .least_cap = replay->start.of[RESERVED],
                                   .least_retried = NO_LIMIT};
     if (!workload->settings.is_recorded)
-        workload->settings.expandable_segments = has_expandable_range(replay);
+        workload->settings.expandable_segments = has_expandable_range(replay, false);
     TRY(find_driver_addresses(replay, &workload->addresses));
 
     uint32_t ordinary_pool;
     CLEANUP(workload_builder_deinit) struct workload_builder builder = {.workload = workload};
+    builder.pools_expand =
+        workload->settings.may_have_no_split_pools || has_expandable_range(replay, true);
     TRY(find_pool(&builder, (uint64_t[2]){0}, &ordinary_pool));
     TRY(add_last_oom(&builder, &device->seeker));
     TRY(add_requests(&builder));

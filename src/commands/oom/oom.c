@@ -8,6 +8,12 @@
 #include "write/table/job_files.h"
 #include "write/table/site_table.h"
 
+enum {
+    MOST_UNGROUPED = 3,
+    SHOWN_GROUPS = 20,
+    COMPARED_SITES = 8, /* Between devices. */
+};
+
 static struct cell layout_cell(const struct oom *oom, uint64_t bytes)
 {
     return oom->verdict == VERDICT_UNKNOWN ? NO_CELL : BYTES_CELL(bytes);
@@ -30,6 +36,7 @@ static void write_fields(struct report *report, const struct explained_oom *expl
     report_field(report, "free_own_stream", layout_cell(oom, oom->own.bytes));
     report_field(report, "free_other_streams", layout_cell(oom, oom->other_streams.bytes));
     report_field(report, "free_other_pools", layout_cell(oom, oom->other_pools.bytes));
+    report_field(report, "least_saving", layout_cell(oom, oom_least_saving(oom)));
     report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
     report_field(report, "cause", TEXT_CELL(oom_cause_name(oom->cause)));
     report_field(report, "site", FRAME_CELL(explained->site));
@@ -63,17 +70,6 @@ static void write_figures(struct report *report, const struct oom *oom)
     report_end_table(report);
 }
 
-static void write_advice(struct report *report, const struct oom_words *words)
-{
-    report_say(report, "What to try:");
-    report_array(report, "advice");
-    for (size_t i = 0; i < words->advice_count; i++) {
-        report_field(report, NULL, TEXT_CELL(words->advice[i]));
-        report_item(report, i == 0, TEXT_CELL(words->advice[i]));
-    }
-    report_close(report);
-}
-
 static void say_what_failed(struct report *report, const struct explained_oom *oom,
                             const char *reason)
 {
@@ -81,8 +77,10 @@ static void say_what_failed(struct report *report, const struct explained_oom *o
     if (oom->has_stack)
         snprintf(place, sizeof(place), " at %s%s%s", code_of(oom->site).text,
                  oom->via.length ? ", in " : "", oom->via.length ? code_of(oom->via).text : "");
-    report_say(report, "A request for %s failed%s. %s", size_format(oom->oom.request).text, place,
-               reason);
+    report_say(report, "%sA request for %s failed%s. %s %s",
+               leak_filled_device(oom) ? LEAK_FILLED_DEVICE : "",
+               size_format(oom->oom.request).text, place, reason,
+               describe_least_saving(&oom->oom).text);
 }
 
 static uint64_t count_ooms(const struct file_summary *summary)
@@ -93,31 +91,103 @@ static uint64_t count_ooms(const struct file_summary *summary)
     return count;
 }
 
-void report_ooms(struct report *report, const struct file_summary *summary, size_t most,
-                 size_t most_sites)
+static void write_savings_fields(struct report *report, const struct savings *savings)
 {
-    size_t kept = summary->ooms.list.count, total = (size_t)count_ooms(summary);
+    report_field(report, "scales_with_batch", savings ? BYTES_CELL(savings->scaling) : NO_CELL);
+    if (!savings || !savings->layers.count) {
+        report_field(report, "layers", NO_CELL);
+        return;
+    }
+    report_object(report, "layers");
+    report_field(report, "site", FRAME_CELL(savings->layers.line));
+    report_field(report, "calls", COUNT_CELL(savings->layers.count));
+    report_field(report, "bytes_each", BYTES_CELL(savings->layers.each));
+    report_field(report, "bytes", BYTES_CELL(savings->layers.total));
+    report_close(report);
+}
+
+static void write_oom(struct report *report, const struct oom_listing *listing, size_t index)
+{
+    const struct file_summary *summary = listing->summary;
+    const struct explained_oom *oom = &summary->ooms.list.items[index];
+    size_t total = (size_t)count_ooms(summary);
+    struct oom_words words = oom_words_of(&oom->oom);
+    struct sites holders = first_sites(oom->holders, listing->most_sites);
+
+    report_object(report, NULL);
+    write_fields(report, oom);
+    write_savings_fields(report, oom->savings);
+    report_file_fields(report, &summary->file);
+    report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s",
+                   total - summary->ooms.list.count + index + 1, total,
+                   device_name(oom->device).text, oom->moment.data, words.verdict);
+    say_what_failed(report, oom, words.reason);
+    write_figures(report, &oom->oom);
+    if (holders.total_blocks)
+        report_say(report, "What filled the device:");
+    report_sites(report, &holders, BY_SITE, "sites");
+
+    if (oom != listing->advised) {
+        struct advice advice = advice_for_oom(listing->advisor, summary, oom);
+        report_advice(report, &advice, MAX_ADVICE);
+    }
+    report_close(report);
+}
+
+static struct number_text describe_requests(const struct explained_oom *last)
+{
+    struct number_text low = size_format(last->smallest_request);
+    struct number_text high = size_format(last->largest_request), out = low;
+    if (strcmp(low.text, high.text) != 0)
+        snprintf(out.text, sizeof(out.text), "%.20s to %.20s", low.text, high.text);
+    return out;
+}
+
+/** A row for each group, the latest first. */
+static void write_groups(struct report *report, const struct file_summary *summary)
+{
+    const struct column columns[] = {
+        {NULL, "OOMs", false},    {NULL, summary->devices.count > 1 ? "device" : NULL, false},
+        {NULL, "request", false}, {NULL, "last event", false},
+        {NULL, "verdict", true},  {NULL, "failed at", true}};
+    size_t group_count = 0;
+
+    report_say(report, "%s requests failed. By site and verdict, the latest first:",
+               count_format(summary->ooms.list.count).text);
+    report_table(report, (struct table){COLUMNS_OF(columns)});
+    for (size_t i = summary->ooms.list.count; i-- > 0;) {
+        const struct explained_oom *last = &summary->ooms.list.items[i];
+        if (last->group_count && group_count++ < SHOWN_GROUPS)
+            report_row(report, (struct cell[]){
+                                   COUNT_CELL(last->group_count), INDEX_CELL(last->device),
+                                   TEXT_CELL(describe_requests(last).text), INDEX_CELL(last->event),
+                                   TEXT_CELL(verdict_name(last->oom.verdict)),
+                                   last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+    }
+    report_end_table(report);
+    if (group_count > SHOWN_GROUPS)
+        report_say(report, "These are %d of %zu groups.", SHOWN_GROUPS, group_count);
+    report_say(report, "Below is the last OOM of %s; --format json has every one.",
+               group_count == 1                    ? "the group"
+               : group_count > GROUPS_WITH_SAVINGS ? "each of the latest groups"
+                                                   : "each group");
+}
+
+void report_ooms(struct report *report, const struct oom_listing *listing)
+{
+    const struct file_summary *summary = listing->summary;
+    size_t kept = summary->ooms.list.count, total = (size_t)count_ooms(summary),
+           most = listing->most;
+    bool is_grouped = report_is_for_people(report) && MIN(total, most) > MOST_UNGROUPED;
     if (total > most)
         report_say(report, "These are the last %zu of %zu; memviz oom shows them all.", most,
                    total);
+    if (is_grouped)
+        write_groups(report, summary);
 
     for (size_t i = kept - MIN(kept, most); i < kept; i++) {
-        const struct explained_oom *oom = &summary->ooms.list.items[i];
-        struct oom_words words = oom_words_of(&oom->oom);
-        struct sites holders = first_sites(oom->holders, most_sites);
-
-        report_object(report, NULL);
-        write_fields(report, oom);
-        report_file_fields(report, &summary->file);
-        report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s", total - kept + i + 1,
-                       total, device_name(oom->device).text, oom->moment.data, words.verdict);
-        say_what_failed(report, oom, words.reason);
-        write_figures(report, &oom->oom);
-        if (holders.total_blocks)
-            report_say(report, "What filled the device:");
-        report_sites(report, &holders, BY_SITE, "sites");
-        write_advice(report, &words);
-        report_close(report);
+        if (!is_grouped || summary->ooms.list.items[i].savings)
+            write_oom(report, listing, i);
     }
 }
 
@@ -213,21 +283,22 @@ static void write_failed_files(struct report *report, const struct job_summary *
         const struct explained_oom *last =
             summary->worst_device ? summary->worst_device->last_oom : NULL;
         if (last)
-            report_row(report, (struct cell[]){
-                                   rank_or_step_cell(summary->file.rank),
-                                   rank_or_step_cell(summary->file.step), INDEX_CELL(last->device),
-                                   COUNT_CELL(count_ooms(summary)), BYTES_CELL(last->oom.request),
-                                   TEXT_CELL(verdict_name(last->oom.verdict)),
-                                   FRAME_CELL(job_short_path(job, summary->file.path)),
-                                   last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+            report_row(report, (struct cell[]){rank_or_step_cell(summary->file.rank),
+                                               rank_or_step_cell(summary->file.step),
+                                               INDEX_CELL(last->device),
+                                               COUNT_CELL(summary->worst_device->log.oom_count),
+                                               BYTES_CELL(last->oom.request),
+                                               TEXT_CELL(verdict_name(last->oom.verdict)),
+                                               FRAME_CELL(job_short_path(job, summary->file.path)),
+                                               last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
     }
     report_end_table(report);
 }
 
 /** People get a row for each file, and only the worst in full. */
-static void write_for_people(struct report *report, const struct job_summary *job,
-                             size_t most_sites)
+static void write_for_people(struct report *report, struct oom_listing listing)
 {
+    const struct job_summary *job = listing.advisor->job;
     const struct file_summary *worst = worst_file(&job->summaries);
     bool has_oom = worst->ooms.list.count;
     if (!job_is_one_file(job)) {
@@ -240,7 +311,8 @@ static void write_for_people(struct report *report, const struct job_summary *jo
     } else if (!has_oom) {
         say_no_oom(report, worst);
     }
-    report_ooms(report, worst, SIZE_MAX, most_sites);
+    listing.summary = worst;
+    report_ooms(report, &listing);
 }
 
 static bool logs_are_complete(const struct file_summaries *summaries)
@@ -256,16 +328,23 @@ struct error *run_oom(struct command_context *context)
 {
     size_t most_sites = rows_wanted(context->options, DEFAULT_OOM_SITES);
     CLEANUP(job_summary_deinit) struct job_summary job = {0};
-    TRY(read_job(context, (struct summary_options){.site_count = most_sites, .oom_count = SIZE_MAX},
+    TRY(read_job(context,
+                 (struct summary_options){SUMMARY_ADVICE, MAX(most_sites, (size_t)COMPARED_SITES),
+                                          .oom_count = SIZE_MAX},
                  false, &job));
+    struct job_advisor advisor;
+    TRY(job_advisor_init(&advisor, &job));
+    struct oom_listing listing = {&advisor, .most = SIZE_MAX, .most_sites = most_sites};
 
     CLEANUP(report_deinit) struct report report = begin_report(context);
     if (report_is_for_people(&report))
-        write_for_people(&report, &job, most_sites);
+        write_for_people(&report, listing);
 
     report_array(&report, "ooms");
-    for (size_t i = 0; report.format == REPORT_JSON && i < job.summaries.list.count; i++)
-        report_ooms(&report, &job.summaries.list.items[i], SIZE_MAX, most_sites);
+    for (size_t i = 0; report.format == REPORT_JSON && i < job.summaries.list.count; i++) {
+        listing.summary = &job.summaries.list.items[i];
+        report_ooms(&report, &listing);
+    }
     report_close(&report);
     report_field(&report, "complete", BOOL_CELL(logs_are_complete(&job.summaries)));
     report_unread(&report, &job, SIZE_MAX);

@@ -5,22 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static const struct backend_names *names_of(const struct oom *oom)
-{
-    return backend_names(oom->backend);
-}
-
-PRINTF_LIKE(2) static void advise(struct oom_words *words, const char *format, ...)
-{
-    if (words->advice_count == MAX_ADVICE)
-        return;
-
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(words->advice[words->advice_count++], sizeof(words->advice[0]), format, arguments);
-    va_end(arguments);
-}
-
 /** Adds sentences to the reason. */
 PRINTF_LIKE(2) static void explain(struct oom_words *words, const char *format, ...)
 {
@@ -49,23 +33,6 @@ static void explain_private_request(struct oom_words *words, const struct oom *o
             oom->is_capture ? "graph capture or a MemPool" : "MemPool or a graph capture");
 }
 
-/** `purpose` completes "so that ...". */
-static void advise_expandable(struct oom_words *words, const struct oom *oom, const char *purpose)
-{
-    if (oom->lacks_expandable_support)
-        advise(words, "The settings ask for expandable segments, but they are off: PyTorch does "
-                      "not support them on this platform, as on Windows and on ROCm before 7.0.");
-    else if (!oom->is_expandable)
-        advise(words, "Set %s=expandable_segments:True, so that %s.", names_of(oom)->variable,
-               purpose);
-}
-
-static void advise_holding_less(struct oom_words *words)
-{
-    advise(words, "Hold less at once: shrink the largest sites, with a smaller batch, "
-                  "activation checkpointing, lower precision or sharding.");
-}
-
 static void describe_full(struct oom_words *words, const struct oom *oom)
 {
     struct number_text free_size = size_format(oom->totals.reserved - oom->totals.active);
@@ -78,19 +45,6 @@ static void describe_full(struct oom_words *words, const struct oom *oom)
                 "The allocator had %s free, and the driver %s of the %s that a new segment takes.",
                 free_size.text, size_format(oom->device_free).text, size_format(oom->needed).text);
     }
-
-    if (oom->request > oom->totals.reserved &&
-        oom->request - oom->totals.reserved > oom->device_free) {
-        advise(words, "The request alone is larger than all that the process had or could get. "
-                      "Check the shape of the tensor, or compute it in parts.");
-        return;
-    }
-    advise_holding_less(words);
-    advise(words, "If the job ran for a while first, run memviz leaks.");
-    advise(words,
-           "If reserved and free memory add up to much less than the device has, another "
-           "process or a library such as %s holds the rest: see %s.",
-           names_of(oom)->library, names_of(oom)->monitor);
 }
 
 static void describe_pieces(struct oom_words *words, const struct oom *oom)
@@ -108,18 +62,11 @@ static void describe_pieces(struct oom_words *words, const struct oom *oom)
                 size_format(oom->own.bytes).text, count_format(oom->own.count).text,
                 plural(oom->own.count), size_format(oom->largest_usable_free).text);
     explain_driver(words, oom);
-
     if (oom->is_barred_by_split_limit)
-        advise(words, "A free block was large enough, but max_split_size_mb barred it. Raise or "
-                      "remove that setting.");
+        explain(words, "A free block was large enough, but max_split_size_mb barred it.");
     if (oom->is_barred_by_segment_kind)
-        advise(words, "A free block was large enough, but in an expandable segment, which serves "
-                      "nothing while expandable_segments is off. Leave it on.");
-    else if (oom->is_expandable || oom->lacks_expandable_support)
-        advise(words, "The gaps lie between live blocks. Allocate long-lived tensors before "
-                      "short-lived ones, and keep shapes the same from step to step.");
-    if (!oom->is_barred_by_segment_kind)
-        advise_expandable(words, oom, "free memory can be joined up");
+        explain(words, "A free block was large enough, but in an expandable segment, which serves "
+                       "nothing while expandable_segments is off.");
 }
 
 static void explain_own_cache(struct oom_words *words, const struct oom *oom)
@@ -136,19 +83,12 @@ static void describe_capture_cache(struct oom_words *words, const struct oom *oo
 {
     words->verdict = "fragmented";
     explain_own_cache(words, oom);
-    advise_expandable(words, oom, "the pool's free memory can be joined up");
-    advise(words, "Make the largest tensors first in a capture, and where graphs share a pool, "
-                  "capture the largest first, so that smaller ones reuse its segments.");
 }
 
 static void describe_pool_cache(struct oom_words *words, const struct oom *oom)
 {
     words->verdict = "held by a private pool";
     explain_own_cache(words, oom);
-    advise(words, "Make short-lived tensors outside the use_mem_pool() block, so that their "
-                  "memory can go back to the driver.");
-    advise(words, "Or make the pool's largest tensors first, so that smaller ones reuse their "
-                  "segments. empty_cache() frees nothing of a pool that is in use.");
 }
 
 static void describe_other_streams(struct oom_words *words, const struct oom *oom)
@@ -160,9 +100,6 @@ static void describe_other_streams(struct oom_words *words, const struct oom *oo
             size_format(oom->other_streams.bytes).text,
             size_format(oom->other_streams.largest).text, size_format(oom->own.bytes).text,
             size_format(oom->device_free).text);
-    advise(words, "Allocate on one stream, and hand tensors to the others; or free what keeps the "
-                  "other streams' segments in use: memviz segments --at oom shows it.");
-    advise_expandable(words, oom, "free parts of a segment can go back to the driver");
 }
 
 static void describe_record_stream(struct oom_words *words, const struct oom *oom)
@@ -174,14 +111,6 @@ static void describe_record_stream(struct oom_words *words, const struct oom *oo
         explain(words, "The allocator waited for that stream, but does not then search its free "
                        "blocks again.");
     explain_driver(words, oom);
-
-    if (oom->is_capture)
-        advise(words, "A block passed to record_stream() stays held until a capture ends. Make the "
-                      "streams wait for each other instead, or from PyTorch 2.10 set "
-                      "graph_capture_record_stream_reuse:True.");
-    else
-        advise(words, "Synchronise the other stream before this request. Or drop record_stream(), "
-                      "and make the tensor's own stream wait for the other before it is freed.");
 }
 
 static void describe_other_pools(struct oom_words *words, const struct oom *oom)
@@ -193,12 +122,6 @@ static void describe_other_pools(struct oom_words *words, const struct oom *oom)
             "the driver %s.",
             size_format(oom->other_pools.bytes).text, size_format(oom->other_pools.largest).text,
             size_format(oom->own.bytes).text, size_format(oom->device_free).text);
-    advise(words, "Delete the graphs and MemPools that are no longer used, with their tensors. "
-                  "Until then, empty_cache() frees nothing of theirs.");
-    advise(words,
-           "Let graphs share one pool (%s.graph_pool_handle()), or capture fewer or smaller ones. "
-           "Keep short-lived tensors out of a MemPool.",
-           names_of(oom)->module);
 }
 
 static void describe_ordinary_pool(struct oom_words *words, const struct oom *oom)
@@ -209,20 +132,6 @@ static void describe_ordinary_pool(struct oom_words *words, const struct oom *oo
     explain(words, "%s was free in the ordinary pool, which does not serve such a request.",
             size_format(ordinary->bytes).text);
     explain_driver(words, oom);
-
-    if (ordinary->idle >= oom_driver_shortfall(oom)) {
-        advise(words,
-               "Call %s.empty_cache() just before the capture or the use_mem_pool() block. It "
-               "would have given %s back to the driver.",
-               names_of(oom)->module, size_format(ordinary->idle).text);
-        return;
-    }
-    advise(words,
-           "Live blocks keep %s of that free memory from the driver. Free them, or make them "
-           "earlier in the job (memviz allocations --pins --at oom lists them). Then call "
-           "%s.empty_cache() before the capture or the use_mem_pool() block.",
-           size_format(ordinary->bytes - ordinary->idle).text, names_of(oom)->module);
-    advise_expandable(words, oom, "empty_cache() can give back the free parts of a segment");
 }
 
 static void describe_unnamed_pool(struct oom_words *words, const struct oom *oom)
@@ -233,11 +142,6 @@ static void describe_unnamed_pool(struct oom_words *words, const struct oom *oom
             "to a MemPool or a graph capture; the log does not say which.",
             size_format(oom->unnamed_pools.bytes).text);
     explain_driver(words, oom);
-    advise(words,
-           "Call %s.empty_cache() just before a capture or a use_mem_pool() block, and keep "
-           "short-lived tensors out of a pool. Delete the pools and graphs that are no longer "
-           "used.",
-           names_of(oom)->module);
 }
 
 static void describe_limit(struct oom_words *words, const struct oom *oom)
@@ -251,16 +155,7 @@ static void describe_limit(struct oom_words *words, const struct oom *oom)
         words->verdict = "limited by a setting";
         explain(words, "The settings let this process reserve only %s of the device's memory.",
                 fraction.text);
-        advise(words, "Raise or remove per_process_memory_fraction:%s in %s.", fraction.text,
-               names_of(oom)->variable);
-    } else {
-        advise(words,
-               "Look for %s.set_per_process_memory_fraction(), or a limit on the process's share "
-               "of the GPU. The snapshot records neither.",
-               names_of(oom)->module);
     }
-    if (oom->own.bytes >= oom->request)
-        advise_expandable(words, oom, "the free memory within the limit can be joined up");
 }
 
 static void describe_unexplained(struct oom_words *words, const struct oom *oom)
@@ -270,8 +165,6 @@ static void describe_unexplained(struct oom_words *words, const struct oom *oom)
             "By the log, a free block of %s would have served it, so the allocator's state does "
             "not explain the failure.",
             size_format(oom->largest_usable_free).text);
-    advise(words, "Check whether max_split_size_mb was set at that moment. The snapshot records "
-                  "only the last settings, if any.");
 }
 
 static void describe_unknown(struct oom_words *words, const struct oom *oom)
@@ -281,20 +174,6 @@ static void describe_unknown(struct oom_words *words, const struct oom *oom)
             "The allocator had %s free. A trace does not say in which pieces, or what the driver "
             "had.",
             size_format(oom->totals.reserved - oom->totals.active).text);
-    advise(words, "Shrink the largest sites, or for a verdict, record a snapshot with "
-                  "torch.cuda.memory._record_memory_history().");
-}
-
-static bool needs_nearly_full_advice(const struct oom *oom)
-{
-    return oom->verdict != VERDICT_FULL && oom->verdict < VERDICT_EXTERNAL_LIMIT &&
-           oom->cause != CAUSE_RECORD_STREAM && oom_is_nearly_full(oom);
-}
-
-static void advise_nearly_full(struct oom_words *words)
-{
-    advise(words, "Over 97%% of reserved memory was in use, so the device was nearly full too. "
-                  "Shrinking the largest sites will gain the most.");
 }
 
 struct oom_words oom_words_of(const struct oom *oom)
@@ -314,13 +193,21 @@ struct oom_words oom_words_of(const struct oom *oom)
         [CAUSE_UNKNOWN] = describe_unknown,
     };
     struct oom_words words = {0};
-
-    /* A change of settings is the cheapest cure, so it comes first where there is one. */
-    bool may_set_expandable = !oom->is_expandable && !oom->lacks_expandable_support;
-    if (needs_nearly_full_advice(oom) && !may_set_expandable)
-        advise_nearly_full(&words);
     DESCRIBE[oom->cause](&words, oom);
-    if (needs_nearly_full_advice(oom) && may_set_expandable)
-        advise_nearly_full(&words);
     return words;
+}
+
+struct sentence describe_least_saving(const struct oom *oom)
+{
+    struct sentence out = {""};
+    if (oom->verdict == VERDICT_UNKNOWN || oom->verdict == VERDICT_EXTERNAL_LIMIT)
+        return out;
+
+    if (oom_least_saving(oom))
+        snprintf(out.text, sizeof(out.text), "At least %s must be saved to get past this request.",
+                 size_format(oom_least_saving(oom)).text);
+    else if (oom_driver_shortfall(oom))
+        snprintf(out.text, sizeof(out.text), "As the memory lay, the device was %s short.",
+                 size_format(oom_driver_shortfall(oom)).text);
+    return out;
 }

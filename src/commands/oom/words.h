@@ -1,17 +1,16 @@
-/* An OOM's verdict and advice, in words. */
+/* An OOM's cause in words. */
 #pragma once
 
 #include "analysis/oom.h"
+#include "write/table/report.h"
 
-enum {
-    MAX_ADVICE = 5
-};
+#define LEAK_FILLED_DEVICE "A leak filled the device. "
 
 struct oom_words {
     const char *verdict; /* Completes "memory was ...". */
     char reason[640];
-    char advice[MAX_ADVICE][320]; /* The likeliest cure first. */
-    size_t advice_count;
 };
 
 struct oom_words oom_words_of(const struct oom *oom);
+/** How much must be saved, as a sentence. Empty if the figures do not tell. */
+struct sentence describe_least_saving(const struct oom *oom);

@@ -11,8 +11,7 @@
 #define NOTABLE_EXCESS 0.05
 #define NOTABLE_SAVING 0.02
 
-/** " on rank 3", or nothing where there is only one place that it could be. */
-static struct file_device_name place_of(const struct page_data *page)
+struct file_device_name place_of(const struct page_data *page)
 {
     const struct file_summary *summary = page->worst_file;
     const struct device_summary *device = page->panels[0].device;
@@ -36,10 +35,11 @@ static void say_oom(struct report *report, const struct page_data *page)
 
     struct oom_words words = oom_words_of(&last->oom);
     report_finding(report, TONE_BAD, "Out of memory",
-                   "A request for %s failed%s%s%s, because memory was %s. %s",
+                   "%sA request for %s failed%s%s%s, because memory was %s. %s",
+                   leak_filled_device(last) ? LEAK_FILLED_DEVICE : "",
                    size_format(last->oom.request).text, place_of(page).text,
                    last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
-                   words.verdict, words.advice_count ? words.advice[0] : "");
+                   words.verdict, describe_least_saving(&last->oom).text);
 }
 
 static void say_peak(struct report *report, const struct page_data *page)
@@ -184,6 +184,13 @@ static void say_outlier(struct report *report, const struct page_data *page)
                        size_format(median).text);
 }
 
+static void say_imbalance(struct report *report, const struct page_data *page)
+{
+    report_finding(report, TONE_WARNING,
+                   page->spread.is_by_rank ? "Uneven ranks" : "Uneven devices", "%s",
+                   describe_imbalance(&page->advisor).text);
+}
+
 static bool has_grown(const struct changes *changes)
 {
     return (double)changes->after > (1 + NOTABLE_CHANGE) * (double)changes->before;
@@ -227,7 +234,7 @@ static void say_all_clear(struct report *report, const struct page_data *page)
     say_no_oom_in_part(report, page);
 }
 
-static void write_tiles(struct report *report, const struct device_summary *device)
+void write_tiles(struct report *report, const struct device_summary *device)
 {
     bool has_log = device->event_count;
     struct tile tiles[] = {
@@ -260,14 +267,17 @@ void write_findings(struct report *report, const struct page_data *page)
     say_other_ooms(report, page);
     say_leak(report, page);
     say_change(report, page);
-    say_peak(report, page);
+    if (!page_is_text(page))
+        say_peak(report, page);
     say_stale(report, page);
     say_garbage(report, page);
-    say_outlier(report, page);
-    say_fragmentation(report, page);
+    if (page->advisor.imbalance.highest.device)
+        say_imbalance(report, page);
+    else
+        say_outlier(report, page);
+    if (!page_is_text(page) || !page->panels[0].device->last_oom)
+        say_fragmentation(report, page);
     say_gaps_in_record(report, page);
     say_other_files_without_history(report, page);
     say_all_clear(report, page);
-    if (page_is_html(page))
-        write_tiles(report, page->panels[0].device);
 }

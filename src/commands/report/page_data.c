@@ -172,12 +172,31 @@ static struct error *add_panels(struct page_data *page, struct analysis *analysi
         if (&summary->devices.items[i] != summary->worst_device)
             add_panel(page, analysis, &summary->devices.items[i]);
     }
-    if (page->panel_count == summary->devices.count)
+    if (page->panel_count == summary->devices.count || page_is_text(page))
         return NULL;
 
     return ADD_NOTE(page->inputs.warnings,
                     "only %d of %zu devices are shown in detail; pick another with --device N",
                     MAX_PANELS, summary->devices.count);
+}
+
+static struct error *find_advice(struct page_data *page, struct analysis *analysis)
+{
+    const struct device_summary *device = page->panels[0].device;
+    TRY(job_advisor_init(&page->advisor, page->inputs.job));
+    if (!device || !device->event_count || device->device == HOST_DEVICE)
+        return NULL;
+    if (device->last_oom) {
+        page->advice = advice_for_oom(&page->advisor, page->worst_file, device->last_oom);
+        return NULL;
+    }
+
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct savings savings;
+    TRY(find_savings(analysis, page->panels[0].analysed, device->peak_event[ALLOCATED], &arena,
+                     &savings));
+    page->advice = advice_for_peak(&savings);
+    return NULL;
 }
 
 struct error *page_data_fill(struct page_data *page)
@@ -190,8 +209,9 @@ struct error *page_data_fill(struct page_data *page)
     /* The comparison comes first, as it ends the life of names that the timelines would borrow. */
     if (page->inputs.baseline->path && !page->inputs.baseline->failure)
         TRY(compare_with_baseline(page));
-    for (size_t i = 0; i < page->panel_count; i++)
+    for (size_t i = 0; i < page->panel_count && !page_is_text(page); i++)
         TRY(fill_panel(page, analysis, &page->panels[i]));
+    TRY(find_advice(page, analysis));
 
     TRY(find_coverage(job, &page->coverage));
     TRY(find_spread(&job->summaries, &page->spread));

@@ -4,6 +4,7 @@
 #include "analysis/diff/difference.h"
 #include "analysis/flame/flame_graph.h"
 #include "cli/options/options.h"
+#include "commands/oom/savings_advice.h"
 #include "commands/read_files.h"
 #include "job/coverage.h"
 #include "job/job_leaks.h"
@@ -72,6 +73,9 @@ struct page_data {
     struct job_leaks leaks;
     struct comparison comparison;
     struct regression regression;
+
+    struct job_advisor advisor;
+    struct advice advice; /* On the first panel's last OOM, or else on its peak. */
 };
 
 MUST_CHECK struct error *page_data_fill(struct page_data *page);
@@ -83,4 +87,9 @@ MUST_CHECK struct error *compare_with_baseline(struct page_data *page);
 static inline bool page_is_html(const struct page_data *page)
 {
     return page->inputs.options->format == FORMAT_HTML;
+}
+
+static inline bool page_is_text(const struct page_data *page)
+{
+    return page->inputs.options->format == FORMAT_TEXT;
 }

@@ -69,6 +69,9 @@ static bool has_notes(const struct page_data *page)
 static struct error *write_summary(struct report *report, const struct page_data *page)
 {
     write_findings(report, page);
+    report_advice(report, &page->advice, MAX_ADVICE);
+    if (page_is_html(page) && has_panels(page))
+        write_tiles(report, page->panels[0].device);
     if (has_many_files(page) && has_panels(page))
         report_say(report, "The details below are of the worst file, %s.",
                    code_of(job_short_path(page->inputs.job, page->worst_file->file.path)).text);
@@ -113,7 +116,8 @@ static struct error *write_ooms(struct report *report, const struct page_data *p
         report_say(report, "%s", describe_no_oom(page).text);
     else if (!page->worst_file->ooms.list.count)
         say_no_oom(report, page->worst_file);
-    report_ooms(report, page->worst_file, PAGE_OOMS, DEFAULT_OOM_SITES);
+    report_ooms(report, &(struct oom_listing){&page->advisor, page->worst_file, PAGE_OOMS,
+                                              DEFAULT_OOM_SITES, page->panels[0].device->last_oom});
     return NULL;
 }
 

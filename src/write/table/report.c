@@ -215,16 +215,29 @@ static void begin_list(struct report *report)
     report->is_in_list = true;
 }
 
+static void write_command(struct report *report, const char *indent, const char *line)
+{
+    if (report->format == REPORT_MARKDOWN)
+        output_format(report->out, "%s%s\n", indent, line);
+    else if (report->format == REPORT_TEXT)
+        output_format(report->out, "%s%s\n", indent, report_spell(report, TEXT_CELL(line)).data);
+    else if (report->format == REPORT_HTML)
+        output_format(report->out,
+                      report->is_in_list ? "<li class=\"command\"><code>%s</code></li>\n"
+                                         : "<p class=\"command\"><code>%s</code></p>\n",
+                      report_spell(report, TEXT_CELL(line)).data);
+}
+
 void report_command(struct report *report, const char *line)
 {
-    if (!report_is_for_people(report))
-        return;
+    if (report->format == REPORT_MARKDOWN)
+        report_begin_paragraph(report);
+    write_command(report, "    ", line);
+}
 
-    report_begin_paragraph(report);
-    if (report->format == REPORT_HTML)
-        output_format(report->out, "<pre>%s</pre>\n", report_spell(report, TEXT_CELL(line)).data);
-    else
-        output_format(report->out, "    %s\n", line);
+void report_item_command(struct report *report, const char *line)
+{
+    write_command(report, report->format == REPORT_MARKDOWN ? "\n      " : "      ", line);
 }
 
 void report_item(struct report *report, bool is_first, struct cell cell)
@@ -249,6 +262,14 @@ void report_finding(struct report *report, enum tone tone, const char *lead, con
 
     if (!report->is_in_list)
         begin_list(report);
+    if (report->format == REPORT_TEXT) {
+        char line[LONGEST_SENTENCE + 100];
+        snprintf(line, sizeof(line), "%.80s. %s", lead, text);
+        write_marked_up(report, (struct markup){.text = tone == TONE_BAD ? "! " : "- "},
+                        PROSE_CELL(line));
+        return;
+    }
+
     const char *prose = report_spell(report, PROSE_CELL(text)).data;
     if (report->format == REPORT_HTML)
         output_format(report->out, "<li class=\"finding %s\"><strong>%s.</strong> %s</li>\n",

@@ -95,8 +95,10 @@ void report_section(struct report *report, const char *id, const char *title);
 struct output *report_pause(struct report *report);
 PRINTF_LIKE(2) void report_heading(struct report *report, const char *format, ...);
 PRINTF_LIKE(2) void report_say(struct report *report, const char *format, ...);
-/** A line for the reader to paste, which is never wrapped. It has no control characters. */
+/** A line for the reader to paste, which is never wrapped. In Markdown it must be one line. */
 void report_command(struct report *report, const char *line);
+/** The same, under an item of a list. */
+void report_item_command(struct report *report, const char *line);
 /** An item of a list. `is_first` parts it from what came before. */
 void report_item(struct report *report, bool is_first, struct cell cell);
 
@@ -107,7 +109,7 @@ enum tone {
     TONE_BAD,
 };
 
-/** An item of a list of conclusions, after a few words in bold. For Markdown and HTML. */
+/** An item of a list of conclusions, after a few words in bold. */
 PRINTF_LIKE(4)
 void report_finding(struct report *report, enum tone tone, const char *lead, const char *format,
                     ...);

@@ -1,0 +1,236 @@
+/*
+ * The live activations of a forward pass, in order of birth, go through the lines of a function
+ * once for each call of it. So the search goes down their Python stacks to the first function whose
+ * lines come round again. If only some of its lines do, the loop is in that function itself.
+ */
+#include "analysis/savings/layers.h"
+
+#include "stacks/origin.h"
+
+enum {
+    FEWEST_CALLS = 3,
+    DEEPEST = 256,
+    SMALLEST_SHARE = 10, /* A line with less than a tenth of the activations is passed over. */
+};
+
+struct kept {
+    const struct allocation *allocation;
+    struct id_list frames;
+    size_t unread;  /* Of `frames`, which are read from the outermost. */
+    uint32_t frame; /* The Python frame at the present depth; NO_INDEX past the last. */
+    uint32_t visit; /* Counts the changes of that frame, in order of birth. */
+};
+
+/** Some of the activations. */
+struct kept_range {
+    struct kept *items;
+    size_t count;
+};
+
+/** Those that come through one frame. */
+struct line {
+    struct kept_range range;
+    uint64_t bytes, visits;
+};
+
+struct layer_finder {
+    const struct stack_table *table;
+    uint64_t total;
+    VEC(uint64_t) call_bytes;
+
+    uint32_t best_frame;
+    struct layer_calls best;
+};
+
+static int compare_births(const void *left, const void *right)
+{
+    const struct kept *a = left, *b = right;
+    return COMPARE(a->allocation, b->allocation);
+}
+
+static int compare_frames(const void *left, const void *right)
+{
+    const struct kept *a = left, *b = right;
+    return a->frame != b->frame ? COMPARE(a->frame, b->frame) : compare_births(a, b);
+}
+
+static bool is_python(const struct stack_table *table, uint32_t id)
+{
+    struct frame frame = stack_table_frame(table, id);
+    enum label_kind origin = frame_origin(&frame);
+    return origin == KIND_USER || origin == KIND_LIBRARY;
+}
+
+/** A line that the user can change: not one of PyTorch's, such as that of `nn.Sequential`. */
+static bool is_model_code(const struct stack_table *table, uint32_t id)
+{
+    struct frame frame = stack_table_frame(table, id);
+    return frame_origin(&frame) == KIND_USER ||
+           (frame_merit(&frame) == MERIT_OTHER_PYTHON && !frame_is_wrapper(&frame));
+}
+
+/** `range` is in order of birth, and afterwards in order of frame. */
+static void go_one_frame_deeper(const struct stack_table *table, struct kept_range range)
+{
+    for (size_t i = 0; i < range.count; i++) {
+        struct kept *kept = &range.items[i];
+        for (kept->frame = NO_INDEX; kept->unread && kept->frame == NO_INDEX; kept->unread--) {
+            uint32_t id = kept->frames.ids[kept->unread - 1];
+            kept->frame = is_python(table, id) ? id : NO_INDEX;
+        }
+        kept->visit = i ? kept[-1].visit + (kept->frame != kept[-1].frame) : 0;
+    }
+    qsort(range.items, range.count, sizeof(*range.items), compare_frames);
+}
+
+/** Removes the first line from `rest`. */
+static struct line take_line(struct kept_range *rest)
+{
+    struct line line = {.range.items = rest->items};
+    for (; rest->count && rest->items->frame == line.range.items->frame;
+         rest->items++, rest->count--) {
+        line.visits += !line.range.count++ || rest->items->visit != rest->items[-1].visit;
+        line.bytes += rest->items->allocation->size;
+    }
+    return line;
+}
+
+/** The lines of one function that come round again. */
+struct cycle {
+    struct line first, largest;
+    struct span births; /* Of all their activations. */
+    uint64_t bytes;
+    bool has_line_before; /* One that does not come round. */
+};
+
+static struct cycle find_cycle(struct kept_range rest)
+{
+    struct cycle cycle = {.births = {NEVER, LOG_START}};
+    int32_t first_birth = NEVER;
+    while (rest.count) {
+        struct line line = take_line(&rest);
+        int32_t birth = line.range.items->allocation->born;
+        first_birth = MIN(first_birth, birth);
+        if (line.visits < FEWEST_CALLS)
+            continue;
+
+        cycle.first = birth < cycle.births.first ? line : cycle.first;
+        cycle.largest = line.bytes > cycle.largest.bytes ? line : cycle.largest;
+        cycle.births.first = MIN(cycle.births.first, birth);
+        cycle.births.last =
+            MAX(cycle.births.last, line.range.items[line.range.count - 1].allocation->born);
+        cycle.bytes += line.bytes;
+    }
+    cycle.has_line_before = first_birth < cycle.births.first;
+    return cycle;
+}
+
+/** A call begins whenever the cycle's first line is come to. This leaves `range` in order of birth.
+ */
+static struct error *weigh_calls(struct layer_finder *finder, struct kept_range range,
+                                 const struct cycle *cycle, struct layer_calls *ret)
+{
+    uint32_t first_frame = cycle->first.range.items->frame;
+    qsort(range.items, range.count, sizeof(*range.items), compare_births);
+    finder->call_bytes.count = 0;
+    *ret = (struct layer_calls){0};
+
+    for (size_t i = 0; i < range.count; i++) {
+        const struct kept *kept = &range.items[i];
+        if (kept->allocation->born < cycle->births.first ||
+            kept->allocation->born > cycle->births.last)
+            continue;
+        if (!finder->call_bytes.count ||
+            (kept->frame == first_frame && kept[-1].frame != first_frame))
+            TRY(VEC_PUSH(&finder->call_bytes, 0));
+        VEC_LAST(&finder->call_bytes) += kept->allocation->size;
+        ret->total += kept->allocation->size;
+    }
+
+    VEC_SORT(&finder->call_bytes, compare_uint64);
+    ret->count = finder->call_bytes.count;
+    ret->each = ret->count ? finder->call_bytes.items[ret->count / 2] : 0;
+    return NULL;
+}
+
+static struct error *consider_cycle(struct layer_finder *finder, struct kept_range range,
+                                    const struct cycle *cycle, uint32_t caller)
+{
+    uint32_t frame = cycle->largest.range.items->frame;
+    bool is_loop_here = frame != NO_INDEX && is_model_code(finder->table, frame) &&
+                        (cycle->has_line_before || caller == NO_INDEX);
+    struct layer_calls calls;
+    TRY(weigh_calls(finder, range, cycle, &calls));
+    if (calls.total > finder->best.total && (is_loop_here || caller != NO_INDEX)) {
+        finder->best = calls;
+        finder->best_frame = is_loop_here ? frame : caller;
+    }
+    return NULL;
+}
+
+/** `caller` is the innermost line of the model's code that all of `range` comes through. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST */
+static struct error *search(struct layer_finder *finder, struct kept_range range, uint32_t caller,
+                            int depth)
+{
+    go_one_frame_deeper(finder->table, range);
+    struct cycle cycle = find_cycle(range);
+    if (cycle.bytes > finder->total / SMALLEST_SHARE)
+        return consider_cycle(finder, range, &cycle, caller);
+
+    while (range.count && depth < DEEPEST) {
+        struct line line = take_line(&range);
+        uint32_t frame = line.range.items->frame;
+        if (frame != NO_INDEX && line.bytes > finder->total / SMALLEST_SHARE)
+            TRY(search(finder, line.range, is_model_code(finder->table, frame) ? frame : caller,
+                       depth + 1));
+    }
+    return NULL;
+}
+
+/** What is older is of another step, or of another of its forward passes. */
+static int32_t start_of_pass(const struct spans *spans, int32_t event)
+{
+    uint32_t step = span_until(&spans->step_spans, event);
+    size_t backward = span_from(&spans->backward_passes, event);
+    return MAX(step == NO_INDEX ? 0 : spans->step_spans.list.items[step].first,
+               backward ? spans->backward_passes.list.items[backward - 1].last : 0);
+}
+
+static void layer_finder_deinit(struct layer_finder *finder)
+{
+    VEC_DEINIT(&finder->call_bytes);
+}
+
+struct error *find_layer_calls(struct analysis *analysis, const struct spans *spans,
+                               const struct heap_view *view, struct arena *arena,
+                               struct layer_calls *ret)
+{
+    CLEANUP(layer_finder_deinit)
+    struct layer_finder finder = {.table = &analysis->snapshot->stacks};
+    AUTO_FREE VEC(struct kept) activations = {0};
+    int32_t start = start_of_pass(spans, view->event);
+    for (struct block_cursor cursor = {.view = view}; next_block(&cursor);) {
+        const struct allocation *allocation = block_allocation(view->heap, cursor.block);
+        if (!allocation || allocation->born < start || allocation->phase != PHASE_FORWARD ||
+            allocation->category != CATEGORY_ACTIVATIONS)
+            continue;
+
+        struct id_list frames = stack_table_stack(finder.table, allocation->stack);
+        TRY(VEC_PUSH(&activations, (struct kept){allocation, frames, .unread = frames.count}));
+        finder.total += allocation->size;
+    }
+
+    VEC_SORT(&activations, compare_births);
+    if (activations.count)
+        TRY(search(&finder, (struct kept_range){activations.items, activations.count}, NO_INDEX,
+                   0));
+    *ret = finder.best;
+    if (!ret->total)
+        return NULL;
+
+    struct owner_names *names;
+    TRY(analysis_names(analysis, BY_SITE, &names));
+    TRY(frame_text(names, finder.best_frame, &ret->line));
+    return arena_copy_text(arena, ret->line, &ret->line);
+}
