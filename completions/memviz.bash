@@ -89,6 +89,30 @@ _memviz_command_report() {
     esac
 }
 
+_memviz_command_whatif() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --format)
+        _memviz_words text json markdown
+        ;;
+    -j | --jobs) ;;
+    --max-input) ;;
+    --set) ;;
+    --capacity) ;;
+    --batch) ;;
+    --ignore) ;;
+    --device) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --format --jobs --max-input --quiet --help --set --capacity \
+                --batch --ignore --device
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_memory() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -713,7 +737,7 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words oom leaks report memory segments stats top allocations timeline trace \
+        _memviz_words oom leaks report whatif memory segments stats top allocations timeline trace \
             profile watch diff compare check folded render convert --help --version
         if ((${#COMPREPLY[@]} == 0)); then _memviz_command_report; fi
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then

@@ -5,7 +5,7 @@ function __memviz_using
     set -l words (commandline -opc)
     if not set -q argv[1]
         not set -q words[2]
-    else if contains -- "$words[2]" oom leaks report memory segments stats top allocations timeline trace profile watch diff compare check folded render convert
+    else if contains -- "$words[2]" oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert
         contains -- "$words[2]" $argv
     else
         contains -- report $argv
@@ -20,6 +20,8 @@ complete -c memviz -n __memviz_using -a leaks \
     -d 'Find the call sites whose memory keeps growing'
 complete -c memviz -n __memviz_using -a report \
     -d 'Put the findings, graphs and tables on one page'
+complete -c memviz -n __memviz_using -a whatif \
+    -d 'Try other settings, another device or another batch size'
 complete -c memviz -n __memviz_using -a memory \
     -d 'Draw a flame graph of the code that holds the memory'
 complete -c memviz -n __memviz_using -a segments \
@@ -51,17 +53,17 @@ complete -c memviz -n __memviz_using -a render \
 complete -c memviz -n __memviz_using -a convert \
     -d 'Write a snapshot as JSON or MessagePack, with nothing lost'
 
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded render convert' -s o -l output -r -F \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile diff compare check folded render convert' -s o -l output -r -F \
     -d 'write here, all or nothing; the extension picks the format'
-complete -c memviz -n '__memviz_using oom' -l format -x -a 'text json markdown' \
+complete -c memviz -n '__memviz_using oom whatif' -l format -x -a 'text json markdown' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using oom leaks report memory segments stats diff compare check folded' -s j -l jobs -x \
     -d 'read this many files at once (default: one a core, at most 8)'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded render convert' -l max-input -x \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile diff compare check folded render convert' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
     -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s h -l help \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s h -l help \
     -d 'show the command\'s options'
 complete -c memviz -n '__memviz_using oom leaks top diff' -s n -l rows -x \
     -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
@@ -91,6 +93,18 @@ complete -c memviz -n '__memviz_using report check' -l baseline -r -F \
     -d 'an earlier run: its snapshots, or their stats as JSON'
 complete -c memviz -n '__memviz_using report memory segments timeline profile diff compare render' -l title -x \
     -d 'the heading'
+complete -c memviz -n '__memviz_using whatif' -s j -l jobs -x \
+    -d 'make this many runs at once (default: one a core, at most 8)'
+complete -c memviz -n '__memviz_using whatif' -l set -x \
+    -d 'run PyTorch\'s settings string, or default; repeat it for more runs'
+complete -c memviz -n '__memviz_using whatif' -l capacity -x \
+    -d 'what the allocator may reserve (default: what an OOM shows)'
+complete -c memviz -n '__memviz_using whatif' -l batch -x \
+    -d 'the recorded batch size, and the one to try'
+complete -c memviz -n '__memviz_using whatif' -l ignore -x \
+    -d 'do without the allocations that have a frame that matches'
+complete -c memviz -n '__memviz_using whatif' -l device -x \
+    -d 'this device (default: the one with an OOM, or the highest peak)'
 complete -c memviz -n '__memviz_using memory segments profile compare' -l format -x -a 'svg folded tree speedscope pprof' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using memory segments folded' -l compat \

@@ -90,12 +90,14 @@ static struct error *reserve_with_retries(struct simulator *simulator,
     bool has_released = false;
     if (!*ret && settings->max_split_size)
         TRY(release_oversize_blocks(simulator, request, &has_released));
+    simulator->stalls += has_released;
     if (has_released)
         TRY(reserve_memory(simulator, request, ret));
     if (*ret || !request.cache->pool->rules.may_retry)
         return NULL;
 
     simulator->retries++;
+    simulator->stalls += !has_released;
     TRY(simulator_empty_cache(simulator));
     return reserve_memory(simulator, request, ret);
 }

@@ -63,6 +63,7 @@ struct simulator {
     uint64_t allocated, reserved;
     uint64_t peak_allocated, peak_reserved;
     uint64_t retries;
+    uint64_t stalls;        /* The retries, and the releases of oversize blocks that saved one. */
     uint64_t least_refused; /* The lowest total that the driver refused; or NO_LIMIT. */
 
     /* The rest is private. */

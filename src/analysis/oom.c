@@ -35,6 +35,12 @@ const char *oom_cause_name(enum oom_cause cause)
     return NAMES[cause];
 }
 
+bool oom_exceeds_device(const struct oom *oom)
+{
+    return oom->verdict == VERDICT_FULL && oom->request > oom->totals.reserved &&
+           oom->request - oom->totals.reserved > oom->device_free;
+}
+
 uint64_t oom_least_saving(const struct oom *oom)
 {
     uint64_t room = oom->totals.reserved - oom->totals.allocated;

@@ -70,6 +70,8 @@ struct oom {
 struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap);
 const char *verdict_name(enum verdict verdict);
 const char *oom_cause_name(enum oom_cause cause);
+/** Whether the request alone is more than all that the process had or could get. */
+bool oom_exceeds_device(const struct oom *oom);
 /** By how much the request would not have fitted, even with all free memory in one piece. */
 uint64_t oom_least_saving(const struct oom *oom);
 /** Whether the driver had room for the segment, but so little more that it may have kept it. */

@@ -174,7 +174,7 @@ static bool is_worth_setting(const struct run_result *best, const struct run_res
 {
     if (!run_fits(best))
         return false;
-    return !run_fits(recorded) || best->retries < recorded->retries ||
+    return !run_fits(recorded) || best->stalls < recorded->stalls ||
            best->peak_reserved < recorded->peak_reserved / 100 * 99;
 }
 

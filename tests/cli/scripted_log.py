@@ -106,3 +106,14 @@ class Log:
                 "allocator_settings": self.settings,
             }
         )
+
+
+def with_holes(conf: str = "", **settings: object) -> Log:
+    """What the allocator does for it: 1,000 MiB are free in two pieces, and 800 are wanted."""
+    log = Log(conf, **settings)
+    start = log.free(log.filled(2000))
+    pieces = [log.alloc(start + index * 500 * MIB, 500) for index in range(4)]
+    log.free(pieces[0])
+    log.free(pieces[2])
+    log.oom(800, 100)
+    return log

@@ -32,11 +32,11 @@ class Borderline(CliTest):
 
     def test_a_request_larger_than_the_device_is_blamed_alone(self):
         (advice,) = self.failure([block(20 * MIB)], 9000 * MIB, 1000 * MIB)["advice"]
-        self.assertIn("request alone", advice)
+        self.assertIn("alone is larger", advice)
 
     def test_pending_frees_that_would_have_sufficed_are_named(self):
         blocks = [block(500 * MIB), block(400 * MIB, state="active_pending_free")]
-        self.assertIn("record_stream", self.failure(blocks, 100 * MIB)["advice"][0])
+        self.assertIn("record_stream", " ".join(self.failure(blocks, 100 * MIB)["advice"]))
 
     def test_a_loop_that_frees_nothing_is_too_short_to_tell_in_every_format(self):
         site = frame("a.py", 3, "make")

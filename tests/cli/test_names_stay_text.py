@@ -207,9 +207,9 @@ class NamesStayText(CliTest):
         lines += [["diff", old, new], ["compare", old, new], ["render", folded]]
         lines += [["report", new, "--baseline", old], ["check", new, "--baseline", old, *LIMITS]]
         commands = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", self.output("--help"))
-        # convert keeps names as they are; the other two have no snapshot, and their own tests.
+        # convert keeps names as they are, and whatif shows none. The other two have no snapshot.
         self.assertCountEqual(
-            [line[0] for line in lines] + ["convert", "profile", "watch"], commands
+            [line[0] for line in lines] + ["convert", "whatif", "profile", "watch"], commands
         )
 
         for (command, form), text in self.texts(*lines).items():

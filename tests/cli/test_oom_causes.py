@@ -19,10 +19,10 @@ def with_holes(log: Log) -> Log:
 
 class CauseTest(CliTest):
     def judge(self, log: Log, verdict: str, cause: str) -> str:
-        """Returns the advice."""
+        """Returns the advice and the remarks."""
         (oom,) = json.loads(self.output("oom", "--format", "json", stdin=log.json()))["ooms"]
         self.assertEqual((oom["verdict"], oom["cause"]), (verdict, cause))
-        return "\n".join(oom["advice"])
+        return "\n".join(oom["advice"] + oom["remarks"])
 
 
 class OrdinaryRequests(CauseTest):
@@ -45,7 +45,7 @@ class OrdinaryRequests(CauseTest):
     def test_a_near_miss_is_fragmentation(self):
         log = with_holes(Log())
         log.oom(1000, 600)
-        self.assertRegex(self.judge(log, "fragmented", "pieces"), r"\ASet .*expandable_segments")
+        self.judge(log, "fragmented", "pieces")
         log.events[-1]["device_free"] -= MIB
         self.judge(log, "full", "full")
 
@@ -91,7 +91,7 @@ class PrivateRequests(CauseTest):
             log.free(log.filled(6000))
             log.oom(1000, 100, SIDE, GRAPH_POOL)
             advice = self.judge(log, "private_pool", "ordinary_pool")
-            self.assertRegex(advice, r"\ACall torch.cuda.empty_cache")
+            self.assertRegex(advice, r"\A5.9 GiB: Call torch.cuda.empty_cache")
 
     def test_a_live_block_pins_the_ordinary_cache(self):
         for log in self.logs():

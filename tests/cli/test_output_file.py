@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import traces
+from scripted_log import with_holes
 from support import HANG_SECONDS, HAVE_ZSTD, MEMVIZ, CliTest, Picture, Result, block, frame, json_of
 
 SNAPSHOT = json_of(block(512, frame("a.py", 1, "f")))
@@ -42,6 +43,7 @@ WRITERS = {
     "timeline trace": ("svg", "txt", "json", "csv"),
     "trace trace": ("txt", "json", "csv"),
     "oom trace": ("txt", "json", "md"),
+    "whatif log": ("txt", "json", "md"),
     "leaks trace": TABLES,
     "report trace": ("html", "md"),
     "check --max-peak=1GiB trace": ("txt", "json", "md", "xml"),
@@ -53,6 +55,7 @@ INPUTS = {
     "moved": SNAPSHOT.replace("4096", "8192"),
     "trace": TRACE,
     "stacks": FOLDED,
+    "log": with_holes().json(),
 }
 
 

@@ -47,7 +47,7 @@ class Page(HTMLParser):
 
     def findings(self, *tones: str) -> list[str]:
         items = self.sections["findings"].iter("li")
-        return [text_of(item) for item in items if set(tones) & set(item.get("class").split())]
+        return [text_of(item) for item in items if set(tones) & set(item.get("class", "").split())]
 
     def rows(self, section: str) -> list[Element]:
         return self.sections[section].findall(".//tbody/tr")

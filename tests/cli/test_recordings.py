@@ -7,7 +7,7 @@ import re
 from recorded import RECORDINGS, compare, data_of
 from support import CliTest
 
-GROUPS = ("counters", "ooms", "leaks", "categories", "phases")
+GROUPS = ("counters", "ooms", "leaks", "categories", "phases", "whatif", "messages")
 
 
 class Truth(CliTest):

@@ -43,6 +43,8 @@ COMMANDS = [
     "allocations pickle --pins --format csv",
     "allocations msgpack --all --format json",
     "oom msgpack job -j 1",
+    "whatif msgpack -j 1 --batch 2:1 --ignore adam",
+    "report msgpack --format text -j 1",
     "oom log log.utf16 --format json",
     "leaks job --format markdown -j 1",
     "report job --baseline pickle -j 1",

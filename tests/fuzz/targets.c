@@ -39,6 +39,10 @@ static const char *const SNAPSHOT_COMMANDS[] = {
     "diff seed @ --at peak -j 1",
     "diff @ seed --format text -j 1",
     "compare seed @ -j 1",
+    "report @ --format text",
+    "whatif @ -j 1",
+    "whatif @ -j 1 --batch 2:3 --capacity 1GiB --ignore adam --set default --set "
+    "max_split_size_mb:32,garbage_collection_threshold:0.5,per_process_memory_fraction:0.9",
     "check @ --no-oom --no-leaks --max-fragmentation 1% --baseline seed --max-growth 1%",
     "report @",
     "convert @",

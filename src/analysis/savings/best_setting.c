@@ -10,13 +10,16 @@ static bool is_notable(const struct replay *replay, uint64_t saving)
     return share_of(saving, replay->peak.of[RESERVED]) >= NOTABLE_SHARE;
 }
 
+/** At an OOM, the most that a setting can save is the free memory and the rounding. */
 static bool is_worth_trying(const struct workload *workload)
 {
     const struct replay *replay = workload->replay;
     if (!replay->has_layout || replay->sizing.is_verbatim)
         return false;
-    return workload->final_oom != NEVER ||
-           is_notable(replay, replay->peak.of[RESERVED] - replay->peak.of[ACTIVE]);
+    if (workload->final_oom != NEVER)
+        return oom_least_saving(&workload->oom) <=
+               workload->oom.totals.active - workload->oom.totals.requested;
+    return is_notable(replay, replay->peak.of[RESERVED] - replay->peak.of[ACTIVE]);
 }
 
 static struct error *fits_in_other_orders(const struct workload *workload,
@@ -32,6 +35,22 @@ static struct error *fits_in_other_orders(const struct workload *workload,
         *ret = run_fits(&result);
     }
     return NULL;
+}
+
+static bool turns_expandable_on(const struct workload *workload, const struct variant *variant)
+{
+    return variant->settings.expandable_segments && !workload->settings.expandable_segments;
+}
+
+/** A run with expandable segments does not depend on the gaps that the simulator failed to repeat.
+ */
+static bool can_judge(const struct workload *workload, const struct self_check *check,
+                      const struct variant *variant)
+{
+    if (check->repeats_end)
+        return !variant->is_recorded;
+    return workload->final_oom != NEVER && workload->oom.cause == CAUSE_PIECES &&
+           turns_expandable_on(workload, variant);
 }
 
 static struct error *try_variant(const struct workload *workload, const struct self_check *check,
@@ -51,18 +70,20 @@ static struct error *try_variant(const struct workload *workload, const struct s
     uint64_t after = has_oom ? result.last_reserved : result.peak_reserved;
     uint64_t saving = before - MIN(before, after);
 
-    bool helps = saving > best->saving && (has_oom || is_notable(workload->replay, saving));
+    /* The usual changes come in order of preference, so a later one must be clearly better. */
+    bool helps = saving > best->saving + best->saving / 4 &&
+                 (has_oom || is_notable(workload->replay, saving));
     if (helps && has_oom)
         TRY(fits_in_other_orders(workload, options, &helps));
     if (helps)
         *best = (struct best_setting){
             SETTING_HELPS,
             variant->text,
-            variant->settings.expandable_segments && !workload->settings.expandable_segments,
+            turns_expandable_on(workload, variant),
             !repeats_log(check) || !replay_is_complete(workload->replay),
             saving,
             usable - MIN(usable, after),
-            result.retries - MIN(result.retries, check->result.retries),
+            result.stalls - MIN(result.stalls, check->result.stalls),
         };
     return NULL;
 }
@@ -80,8 +101,8 @@ struct error *find_best_setting(const struct workload *workload, struct arena *a
 
     AUTO_FREE struct variants variants = {0};
     TRY(add_usual_variants(workload, arena, &variants));
-    for (size_t i = 0; check.repeats_end && i < variants.list.count; i++) {
-        if (!variants.list.items[i].is_recorded)
+    for (size_t i = 0; i < variants.list.count; i++) {
+        if (can_judge(workload, &check, &variants.list.items[i]))
             TRY(try_variant(workload, &check, &variants.list.items[i], ret));
     }
     return NULL;

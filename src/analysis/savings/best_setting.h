@@ -19,7 +19,7 @@ struct best_setting {
     bool is_estimate; /* The log starts late, or the simulator departs from it. */
     uint64_t saving;  /* Of reserved memory: at the OOM, or else at the peak. */
     uint64_t spare;   /* After the request that had failed. */
-    uint64_t more_retries;
+    uint64_t more_stalls;
 };
 
 /**

@@ -85,11 +85,8 @@ static bool find_casts(struct batch_finder *finder)
     return halved * 2 > sizes;
 }
 
-static bool may_scale(const struct spans *spans, const struct allocation *allocation)
+static bool may_scale(const struct allocation *allocation)
 {
-    if (!spans->calls.list.count && !spans->backward_passes.list.count)
-        return false;
-
     switch (allocation->category) {
     case CATEGORY_ACTIVATIONS:
     case CATEGORY_INPUTS:
@@ -144,8 +141,7 @@ static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
     finder->phase = allocation->phase;
     finder->step = step;
 
-    bool scales =
-        may_scale(finder->spans, allocation) && allocation->requested % finder->batch == 0;
+    bool scales = may_scale(allocation) && allocation->requested % finder->batch == 0;
     bool is_gradient = allocation->category == CATEGORY_GRADIENTS;
     finder->workload->requests.items[index].scales = scales;
     if ((!scales && !is_gradient) ||
@@ -175,6 +171,9 @@ struct error *mark_scaling_requests(struct workload *workload, const struct span
                                     uint64_t batch)
 {
     const struct replay *replay = workload->replay;
+    if (!spans->calls.list.count && !spans->backward_passes.list.count)
+        return NULL;
+
     CLEANUP(batch_finder_deinit) struct batch_finder finder = {workload, spans, .batch = batch};
     TRY(find_weights(&finder, CATEGORY_PARAMETERS));
     if (!finder.sizes.count)

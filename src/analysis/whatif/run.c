@@ -171,6 +171,7 @@ struct error *run_workload(const struct workload *workload, const struct run_opt
     ret->peak_allocated = simulator->peak_allocated;
     ret->peak_reserved = simulator->peak_reserved;
     ret->retries = simulator->retries;
+    ret->stalls = simulator->stalls;
     ret->least_refused = simulator->least_refused;
     TRY(simulator_empty_cache(&runner.simulator));
     ret->last_reserved = simulator->reserved;

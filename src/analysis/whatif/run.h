@@ -25,7 +25,7 @@ struct run_options {
 
 struct run_result {
     int32_t oom_event; /* At which the run ended; NEVER if it fits. */
-    uint64_t peak_allocated, peak_reserved, retries;
+    uint64_t peak_allocated, peak_reserved, retries, stalls;
     uint64_t caught_ooms;   /* Requests that the job got over in the log, and that still fail. */
     uint64_t last_reserved; /* At its end, with the cache emptied. */
     uint64_t least_refused;

@@ -154,6 +154,13 @@ static void keep_first_failure(void *context, size_t index, void *failure)
         runs->failure = failure;
 }
 
+/** Expandable segments win a near tie, as they depend least on the order of requests. */
+static uint64_t weighted_need(const struct whatif_run *run)
+{
+    return run->smallest_capacity +
+           (run->variant.settings.expandable_segments ? 0 : run->smallest_capacity / 50);
+}
+
 /** Of runs that do not fit, the one that gets furthest is best. A change must gain something. */
 static int compare_runs(const void *left, const void *right)
 {
@@ -161,8 +168,8 @@ static int compare_runs(const void *left, const void *right)
     int orders[] = {
         COMPARE(b->result.oom_event, a->result.oom_event),
         COMPARE(a->result.caught_ooms, b->result.caught_ooms),
-        run_fits(&a->result) ? COMPARE(a->result.retries, b->result.retries) : 0,
-        COMPARE(a->smallest_capacity, b->smallest_capacity),
+        run_fits(&a->result) ? COMPARE(a->result.stalls, b->result.stalls) : 0,
+        COMPARE(weighted_need(a), weighted_need(b)),
         COMPARE(a->result.peak_reserved, b->result.peak_reserved),
         COMPARE(b->variant.is_recorded, a->variant.is_recorded),
     };

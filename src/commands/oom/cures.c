@@ -9,7 +9,7 @@ static void cure_full(struct advice *advice, const struct oom *oom)
 {
     const struct backend_names *names = backend_names(oom->backend);
     uint64_t reserved = oom->totals.reserved;
-    if (oom->request > reserved && oom->request - reserved > oom->device_free)
+    if (oom_exceeds_device(oom))
         advise(advice, ADVICE_REQUEST, oom->request,
                "Check the shape of the tensor, or compute it in parts. It alone is larger than all "
                "that the process had or could get.");

@@ -20,7 +20,8 @@ struct advisor {
 /** A small saving is worth a line only if it may be all that the request lacked. */
 static uint64_t if_notable(const struct advisor *advisor, uint64_t bytes)
 {
-    double share = share_of(bytes, advisor->savings->allocated);
+    uint64_t request = advisor->oom ? advisor->oom->request : 0;
+    double share = share_of(bytes, MAX(advisor->savings->allocated, request));
     bool may_be_enough = advisor->oom && bytes >= oom_driver_shortfall(advisor->oom);
     return share >= NOTABLE_SAVING || (may_be_enough && share >= NOTABLE_SAVING / 5) ? bytes : 0;
 }
@@ -43,20 +44,20 @@ static void advise_on_setting(const struct advisor *advisor)
 {
     const struct best_setting *setting = &advisor->savings->setting;
     const struct platform *platform = &advisor->savings->platform;
-    char effect[160] = "reserves that much less at its peak", retries[120] = "";
+    char effect[160] = "reserves that much less at its peak", stalls[140] = "";
     if (advisor->oom)
         snprintf(effect, sizeof(effect),
                  "gets past this request with %s to spare, but may fail later",
                  size_format(setting->spare).text);
-    if (setting->more_retries)
-        snprintf(retries, sizeof(retries), " It costs %s more retr%s, which stall the GPU.",
-                 count_format(setting->more_retries).text,
-                 setting->more_retries == 1 ? "y" : "ies");
+    if (setting->more_stalls)
+        snprintf(stalls, sizeof(stalls),
+                 " It stalls the GPU %s more time%s, to free cached memory.",
+                 count_format(setting->more_stalls).text, plural(setting->more_stalls));
 
     advisor->advice->command = settings_line(platform, setting->text);
     advise(advisor->advice, ADVICE_SETTING, setting->saving,
            "Change the allocator's settings. By %s, the job then %s.%s%s",
-           setting->is_estimate ? "the simulator's estimate" : "the simulator", effect, retries,
+           setting->is_estimate ? "the simulator's estimate" : "the simulator", effect, stalls,
            settings_caveats(platform, setting->turns_expandable_on).text);
 }
 

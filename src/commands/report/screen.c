@@ -113,6 +113,8 @@ static struct error *suggest_commands(struct report *report, const struct page_d
 
 struct error *write_screen(struct report *report, const struct page_data *page)
 {
+    if (page->inputs.options->style.title)
+        report_title(report, page->inputs.options->style.title);
     write_findings(report, page);
     if (page->panel_count) {
         write_holders(report, page);
