@@ -8,6 +8,14 @@ static struct cell limit_cell(uint64_t bytes)
     return bytes == NO_LIMIT ? NO_CELL : BYTES_CELL(bytes);
 }
 
+/** Capacities that differ by a few MiB can decide a run, so these are not rounded to GiB. */
+static struct number_text in_mebibytes(uint64_t bytes)
+{
+    struct number_text out;
+    snprintf(out.text, sizeof(out.text), "%.30s MiB", count_format(bytes >> 20).text);
+    return out;
+}
+
 static struct cell event_cell(int32_t event)
 {
     return event == NEVER ? NO_CELL : INDEX_CELL(event);
@@ -45,7 +53,7 @@ static void say_what_is_run(struct report *report, const struct whatif *whatif, 
                  count_format(workload->ignored_count).text);
     if (usable_capacity(whatif) < NO_LIMIT)
         snprintf(device, sizeof(device), "with %s to reserve%s",
-                 size_format(usable_capacity(whatif)).text,
+                 in_mebibytes(usable_capacity(whatif)).text,
                  has_capacity                             ? ""
                  : whatif->capacity.hidden_cap < NO_LIMIT ? ", the least that its limit allowed"
                                                           : ", as its OOM shows");
@@ -82,7 +90,7 @@ static void write_run(struct report *report, const struct whatif *whatif,
                       const struct whatif_run *run)
 {
     const struct run_result *result = &run->result;
-    struct number_text range = describe_range(run);
+    struct number_text range = describe_range(run), needs = in_mebibytes(run->smallest_capacity);
     struct sentence name;
     snprintf(name.text, sizeof(name.text), "%s%s", settings_name(&run->variant),
              run->variant.is_recorded ? " (as recorded)" : "");
@@ -101,6 +109,7 @@ static void write_run(struct report *report, const struct whatif *whatif,
                         COUNT_CELL(result->retries),
                         COUNT_CELL(result->caught_ooms),
                         limit_cell(run->smallest_capacity),
+                        run->smallest_capacity == NO_LIMIT ? NO_CELL : TEXT_CELL(needs.text),
                         run->largest_batch == NO_LIMIT ? NO_CELL : COUNT_CELL(run->largest_batch),
                         TEXT_CELL(name.text),
                     });
@@ -144,7 +153,8 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
         {NULL, shown.range ? "range" : NULL, false},
         {"retries", shown.fit ? "retries" : NULL, false},
         {"caught_ooms", workload->caught_oom_count ? "caught OOMs" : NULL, false},
-        {"smallest_capacity", "needs", false},
+        {"smallest_capacity", NULL, false},
+        {NULL, "needs", false},
         {"largest_batch", shown.batch ? "largest batch" : NULL, false},
         {NULL, "settings", true},
     };
