@@ -25,6 +25,20 @@ static bool is_list_of_profiler_events(struct slice start)
            slice_contains(start, "\"ts\"") && !slice_contains(start, "\"blocks\"");
 }
 
+/** Without Kineto, PyTorch itself writes a bare list, whose process is named "CPU functions". */
+static struct error *refuse_profiler_events(struct slice start)
+{
+    if (slice_contains(start, "\"CPU functions\""))
+        return error_advise(
+            error_create(ERROR_FOREIGN, "this trace is from PyTorch's profiler without Kineto, so "
+                                        "it has only operator times, and no memory or stacks"),
+            "write a snapshot with torch.cuda.memory._dump_snapshot(), or use torch.profiler in "
+            "a build where torch.autograd.kineto_available() is true");
+    return error_advise(
+        error_create(ERROR_FOREIGN, "this is only the list of events from a profiler trace"),
+        "use the whole trace, as torch.profiler wrote it");
+}
+
 static struct error *decode(struct source *in, const struct read_options *options,
                             struct schema *schema)
 {
@@ -40,9 +54,7 @@ static struct error *decode(struct source *in, const struct read_options *option
 
     in->at = (const uint8_t *)slice_skip_byte_order_mark(source_window(in)).data;
     if (is_list_of_profiler_events(source_window(in)))
-        return error_advise(
-            error_create(ERROR_FOREIGN, "this is only the list of events from a profiler trace"),
-            "use the whole trace, as torch.profiler wrote it");
+        return refuse_profiler_events(source_window(in));
 
     bool is_stats = is_saved_stats(source_window(in));
     if (is_stats && options->saved_stats)

@@ -164,6 +164,13 @@ class NamedForWhatTheyAre(CliTest):
             self.write("other", data)
             self.assertEqual(self.memviz("check", ".", "--no-oom").status, 2)
 
+    def test_a_trace_of_a_build_without_kineto(self):
+        event = {"name": "aten::mm", "ph": "X", "ts": 4, "dur": 9, "tid": 1, "args": {}}
+        text = json.dumps([{**event, "pid": "CPU functions"}])
+        self.check(text, "without Kineto", "_dump_snapshot", "kineto_available")
+        self.assert_refused(self.memviz("profile", stdin=text), "without Kineto")
+        self.check(json.dumps([{**event, "pid": 7}]), "use the whole trace")
+
     def test_memory_summary(self):
         table = f"|{'=' * 75}|\n|{'PyTorch CUDA memory summary, device ID 0':^75}|\n"
         for before in ("", "step 3\n", "[rank0]: "):
