@@ -115,6 +115,19 @@ class ByPlaces(CategoryTest):
             job.new(MIB)
         self.assertEqual(self.categories(job), {"parameters": 8 * MIB, "activations": MIB})
 
+    def test_weights_that_are_converted_as_soon_as_they_are_made(self):
+        job = Job()
+        with job.line(1), job.at("model.py", 4, "__init__"):
+            weight, scratch = job.new(8 * MIB), job.new(MIB)
+        with job.line(2), job.at(TORCH + "nn/modules/module.py", 990, "_apply"):
+            job.new(4 * MIB)
+            job.free(weight)
+        with job.line(3):
+            job.free(scratch)
+        self.assertEqual(
+            self.by(job, "category", "--at", "peak"), {"parameters": 12 * MIB, "temporaries": MIB}
+        )
+
     def test_workspaces_are_kept_once_and_leaks_again_and_again(self):
         for size, steps, expected in (
             (WORKSPACE, (0,), "other"),

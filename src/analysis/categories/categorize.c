@@ -61,6 +61,13 @@ static enum category of_backward(const struct spans *spans, const struct allocat
                : CATEGORY_TEMPORARIES;
 }
 
+/** A weight that `.half()` or `.to()` soon replaces has a short life, and is no temporary. */
+static bool is_replaced_weight(const struct spans *spans, const struct allocation *allocation)
+{
+    return spans->cues->of[allocation->stack].phase == PHASE_SETUP &&
+           has_cue(&spans->cues->of[allocation->freed_stack], CUE_WEIGHTS);
+}
+
 /** `phase_end` is the next event at which another phase allocates, or NEVER. */
 static enum category by_phase(const struct spans *spans, const struct allocation *allocation,
                               int32_t phase_end)
@@ -81,7 +88,7 @@ static enum category by_phase(const struct spans *spans, const struct allocation
     default:
         if (allocation->stack == EMPTY_STACK)
             return CATEGORY_UNKNOWN;
-        if (is_short)
+        if (is_short && !is_replaced_weight(spans, allocation))
             return CATEGORY_TEMPORARIES;
         return cues->phase == PHASE_SETUP ? CATEGORY_PARAMETERS : CATEGORY_OTHER;
     }
@@ -156,7 +163,7 @@ static enum category by_free(const struct spans *spans, const struct known_frees
     uint64_t key[] = {old->requested, old->freed_stack};
     if (has_cue(&spans->cues->of[old->freed_stack], CUE_ZERO_GRAD))
         return CATEGORY_GRADIENTS;
-    if (intern_find(&frees->keys, KEY_OF(key), &id) &&
+    if (frees->categories.count && intern_find(&frees->keys, KEY_OF(key), &id) &&
         frees->categories.items[id] != CATEGORY_COUNT)
         return frees->categories.items[id];
     return span_at(&spans->backward_passes, old->released) == 0 ? CATEGORY_ACTIVATIONS
