@@ -170,6 +170,16 @@ class Planted(LeaksTest):
         for batches in ([8] * 5, varied(10, 4), sorted(varied(10, 5))):
             self.check(looped(batches, replace(lambda step: (step + 1) * MIB)), MIB)
 
+    def test_a_tensor_regrown_by_a_line_that_first_makes_a_temporary(self):
+        job, held = Trainer(), None
+        for step in range(6):
+            job.micro_batch()
+            job.free_at(18, job.new_at(18, 512))
+            old, held = held, job.new_at(18, (step + 1) * MIB)
+            job.free_at(18, old)
+            job.optimize(line=19)
+        self.check(job, MIB)
+
     def test_under_gradient_accumulation(self):
         self.check(looped([8] * 4, keep(MIB), micro_batches=4), MIB)
 

@@ -87,12 +87,20 @@ static struct growth find_kept_blocks(const struct search *search, struct id_lis
                                                                        : (struct growth){0};
 }
 
-/** Whether the stack has held something ever since it began, other than a KV cache. */
+/**
+ * Whether the stack has held something ever since its first period, other than a KV cache. A gap
+ * in that period does not count, as the same line may make temporaries before what it keeps.
+ */
 static bool may_regrow(const struct search *search, struct id_list group)
 {
     const struct allocation *first = allocation_at(search, group.ids[0]);
     const struct allocation *last = allocation_at(search, group.ids[group.count - 1]);
-    int32_t covered = first->born;
+    const struct span_list *periods = &search->periods->spans;
+    size_t period = span_from(periods, first->born);
+    if (period == periods->list.count)
+        return false;
+
+    int32_t covered = MIN(periods->list.items[period].last, search->last_moment);
     for (size_t i = 0; i < group.count && allocation_at(search, group.ids[i])->born <= covered; i++)
         covered = MAX(covered, allocation_at(search, group.ids[i])->released);
     return covered > search->last_moment && last->category != CATEGORY_KV_CACHE;
