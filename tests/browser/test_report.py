@@ -1,5 +1,6 @@
 """The report: its flame graphs against `top`, its controls, and its looks."""
 
+import itertools
 import json
 import os
 import pickle
@@ -8,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from color import blend, contrast, parse
+from color import VISIONS, blend, contrast, difference, parse
 from page import TESTDATA, PageTest
 from webdriver import ARROW_LEFT, ARROW_RIGHT, ENTER
 
@@ -20,6 +21,7 @@ from test_overview import job, long_frames
 
 MIB = 1 << 20
 LEAST_CONTRAST = 4.5  # WCAG's level AA.
+LEAST_DIFFERENCE = 10
 OOM, TWO_DEVICES = (
     str(TESTDATA / "recordings/b_full_leak_expandable.pickle.gz"),
     str(TESTDATA / "two-devices.json.gz"),
@@ -27,6 +29,17 @@ OOM, TWO_DEVICES = (
 MOVING, END = (f".panel:not([hidden]) .flame.{role}" for role in ("follows", "fixed"))
 CHANGE = ".flame.difference"
 PLOT = ".panel:not([hidden]) .plot"
+
+# The colour of each kind of block in the segment layout. The last kind, free, has none.
+FILL_COLORS = """
+const probe = document.body.appendChild(document.createElement("i"));
+const colors = [];
+while (getComputedStyle(probe).getPropertyValue(`--k${colors.length + 1}`)) {
+  probe.style.color = `var(--k${colors.length})`;
+  colors.push(getComputedStyle(probe).color);
+}
+return colors;
+"""
 
 # The ink, its opacity and the ground of each text, without repeats. Hatching has two grounds.
 TEXT_PAINTS = r"""
@@ -259,6 +272,14 @@ class Looks(ReportTest):
             with self.subTest(case):
                 self.report(*arguments)
                 self.assertEqual(self.value(f"{page}.scrollWidth - {page}.clientWidth"), 0)
+
+    def test_categories_differ_for_colour_blind_readers(self):
+        self.report(OOM)
+        fills = self.browser.run(FILL_COLORS)
+        self.assertGreater(len(fills), 10)
+        for vision, (a, b) in itertools.product(VISIONS, itertools.combinations(fills, 2)):
+            with self.subTest(vision, pair=(a, b)):
+                self.assertGreaterEqual(difference(parse(a), parse(b), vision), LEAST_DIFFERENCE)
 
     def test_text_is_legible_in_light_and_dark(self):
         self.report(TESTDATA, "--baseline", TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
