@@ -47,7 +47,8 @@ static struct error *add_label(struct labeller *labeller, const struct event *ev
     const struct snapshot *snapshot = spans->replay->snapshot;
     struct slice added = snapshot_string(snapshot, event_context(&snapshot->log, event)->label);
     uint32_t address;
-    if (!added.length || !intern_find(&labeller->addresses, KEY_OF(event->address), &address))
+    if (!added.length || !labeller->holders.count ||
+        !intern_find(&labeller->addresses, KEY_OF(event->address), &address))
         return NULL;
 
     uint32_t *label = &spans->label_of[labeller->holders.items[address]];

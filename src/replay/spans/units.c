@@ -86,12 +86,12 @@ struct error *find_units(struct span_finder *finder)
     struct unit_builder builder = {finder, .has_submodules = log_has_submodules(finder->cues)};
     finder->key_count = finder->cues->call_count + intern_count(&finder->cues->table->stacks);
 
-    for (int32_t event = 0; event < finder->replay->event_count; event++) {
-        const struct allocation *made = made_at(finder, event);
-        const struct allocation *released = made ? NULL : released_at(finder, event);
-        if (made)
-            TRY(add_allocation(&builder, event, made->phase));
-        if (released) {
+    const struct replay *replay = finder->replay;
+    for (int32_t event = replay->first_real_event; event < replay->event_count; event++) {
+        const struct allocation *released = released_at(finder, event);
+        if (replay->events[event].action == ACTION_ALLOC) {
+            TRY(add_allocation(&builder, event, made_at(finder, event)->phase));
+        } else if (released) {
             builder.free_count++;
             follow_call(&builder, released->freed_stack);
         }
