@@ -96,6 +96,12 @@ class Steady(LeaksTest):
         self.check(looped([8] * 12, replace(lambda step: MIB, queue=3)))
         self.check(looped(varied(16, 2), replace(lambda step: MIB, queue=4)), last=1100)
 
+    def test_a_full_queue_that_is_longer_than_a_wrapped_log(self):
+        for size_at in (lambda step: 3 * MIB, lambda step: (5 + step % 3) * MIB):
+            job = looped([8] * 24, replace(size_at, queue=10))
+            for last in range(450, 1500, 70):
+                self.check(job, last)
+
     def test_warming_up(self):
         self.check(looped([8] * 14, keep(MIB, until=5)))
 
@@ -190,6 +196,16 @@ class Planted(LeaksTest):
             job.new_at(18, MIB)
         job.optimize()
         self.check(job, MIB)
+
+    def test_beside_a_full_queue_in_a_wrapped_log(self):
+        job, queue = Trainer(), []
+        for _ in range(24):
+            job.step()
+            job.new_at(18, MIB)
+            queue.append(job.new_at(19, 3 * MIB))
+            job.free_at(19, queue.pop(0) if len(queue) > 10 else None)
+        for clues, report in self.reports(job, last=800):
+            self.assertEqual([suspect["site"] for suspect in report["suspects"]], [LEAK], clues)
 
     def test_in_a_short_loop_after_a_long_one(self):
         self.check(evaluated([8] * 4, trained(40), keeps=True), OUTPUT_BYTES, OUTPUT)

@@ -6,7 +6,8 @@
 #include "analysis/leaks/growth.h"
 
 enum {
-    FEWEST_UNEVEN_RISES = 5
+    FEWEST_UNEVEN_RISES = 5,
+    SIZE_SPREAD = 2,
 };
 
 /** A rise is the batch's doing unless it is larger than the batch's by this factor. */
@@ -192,6 +193,36 @@ static struct error *find_steady_rise(const struct search *search, const struct 
     return NULL;
 }
 
+/** The late periods that free a block that is older than the log, and sized like the stack's. */
+static size_t count_periods_with_old_frees(const struct search *search, struct id_list group)
+{
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        least = MIN(least, allocation_at(search, group.ids[i])->requested);
+        most = MAX(most, allocation_at(search, group.ids[i])->requested);
+    }
+
+    /* A few samples of a size that varies do not show its whole range. */
+    uint64_t spread = least == most ? 1 : SIZE_SPREAD;
+    size_t count = 0, last_period = 0;
+    for (size_t i = 0; i < search->periods->old_frees.count; i++) {
+        struct old_free old = search->periods->old_frees.items[i];
+        if (old.requested >= least / spread && old.requested / spread <= most) {
+            count += old.period != last_period;
+            last_period = old.period;
+        }
+    }
+    return count;
+}
+
+/** In a log that starts late, a full queue seems to grow, as what it drops has no stack. */
+static bool replaces_old_blocks(const struct search *search, struct id_list group,
+                                struct growth growth)
+{
+    size_t late_periods = count_periods_with_old_frees(search, group);
+    return late_periods && growth.steps < EARLY_PERIODS + late_periods;
+}
+
 struct error *find_growth(const struct loop_periods *loops, struct id_list group, int32_t moment,
                           struct growth *ret)
 {
@@ -207,7 +238,9 @@ struct error *find_growth(const struct loop_periods *loops, struct id_list group
     if (!search.periods)
         return NULL;
     *ret = find_kept_blocks(&search, group);
-    return !ret->steps && may_regrow(&search, group)
-               ? find_steady_rise(&search, loops->spans, group, ret)
-               : NULL;
+    if (!ret->steps && may_regrow(&search, group))
+        TRY(find_steady_rise(&search, loops->spans, group, ret));
+    if (ret->steps && replaces_old_blocks(&search, group, *ret))
+        *ret = (struct growth){0};
+    return NULL;
 }

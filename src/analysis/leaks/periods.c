@@ -43,6 +43,29 @@ static struct error *settle_periods(struct loop_periods *loops, uint32_t loop)
     return NULL;
 }
 
+static int compare_old_frees(const void *left, const void *right)
+{
+    const struct old_free *a = left, *b = right;
+    return COMPARE(a->period, b->period);
+}
+
+static struct error *find_old_frees(struct loop_periods *loops)
+{
+    const struct replay *replay = loops->spans->replay;
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *old = &replay->allocations.items[i];
+        struct periods *periods =
+            old->is_before_log && old->released != NEVER ? periods_at(loops, old->released) : NULL;
+        size_t period = periods ? span_from(&periods->spans, old->released) : 0;
+        if (period >= EARLY_PERIODS)
+            TRY(VEC_PUSH(&periods->old_frees, (struct old_free){old->requested, period}));
+    }
+
+    for (size_t loop = 0; loop < loops->of_loop.count; loop++)
+        VEC_SORT(&loops->of_loop.items[loop].old_frees, compare_old_frees);
+    return NULL;
+}
+
 struct error *loop_periods_init(struct loop_periods *loops, const struct spans *spans)
 {
     *loops = (struct loop_periods){.spans = spans};
@@ -53,13 +76,14 @@ struct error *loop_periods_init(struct loop_periods *loops, const struct spans *
                      spans->step_spans.list.items[i]));
     for (uint32_t loop = 0; loop < spans->loops.count; loop++)
         TRY(settle_periods(loops, loop));
-    return NULL;
+    return find_old_frees(loops);
 }
 
 void loop_periods_deinit(struct loop_periods *loops)
 {
     for (size_t i = 0; i < loops->of_loop.count; i++) {
         VEC_DEINIT(&loops->of_loop.items[i].spans.list);
+        VEC_DEINIT(&loops->of_loop.items[i].old_frees);
         free(loops->of_loop.items[i].batch_growth);
     }
     VEC_DEINIT(&loops->of_loop);

@@ -5,7 +5,15 @@
 #include "replay/spans/spans.h"
 
 enum {
-    FEWEST_STEPS = 3
+    FEWEST_STEPS = 3,
+    /* The step that a log begins in, and the next, free what any step leaves behind. */
+    EARLY_PERIODS = 2,
+};
+
+/** The free of a block that is older than the log, after a loop's early periods. */
+struct old_free {
+    uint64_t requested;
+    size_t period;
 };
 
 struct periods {
@@ -15,6 +23,7 @@ struct periods {
      * grew from the period before, or 0 unless most of them grew.
      */
     double *batch_growth;
+    VEC(struct old_free) old_frees; /* In order. */
 };
 
 struct loop_periods {
