@@ -23,6 +23,7 @@ FIGURES = {
     "reserved": 21 * GIB,
     "verdict": "fragmented",
 }
+OOM_SNAPSHOT = TESTDATA / "recordings/b_full_forward.pickle.gz"
 SITE = "train.py:31:step"
 
 
@@ -308,7 +309,7 @@ class Output(LogTest):
         self.assertEqual(len(self.ooms(text, "--device", 1)), 1500)
 
     def test_json_has_every_key_that_a_snapshot_gives(self):
-        of_snapshot = json.loads(self.output("oom", TESTDATA / "oom.msgpack.gz", "--format=json"))
+        of_snapshot = json.loads(self.output("oom", OOM_SNAPSHOT, "--format=json"))
         of_text = json.loads(self.output("oom", "--format=json", stdin=modern()))
         self.assertEqual(set(of_snapshot) - set(of_text), set())
         self.assertEqual(set(of_snapshot["ooms"][0]) - set(of_text["ooms"][0]), set())
@@ -361,7 +362,7 @@ class Files(LogTest):
 
     def test_a_snapshot_still_comes_through_a_named_pipe(self):
         os.mkfifo(self.dir / "pipe")
-        content = (TESTDATA / "oom.msgpack.gz").read_bytes()
+        content = OOM_SNAPSHOT.read_bytes()
         writer = threading.Thread(target=self.write, args=("pipe", content))
         writer.start()
         self.assertEqual(len(self.ooms("", "pipe")), 1)
