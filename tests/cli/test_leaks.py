@@ -96,6 +96,12 @@ class Steady(LeaksTest):
         self.check(looped([8] * 12, replace(lambda step: MIB, queue=3)))
         self.check(looped(varied(16, 2), replace(lambda step: MIB, queue=4)), last=1100)
 
+    def test_a_full_queue_that_is_longer_than_a_wrapped_log(self):
+        for size_at in (lambda step: 3 * MIB, lambda step: (5 + step % 3) * MIB):
+            job = looped([8] * 24, replace(size_at, queue=10))
+            for last in range(450, 1500, 70):
+                self.check(job, last)
+
     def test_warming_up(self):
         self.check(looped([8] * 14, keep(MIB, until=5)))
 
@@ -170,6 +176,16 @@ class Planted(LeaksTest):
         for batches in ([8] * 5, varied(10, 4), sorted(varied(10, 5))):
             self.check(looped(batches, replace(lambda step: (step + 1) * MIB)), MIB)
 
+    def test_a_tensor_regrown_by_a_line_that_first_makes_a_temporary(self):
+        job, held = Trainer(), None
+        for step in range(6):
+            job.micro_batch()
+            job.free_at(18, job.new_at(18, 512))
+            old, held = held, job.new_at(18, (step + 1) * MIB)
+            job.free_at(18, old)
+            job.optimize(line=19)
+        self.check(job, MIB)
+
     def test_under_gradient_accumulation(self):
         self.check(looped([8] * 4, keep(MIB), micro_batches=4), MIB)
 
@@ -180,6 +196,16 @@ class Planted(LeaksTest):
             job.new_at(18, MIB)
         job.optimize()
         self.check(job, MIB)
+
+    def test_beside_a_full_queue_in_a_wrapped_log(self):
+        job, queue = Trainer(), []
+        for _ in range(24):
+            job.step()
+            job.new_at(18, MIB)
+            queue.append(job.new_at(19, 3 * MIB))
+            job.free_at(19, queue.pop(0) if len(queue) > 10 else None)
+        for clues, report in self.reports(job, last=800):
+            self.assertEqual([suspect["site"] for suspect in report["suspects"]], [LEAK], clues)
 
     def test_in_a_short_loop_after_a_long_one(self):
         self.check(evaluated([8] * 4, trained(40), keeps=True), OUTPUT_BYTES, OUTPUT)

@@ -6,7 +6,8 @@
 #include "analysis/leaks/growth.h"
 
 enum {
-    FEWEST_UNEVEN_RISES = 5
+    FEWEST_UNEVEN_RISES = 5,
+    SIZE_SPREAD = 2,
 };
 
 /** A rise is the batch's doing unless it is larger than the batch's by this factor. */
@@ -87,12 +88,20 @@ static struct growth find_kept_blocks(const struct search *search, struct id_lis
                                                                        : (struct growth){0};
 }
 
-/** Whether the stack has held something ever since it began, other than a KV cache. */
+/**
+ * Whether the stack has held something ever since its first period, other than a KV cache. A gap
+ * in that period does not count, as the same line may make temporaries before what it keeps.
+ */
 static bool may_regrow(const struct search *search, struct id_list group)
 {
     const struct allocation *first = allocation_at(search, group.ids[0]);
     const struct allocation *last = allocation_at(search, group.ids[group.count - 1]);
-    int32_t covered = first->born;
+    const struct span_list *periods = &search->periods->spans;
+    size_t period = span_from(periods, first->born);
+    if (period == periods->list.count)
+        return false;
+
+    int32_t covered = MIN(periods->list.items[period].last, search->last_moment);
     for (size_t i = 0; i < group.count && allocation_at(search, group.ids[i])->born <= covered; i++)
         covered = MAX(covered, allocation_at(search, group.ids[i])->released);
     return covered > search->last_moment && last->category != CATEGORY_KV_CACHE;
@@ -184,6 +193,36 @@ static struct error *find_steady_rise(const struct search *search, const struct 
     return NULL;
 }
 
+/** The late periods that free a block that is older than the log, and sized like the stack's. */
+static size_t count_periods_with_old_frees(const struct search *search, struct id_list group)
+{
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        least = MIN(least, allocation_at(search, group.ids[i])->requested);
+        most = MAX(most, allocation_at(search, group.ids[i])->requested);
+    }
+
+    /* A few samples of a size that varies do not show its whole range. */
+    uint64_t spread = least == most ? 1 : SIZE_SPREAD;
+    size_t count = 0, last_period = 0;
+    for (size_t i = 0; i < search->periods->old_frees.count; i++) {
+        struct old_free old = search->periods->old_frees.items[i];
+        if (old.requested >= least / spread && old.requested / spread <= most) {
+            count += old.period != last_period;
+            last_period = old.period;
+        }
+    }
+    return count;
+}
+
+/** In a log that starts late, a full queue seems to grow, as what it drops has no stack. */
+static bool replaces_old_blocks(const struct search *search, struct id_list group,
+                                struct growth growth)
+{
+    size_t late_periods = count_periods_with_old_frees(search, group);
+    return late_periods && growth.steps < EARLY_PERIODS + late_periods;
+}
+
 struct error *find_growth(const struct loop_periods *loops, struct id_list group, int32_t moment,
                           struct growth *ret)
 {
@@ -199,7 +238,9 @@ struct error *find_growth(const struct loop_periods *loops, struct id_list group
     if (!search.periods)
         return NULL;
     *ret = find_kept_blocks(&search, group);
-    return !ret->steps && may_regrow(&search, group)
-               ? find_steady_rise(&search, loops->spans, group, ret)
-               : NULL;
+    if (!ret->steps && may_regrow(&search, group))
+        TRY(find_steady_rise(&search, loops->spans, group, ret));
+    if (ret->steps && replaces_old_blocks(&search, group, *ret))
+        *ret = (struct growth){0};
+    return NULL;
 }
