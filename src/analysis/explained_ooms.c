@@ -82,6 +82,7 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
         const struct replay *replay = &device->replay;
         int64_t time_us = NO_TIME;
         size_t left = count_ooms(replay);
+        int32_t final_oom = left ? find_final_oom(replay) : NEVER;
 
         for (int32_t event = 0; left; event++) {
             if (replay->events[event].action != ACTION_OOM)
@@ -90,7 +91,8 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
             if (left-- > most)
                 continue;
             TRY(VEC_PUSH(&ret->list,
-                         (struct explained_oom){replay->device, event, .time_us = time_us}));
+                         (struct explained_oom){replay->device, event, .time_us = time_us,
+                                                .was_caught = event != final_oom}));
             TRY(explain(analysis, device, most_sites, arena, &VEC_LAST(&ret->list)));
         }
     }
@@ -122,6 +124,10 @@ struct error *add_oom_savings(struct analysis *analysis, struct arena *arena,
 
 bool leak_filled_device(const struct explained_oom *oom)
 {
-    return oom->savings && oom->savings->leak.bytes > oom_least_saving(&oom->oom) &&
-           oom->savings->leak.bytes >= oom->savings->allocated / 4;
+    if (!oom->savings || oom->oom.verdict == VERDICT_PRIVATE_POOL || oom->oom.is_private)
+        return false;
+
+    const struct leaked_memory *leak = &oom->savings->leak;
+    uint64_t wanted = oom->savings->allocated + oom->oom.request;
+    return leak->bytes > oom_least_saving(&oom->oom) && leak->bytes >= wanted / 4;
 }

@@ -14,6 +14,7 @@ struct explained_oom {
     struct slice moment; /* In words. */
 
     struct oom oom;
+    bool was_caught; /* The job went on after it. */
     bool has_stack;
     struct slice site, via; /* Of the request. `via` may be empty. */
     struct sites holders;
@@ -41,5 +42,5 @@ MUST_CHECK struct error *explain_ooms(struct analysis *analysis, size_t most, si
 MUST_CHECK struct error *add_oom_savings(struct analysis *analysis, struct arena *arena,
                                          struct explained_ooms *ret);
 
-/** Whether a leak held much of the memory, and more than the request lacked. */
+/** Whether a leak held a quarter of all that was wanted, and more than the request lacked. */
 bool leak_filled_device(const struct explained_oom *oom);

@@ -259,13 +259,23 @@ static enum oom_cause find_misplacement(const struct oom *oom)
     return whichever_holds_more(oom, oom->other_streams.bytes, oom->other_pools.bytes);
 }
 
+/** In a private pool, a release of oversize blocks that falls short of the request is the last
+ * step. */
+static bool lacks_retry(const struct failure *failure)
+{
+    const struct oom *oom = &failure->oom;
+    return failure->replay->snapshot->settings.max_split_size && !oom->has_memory_fraction &&
+           oom->released && oom->released < oom->request &&
+           oom->device_free < oom->released + oom->needed;
+}
+
 static enum oom_cause find_cause(const struct failure *failure)
 {
     const struct oom *oom = &failure->oom;
     if (failure->fits_late_free)
         return CAUSE_RECORD_STREAM;
     if (!oom_driver_shortfall(oom))
-        return CAUSE_LIMIT;
+        return lacks_retry(failure) ? CAUSE_NOT_RETRIED : CAUSE_LIMIT;
     if (has_unexplained_fit(failure))
         return CAUSE_UNEXPLAINED;
 
@@ -293,6 +303,7 @@ static struct oom figures_of(const struct replay *replay, int32_t event, const s
         .request = replay->events[event].size,
         .device_free = replay->events[event].address,
         .context = *event_context(&replay->snapshot->log, &replay->events[event]),
+        .released = released_before(replay, event),
         .backend = backend_of(replay),
         .is_expandable = was_expandable(replay, event, heap),
         .memory_fraction = settings->memory_fraction,

@@ -23,6 +23,7 @@ enum verdict {
     X(CAUSE_ORDINARY_POOL, "ordinary_pool", VERDICT_PRIVATE_POOL)                                  \
     X(CAUSE_POOL_CACHE, "pool_cache", VERDICT_PRIVATE_POOL)                                        \
     X(CAUSE_UNNAMED_POOL, "unnamed_pool", VERDICT_PRIVATE_POOL)                                    \
+    X(CAUSE_NOT_RETRIED, "not_retried", VERDICT_PRIVATE_POOL)                                      \
     X(CAUSE_LIMIT, "limit", VERDICT_EXTERNAL_LIMIT)                                                \
     X(CAUSE_UNEXPLAINED, "unexplained", VERDICT_EXTERNAL_LIMIT)                                    \
     X(CAUSE_UNKNOWN, "unknown", VERDICT_UNKNOWN)
@@ -60,6 +61,7 @@ struct oom {
     uint64_t largest_usable_free;  /* Of `own`: in the size class, and allowed by max_split_size. */
     bool is_barred_by_split_limit; /* A block would have fitted but for max_split_size. */
     bool is_barred_by_segment_kind; /* One would have, but expandable segments were turned off. */
+    uint64_t released;              /* To the driver, by the failing call. */
     uint64_t held_back; /* Freed, but kept by record_stream() when the cache was searched. */
 
     enum oom_cause cause;

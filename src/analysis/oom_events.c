@@ -103,3 +103,13 @@ bool was_expandable(const struct replay *replay, int32_t oom, const struct heap 
     const struct event *before = nearest_reserving(replay, oom, -1);
     return before ? before->action == ACTION_SEGMENT_MAP : has_expandable_segment(heap);
 }
+
+uint64_t released_before(const struct replay *replay, int32_t oom)
+{
+    uint64_t bytes = 0;
+    for (int32_t event = oom - 1; event >= MAX(oom - SEARCHED_EVENTS, 0) &&
+                                  replay->events[event].action == ACTION_SEGMENT_FREE;
+         event--)
+        bytes = MIN(bytes + replay->events[event].size, MAX_EVENT_SIZE);
+    return bytes;
+}

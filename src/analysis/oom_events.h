@@ -26,3 +26,6 @@ bool holds_late_free(const struct replay *replay, struct late_frees frees, int32
 
 /** Whether the setting was on, where the file's own may not have held yet. */
 bool was_expandable(const struct replay *replay, int32_t oom, const struct heap *heap);
+
+/** The bytes of the segments that went back to the driver just before it. */
+uint64_t released_before(const struct replay *replay, int32_t oom);

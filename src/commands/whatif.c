@@ -86,14 +86,40 @@ static const char *settings_name(const struct variant *variant)
     return variant->text.length ? variant->text.data : DEFAULT_SETTINGS_NAME;
 }
 
+static const struct whatif_run *recorded_run(const struct whatif *whatif)
+{
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        if (whatif->runs.items[i].variant.is_recorded)
+            return &whatif->runs.items[i];
+    }
+    return NULL;
+}
+
+/** Beside recorded settings that are not the defaults, a usual change is shorter than its string.
+ */
+static bool shows_changes(const struct whatif *whatif)
+{
+    return whatif->has_usual_runs && recorded_run(whatif)->variant.text.length;
+}
+
+static struct sentence name_run(const struct whatif *whatif, const struct variant *variant)
+{
+    struct sentence name = {"as recorded"};
+    if (shows_changes(whatif) && variant->change)
+        snprintf(name.text, sizeof(name.text), "%s %s",
+                 strchr(variant->change, ':') ? "with" : "without", variant->change);
+    else if (!shows_changes(whatif))
+        snprintf(name.text, sizeof(name.text), "%s%s", settings_name(variant),
+                 variant->is_recorded ? " (as recorded)" : "");
+    return name;
+}
+
 static void write_run(struct report *report, const struct whatif *whatif,
                       const struct whatif_run *run)
 {
     const struct run_result *result = &run->result;
     struct number_text range = describe_range(run), needs = in_mebibytes(run->smallest_capacity);
-    struct sentence name;
-    snprintf(name.text, sizeof(name.text), "%s%s", settings_name(&run->variant),
-             run->variant.is_recorded ? " (as recorded)" : "");
+    struct sentence name = name_run(whatif, &run->variant);
 
     report_open_row(report,
                     (struct cell[]){
@@ -131,7 +157,7 @@ static struct shown choose_columns(const struct whatif *whatif)
     for (size_t i = 0; i < whatif->runs.count; i++) {
         const struct whatif_run *run = &whatif->runs.items[i];
         shown.fit |= !run_fits(&run->result);
-        shown.range |= describe_range(run).text[0] != 0;
+        shown.range |= whatif->workload.final_oom == NEVER && describe_range(run).text[0];
         shown.batch |= run->largest_batch != NO_LIMIT;
     }
     return shown;
@@ -140,7 +166,9 @@ static struct shown choose_columns(const struct whatif *whatif)
 static void write_runs(struct report *report, const struct whatif *whatif, struct shown shown)
 {
     const struct workload *workload = &whatif->workload;
-    const char *fit = workload->final_oom == NEVER ? "fits" : "past the OOM";
+    bool is_cut = workload->final_oom != NEVER;
+    const char *fit = is_cut ? "past the OOM" : "fits";
+    const char *batch = is_cut ? "batch at most" : "largest batch";
     const struct column columns[] = {
         {"settings", NULL, true},
         {"recorded", NULL, true},
@@ -148,14 +176,15 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
         {NULL, shown.fit ? fit : NULL, true},
         {"oom_event", NULL, false},
         {"order_decides_fit", NULL, true},
-        {"peak_allocated", shown.fit && !whatif->batch.from ? NULL : "allocated", false},
-        {"peak_reserved", "reserved", false},
+        {"peak_allocated", is_cut || (shown.fit && !whatif->batch.from) ? NULL : "allocated",
+         false},
+        {"peak_reserved", is_cut ? NULL : "reserved", false},
         {NULL, shown.range ? "range" : NULL, false},
         {"retries", shown.fit ? "retries" : NULL, false},
         {"caught_ooms", workload->caught_oom_count ? "caught OOMs" : NULL, false},
         {"smallest_capacity", NULL, false},
-        {NULL, "needs", false},
-        {"largest_batch", shown.batch ? "largest batch" : NULL, false},
+        {NULL, is_cut ? "needs at least" : "needs", false},
+        {"largest_batch", shown.batch ? batch : NULL, false},
         {NULL, "settings", true},
     };
 
@@ -163,40 +192,48 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
     for (size_t i = 0; i < whatif->runs.count; i++)
         write_run(report, whatif, &whatif->runs.items[i]);
     report_end_table(report);
-    report_say(report, "The sizes are peaks; \"needs\" is the smallest capacity that would do.%s%s",
+    report_say(report, "%s%s%s",
+               is_cut ? "\"needs at least\" is the smallest capacity that gets past the OOM."
+                      : "The sizes are peaks; \"needs\" is the smallest capacity that would do.",
                shown.fit ? " Each retry empties the cache, and stalls the GPU." : "",
                shown.range ? " The range is over the orders in which a driver may hand out "
                              "addresses."
                            : "");
 }
 
-static const struct whatif_run *recorded_run(const struct whatif *whatif)
+/** Whether a change of settings gains enough to be worth a line: a hundredth of the memory. */
+static bool is_worth_setting(const struct whatif_run *best, const struct whatif_run *recorded)
 {
-    for (size_t i = 0; i < whatif->runs.count; i++) {
-        if (whatif->runs.items[i].variant.is_recorded)
-            return &whatif->runs.items[i];
-    }
-    return NULL;
+    if (!run_fits(&best->result))
+        return false;
+    return !run_fits(&recorded->result) || best->result.stalls < recorded->result.stalls ||
+           best->result.peak_reserved < recorded->result.peak_reserved / 100 * 99 ||
+           best->smallest_capacity < recorded->smallest_capacity / 100 * 99;
 }
 
-/** Whether a change of settings gains enough to be worth a line: a hundredth of the memory. */
-static bool is_worth_setting(const struct run_result *best, const struct run_result *recorded)
+static const char *why_no_setting(const struct whatif *whatif)
 {
-    if (!run_fits(best))
-        return false;
-    return !run_fits(recorded) || best->stalls < recorded->stalls ||
-           best->peak_reserved < recorded->peak_reserved / 100 * 99;
+    const struct whatif_run *best = whatif->runs.items;
+    if (!whatif->check.repeats_end)
+        return "No setting is advised, as the simulator cannot repeat how the log ends.";
+    if (is_worth_setting(best, recorded_run(whatif)))
+        return NULL;
+    if (run_fits(&best->result))
+        return "None of these settings does much better than the recorded ones.";
+    if (whatif->capacity.is_of_log && whatif->workload.oom.cause == CAUSE_LIMIT)
+        return "None of these settings is enough. The device had room, but a limit such as a "
+               "memory "
+               "fraction refused it: see memviz oom.";
+    return "None of these settings is enough. To hold less, try --batch or --ignore, or see memviz "
+           "oom.";
 }
 
 static void say_best(struct report *report, const struct whatif *whatif)
 {
     const struct whatif_run *best = whatif->runs.items, *recorded = recorded_run(whatif);
     const struct platform *platform = &whatif->workload.platform;
-    if (!is_worth_setting(&best->result, &recorded->result)) {
-        report_say(report, run_fits(&best->result)
-                               ? "None of these settings does much better than the recorded ones."
-                               : "None of these settings is enough. To hold less, try --batch or "
-                                 "--ignore, or see memviz oom.");
+    if (why_no_setting(whatif)) {
+        report_say(report, "%s", why_no_setting(whatif));
         return;
     }
 
@@ -234,11 +271,21 @@ static void say_limits(struct report *report, const struct whatif *whatif)
     const struct workload *workload = &whatif->workload;
     if (workload->final_oom != NEVER)
         report_say(report,
-                   "The log ends in an OOM, so it does not say what the job would have asked "
-                   "for next. A run that gets past it may still fail later.");
+                   "The log ends in an OOM, so it does not say what the job would have asked for "
+                   "next. A run that gets past it may still fail later.%s",
+                   whatif->batch.from
+                       ? " The batch that fits can be far smaller than these: to find "
+                         "it, record a whole step at a small batch."
+                       : "");
+    if (whatif->batch.from && whatif->batch.from == whatif->batch.to &&
+        usable_capacity(whatif) == NO_LIMIT)
+        report_say(report, "For the largest batch that fits, add --capacity.");
     if (whatif->batch.from)
         report_say(report, "What scales with the batch is inferred, so figures for another batch "
                            "are estimates.");
+    if (capacity_usable(&whatif->capacity, &workload->settings) < usable_capacity(whatif))
+        report_say(report, "The recorded per_process_memory_fraction allows only %s.",
+                   in_mebibytes(capacity_usable(&whatif->capacity, &workload->settings)).text);
     if (!replay_is_complete(workload->replay))
         report_say(report,
                    "The log starts late, so these are estimates: it does not say how the "
@@ -266,8 +313,11 @@ struct error *run_whatif(struct command_context *context)
     CLEANUP(report_deinit) struct report report = begin_report(context);
     write_fields(&report, &whatif);
     say_what_is_run(&report, &whatif, options->whatif.has_capacity);
+    if (shows_changes(&whatif))
+        report_say(&report, "The recorded settings are %.1000s.",
+                   recorded_run(&whatif)->variant.text.data);
     write_runs(&report, &whatif, choose_columns(&whatif));
-    if (!options->whatif.settings.count)
+    if (whatif.has_usual_runs)
         say_best(&report, &whatif);
     say_limits(&report, &whatif);
     say_check(&report, &whatif);

@@ -76,8 +76,13 @@ struct error *summarize_leaks(struct file_summary *summary, struct analysis *ana
         has_log = true;
         CLEANUP(loop_periods_deinit) struct loop_periods loops = {0};
         TRY(loop_periods_init(&loops, device->spans));
+        size_t earlier_suspects = suspects.list.count;
         TRY(examine_device(summary, analysis, &loops, options, &suspects));
-        summary->devices.items[i].step_count = loops.count;
+
+        /* A part of a step can show a leak, but cannot rule one out. */
+        bool is_too_short = loops.is_first_cut && loops.count == FEWEST_STEPS &&
+                            suspects.list.count == earlier_suspects;
+        summary->devices.items[i].step_count = is_too_short ? 0 : loops.count;
         summary->devices.items[i].has_annotated_steps = loops.is_annotated;
     }
     if (!has_log && options->has_older_than)

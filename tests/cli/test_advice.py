@@ -50,6 +50,26 @@ class Figures(AdviceTest):
         screen = self.output("-", stdin=data_of("b_full_leak_expandable"))
         self.assertIn("leak filled the device", screen.splitlines()[0])
 
+    def test_a_leak_is_only_what_has_piled_up(self):
+        for size, kind in (30 * MIB, "leak"), (MIB, "growth"):
+            job = Trainer()
+            for _ in range(12):
+                job.step()
+                job.new_at(18, size)
+            with job.line(12):
+                job.run_out(5 * MIB)
+            self.assertEqual(kinds(self.oom(job))[kind], 12 * size)
+
+    def test_an_oom_that_the_job_got_over(self):
+        job = trained(1)
+        job.run_out(60_000 * MIB)
+        self.assertFalse(self.oom(job)["caught"])
+        for _ in range(3):
+            job.step()
+        self.assertTrue(self.oom(job)["caught"])
+        self.assertIn("caught the error, and went on", self.say(job, "-"))
+        self.assertIsNone(self.ask(job, "whatif")["final_oom_event"])
+
     def test_what_scales_with_the_batch_leaves_out_the_model(self):
         job = trained(2)
         job.zero_grad(9)
@@ -118,6 +138,30 @@ class Layers(AdviceTest):
         self.assertEqual(kinds(oom)["checkpointing"], 720 * MIB)
         self.assertIn("80.0 MiB for each of 10 calls", oom["advice"][0])
         self.assertIn("first forward pass, so its true need is higher", oom["remarks"][0])
+
+    def run_layers(self, job: Job, count: int, line: int = 12) -> None:
+        container = "/venv/site-packages/torch/nn/modules/container.py"
+        with job.line(line), job.at(container, 250, "forward"):
+            with job.at("stem.py", 3, "forward"):
+                job.new(7 * MIB)
+            for number in (9, 10) * count:
+                with job.at("model.py", number, "forward"):
+                    job.new(50 * MIB)
+            with job.at("head.py", 4, "forward"):
+                job.run_out(100 * MIB)
+
+    def test_two_layers_in_a_container_are_blamed_on_its_caller(self):
+        job = Trainer()
+        self.run_layers(job, 2)
+        layers = self.oom(job)["layers"]
+        self.assertEqual((layers["site"], layers["calls"]), ("train.py:12:<module>", 2))
+
+    def test_an_evaluation_that_keeps_its_graph(self):
+        job = trained(4)
+        self.run_layers(job, 6, line=31)
+        oom = self.oom(job)
+        self.assertEqual(oom["advice_details"][0]["kind"], "no_grad")
+        self.assertNotIn("accumulate", " ".join(oom["advice"]))
 
     def test_steps_that_leak_their_graphs_are_no_layers(self):
         oom = self.oom(data_of("b_full_leak_expandable"))
@@ -222,6 +266,12 @@ class Screen(AdviceTest):
         screen = self.output("-", stdin=pickle.dumps(snapshot))
         self.assertIn("At the end", screen)
         self.assertNotIn("whatif", screen)
+
+    def test_a_log_whose_peak_is_at_the_dump(self):
+        job = trained(1)
+        job.records = False
+        job.new(5000 * MIB)
+        self.assertIn("To go deeper", self.say(job, "-"))
 
     def test_the_page_has_the_same_advice(self):
         for form in "html", "markdown":

@@ -52,6 +52,17 @@ def evaluated(batches: list[int], job: Trainer | None = None, keeps: bool = Fals
     return job
 
 
+class CutLogs(ScriptedTest):
+    def test_a_part_of_a_step_does_not_make_the_third(self):
+        job = Trainer()
+        for _ in range(5):
+            before = len(job.events[0])
+            job.step()
+        step = len(job.events[0]) - before
+        for events, is_conclusive in (2 * step + step // 3, False), (3 * step, True):
+            self.assertEqual(self.ask(job.dump(events), "leaks")["conclusive"], is_conclusive)
+
+
 class LeaksTest(ScriptedTest):
     def reports(self, job: Job, last: int | None = None) -> Iterator[tuple[str, Record]]:
         """The report with all clues to where steps begin, with fewer, and with none."""

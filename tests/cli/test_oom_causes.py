@@ -122,6 +122,13 @@ class PrivateRequests(CauseTest):
             log.oom(2000, 1000, pool=MEM_POOL)
             self.assertIn("use_mem_pool", self.judge(log, "private_pool", "pool_cache"))
 
+    def test_a_release_that_makes_room_is_no_limit(self):
+        log = Log("max_split_size_mb:128", max_split_size=128 * MIB)
+        log.filled(3000)
+        log.release(log.free(log.filled(164, pool=MEM_POOL)), "fail")
+        log.oom(165, 200, pool=MEM_POOL)
+        self.judge(log, "private_pool", "not_retried")
+
     def test_a_pool_that_was_deleted_before_the_dump(self):
         log = Log()
         cached = log.free(log.filled(2600, pool=MEM_POOL))

@@ -126,6 +126,19 @@ class Ooms(WhatifTest):
         self.assertNotIn("fits", text)
         self.assertIn(f"export PYTORCH_CUDA_ALLOC_CONF={runs[0]['settings']}", text)
 
+    def test_a_batch_that_gets_past_it_is_only_an_upper_bound(self):
+        text = self.say(data_of("b_full_forward"), "--batch", "64")
+        self.assertIn("batch at most", text)
+        self.assertNotIn("largest batch", text)
+
+    def test_no_line_is_given_where_the_oom_is_not_repeated(self):
+        log = Log()
+        log.alloc(log.segment(4000), 100)
+        log.oom(800, 100, stream=7)
+        text = self.say(log.json())
+        self.assertIn("cannot repeat", text)
+        self.assertNotIn("export", text)
+
     def test_no_line_is_given_where_nothing_helps(self):
         text = self.say(data_of("b_full_forward"))
         self.assertIn("None of these settings is enough", text)
@@ -188,6 +201,7 @@ class Refusals(WhatifTest):
             ("--batch", "8:0", "such as 8:4"),
             ("--batch", "8:", "such as 8:4"),
             ("--capacity", "lots", "a size"),
+            ("--capacity", "24", "such as 24GiB"),
         ):
             self.assert_refused(
                 self.memviz("whatif", option, value, stdin=data_of("d_adamw")), phrase

@@ -20,6 +20,14 @@ static struct error *use_micro_batches(const struct spans *spans, struct periods
     return NULL;
 }
 
+/** Steps differ a little in their number of events. */
+static bool begins_within(const struct spans *spans, const struct periods *periods)
+{
+    const struct span *first = periods->spans.list.items, *second = first + 1;
+    return !replay_is_complete(spans->replay) &&
+           first->last - first->first < (second->last - second->first) / 4 * 3;
+}
+
 static struct error *settle_periods(struct loop_periods *loops, uint32_t loop)
 {
     const struct spans *spans = loops->spans;
@@ -39,6 +47,7 @@ static struct error *settle_periods(struct loop_periods *loops, uint32_t loop)
         return NULL;
     }
     loops->count += finished;
+    loops->is_first_cut |= loop == spans->steps.items[0].loop && begins_within(spans, periods);
     loops->is_annotated |= spans->loops.items[loop].is_annotated && !by_passes;
     return NULL;
 }

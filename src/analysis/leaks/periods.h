@@ -31,6 +31,7 @@ struct loop_periods {
     VEC(struct periods) of_loop;
     size_t count; /* Of the finished ones, in all loops that can show a leak. */
     bool is_annotated;
+    bool is_first_cut; /* The log begins within one of them. */
 };
 
 MUST_CHECK struct error *loop_periods_init(struct loop_periods *loops, const struct spans *spans);

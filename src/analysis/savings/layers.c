@@ -8,7 +8,6 @@
 #include "stacks/origin.h"
 
 enum {
-    FEWEST_CALLS = 3,
     DEEPEST = 256,
     SMALLEST_SHARE = 10, /* A line with less than a tenth of the activations is passed over. */
 };
@@ -100,28 +99,43 @@ struct cycle {
     struct line first, largest;
     struct span births; /* Of all their activations. */
     uint64_t bytes;
-    bool has_line_before; /* One that does not come round. */
+    bool has_line_before; /* One of the same function, which does not come round. */
 };
 
-static struct cycle find_cycle(struct kept_range rest)
+static bool is_same_function(const struct stack_table *table, uint32_t left, uint32_t right)
+{
+    if (left == NO_INDEX || right == NO_INDEX)
+        return false;
+    struct frame a = stack_table_frame(table, left), b = stack_table_frame(table, right);
+    return !slice_compare(a.filename, b.filename) && !slice_compare(a.name, b.name);
+}
+
+static struct cycle find_cycle(const struct stack_table *table, struct kept_range rest)
 {
     struct cycle cycle = {.births = {NEVER, LOG_START}};
-    int32_t first_birth = NEVER;
+    const struct kept *earliest = rest.items;
+    size_t own_lines = 0;
     while (rest.count) {
         struct line line = take_line(&rest);
-        int32_t birth = line.range.items->allocation->born;
-        first_birth = MIN(first_birth, birth);
-        if (line.visits < FEWEST_CALLS)
+        const struct kept *first = line.range.items, *last = first + line.range.count - 1;
+        earliest = first->allocation->born < earliest->allocation->born ? first : earliest;
+        if (line.visits < 2)
             continue;
 
-        cycle.first = birth < cycle.births.first ? line : cycle.first;
+        own_lines += first->frame != NO_INDEX && is_model_code(table, first->frame);
+        cycle.first = first->allocation->born < cycle.births.first ? line : cycle.first;
         cycle.largest = line.bytes > cycle.largest.bytes ? line : cycle.largest;
-        cycle.births.first = MIN(cycle.births.first, birth);
-        cycle.births.last =
-            MAX(cycle.births.last, line.range.items[line.range.count - 1].allocation->born);
+        cycle.births.first = MIN(cycle.births.first, first->allocation->born);
+        cycle.births.last = MAX(cycle.births.last, last->allocation->born);
         cycle.bytes += line.bytes;
     }
-    cycle.has_line_before = first_birth < cycle.births.first;
+
+    /* One expression also comes twice to a wrapper, such as that of a module's call. */
+    if (!cycle.bytes || (cycle.largest.visits == 2 && own_lines < 2))
+        return (struct cycle){0};
+    cycle.has_line_before =
+        earliest->allocation->born < cycle.births.first &&
+        is_same_function(table, earliest->frame, cycle.largest.range.items->frame);
     return cycle;
 }
 
@@ -174,7 +188,7 @@ static struct error *search(struct layer_finder *finder, struct kept_range range
                             int depth)
 {
     go_one_frame_deeper(finder->table, range);
-    struct cycle cycle = find_cycle(range);
+    struct cycle cycle = find_cycle(finder->table, range);
     if (cycle.bytes > finder->total / SMALLEST_SHARE)
         return consider_cycle(finder, range, &cycle, caller);
 

@@ -30,7 +30,7 @@ static bool is_foreach_arithmetic(const struct spans *spans, uint32_t stack)
     return false;
 }
 
-/** Gives each suspect the bytes that it holds in the view. */
+/** A suspect's bytes are those at the end of the log, which an earlier OOM may not have had. */
 static struct error *weigh_suspects(struct savings_finder *finder, struct owner_names *names)
 {
     const struct heap *heap = finder->view.heap;
@@ -44,8 +44,10 @@ static struct error *weigh_suspects(struct savings_finder *finder, struct owner_
             bytes[owner.name] += cursor.block->size;
     }
 
-    for (size_t i = 0; i < finder->suspects.list.count; i++)
-        finder->suspects.list.items[i].bytes = bytes[finder->suspects.list.items[i].site];
+    for (size_t i = 0; i < finder->suspects.list.count; i++) {
+        struct suspect *suspect = &finder->suspects.list.items[i];
+        suspect->bytes = MIN(suspect->bytes, bytes[suspect->site]);
+    }
     return NULL;
 }
 
@@ -70,6 +72,29 @@ static struct error *find_leak(struct savings_finder *finder, struct leaked_memo
         ret->site_count++;
     }
     return arena_copy_text(finder->arena, owner_text(names, largest->site), &ret->largest_site);
+}
+
+/** Whether a backward pass has ever used what the view's forward pass keeps, by its stacks. */
+static struct error *find_whether_trained(const struct savings_finder *finder, bool *ret)
+{
+    const struct replay *replay = finder->spans->replay;
+    AUTO_FREE bool *is_saved = NULL; /* By stack. */
+    TRY(ALLOCATE(&is_saved, intern_count(&replay->snapshot->stacks.stacks)));
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        is_saved[allocation->stack] =
+            is_saved[allocation->stack] || is_saved_for_backward(finder->spans, allocation);
+    }
+
+    uint64_t saved = 0, other = 0;
+    for (struct block_cursor cursor = {.view = &finder->view}; next_block(&cursor);) {
+        const struct allocation *allocation = block_allocation(finder->view.heap, cursor.block);
+        if (allocation && allocation->category == CATEGORY_ACTIVATIONS)
+            *(is_saved[allocation->stack] ? &saved : &other) += allocation->size;
+    }
+    *ret =
+        saved > other || span_at(&finder->spans->backward_passes, finder->view.event) != NO_INDEX;
+    return NULL;
 }
 
 static void weigh_blocks(const struct savings_finder *finder, struct savings *ret)
@@ -143,7 +168,8 @@ static bool is_in_inference(const struct spans *spans, int32_t event)
 struct error *find_savings(struct analysis *analysis, struct analysed_device *device, int32_t event,
                            struct arena *arena, struct savings *ret)
 {
-    bool is_oom = event != LOG_START && device->replay.events[event].action == ACTION_OOM;
+    bool is_oom = event != LOG_START && event < device->replay.event_count &&
+                  device->replay.events[event].action == ACTION_OOM;
     TRY(analysis_categorize(analysis));
     const struct spans *spans = device->spans;
     CLEANUP(savings_finder_deinit) struct savings_finder finder = {analysis, spans, .arena = arena};
@@ -159,6 +185,7 @@ struct error *find_savings(struct analysis *analysis, struct analysed_device *de
         .first_step = is_oom ? find_first_step_part(spans, event) : PAST_FIRST_STEP,
     };
     weigh_blocks(&finder, ret);
+    TRY(find_whether_trained(&finder, &ret->is_trained));
     TRY(find_layer_calls(analysis, spans, &finder.view, arena, &ret->layers));
     if (is_oom) {
         TRY(find_leak(&finder, &ret->leak));

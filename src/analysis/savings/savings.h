@@ -27,7 +27,9 @@ struct savings {
     uint64_t categories[CATEGORY_COUNT];
     uint64_t scaling;               /* With the batch; the request too, if it does. */
     uint64_t optimizer_temporaries; /* Of its foreach arithmetic; the request too, if it is one. */
-    bool has_backward_pass, is_inference;
+    bool has_backward_pass;         /* Anywhere in the log. */
+    bool is_trained;   /* One has followed this forward pass, now or in an earlier step. */
+    bool is_inference; /* It has been repeated without one. */
     enum first_step_part first_step;
 
     struct leaked_memory leak; /* Only at an OOM, as is the next. */

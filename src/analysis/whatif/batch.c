@@ -11,12 +11,14 @@ struct weight_size {
     uint64_t forward_count;
 
     /* In the present pass. */
-    uint64_t candidates, seen, gradients;
+    uint64_t gradients;
+    uint64_t candidates[2], seen[2]; /* By whether they are short-lived. */
 };
 
 /** A request that may scale, and whose size is that of a weight or of its cast. */
 struct candidate {
     uint32_t request, size;
+    bool is_short_lived;
 };
 
 struct batch_finder {
@@ -50,14 +52,19 @@ static struct error *count_size(struct batch_finder *finder, uint64_t size, bool
     return NULL;
 }
 
-/** A late log that ends in its first pass has nothing by which its weights could be named. */
-static struct error *find_weights(struct batch_finder *finder, enum category category)
+/** Frozen weights that are older than the log have no category. */
+static bool may_be_weight(const struct allocation *allocation)
+{
+    return allocation->category == CATEGORY_PARAMETERS ||
+           (allocation->category == CATEGORY_UNKNOWN && allocation->born == LOG_START);
+}
+
+static struct error *find_weights(struct batch_finder *finder)
 {
     const struct replay *replay = finder->workload->replay;
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->category != category ||
-            (category == CATEGORY_UNKNOWN && allocation->born != LOG_START))
+        if (!may_be_weight(allocation))
             continue;
         TRY(count_size(finder, allocation->requested, false));
         TRY(count_size(finder, allocation->requested / 2, true));
@@ -110,25 +117,33 @@ static uint64_t count_like_weights(const struct batch_finder *finder,
         return casts;
     if (finder->phase == PHASE_BACKWARD)
         return casts + size->weights - MIN(size->weights, size->gradients);
-    return finder->phase == PHASE_OTHER && size->candidates >= size->weights ? size->weights : 0;
+    return finder->phase == PHASE_OTHER &&
+                   size->candidates[0] + size->candidates[1] >= size->weights
+               ? size->weights
+               : 0;
 }
 
-/** Layers repeat, so those that are like weights are spread evenly over the pass. */
+/** A cast is kept for the backward pass, so those that last come first. Layers repeat, so they are
+ * spread evenly over the pass. */
+static bool is_like_weight(const struct batch_finder *finder, struct weight_size *size,
+                           bool is_short_lived)
+{
+    uint64_t wanted = count_like_weights(finder, size), count = size->candidates[is_short_lived];
+    wanted -= is_short_lived ? MIN(wanted, size->candidates[0]) : 0;
+    return size->seen[is_short_lived]++ * MIN(wanted, count) % count < wanted;
+}
+
 static void end_pass(struct batch_finder *finder)
 {
     for (size_t i = 0; i < finder->candidates.count; i++) {
         struct candidate candidate = finder->candidates.items[i];
-        struct weight_size *size = &finder->sizes.items[candidate.size];
-        if (candidate.request == NO_INDEX)
-            continue;
-
-        uint64_t fixed = MIN(count_like_weights(finder, size), size->candidates);
-        if (size->seen++ * fixed % size->candidates < fixed)
+        if (candidate.request != NO_INDEX &&
+            is_like_weight(finder, &finder->sizes.items[candidate.size], candidate.is_short_lived))
             finder->workload->requests.items[candidate.request].scales = false;
     }
     for (; finder->candidates.count; finder->candidates.count--) {
         struct weight_size *size = &finder->sizes.items[VEC_LAST(&finder->candidates).size];
-        size->candidates = size->seen = size->gradients = 0;
+        *size = (struct weight_size){.weights = size->weights, .casts = size->casts};
     }
 }
 
@@ -148,9 +163,11 @@ static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
         !intern_find(&finder->size_ids, KEY_OF(allocation->requested), &id))
         return NULL;
 
-    finder->sizes.items[id].candidates += scales;
+    bool is_short_lived = allocation->category == CATEGORY_TEMPORARIES;
+    finder->sizes.items[id].candidates[is_short_lived] += scales;
     finder->sizes.items[id].gradients += is_gradient;
-    return VEC_PUSH(&finder->candidates, (struct candidate){scales ? index : NO_INDEX, id});
+    return VEC_PUSH(&finder->candidates,
+                    (struct candidate){scales ? index : NO_INDEX, id, is_short_lived});
 }
 
 /** A failed request is taken to be of the pass that it came in. Its size is rounded. */
@@ -161,9 +178,9 @@ static void mark_failed_request(const struct batch_finder *finder, const struct 
     phase = phase == PHASE_UNKNOWN ? finder->phase : phase;
 
     uint32_t id;
-    bool is_like_weight = intern_find(&finder->size_ids, KEY_OF(request->size), &id) &&
-                          (finder->has_casts || finder->sizes.items[id].weights);
-    request->scales = !is_like_weight &&
+    bool has_weight_size = intern_find(&finder->size_ids, KEY_OF(request->size), &id) &&
+                           (finder->has_casts || finder->sizes.items[id].weights);
+    request->scales = !has_weight_size &&
                       (phase == PHASE_DATA || phase == PHASE_FORWARD || phase == PHASE_BACKWARD);
 }
 
@@ -175,9 +192,7 @@ struct error *mark_scaling_requests(struct workload *workload, const struct span
         return NULL;
 
     CLEANUP(batch_finder_deinit) struct batch_finder finder = {workload, spans, .batch = batch};
-    TRY(find_weights(&finder, CATEGORY_PARAMETERS));
-    if (!finder.sizes.count)
-        TRY(find_weights(&finder, CATEGORY_UNKNOWN));
+    TRY(find_weights(&finder));
     finder.has_casts = find_casts(&finder);
 
     for (uint32_t i = 0; i < replay->allocations.count; i++) {

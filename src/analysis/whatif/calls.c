@@ -38,9 +38,12 @@ static struct error *add_request(struct call_reader *reader, enum call_kind kind
 
     if (reader->is_retry || kind == CALL_FAILED)
         move_before_late_frees(reader);
+
+    /* Garbage collection and the release of oversize blocks look just like a retry. */
     if (reader->is_retry && workload->settings.garbage_collection_threshold <= 0) {
         workload->retry_count++;
-        workload->pools.items[workload->pool_of_queue.items[request->queue]].may_retry = true;
+        workload->pools.items[workload->pool_of_queue.items[request->queue]].may_retry |=
+            !workload->settings.max_split_size;
     }
     reader->has_new_segment = reader->is_retry = false;
     return NULL;

@@ -38,7 +38,7 @@ static bool is_supported(const struct workload *workload, const struct settings 
 static struct error *add_change(const struct workload *workload, struct slice text,
                                 const char *change, struct arena *arena, struct variants *ret)
 {
-    struct variant variant = {0};
+    struct variant variant = {.change = change};
     TRY(rewrite(text, change, arena, &variant.text));
 
     /* An entry of a later version's is no reason to give up on the others. */
@@ -70,7 +70,7 @@ struct error *add_usual_variants(const struct workload *workload, struct arena *
     struct slice text = snapshot_string(workload->replay->snapshot, settings->text);
     bool is_unnamed = settings->expandable_segments && !settings->asks_for_expandable_segments;
     TRY(rewrite(text, is_unnamed ? EXPANDABLE_ON : "", arena, &text));
-    TRY(VEC_PUSH(&ret->list, (struct variant){text, *settings, true}));
+    TRY(VEC_PUSH(&ret->list, (struct variant){text, *settings, true, NULL}));
 
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
         /* A limit on splitting only hinders expandable segments. */

@@ -9,6 +9,7 @@ struct variant {
     struct slice text; /* A whole settings string, safe in single quotes. Empty for the defaults. */
     struct settings settings;
     bool is_recorded;
+    const char *change; /* Of a usual one: "key:value", or a key that it drops. Otherwise NULL. */
 };
 
 struct variants {

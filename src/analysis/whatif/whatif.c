@@ -186,7 +186,7 @@ static struct error *list_runs(struct whatif *whatif, const struct whatif_option
     for (size_t i = 0; i < options->settings.count; i++)
         TRY(add_given_variant(&whatif->workload, options->settings.items[i], &whatif->arena,
                               &variants));
-    if (!options->settings.count)
+    if (whatif->has_usual_runs)
         TRY(add_usual_variants(&whatif->workload, &whatif->arena, &variants));
 
     for (size_t i = 0; i < variants.list.count; i++)
@@ -213,7 +213,7 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
                           const struct whatif_options *options, size_t workers)
 {
     struct analysed_device *device;
-    *whatif = (struct whatif){.batch = options->batch};
+    *whatif = (struct whatif){.batch = options->batch, .has_usual_runs = !options->settings.count};
     TRY(require_layout(analysis->snapshot, "whatif"));
     TRY(analysis_choose_device(analysis, &device));
     if (device->replay.sizing.is_verbatim)
@@ -237,7 +237,7 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
     struct all_runs runs = {whatif, NULL};
     run_tasks(&(struct tasks){whatif->runs.count, workers, &runs, work_on_run, keep_first_failure});
     TRY(runs.failure);
-    if (!options->settings.count)
+    if (whatif->has_usual_runs)
         VEC_SORT(&whatif->runs, compare_runs);
     return NULL;
 }

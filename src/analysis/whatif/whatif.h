@@ -32,7 +32,8 @@ struct whatif {
     struct self_check check;
     struct capacity capacity;
     struct batch_change batch;
-    uint64_t scaling_count;      /* Of the requests, if the batch changes. */
+    uint64_t scaling_count; /* Of the requests, if the batch changes. */
+    bool has_usual_runs;
     VEC(struct whatif_run) runs; /* As they were given, or else the best first. */
     struct arena arena;
 };

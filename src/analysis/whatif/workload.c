@@ -3,6 +3,10 @@
 #include "analysis/oom_events.h"
 #include "analysis/whatif/builder.h"
 
+enum {
+    MOST_REQUESTS_OF_HANDLER = 32
+};
+
 static void workload_builder_deinit(struct workload_builder *builder)
 {
     intern_deinit(&builder->pools);
@@ -19,20 +23,22 @@ void workload_deinit(struct workload *workload)
     free(workload->start_blocks);
 }
 
-/* A handler may allocate a little on its way out. A job that goes on soon asks for as much again.
- */
+/* A handler may allocate a little on its way out. A job that goes on soon asks for more. */
 int32_t find_final_oom(const struct replay *replay)
 {
     int32_t oom = last_oom(replay);
     if (oom == NEVER)
         return NEVER;
 
-    uint64_t left = replay->events[oom].size;
-    for (int32_t event = oom + 1; left && event < replay->event_count; event++) {
-        if (replay->events[event].action == ACTION_ALLOC)
-            left -= MIN(left, replay->events[event].size);
+    uint64_t bytes_left = replay->events[oom].size, requests_left = MOST_REQUESTS_OF_HANDLER;
+    for (int32_t event = oom + 1; bytes_left && requests_left && event < replay->event_count;
+         event++) {
+        if (replay->events[event].action != ACTION_ALLOC)
+            continue;
+        bytes_left -= MIN(bytes_left, replay->events[event].size);
+        requests_left--;
     }
-    return left ? oom : NEVER;
+    return bytes_left && requests_left ? oom : NEVER;
 }
 
 static struct error *add_last_oom(struct workload_builder *builder, struct seeker *seeker)

@@ -304,7 +304,9 @@ struct error *store_capacity(const struct option *option, const char *value, voi
 {
     struct whatif_options *options = field;
     options->has_capacity = true;
-    return store_size(option, value, &options->capacity);
+    return size_parse(value, &options->capacity) && options->capacity >= SMALL_SEGMENT
+               ? NULL
+               : refuse(option, value, "a size of 2MiB or more, such as 24GiB");
 }
 
 static bool parse_batch(struct slice text, uint64_t *ret)

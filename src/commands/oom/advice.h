@@ -6,6 +6,7 @@
 
 #define ADVICE_KINDS(X)                                                                            \
     X(ADVICE_LEAK, "leak")                                                                         \
+    X(ADVICE_GROWTH, "growth")                                                                     \
     X(ADVICE_SETTING, "setting")                                                                   \
     X(ADVICE_BATCH, "batch")                                                                       \
     X(ADVICE_CHECKPOINTING, "checkpointing")                                                       \

@@ -109,6 +109,12 @@ static void cure_unnamed_pool(struct advice *advice, const struct oom *oom)
         module_of(oom));
 }
 
+static void cure_not_retried(struct advice *advice, const struct oom *oom)
+{
+    advise(advice, ADVICE_POOLS, oom->released,
+           "Catch the error and make the request again, or make the tensor outside the pool.");
+}
+
 static void cure_limit(struct advice *advice, const struct oom *oom)
 {
     if (oom->has_memory_fraction)
@@ -148,6 +154,7 @@ void advise_on_cause(struct advice *advice, const struct oom *oom)
         [CAUSE_ORDINARY_POOL] = cure_ordinary_pool,
         [CAUSE_POOL_CACHE] = cure_pool_cache,
         [CAUSE_UNNAMED_POOL] = cure_unnamed_pool,
+        [CAUSE_NOT_RETRIED] = cure_not_retried,
         [CAUSE_LIMIT] = cure_limit,
         [CAUSE_UNEXPLAINED] = cure_unexplained,
         [CAUSE_UNKNOWN] = cure_unknown,

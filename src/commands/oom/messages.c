@@ -104,6 +104,11 @@ static void write_for_programs(struct report *report, const struct explained_mes
     for (size_t i = 0; i < words.advice_count; i++)
         report_field(report, NULL, TEXT_CELL(words.advice[i]));
     report_close(report);
+
+    static const char *const ONLY_OF_SNAPSHOTS[] = {"caught", "least_saving",   "scales_with_batch",
+                                                    "layers", "advice_details", "remarks"};
+    for (size_t i = 0; i < COUNT_OF(ONLY_OF_SNAPSHOTS); i++)
+        report_field(report, ONLY_OF_SNAPSHOTS[i], NO_CELL);
     report_close(report);
 }
 

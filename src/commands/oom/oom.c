@@ -37,6 +37,7 @@ static void write_fields(struct report *report, const struct explained_oom *expl
     report_field(report, "free_other_streams", layout_cell(oom, oom->other_streams.bytes));
     report_field(report, "free_other_pools", layout_cell(oom, oom->other_pools.bytes));
     report_field(report, "least_saving", layout_cell(oom, oom_least_saving(oom)));
+    report_field(report, "caught", BOOL_CELL(explained->was_caught));
     report_field(report, "verdict", TEXT_CELL(verdict_name(oom->verdict)));
     report_field(report, "cause", TEXT_CELL(oom_cause_name(oom->cause)));
     report_field(report, "site", FRAME_CELL(explained->site));
@@ -77,10 +78,10 @@ static void say_what_failed(struct report *report, const struct explained_oom *o
     if (oom->has_stack)
         snprintf(place, sizeof(place), " at %s%s%s", code_of(oom->site).text,
                  oom->via.length ? ", in " : "", oom->via.length ? code_of(oom->via).text : "");
-    report_say(report, "%sA request for %s failed%s. %s %s",
+    report_say(report, "%sA request for %s failed%s.%s %s%s",
                leak_filled_device(oom) ? LEAK_FILLED_DEVICE : "",
-               size_format(oom->oom.request).text, place, reason,
-               describe_least_saving(&oom->oom).text);
+               size_format(oom->oom.request).text, place, oom->was_caught ? JOB_WENT_ON : "",
+               reason, describe_least_saving(&oom->oom).text);
 }
 
 static uint64_t count_ooms(const struct file_summary *summary)

@@ -33,11 +33,21 @@ static void advise_on_leak(const struct advisor *advisor, bool has_filled)
     if (leak->site_count > 1)
         snprintf(others, sizeof(others), " and %zu more site%s", leak->site_count - 1,
                  plural(leak->site_count - 1));
-    advise(advisor->advice, ADVICE_LEAK, if_notable(advisor, leak->bytes),
-           "A leak %s the device: memory from %s%s grows by %s a step. Stop keeping those tensors; "
-           "memviz leaks shows them.",
-           has_filled ? "filled" : "took a part of", site_in_prose(leak->largest_site).text, others,
-           size_format(leak->bytes_per_step).text);
+    if (!leak->bytes)
+        return;
+
+    if (has_filled)
+        advise(advisor->advice, ADVICE_LEAK, leak->bytes,
+               "A leak filled the device: memory from %s%s grows by %s a step. Stop keeping those "
+               "tensors; memviz leaks shows them.",
+               site_in_prose(leak->largest_site).text, others,
+               size_format(leak->bytes_per_step).text);
+    else
+        advise(advisor->advice, ADVICE_GROWTH, if_notable(advisor, leak->bytes),
+               "Memory from %s%s grows by %s a step. If the job does not need it, that is a leak; "
+               "memviz leaks shows it.",
+               site_in_prose(leak->largest_site).text, others,
+               size_format(leak->bytes_per_step).text);
 }
 
 static void advise_on_setting(const struct advisor *advisor)
@@ -84,8 +94,7 @@ static void advise_on_batch(const struct advisor *advisor)
     uint64_t scaling = savings->scaling - MIN(savings->scaling, savings->leak.bytes);
     advise(advisor->advice, ADVICE_BATCH, if_notable(advisor, scaling / 2),
            "Halve the batch%s. About %s scales with it.",
-           savings->has_backward_pass && !savings->is_inference ? ", and accumulate gradients" : "",
-           size_format(scaling).text);
+           savings->is_trained ? ", and accumulate gradients" : "", size_format(scaling).text);
 }
 
 static void advise_on_layers(const struct advisor *advisor)
@@ -93,25 +102,33 @@ static void advise_on_layers(const struct advisor *advisor)
     const struct savings *savings = advisor->savings;
     const struct layer_calls *layers = &savings->layers;
     uint64_t saving = if_notable(advisor, layers->total - layers->each);
-    char keeps[sizeof(struct short_label) + 200];
-    snprintf(keeps, sizeof(keeps), "the layers that %s calls keep %.20s for each of %.30s calls",
-             code_of(layers->line).text, size_format(layers->each).text,
-             count_format(layers->count).text);
+    if (!saving)
+        return;
 
-    if (savings->is_inference)
-        advise(advisor->advice, ADVICE_NO_GRAD, saving,
-               "Run this loop under torch.no_grad(): it has no backward pass, but %s.", keeps);
-    else
+    char keeps[sizeof(struct short_label) + 200];
+    snprintf(keeps, sizeof(keeps),
+             "the layers that %s calls keep %.20s for each of %.30s calls (%.20s in all)",
+             code_of(layers->line).text, size_format(layers->each).text,
+             count_format(layers->count).text, size_format(layers->total).text);
+
+    if (savings->is_trained || (!savings->has_backward_pass && !savings->is_inference))
         advise(advisor->advice, ADVICE_CHECKPOINTING, saving,
                "Use activation checkpointing (torch.utils.checkpoint): %s.%s", keeps,
-               savings->has_backward_pass ? ""
-                                          : " If the job does not train, use torch.no_grad().");
+               savings->is_trained ? "" : " If the job does not train, use torch.no_grad().");
+    else
+        advise(advisor->advice, ADVICE_NO_GRAD, saving,
+               "Run this pass under torch.no_grad(): no backward pass has followed it, but %s.%s",
+               keeps,
+               savings->is_inference ? "" : " If it does train, use activation checkpointing.");
 }
 
 static void advise_on_stale(const struct advisor *advisor)
 {
     const struct stale_site *stale = &advisor->savings->stale;
     uint64_t saving = if_notable(advisor, stale->saving);
+    if (!saving)
+        return;
+
     if (stale->category == CATEGORY_GRADIENTS)
         advise(
             advisor->advice, ADVICE_STALE, saving,
@@ -152,7 +169,7 @@ static void remark_on_first_step(const struct advisor *advisor)
     uint64_t parameters = savings->categories[CATEGORY_PARAMETERS];
     char state[120] = "";
     if (parameters && !savings->categories[CATEGORY_OPTIMIZER_STATE])
-        snprintf(state, sizeof(state), " (%s with Adam)", size_format(2 * parameters).text);
+        snprintf(state, sizeof(state), " (up to %s with Adam)", size_format(2 * parameters).text);
 
     if (savings->first_step == IN_FIRST_FORWARD)
         remark(advisor->advice,

@@ -144,6 +144,17 @@ static void describe_unnamed_pool(struct oom_words *words, const struct oom *oom
     explain_driver(words, oom);
 }
 
+static void describe_not_retried(struct oom_words *words, const struct oom *oom)
+{
+    words->verdict = "freed too late for a private pool";
+    explain_private_request(words, oom);
+    explain(
+        words,
+        "Under max_split_size_mb, the allocator gave %s of free blocks back to the driver. That "
+        "made room, but in such a pool it does not then ask again.",
+        size_format(oom->released).text);
+}
+
 static void describe_limit(struct oom_words *words, const struct oom *oom)
 {
     words->verdict = "limited from outside the allocator";
@@ -188,6 +199,7 @@ struct oom_words oom_words_of(const struct oom *oom)
         [CAUSE_ORDINARY_POOL] = describe_ordinary_pool,
         [CAUSE_POOL_CACHE] = describe_pool_cache,
         [CAUSE_UNNAMED_POOL] = describe_unnamed_pool,
+        [CAUSE_NOT_RETRIED] = describe_not_retried,
         [CAUSE_LIMIT] = describe_limit,
         [CAUSE_UNEXPLAINED] = describe_unexplained,
         [CAUSE_UNKNOWN] = describe_unknown,
@@ -204,10 +216,10 @@ struct sentence describe_least_saving(const struct oom *oom)
         return out;
 
     if (oom_least_saving(oom))
-        snprintf(out.text, sizeof(out.text), "At least %s must be saved to get past this request.",
+        snprintf(out.text, sizeof(out.text), " At least %s must be saved to get past this request.",
                  size_format(oom_least_saving(oom)).text);
     else if (oom_driver_shortfall(oom))
-        snprintf(out.text, sizeof(out.text), "As the memory lay, the device was %s short.",
+        snprintf(out.text, sizeof(out.text), " For a new segment, the driver needed %s more.",
                  size_format(oom_driver_shortfall(oom)).text);
     return out;
 }

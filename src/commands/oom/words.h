@@ -5,6 +5,7 @@
 #include "write/table/report.h"
 
 #define LEAK_FILLED_DEVICE "A leak filled the device. "
+#define JOB_WENT_ON " The job caught the error, and went on."
 
 struct oom_words {
     const char *verdict; /* Completes "memory was ...". */
@@ -12,5 +13,5 @@ struct oom_words {
 };
 
 struct oom_words oom_words_of(const struct oom *oom);
-/** How much must be saved, as a sentence. Empty if the figures do not tell. */
+/** How much must be saved, as a sentence after a space. Empty if the figures do not tell. */
 struct sentence describe_least_saving(const struct oom *oom);

@@ -104,8 +104,8 @@ void say_other_ooms(struct report *report, const struct page_data *page)
 {
     struct sentence others = name_others(page, &page->coverage.with_oom);
     if (others.text[0])
-        report_finding(report, TONE_BAD, "More OOMs",
-                       "Memory also ran out on %s. The section on OOMs lists them.", others.text);
+        report_finding(report, TONE_BAD, "More OOMs", "Memory also ran out on %s. %s lists them.",
+                       others.text, page_is_text(page) ? "memviz oom" : "The section on OOMs");
 }
 
 void say_other_files_without_history(struct report *report, const struct page_data *page)
