@@ -6,6 +6,7 @@ import json
 import pickle
 
 from recorded import RECORDINGS, data_of, snapshot_of
+from scripted_job import TORCH, trained
 from scripted_log import MIB, Log, with_holes
 from support import TESTDATA, CliTest, Record
 
@@ -175,6 +176,29 @@ class Changes(WhatifTest):
                 self.run_of("c_batch_08", "--batch", f"8:{batch}", *capacity)["fits"], fits
             )
         self.assertIsNone(self.run_of("c_batch_08", "--batch", "8")["largest_batch"])
+
+    def test_a_workspace_of_the_backward_pass_does_not_scale(self):
+        def saving(temporary: int) -> int:
+            job = trained(1)
+            job.load()
+            job.forward(1000)
+            with job.line(14), job.at(TORCH + "_tensor.py", 630, "backward"):
+                one = job.new(512)
+                with job.autograd_thread():
+                    job.free(job.new(temporary), *job.saved)
+                job.free(one)
+            full, half = (
+                self.ask(job.dump(), "--set", "default", "--batch", batch)["runs"][0]
+                for batch in ("8:8", "8:4")
+            )
+            return full["peak_allocated"] - half["peak_allocated"]
+
+        like_an_activation = 500 * MIB
+        self.assertAlmostEqual(
+            saving(like_an_activation) - saving(like_an_activation + 8 * MIB),
+            like_an_activation / 2,
+            delta=2 * MIB,
+        )
 
     def test_another_batch_is_an_estimate(self):
         self.assertFalse(self.ask(data_of("c_batch_08"), "--batch", "8:4")["exact"])

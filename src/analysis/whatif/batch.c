@@ -5,6 +5,10 @@
  */
 #include "analysis/whatif/batch.h"
 
+enum {
+    MOST_PARTS = 4
+};
+
 struct weight_size {
     uint64_t weights; /* Of this size. */
     uint64_t casts;   /* The weights of twice this size. */
@@ -28,6 +32,7 @@ struct batch_finder {
     struct intern_table size_ids;
     VEC(struct weight_size) sizes;
     bool has_casts;
+    struct intern_table pass_sizes; /* Of all that is made for a forward pass. */
 
     enum phase phase; /* Of the present pass. */
     uint32_t step;
@@ -37,6 +42,7 @@ struct batch_finder {
 static void batch_finder_deinit(struct batch_finder *finder)
 {
     intern_deinit(&finder->size_ids);
+    intern_deinit(&finder->pass_sizes);
     VEC_DEINIT(&finder->sizes);
     VEC_DEINIT(&finder->candidates);
 }
@@ -108,6 +114,27 @@ static bool may_scale(const struct allocation *allocation)
     }
 }
 
+/**
+ * The gradient of an activation has its shape, in the same or another precision, or is one of a few
+ * parts of it. Any other temporary of a backward pass is a kernel's workspace.
+ */
+static bool is_backward_workspace(const struct batch_finder *finder,
+                                  const struct allocation *allocation)
+{
+    if (allocation->phase != PHASE_BACKWARD || allocation->category != CATEGORY_TEMPORARIES ||
+        !intern_count(&finder->pass_sizes))
+        return false;
+
+    uint32_t id;
+    for (uint64_t factor = 1; factor <= MOST_PARTS; factor++) {
+        uint64_t larger = allocation->requested * factor, smaller = allocation->requested / factor;
+        if (intern_find(&finder->pass_sizes, KEY_OF(larger), &id) ||
+            intern_find(&finder->pass_sizes, KEY_OF(smaller), &id))
+            return false;
+    }
+    return true;
+}
+
 /** How many of a size's candidates in the present pass have the shape of a weight. */
 static uint64_t count_like_weights(const struct batch_finder *finder,
                                    const struct weight_size *size)
@@ -156,7 +183,10 @@ static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
     finder->phase = allocation->phase;
     finder->step = step;
 
-    bool scales = may_scale(allocation) && allocation->requested % finder->batch == 0;
+    if (allocation->phase == PHASE_FORWARD || allocation->phase == PHASE_DATA)
+        TRY(intern_repeated(&finder->pass_sizes, KEY_OF(allocation->requested), &id));
+    bool scales = may_scale(allocation) && !is_backward_workspace(finder, allocation) &&
+                  allocation->requested % finder->batch == 0;
     bool is_gradient = allocation->category == CATEGORY_GRADIENTS;
     finder->workload->requests.items[index].scales = scales;
     if ((!scales && !is_gradient) ||
