@@ -79,7 +79,7 @@ static void say_what_failed(struct report *report, const struct explained_oom *o
         snprintf(place, sizeof(place), " at %s%s%s", code_of(oom->site).text,
                  oom->via.length ? ", in " : "", oom->via.length ? code_of(oom->via).text : "");
     report_say(report, "%sA request for %s failed%s.%s %s%s",
-               leak_filled_device(oom) ? LEAK_FILLED_DEVICE : "",
+               leak_filled_device(oom) ? "A leak filled the device. " : "",
                size_format(oom->oom.request).text, place, oom->was_caught ? JOB_WENT_ON : "",
                reason, describe_least_saving(&oom->oom).text);
 }

@@ -17,12 +17,13 @@ struct advisor {
     const struct oom *oom; /* NULL at the peak. */
 };
 
-/** A small saving is worth a line only if it may be all that the request lacked. */
+/** A small saving is worth a line only if it may be enough, which it never is for a leak. */
 static uint64_t if_notable(const struct advisor *advisor, uint64_t bytes)
 {
     uint64_t request = advisor->oom ? advisor->oom->request : 0;
     double share = share_of(bytes, MAX(advisor->savings->allocated, request));
-    bool may_be_enough = advisor->oom && bytes >= oom_driver_shortfall(advisor->oom);
+    bool may_be_enough = advisor->oom && !advisor->savings->leak.bytes &&
+                         bytes >= oom_driver_shortfall(advisor->oom);
     return share >= NOTABLE_SAVING || (may_be_enough && share >= NOTABLE_SAVING / 5) ? bytes : 0;
 }
 

@@ -4,7 +4,6 @@
 #include "analysis/oom.h"
 #include "write/table/report.h"
 
-#define LEAK_FILLED_DEVICE "A leak filled the device. "
 #define JOB_WENT_ON " The job caught the error, and went on."
 
 struct oom_words {

@@ -33,14 +33,16 @@ static void say_oom(struct report *report, const struct page_data *page)
     if (!last)
         return;
 
-    struct oom_words words = oom_words_of(&last->oom);
-    report_finding(report, TONE_BAD, "Out of memory",
-                   "%sA request for %s failed%s%s%s, because memory was %s.%s%s",
-                   leak_filled_device(last) ? LEAK_FILLED_DEVICE : "",
+    bool is_leak = leak_filled_device(last);
+    char cause[200] = ".";
+    if (!is_leak)
+        snprintf(cause, sizeof(cause), ", because memory was %s.%.120s",
+                 oom_words_of(&last->oom).verdict, describe_least_saving(&last->oom).text);
+    report_finding(report, TONE_BAD, "Out of memory", "%s request for %s failed%s%s%s%s%s",
+                   is_leak ? "A leak filled the device, until a" : "A",
                    size_format(last->oom.request).text, place_of(page).text,
                    last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
-                   words.verdict, describe_least_saving(&last->oom).text,
-                   last->was_caught ? JOB_WENT_ON : "");
+                   cause, last->was_caught ? JOB_WENT_ON : "");
 }
 
 static void say_peak(struct report *report, const struct page_data *page)
