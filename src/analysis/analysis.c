@@ -213,7 +213,8 @@ struct error *analysis_end_heap(struct analysis *analysis, const struct heap **r
 
     const struct heap *final = &analysis->snapshot->heap;
     struct heap *heap = &analysis->end_heap;
-    *heap = (struct heap){.blocks = final->blocks, .history = final->history,
+    *heap = (struct heap){.blocks = final->blocks,
+                          .history = final->history,
                           .large_segment_size = final->large_segment_size};
     TRY(VEC_APPEND(&heap->segments, &final->segments));
     TRY(ALLOCATE(&heap->allocations.items, final->blocks.count));
