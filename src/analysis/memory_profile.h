@@ -16,8 +16,3 @@ MUST_CHECK struct error *check_view(enum view_kind kind, const struct snapshot *
 /** Adds a sample to `profile` for each line of the view, in the order of the heap. */
 MUST_CHECK struct error *profile_heap(struct analysis *analysis, const struct heap_view *view,
                                       enum view_kind kind, struct profile *profile);
-
-/** Fills an empty profile with each stack's allocated bytes at a few events, for the report. */
-MUST_CHECK struct error *profile_moments(struct analysis *analysis, struct analysed_device *device,
-                                         const int32_t *events, size_t event_count,
-                                         struct profile *ret);

@@ -25,11 +25,6 @@ void buffer_add_text(struct buffer *buffer, const char *text)
     buffer_add(buffer, slice_of(text));
 }
 
-void buffer_add_byte(struct buffer *buffer, char byte)
-{
-    buffer_add(buffer, (struct slice){&byte, 1});
-}
-
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

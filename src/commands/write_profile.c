@@ -28,7 +28,7 @@ static struct error *draw(const struct options *options, const struct profile *p
     struct graph_style style = options->style;
     struct merge_options merge = options->merge;
     merge.shows_losses = options->command == &COMMANDS[COMMAND_DIFF];
-    struct listing_options listing = {graph_metrics_of(&style).min_share, SVG_LISTING_BYTES};
+    struct listing_options listing = {graph_metrics_of(&style).min_share, SVG_LISTING_BYTES, NULL};
     CLEANUP(flame_graph_deinit) struct flame_graph flame = {0};
     TRY(flame_graph_build(profile, &merge, options->format == FORMAT_SVG ? &listing : NULL,
                           &flame));

@@ -30,7 +30,7 @@ struct flame_listing {
     /* By line, and within that by tree: twice the frame's place in its list, counting from 1 with
      * 0 for the root, plus 1 if the stacks go on in frames that are not listed. */
     VEC(uint32_t) ends;
-    /* By line, and within that by column: the moments, before and after, or the only weight. */
+    /* By line, and within that by column: before and after, or the only weight. */
     VEC(struct amount) weights;
     size_t column_count;
 };

@@ -13,7 +13,6 @@ void profile_deinit(struct profile *profile)
     VEC_DEINIT(&profile->places);
     VEC_DEINIT(&profile->measures.values);
     intern_deinit(&profile->variants);
-    VEC_DEINIT(&profile->moment_weights);
 }
 
 struct error *profile_add_label(struct profile *profile, struct slice text, enum label_kind kind,

@@ -105,11 +105,6 @@ struct profile {
     unsigned variant_choices;     /* A bit for each choice that the variants have; 0 if none. */
     struct intern_table variants; /* Arrays of paths, by frame choice. */
 
-    /* In the report, a sample has a weight at each of a few moments, and `weight` is the highest.
-     */
-    size_t moment_count;
-    VEC(uint64_t) moment_weights; /* By sample, and within that by moment. */
-
     struct intern_table place_names;
     VEC(struct place) places; /* By text, up to the last one that is a frame. */
 };

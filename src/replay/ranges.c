@@ -30,9 +30,14 @@ static size_t first_ending_after(const struct range_set *set, uint64_t address)
 
 const struct range *range_set_find(const struct range_set *set, uint64_t address)
 {
+    const struct range *range = range_set_from(set, address);
+    return range && range->start <= address ? range : NULL;
+}
+
+const struct range *range_set_from(const struct range_set *set, uint64_t address)
+{
     size_t at = first_ending_after(set, address);
-    return at < set->ranges.count && set->ranges.items[at].start <= address ? &set->ranges.items[at]
-                                                                            : NULL;
+    return at < set->ranges.count ? &set->ranges.items[at] : NULL;
 }
 
 static struct error *insert_at(struct range_set *set, size_t at, struct range range)

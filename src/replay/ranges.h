@@ -37,6 +37,8 @@ MUST_CHECK struct error *range_set_copy(const struct range_set *set, struct rang
 
 /** The range that holds `address`, or NULL. It is valid until the set changes. */
 const struct range *range_set_find(const struct range_set *set, uint64_t address);
+/** The same, or else the first range above `address`. */
+const struct range *range_set_from(const struct range_set *set, uint64_t address);
 
 /** Replaces whatever it overlaps. Expandable neighbours of one stream and pool are joined. */
 MUST_CHECK struct error *range_set_add(struct range_set *set, struct range range);

@@ -38,6 +38,7 @@ struct lister {
     bool *has_name;                   /* By label. */
     size_t line_bytes;
     struct intern_table lines; /* Their ends. */
+    uint32_t *sample_lines;
 };
 
 static bool comes_first(const struct candidate *a, const struct candidate *b)
@@ -216,8 +217,6 @@ static struct error *list_one_tree(struct flame_listing *listing, const struct t
 
 static struct amount weight_in_column(const struct profile *profile, size_t sample, size_t column)
 {
-    if (profile->moment_count)
-        return amount_of(profile->moment_weights.items[sample * profile->moment_count + column]);
     return profile->is_differential && column == 0 ? profile->samples.items[sample].before
                                                    : profile->samples.items[sample].weight;
 }
@@ -266,20 +265,12 @@ static struct error *add_sample(struct lister *lister, size_t sample)
     }
 
     TRY(find_line(lister, (struct id_list){ends, listing->tree_count}, &line));
+    if (lister->sample_lines)
+        lister->sample_lines[sample] = line;
     for (size_t i = 0; i < listing->column_count; i++)
         amount_add(&listing->weights.items[line * listing->column_count + i],
                    weight_in_column(lister->profile, sample, i));
     return NULL;
-}
-
-/** A weight takes about 9 digits, or none if it is the same as that of the moment before. */
-static size_t estimate_line_bytes(const struct profile *profile, size_t tree_count)
-{
-    size_t changes = 0;
-    for (size_t i = 1; i < profile->moment_weights.count; i++)
-        changes += profile->moment_weights.items[i] != profile->moment_weights.items[i - 1];
-    return END_BYTES * tree_count + profile->moment_count + 4 +
-           9 * (changes / MAX(profile->samples.count, 1) + profile->is_differential);
 }
 
 /** Without C++ frames, say, Python and PyTorch's filter are the same. */
@@ -338,8 +329,8 @@ static struct error *fill_listing(struct lister *lister, const struct listing_op
 {
     const struct profile *profile = lister->profile;
     struct flame_listing *listing = lister->listing;
-    listing->column_count = MAX(profile->moment_count, 1U + profile->is_differential);
-    lister->line_bytes = estimate_line_bytes(profile, listing->tree_count);
+    listing->column_count = 1U + profile->is_differential;
+    lister->line_bytes = END_BYTES * listing->tree_count + 4 + (profile->is_differential ? 9 : 0);
     TRY(ALLOCATE(&lister->has_name, profile->labels.count));
     TRY(choose_frames(lister, options));
     if (!lister->trees[0].sample_ends)
@@ -370,7 +361,8 @@ static void lister_deinit(struct lister *lister)
 struct error *merge_and_list(const struct profile *profile, const struct merge_options *merge,
                              const struct listing_options *options, struct flame_graph *ret)
 {
-    CLEANUP(lister_deinit) struct lister lister = {.profile = profile, .listing = &ret->listing};
+    CLEANUP(lister_deinit)
+    struct lister lister = {profile, &ret->listing, .sample_lines = options->sample_lines};
     TRY(add_trees(&lister, merge, &ret->tree));
     return fill_listing(&lister, options);
 }

@@ -10,6 +10,9 @@
 struct listing_options {
     double drawn_share; /* Frames with this share of the drawn tree are always listed. */
     size_t budget;      /* About so many bytes of text for the others, which go largest first. */
+
+    /* NULL, or gets the line of each sample that has a weight. The profile must have variants. */
+    uint32_t *sample_lines;
 };
 
 /** Fills the `tree` and the `listing` of a zeroed graph. */

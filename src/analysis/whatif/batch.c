@@ -65,6 +65,12 @@ static bool may_be_weight(const struct allocation *allocation)
            (allocation->category == CATEGORY_UNKNOWN && allocation->born == LOG_START);
 }
 
+/** `ret` is an index of `sizes`. */
+static bool find_size(const struct batch_finder *finder, uint64_t size, uint32_t *ret)
+{
+    return finder->sizes.items && intern_find(&finder->size_ids, KEY_OF(size), ret);
+}
+
 static struct error *find_weights(struct batch_finder *finder)
 {
     const struct replay *replay = finder->workload->replay;
@@ -85,8 +91,7 @@ static bool find_casts(struct batch_finder *finder)
     uint32_t id;
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->phase == PHASE_FORWARD &&
-            intern_find(&finder->size_ids, KEY_OF(allocation->requested), &id))
+        if (allocation->phase == PHASE_FORWARD && find_size(finder, allocation->requested, &id))
             finder->sizes.items[id].forward_count++;
     }
 
@@ -189,8 +194,7 @@ static struct error *add_to_pass(struct batch_finder *finder, uint32_t index,
                   allocation->requested % finder->batch == 0;
     bool is_gradient = allocation->category == CATEGORY_GRADIENTS;
     finder->workload->requests.items[index].scales = scales;
-    if ((!scales && !is_gradient) ||
-        !intern_find(&finder->size_ids, KEY_OF(allocation->requested), &id))
+    if ((!scales && !is_gradient) || !find_size(finder, allocation->requested, &id))
         return NULL;
 
     bool is_short_lived = allocation->category == CATEGORY_TEMPORARIES;
@@ -208,7 +212,7 @@ static void mark_failed_request(const struct batch_finder *finder, const struct 
     phase = phase == PHASE_UNKNOWN ? finder->phase : phase;
 
     uint32_t id;
-    bool has_weight_size = intern_find(&finder->size_ids, KEY_OF(request->size), &id) &&
+    bool has_weight_size = find_size(finder, request->size, &id) &&
                            (finder->has_casts || finder->sizes.items[id].weights);
     request->scales = !has_weight_size &&
                       (phase == PHASE_DATA || phase == PHASE_FORWARD || phase == PHASE_BACKWARD);

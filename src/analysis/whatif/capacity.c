@@ -105,3 +105,17 @@ struct device_limits capacity_limits(const struct capacity *capacity,
     return (struct device_limits){capacity->bytes, cap_under(capacity, settings),
                                   device_size + device_size / 8};
 }
+
+struct error *find_known_capacity(struct analysed_device *device, uint64_t *ret)
+{
+    const struct replay *replay = &device->replay;
+    *ret = NO_LIMIT;
+    if (last_oom(replay) == NEVER || !replay->has_layout || replay->sizing.is_verbatim)
+        return NULL;
+
+    CLEANUP(workload_deinit) struct workload workload = {0};
+    TRY(workload_init(&workload, device, find_final_oom(replay)));
+    struct capacity capacity = capacity_from_oom(&workload);
+    *ret = capacity_usable(&capacity, &workload.settings);
+    return NULL;
+}

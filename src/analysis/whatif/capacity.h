@@ -22,6 +22,9 @@ struct capacity capacity_from_oom(const struct workload *workload);
 /** The same, but it also explains the retries of a log without an OOM. */
 struct capacity capacity_from_log(const struct workload *workload);
 
+/** The most that a device's allocator could reserve, if its log shows that; else NO_LIMIT. */
+MUST_CHECK struct error *find_known_capacity(struct analysed_device *device, uint64_t *ret);
+
 /** The most that the allocator could reserve under `settings`; or NO_LIMIT. */
 uint64_t capacity_usable(const struct capacity *capacity, const struct settings *settings);
 struct device_limits capacity_limits(const struct capacity *capacity,

@@ -15,7 +15,7 @@ MUST_CHECK struct error *job_advisor_init(struct job_advisor *advisor,
                                           const struct job_summary *job);
 
 /** `oom` is one of the summary's. */
-struct advice advice_for_oom(const struct job_advisor *advisor, const struct file_summary *summary,
+struct advice advice_for_oom(const struct job_advisor *job, const struct file_summary *summary,
                              const struct explained_oom *oom);
 struct advice advice_for_peak(const struct savings *savings);
 

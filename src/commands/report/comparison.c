@@ -37,7 +37,7 @@ static struct error *compare_devices(struct page_data *page, struct analysis *ea
 
     TRY(profile_difference(difference, &comparison->profile));
     return flame_graph_build(&comparison->profile, &(struct merge_options){.shows_losses = true},
-                             &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES},
+                             &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES, NULL},
                              &comparison->flame);
 }
 

@@ -4,10 +4,9 @@
 #include "commands/leaks/job_table.h"
 
 enum {
-    PAGE_BUCKETS = 960,
+    PAGE_BUCKETS = 480,
     MARKDOWN_BUCKETS = 12,
-    MARKDOWN_SEGMENTS = 10,
-    LISTING_BYTES = 2400 * 1000, /* For all the panels, so that the page stays under 5 MB. */
+    LISTED_SEGMENTS = 10,
 };
 
 void page_data_deinit(struct page_data *page)
@@ -17,8 +16,7 @@ void page_data_deinit(struct page_data *page)
         timeline_deinit(&page->panels[i].timeline);
         heap_usage_deinit(&page->panels[i].usage);
         heap_deinit(&page->panels[i].heap);
-        flame_graph_deinit(&page->panels[i].flame);
-        profile_deinit(&page->panels[i].profile);
+        explorer_data_deinit(&page->panels[i].explorer);
     }
 
     flame_graph_deinit(&comparison->flame);
@@ -31,69 +29,10 @@ void page_data_deinit(struct page_data *page)
     spread_deinit(&page->spread);
 }
 
-struct events {
-    int32_t list[MAX_MOMENTS];
-    size_t count;
-};
-
-/** Keeps the list in order and without repeats. */
-static void add_event(struct events *events, int32_t event)
-{
-    size_t at = 0;
-    while (at < events->count && events->list[at] < event)
-        at++;
-    if (at < events->count && events->list[at] == event)
-        return;
-    memmove(events->list + at + 1, events->list + at, (events->count++ - at) * sizeof(int32_t));
-    events->list[at] = event;
-}
-
-/** A reader clicks on what stands out, so each part of the timeline offers its highest point. */
-static struct events choose_events(const struct panel *panel)
-{
-    const struct bucket *buckets = panel->timeline.buckets.items;
-    size_t count = panel->timeline.buckets.count;
-    struct events events = {0};
-
-    for (size_t part = 0; count && part < SPACED_MOMENTS; part++) {
-        size_t best = part * count / SPACED_MOMENTS;
-        for (size_t i = best; i < (part + 1) * count / SPACED_MOMENTS; i++)
-            best = buckets[i].peak_allocated > buckets[best].peak_allocated ? i : best;
-        add_event(&events, buckets[best].peak_event);
-    }
-
-    if (count)
-        add_event(&events, panel->device->peak_event[ALLOCATED]);
-    if (panel->device->last_oom)
-        add_event(&events, panel->device->last_oom->event);
-    add_event(&events, panel->device->event_count);
-    return events;
-}
-
-static struct page_moment describe(const struct panel *panel, int32_t event)
-{
-    const struct replay *replay = &panel->analysed->replay;
-    const struct timeline *timeline = &panel->timeline;
-    bool is_end = event == replay->event_count;
-    struct moment moment = {.kind = is_end                                   ? MOMENT_END
-                                    : event == replay->peak_event[ALLOCATED] ? MOMENT_PEAK
-                                    : event == last_oom(replay)              ? MOMENT_OOM
-                                                                             : MOMENT_EVENT};
-
-    struct page_moment out = {.position = is_end};
-    snprintf(out.name, sizeof(out.name), "At %.150s", describe_moment(&moment, replay, event).text);
-    if (!is_end && event != LOG_START) {
-        size_t bucket = timeline_bucket_at(
-            timeline, timeline->is_in_seconds ? replay_seconds(replay, event) : event);
-        out.position = ((double)bucket + 0.5) / (double)timeline->buckets.count;
-    }
-    return out;
-}
-
 static void keep_most_trapping_segments(struct heap *heap, int32_t device)
 {
-    struct segment worst[MARKDOWN_SEGMENTS + 1];
-    uint64_t trapped[MARKDOWN_SEGMENTS + 1];
+    struct segment worst[LISTED_SEGMENTS + 1];
+    uint64_t trapped[LISTED_SEGMENTS + 1];
     size_t count = 0;
     for (size_t i = 0; i < heap->segments.count; i++) {
         uint64_t bytes = trapped_in_segment(heap, &heap->segments.items[i]);
@@ -107,15 +46,14 @@ static void keep_most_trapping_segments(struct heap *heap, int32_t device)
         }
         worst[at] = heap->segments.items[i];
         trapped[at] = bytes;
-        count = MIN(count + 1, (size_t)MARKDOWN_SEGMENTS);
+        count = MIN(count + 1, (size_t)LISTED_SEGMENTS);
     }
 
     for (heap->segments.count = 0; heap->segments.count < count; heap->segments.count++)
         heap->segments.items[heap->segments.count] = worst[heap->segments.count];
 }
 
-static struct error *fill_layout(const struct page_data *page, struct analysis *analysis,
-                                 struct panel *panel)
+static struct error *fill_layout(struct analysis *analysis, struct panel *panel)
 {
     const struct explained_oom *oom = panel->device->last_oom;
     struct heap_view view;
@@ -123,9 +61,18 @@ static struct error *fill_layout(const struct page_data *page, struct analysis *
                          &view));
     TRY(heap_usage_init(&panel->usage, &view));
     TRY(heap_copy(view.heap, &panel->heap));
-    if (!page_is_html(page))
-        keep_most_trapping_segments(&panel->heap, panel->device->device);
+    keep_most_trapping_segments(&panel->heap, panel->device->device);
     return NULL;
+}
+
+/** A quarter of the room is shared evenly, and the rest by the number of allocations. */
+static double share_of_room(const struct page_data *page, const struct panel *panel)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < page->panel_count; i++)
+        total += page->panels[i].analysed->replay.allocations.count;
+    return 0.25 / (double)page->panel_count +
+           0.75 * share_of(panel->analysed->replay.allocations.count, total);
 }
 
 static struct error *fill_panel(const struct page_data *page, struct analysis *analysis,
@@ -138,21 +85,12 @@ static struct error *fill_panel(const struct page_data *page, struct analysis *a
     if (replay->event_count)
         TRY(make_timeline(analysis, &options, &panel->timeline));
     if (replay->has_layout)
-        TRY(fill_layout(page, analysis, panel));
+        TRY(fill_layout(analysis, panel));
     if (!page_is_html(page))
         return NULL;
 
-    struct events events = choose_events(panel);
-    for (size_t i = 0; i < events.count; i++) {
-        panel->moments[i] = describe(panel, events.list[i]);
-        if (events.list[i] == replay->peak_event[ALLOCATED])
-            panel->peak_moment = i;
-    }
-
-    TRY(profile_moments(analysis, panel->analysed, events.list, events.count, &panel->profile));
-    return flame_graph_build(
-        &panel->profile, &(struct merge_options){0},
-        &(struct listing_options){NOTHING_DRAWN, LISTING_BYTES / page->panel_count}, &panel->flame);
+    return explorer_data_init(&panel->explorer, analysis, panel->analysed,
+                              share_of_room(page, panel));
 }
 
 static void add_panel(struct page_data *page, struct analysis *analysis,

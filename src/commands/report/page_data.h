@@ -6,6 +6,7 @@
 #include "cli/options/options.h"
 #include "commands/oom/savings_advice.h"
 #include "commands/read_files.h"
+#include "commands/report/explorer.h"
 #include "job/coverage.h"
 #include "job/job_leaks.h"
 #include "job/spread.h"
@@ -15,8 +16,8 @@
 enum {
     MAX_PANELS = 9,
     PAGE_OOMS = 3,
-    SPACED_MOMENTS = 48,
-    MAX_MOMENTS = SPACED_MOMENTS + 3, /* And the peak, the last OOM and the end. */
+    PAGE_ROWS = 1024,
+    MARKDOWN_ROWS = 16,
 };
 
 struct page_inputs {
@@ -32,15 +33,11 @@ struct panel {
     struct analysed_device *analysed;
     struct timeline timeline; /* Empty without a log. */
 
-    /* At the last OOM, or else at the end. Markdown has only the segments that trap the most. */
+    /* At the last OOM, or else at the end. The heap has only the segments that trap the most. */
     struct heap_usage usage;
     struct heap heap;
 
-    /* Only for HTML. The last moment is the end. */
-    struct page_moment moments[MAX_MOMENTS];
-    size_t peak_moment;
-    struct profile profile;
-    struct flame_graph flame;
+    struct explorer_data explorer; /* Only for HTML. */
 };
 
 /** The first panel against the baseline. */
@@ -92,4 +89,9 @@ static inline bool page_is_html(const struct page_data *page)
 static inline bool page_is_text(const struct page_data *page)
 {
     return page->inputs.options->format == FORMAT_TEXT;
+}
+
+static inline size_t most_rows(const struct page_data *page)
+{
+    return page_is_html(page) ? PAGE_ROWS : MARKDOWN_ROWS;
 }

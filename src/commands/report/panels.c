@@ -5,19 +5,9 @@
 #include "write/table/segment_map.h"
 #include "write/table/site_table.h"
 
-/* What all the panels share, so that the page stays under 5 MB. */
-enum {
-    DRAWN_SEGMENTS = 3000,
-};
-
 enum {
     SITE_ROWS = 12
 };
-
-static struct number_text data_name(const struct panel *panel)
-{
-    return integer_format((struct integer){(uint32_t)panel->device->device, false});
-}
 
 static void write_buckets(struct report *report, const struct timeline *timeline)
 {
@@ -50,9 +40,8 @@ struct error *write_timeline_panel(struct report *report, const struct page_data
     if (!panel->device->event_count) {
         report_say(report, "There is no timeline, as the device has no events.");
     } else if (page_is_html(page)) {
-        report_say(report, "Allocated memory by site. Click anywhere for the flame graph of that "
-                           "moment.");
-        page_timeline(report_pause(report), &panel->timeline, data_name(panel).text);
+        page_timeline(report_pause(report), &panel->timeline);
+        page_script_part(report_pause(report), "chart", NULL);
     } else {
         report_say(report, "The most memory in each part of the log:");
         write_buckets(report, &panel->timeline);
@@ -60,16 +49,20 @@ struct error *write_timeline_panel(struct report *report, const struct page_data
     return NULL;
 }
 
+struct error *write_holders_panel(struct report *report, const struct page_data *page,
+                                  const struct panel *panel)
+{
+    (void)page;
+    page_script_part(report_pause(report), "holders", "Choosing a moment");
+    return write_explorer_data(report->out, &panel->explorer, panel->device->device);
+}
+
 struct error *write_flame_panel(struct report *report, const struct page_data *page,
                                 const struct panel *panel)
 {
-    (void)page;
-    struct output *out = report_pause(report);
-    struct number_text name = data_name(panel);
-    if (panel->device->event_count)
-        page_flame_graph(out, name.text, FLAME_FOLLOWS_TIMELINE, panel->peak_moment);
-    page_flame_graph(out, name.text, FLAME_FIXED, panel->profile.moment_count - 1);
-    return page_add_flame_data(out, name.text, &panel->flame, panel->moments);
+    (void)page, (void)panel;
+    page_script_part(report_pause(report), "flame", "The flame graph");
+    return NULL;
 }
 
 static void write_sites(struct report *report, const char *moment, const struct sites *sites)
@@ -110,15 +103,12 @@ struct error *write_layout_panel(struct report *report, const struct page_data *
 
     int32_t device = panel->device->device;
     say_free_memory(report, panel->device->last_oom ? "the last OOM" : "the end", &panel->usage);
-    if (page_is_html(page)) {
-        page_layout(report_pause(report), &panel->heap, device, DRAWN_SEGMENTS / page->panel_count);
-        return NULL;
-    }
-
     if (panel->heap.segments.count)
         report_say(report, "The segments that trap the most:");
     begin_segment_map(report);
     add_to_segment_map(report, &panel->heap, device, "");
     end_segment_map(report);
+    if (page_is_html(page))
+        page_script_part(report_pause(report), "map", NULL);
     return NULL;
 }

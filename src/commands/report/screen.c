@@ -1,6 +1,7 @@
 #include "commands/report/screen.h"
 
 #include "commands/report/findings.h"
+#include "commands/shell_word.h"
 #include "write/table/site_table.h"
 
 enum {
@@ -63,28 +64,13 @@ static void write_holders(struct report *report, const struct page_data *page)
     report_end_table(report);
 }
 
-static void add_shell_word(struct buffer *out, const char *word)
-{
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
-    const char *quote = word[strspn(word, PLAIN)] ? "'" : "";
-    buffer_format(out, "%s%s", quote, word[0] == '-' ? "./" : "");
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_add_text(out, "'\\''");
-        else
-            buffer_add_byte(out, *word);
-    }
-    buffer_add_text(out, quote);
-}
-
 static struct error *suggest(struct report *report, const char *command, const char *path,
                              const char *options)
 {
     CLEANUP(buffer_deinit) struct buffer buffer = {0};
     struct slice line;
     buffer_format(&buffer, "memviz %s ", command);
-    add_shell_word(&buffer, strcmp(path, "-") == 0 ? "FILE" : path);
+    add_path_for_shell(&buffer, path);
     buffer_add_text(&buffer, options);
     TRY(buffer_finish(&buffer, &line));
     report_command(report, line.data);

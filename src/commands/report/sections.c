@@ -8,14 +8,12 @@
 #include "commands/report/job_findings.h"
 #include "commands/report/page_data.h"
 #include "commands/report/panels.h"
+#include "commands/report/ranks.h"
 #include "write/table/changes.h"
-#include "write/table/ranks.h"
 
 enum {
     SHOWN_CHANGES = 25,
     SHOWN_NOTES = 30,
-    PAGE_ROWS = 1024,
-    MARKDOWN_ROWS = 16,
 };
 
 typedef struct error *section_writer(struct report *report, const struct page_data *page);
@@ -25,12 +23,8 @@ struct section {
     bool (*is_wanted)(const struct page_data *page); /* NULL if it always is. */
     section_writer *write;                           /* Comes before any panels. */
     panel_writer *write_panel;
+    bool is_in_explorer;
 };
-
-static size_t most_rows(const struct page_data *page)
-{
-    return page_is_html(page) ? PAGE_ROWS : MARKDOWN_ROWS;
-}
 
 static bool has_panels(const struct page_data *page)
 {
@@ -46,7 +40,7 @@ static bool has_log(const struct page_data *page)
     return false;
 }
 
-static bool has_flame_graphs(const struct page_data *page)
+static bool has_explorer(const struct page_data *page)
 {
     return has_panels(page) && page_is_html(page);
 }
@@ -131,53 +125,6 @@ static struct error *write_leaks(struct report *report, const struct page_data *
     return NULL;
 }
 
-static int compare_in_job_order(const void *left, const void *right)
-{
-    const struct file_device *a = left, *b = right;
-    int order = COMPARE(a->summary->file.rank, b->summary->file.rank);
-    return order ? order : COMPARE(a->summary, b->summary);
-}
-
-static struct error *write_rank_bars(struct report *report, const struct page_data *page)
-{
-    const struct spread *spread = &page->spread;
-    size_t count = MIN(spread->devices.count, (size_t)PAGE_ROWS);
-    struct file_device devices[PAGE_ROWS];
-    struct page_bar bars[PAGE_ROWS];
-    AUTO_FREE struct file_device_name *names = NULL;
-    TRY(ALLOCATE(&names, count));
-
-    memcpy(devices, spread->devices.items, count * sizeof(*devices));
-    qsort(devices, count, sizeof(*devices), compare_in_job_order);
-    for (size_t i = 0; i < count; i++) {
-        names[i] = name_file_device(page->inputs.job, devices[i]);
-        prose_make_plain(names[i].text);
-        bool is_highest = devices[i].summary == spread->devices.items[0].summary &&
-                          file_device_peak(&devices[i]) > file_device_peak(spread_median(spread));
-        bars[i] = (struct page_bar){names[i].text, file_device_peak(&devices[i]),
-                                    is_highest || devices[i].device->log.oom_count};
-    }
-    page_bars(report_pause(report), bars, count);
-    return NULL;
-}
-
-static struct error *write_ranks(struct report *report, const struct page_data *page)
-{
-    const struct spread *spread = &page->spread;
-    size_t shown = MIN(spread->devices.count, most_rows(page));
-    if (page_is_html(page) && shown > 1)
-        TRY(write_rank_bars(report, page));
-
-    report_spread(report, page->inputs.job, spread);
-    if (shown < spread->devices.count)
-        report_heading(report, "The highest %zu of %zu", shown, spread->devices.count);
-    else if (shown)
-        report_heading(report, "From the highest peak down");
-    report_file_devices(report, page->inputs.job, spread->devices.items, shown);
-    report_unread(report, page->inputs.job, MARKDOWN_ROWS);
-    return NULL;
-}
-
 static void write_regression(struct report *report, const struct page_data *page)
 {
     const struct regression *regression = &page->regression;
@@ -207,9 +154,8 @@ static struct error *write_comparison(struct report *report, const struct page_d
     if (!comparison->has_stacks || !page_is_html(page))
         return NULL;
 
-    struct output *out = report_pause(report);
-    page_flame_graph(out, "change", FLAME_DIFFERENCE, 1);
-    return page_add_flame_data(out, "change", &comparison->flame, NULL);
+    page_script_part(report_pause(report), "flame difference", "The flame graph");
+    return page_add_flame_data(report->out, "change", &comparison->flame);
 }
 
 static struct error *write_notes(struct report *report, const struct page_data *page)
@@ -228,17 +174,18 @@ static struct error *write_notes(struct report *report, const struct page_data *
 }
 
 static const struct section SECTIONS[] = {
-    {{"findings", "Findings"}, NULL, write_summary, NULL},
-    {{"timeline", "Timeline"}, has_log, NULL, write_timeline_panel},
-    {{"flame-graphs", "Flame graphs"}, has_flame_graphs, NULL, write_flame_panel},
-    {{"sites", "Top sites"}, has_panels, NULL, write_sites_panel},
-    {{"categories", "Categories"}, has_panels, NULL, write_categories_panel},
-    {{"segments", "Segments"}, has_panels, NULL, write_layout_panel},
-    {{"ooms", "OOMs"}, has_panels, write_ooms, NULL},
-    {{"leaks", "Leaks"}, has_panels, write_leaks, NULL},
-    {{"ranks", "Ranks"}, has_many_files, write_ranks, NULL},
-    {{"baseline", "Against the baseline"}, has_comparison, write_comparison, NULL},
-    {{"notes", "Notes"}, has_notes, write_notes, NULL},
+    {{"findings", "Findings"}, NULL, write_summary, NULL, false},
+    {{"timeline", "Timeline"}, has_log, NULL, write_timeline_panel, true},
+    {{"holders", "What holds it"}, has_explorer, NULL, write_holders_panel, true},
+    {{"flame-graphs", "Flame graph"}, has_explorer, NULL, write_flame_panel, true},
+    {{"segments", "Segments"}, has_panels, NULL, write_layout_panel, true},
+    {{"sites", "Top sites"}, has_panels, NULL, write_sites_panel, false},
+    {{"categories", "Categories"}, has_panels, NULL, write_categories_panel, false},
+    {{"ooms", "OOMs"}, has_panels, write_ooms, NULL, false},
+    {{"leaks", "Leaks"}, has_panels, write_leaks, NULL, false},
+    {{"ranks", "Ranks"}, has_many_files, write_ranks, NULL, false},
+    {{"baseline", "Against the baseline"}, has_comparison, write_comparison, NULL, false},
+    {{"notes", "Notes"}, has_notes, write_notes, NULL, false},
 };
 
 static bool is_wanted(const struct section *section, const struct page_data *page)
@@ -263,13 +210,7 @@ static struct error *write_panel(struct report *report, const struct page_data *
 static struct error *write_section(struct report *report, const struct page_data *page,
                                    const struct section *section)
 {
-    int32_t devices[MAX_PANELS];
-    for (size_t i = 0; i < page->panel_count; i++)
-        devices[i] = page->panels[i].device->device;
-
     report_section(report, section->link.id, section->link.title);
-    if (section->write_panel && page->panel_count > 1 && page_is_html(page))
-        page_device_switch(report_pause(report), devices, page->panel_count);
     if (section->write)
         TRY(section->write(report, page));
     for (size_t i = 0; section->write_panel && i < page->panel_count; i++)
@@ -298,7 +239,9 @@ static void write_head(struct report *report, const struct page_data *page)
     const char *title = page->inputs.options->style.title;
     struct sentence source = describe_source(page);
     struct page_link links[COUNT_OF(SECTIONS)];
-    struct page_head head = {title ? title : "Memory report", source.text, links, 0};
+    int32_t devices[MAX_PANELS];
+    struct page_head head = {
+        title ? title : "Memory report", source.text, links, 0, devices, page->panel_count};
     if (!page_is_html(page)) {
         report_title(report, head.title);
         report_say(report, "%s", source.text);
@@ -309,6 +252,8 @@ static void write_head(struct report *report, const struct page_data *page)
         if (is_wanted(&SECTIONS[i], page))
             links[head.link_count++] = SECTIONS[i].link;
     }
+    for (size_t i = 0; i < page->panel_count; i++)
+        devices[i] = page->panels[i].device->device;
     prose_make_plain(source.text);
     page_open(report->out, &head);
 }
@@ -316,9 +261,17 @@ static void write_head(struct report *report, const struct page_data *page)
 struct error *write_page(struct report *report, const struct page_data *page)
 {
     write_head(report, page);
-    for (size_t i = 0; i < COUNT_OF(SECTIONS); i++) {
-        if (is_wanted(&SECTIONS[i], page))
-            TRY(write_section(report, page, &SECTIONS[i]));
+    bool is_in_explorer = false;
+    for (const struct section *section = SECTIONS; section < SECTIONS + COUNT_OF(SECTIONS);
+         section++) {
+        if (!is_wanted(section, page))
+            continue;
+        if (page_is_html(page) && section->is_in_explorer != is_in_explorer) {
+            report_end_section(report);
+            (is_in_explorer ? page_close_explorer : page_open_explorer)(report->out);
+            is_in_explorer = section->is_in_explorer;
+        }
+        TRY(write_section(report, page, section));
     }
 
     TRY(report_end(report));

@@ -10,6 +10,16 @@ static void write_element(struct output *out, const char *start, const char *tex
     output_text(out, end);
 }
 
+static void write_device_switch(struct output *out, const int32_t *devices, size_t count)
+{
+    output_text(out, "<div class=\"switch devices\" role=\"group\" aria-label=\"Device\">");
+    for (size_t i = 0; i < count; i++)
+        output_format(out, "<button data-device=\"%d\" aria-pressed=\"%s\">%s</button>",
+                      (int)devices[i], i ? "false" : "true",
+                      devices[i] == HOST_DEVICE ? "host" : device_name(devices[i]).text);
+    output_text(out, "</div>");
+}
+
 void page_open(struct output *out, const struct page_head *head)
 {
     output_text(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -27,6 +37,8 @@ void page_open(struct output *out, const struct page_head *head)
 
     write_element(out, "<header>\n<h1>", head->title, "</h1>\n");
     write_element(out, "<p>", head->subtitle, "</p>\n</header>\n<nav>");
+    if (head->device_count > 1)
+        write_device_switch(out, head->devices, head->device_count);
     for (size_t i = 0; i < head->link_count; i++)
         output_format(out, "<a href=\"#%s\">%s</a>", head->links[i].id, head->links[i].title);
     output_text(out, "</nav>\n<main>\n");
@@ -53,13 +65,21 @@ void page_tiles(struct output *out, const struct tile *tiles, size_t count)
     output_text(out, "</dl>\n");
 }
 
-void page_device_switch(struct output *out, const int32_t *devices, size_t count)
+void page_open_explorer(struct output *out)
 {
-    output_text(out, "<div class=\"switch devices\" role=\"group\" aria-label=\"Device\">");
-    for (size_t i = 0; i < count; i++)
-        output_format(out, "<button data-device=\"%d\" aria-pressed=\"%s\">%s</button>",
-                      (int)devices[i], i ? "false" : "true",
-                      devices[i] == HOST_DEVICE ? "host" : device_name(devices[i]).text);
+    output_text(out, "<div class=\"explorer\">\n");
+}
+
+void page_close_explorer(struct output *out)
+{
+    output_text(out, "</div>\n");
+}
+
+void page_script_part(struct output *out, const char *css_class, const char *what)
+{
+    output_format(out, "<div class=\"%s\">", css_class);
+    if (what)
+        output_format(out, "<noscript>%s needs JavaScript.</noscript>", what);
     output_text(out, "</div>\n");
 }
 
@@ -86,7 +106,8 @@ void page_bars(struct output *out, const struct page_bar *bars, size_t count)
                       bar->is_alarming ? " class=\"alarm\"" : "",
                       percent_format(share_of(bar->bytes, highest), 2).text);
         xml_text(out, bar->name);
-        output_format(out, ": %s\"></i>\n", size_format(bar->bytes).text);
+        output_format(out, ": %s (%s bytes)\"></i>\n", size_format(bar->bytes).text,
+                      count_format(bar->bytes).text);
     }
     write_element(out, "</div><figcaption><span>", bars[0].name, "</span>");
     write_element(out, "<span>", bars[count - 1].name, "</span></figcaption></figure>\n");

@@ -1,6 +1,6 @@
 /*
- * The parts of the HTML report that are not sentences and tables. Only the flame graphs and
- * the switches need page.js.
+ * The parts of the HTML report that are not sentences and tables. The script in script/ makes the
+ * explorer and the flame graphs, and works the switches.
  */
 #pragma once
 
@@ -17,6 +17,8 @@ struct page_head {
     const char *title, *subtitle;
     const struct page_link *links;
     size_t link_count;
+    const int32_t *devices; /* A switch shows the panels of one at a time, at first the first. */
+    size_t device_count;
 };
 
 void page_open(struct output *out, const struct page_head *head);
@@ -31,37 +33,23 @@ struct tile {
 
 void page_tiles(struct output *out, const struct tile *tiles, size_t count);
 
-/** Buttons that show one device's panels at a time. The first is chosen. */
-void page_device_switch(struct output *out, const int32_t *devices, size_t count);
 void page_open_panel(struct output *out, int32_t device, bool is_shown);
 void page_close_panel(struct output *out);
 
-/** A moment that the flame graphs can show. */
-struct page_moment {
-    double position; /* Along the timeline, from 0 to 1. */
-    char name[160];
-};
+/** The timeline stays in view while the sections between these two scroll. */
+void page_open_explorer(struct output *out);
+void page_close_explorer(struct output *out);
 
-/** Clicking it shows the nearest moment in the flame graph that follows it, and has that data. */
-void page_timeline(struct output *out, const struct timeline *timeline, const char *data_name);
+/** An element that the script fills. Without scripts, it says that `what` needs them, unless NULL.
+ */
+void page_script_part(struct output *out, const char *css_class, const char *what);
 
-enum flame_role {
-    FLAME_FIXED,
-    FLAME_FOLLOWS_TIMELINE,
-    FLAME_DIFFERENCE,
-};
+/** The picture for readers without scripts. */
+void page_timeline(struct output *out, const struct timeline *timeline);
 
-/** Where the script draws a moment of the data with that name. */
-void page_flame_graph(struct output *out, const char *data_name, enum flame_role role,
-                      size_t moment);
-
-/** `moments` has one for each of the profile's, or is NULL for a differential graph. */
+/** An element with the id "data-NAME". */
 MUST_CHECK struct error *page_add_flame_data(struct output *out, const char *name,
-                                             const struct flame_graph *flame,
-                                             const struct page_moment *moments);
-
-/** One device's segments to scale, with blocks coloured by category. */
-void page_layout(struct output *out, const struct heap *heap, int32_t device, size_t most_segments);
+                                             const struct flame_graph *flame);
 
 struct page_bar {
     const char *name;

@@ -1,4 +1,4 @@
-/* The page's timeline. Its shapes stretch to any width, and its text is HTML, which does not. */
+/* The timeline without scripts. Its shapes stretch to any width; its text is HTML, and does not. */
 #include "write/chart/plot.h"
 #include "write/html/page.h"
 #include "write/short_label.h"
@@ -89,16 +89,12 @@ static void write_legend(const struct plot *plot)
         size_format(peak->peak_reserved).text);
 }
 
-void page_timeline(struct output *out, const struct timeline *timeline, const char *data_name)
+void page_timeline(struct output *out, const struct timeline *timeline)
 {
     struct plot plot = {.out = out, .timeline = timeline, .width = UNITS, .bottom = UNITS};
     plot_set_scale(&plot, MOST_GRID_LINES);
 
-    output_format(
-        out,
-        "<figure class=\"timeline\" data-name=\"%s\">\n<div class=\"plot\" tabindex=\"0\" "
-        "aria-label=\"Memory over time. The arrow keys pick a moment.\">\n",
-        data_name);
+    output_text(out, "<figure class=\"timeline\">\n<div class=\"plot\">\n");
     write_axes(&plot);
     output_format(out, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n", UNITS, UNITS);
     draw_areas(&plot);

@@ -169,15 +169,16 @@ write_paragraph(struct report *report, struct markup markup, const char *format,
     write_marked_up(report, markup, PROSE_CELL(text));
 }
 
-static void end_section(struct report *report)
+void report_end_section(struct report *report)
 {
     if (report->format == REPORT_HTML && report->is_in_section)
         output_text(report_pause(report), "</section>\n");
+    report->is_in_section = false;
 }
 
 void report_section(struct report *report, const char *id, const char *title)
 {
-    end_section(report);
+    report_end_section(report);
     report->is_in_section = true;
     report_begin_paragraph(report);
     if (report->format == REPORT_HTML)
@@ -265,7 +266,7 @@ void report_finding(struct report *report, enum tone tone, const char *lead, con
     if (report->format == REPORT_TEXT) {
         char line[LONGEST_SENTENCE + 100];
         snprintf(line, sizeof(line), "%.80s. %s", lead, text);
-        write_marked_up(report, (struct markup){.text = tone == TONE_BAD ? "! " : "- "},
+        write_marked_up(report, (struct markup){tone == TONE_BAD ? "! " : "- ", "", ""},
                         PROSE_CELL(line));
         return;
     }
@@ -301,7 +302,7 @@ struct report report_begin(struct output *out, enum report_format format, size_t
 
 struct error *report_end(struct report *report)
 {
-    end_section(report);
+    report_end_section(report);
     report_close(report);
     output_text(report->out, report->format == REPORT_JSON ? "\n" : "");
     return report->failure;

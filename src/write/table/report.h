@@ -91,6 +91,8 @@ void report_field(struct report *report, const char *key, struct cell cell);
 void report_title(struct report *report, const char *title);
 /** Begins a part of a longer document, whose headings are then one level down. */
 void report_section(struct report *report, const char *id, const char *title);
+/** The next section, and the end of the document, do this too. */
+void report_end_section(struct report *report);
 /** Ends any list, so that other writers can add to the output. */
 struct output *report_pause(struct report *report);
 PRINTF_LIKE(2) void report_heading(struct report *report, const char *format, ...);
