@@ -53,12 +53,15 @@ target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})
 target_compile_definitions(core PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)
 embed_text(core FLAME_CSS src/write/flame/flame.css)
 embed_text(core FLAME_DARK_CSS src/write/flame/flame_dark.css)
-embed_text(core PAGE_CSS src/write/html/page.css)
+embed_text(core PAGE_CSS src/write/html/page.css src/write/html/explorer.css)
 embed_text(core TIMELINE_CSS src/write/chart/timeline.css)
-set(flame_modules dom numbers data labels tree views search picture controls keys graph)
+set(flame_modules dom numbers data labels tree views search picture controls keys graph url)
 list(TRANSFORM flame_modules REPLACE ".+" "src/write/flame/script/\\0.js")
+set(page_modules packed log moments heap groups pixels words widgets state axis plot marks details
+                 moves chart_bar chart_pointer chart holders map explorer ranks difference page)
+list(TRANSFORM page_modules REPLACE ".+" "src/write/html/script/\\0.js")
 embed_script(core FLAME_JS ${flame_modules} src/write/flame/script/svg.js)
-embed_script(core PAGE_JS ${flame_modules} src/write/html/page.js)
+embed_script(core PAGE_JS ${flame_modules} ${page_modules})
 
 # All of the program but main(), so that tests can put their own in front.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/watch/*.c src/commands/*.c src/cli/*.c)

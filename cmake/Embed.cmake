@@ -1,4 +1,4 @@
-# embed_text(TARGET SYMBOL FILE) compiles FILE into TARGET as `const char SYMBOL[]`.
+# embed_text(TARGET SYMBOL FILE...) compiles the files into TARGET as `const char SYMBOL[]`.
 #
 # embed_script(TARGET SYMBOL MODULE...) does the same for JavaScript modules, which it joins into one
 # plain script without comments. So each must come after those that it imports from, no two may
@@ -38,8 +38,8 @@ function(embed target symbol is_script)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
 
-function(embed_text target symbol file)
-  embed(${target} ${symbol} OFF ${file})
+function(embed_text target symbol)
+  embed(${target} ${symbol} OFF ${ARGN})
 endfunction()
 
 function(embed_script target symbol)

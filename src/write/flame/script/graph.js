@@ -127,17 +127,17 @@ export class FlameGraph {
   // Showing
 
   /** @param {State} state */
-  show(state, column = this.column) {
+  show(state, hasNewWeights = false) {
     const isNewTree = treeKeyOf(state.position) !== treeKeyOf(this.state.position);
-    const isUnweighed = isNewTree || column !== this.column || !this.picture.rows;
+    const isUnweighed = isNewTree || hasNewWeights || !this.picture.rows;
     const isMoved = isUnweighed || state.position !== this.state.position;
     if (state.search !== this.state.search) this.cursor = null;
-    Object.assign(this, { state, column });
+    this.state = state;
     this.search = state.search ? compileSearch(state.search, state.ignoresCase) : null;
 
     if (isNewTree) this.tree = treeAt(this.data, state.position);
     if (isUnweighed) {
-      weighTree(this.data, this.tree, column);
+      weighTree(this.data, this.tree, this.column);
       this.footer.showLegend(this.data, this.tree);
     }
     this.showToolbar();

@@ -3,57 +3,22 @@ import { readData } from "./data.js";
 import { appendHtml, appendSvg, update } from "./dom.js";
 import { FlameGraph, firstState } from "./graph.js";
 import { escapePattern } from "./search.js";
-import { listedTreeIndex } from "./tree.js";
+import { readState, writeState } from "./url.js";
 
 /** @import { State } from "./graph.js" */
-/** @import { Zoom } from "./views.js" */
 
-const MOST_KEPT_ZOOMS = 20;
 const FEWEST_ROWS = 6;
 
 const svg = /** @type {Element} */ (document.currentScript?.parentElement);
 const data = readData(/** @type {Element} */ (svg.querySelector("#graph")));
-const [firstZoom] = firstState(data).position;
 
 // The state in the URL
 
 /** @param {State} state */
-function fragmentOf({ position, search, ignoresCase }) {
+function fragmentOf(state) {
   const fields = new URLSearchParams();
-  const { frames, isBottomUp, zoom } = position[position.length - 1];
-  if (frames !== firstZoom.frames) fields.set("frames", frames);
-  if (isBottomUp !== firstZoom.isBottomUp) fields.set("bottomup", String(Number(isBottomUp)));
-  if (zoom) fields.set("zoom", String(zoom));
-  for (const kept of position.slice(0, -1)) {
-    fields.append("within", `${kept.frames}.${Number(kept.isBottomUp)}.${kept.zoom}`);
-  }
-  if (search) fields.set("search", search);
-  if (ignoresCase) fields.set("ignorecase", "1");
+  writeState(fields, state, firstState(data));
   return fields.toString();
-}
-
-/**
- * @param {(string | null)[]} fields
- * @returns {Zoom}
- */
-function parseZoom([frames, bottomUp, zoom]) {
-  return {
-    frames: frames && listedTreeIndex(data, frames) >= 0 ? frames : firstZoom.frames,
-    isBottomUp: bottomUp ? bottomUp === "1" : firstZoom.isBottomUp,
-    zoom: Number(zoom) || 0,
-  };
-}
-
-/** @returns {State} */
-function stateInUrl() {
-  const fields = new URLSearchParams(location.hash.slice(1));
-  const present = ["frames", "bottomup", "zoom"].map((key) => fields.get(key));
-  const kept = fields.getAll("within").slice(-MOST_KEPT_ZOOMS).map((text) => text.split("."));
-  return {
-    position: [...kept, present].map(parseZoom),
-    search: fields.get("search") ?? "",
-    ignoresCase: fields.has("ignorecase"),
-  };
 }
 
 /** @param {boolean} isNewStep */
@@ -69,7 +34,7 @@ function saveState(isNewStep) {
 /** A search in a link goes to its largest match. A view that was saved here stays as it was. */
 function restoreState() {
   graph.isTyping = false;
-  graph.show(stateInUrl());
+  graph.show(readState(new URLSearchParams(location.hash.slice(1)), data, firstState(data)));
   if (history.state === "saved") graph.moveCursor(graph.largestMatch());
   else graph.goToLargestMatch();
 }

@@ -53,7 +53,7 @@ export function listedTreeIndex(data, frames) {
  * @param {Line} line
  * @param {number} tree
  */
-function pathOf(data, line, tree) {
+export function pathOf(data, line, tree) {
   const path = [];
   for (let node = data.trees[tree].nodes[line.ends[tree] >> 1]; node.parent; node = node.parent) {
     path.push(node);
@@ -220,7 +220,7 @@ function placeInOrder(data, tree, column) {
  * Sets the weights, the children and the places of all frames.
  * @param {Data} data
  * @param {Tree} tree
- * @param {number} column The moment, or in a differential graph 1.
+ * @param {number} column In a differential graph 1, and else 0.
  */
 export function weighTree(data, tree, column) {
   for (const frame of tree.frames) Object.assign(frame, NO_WEIGHTS, { children: [] });
