@@ -39,12 +39,13 @@ struct layer_finder {
 
     uint32_t best_frame;
     struct layer_calls best;
+    int32_t best_last_birth;
 };
 
 static int compare_births(const void *left, const void *right)
 {
     const struct kept *a = left, *b = right;
-    return COMPARE(a->allocation, b->allocation);
+    return COMPARE(a->allocation->born, b->allocation->born);
 }
 
 static int compare_frames(const void *left, const void *right)
@@ -177,6 +178,7 @@ static struct error *consider_cycle(struct layer_finder *finder, struct kept_ran
     TRY(weigh_calls(finder, range, cycle, &calls));
     if (calls.total > finder->best.total && (is_loop_here || caller != NO_INDEX)) {
         finder->best = calls;
+        finder->best_last_birth = cycle->births.last;
         finder->best_frame = is_loop_here ? frame : caller;
     }
     return NULL;
@@ -216,12 +218,16 @@ static void layer_finder_deinit(struct layer_finder *finder)
     VEC_DEINIT(&finder->call_bytes);
 }
 
-struct error *find_layer_calls(struct analysis *analysis, const struct spans *spans,
-                               const struct heap_view *view, struct arena *arena,
-                               struct layer_calls *ret)
+static struct kept kept_of(const struct stack_table *table, const struct allocation *allocation)
 {
-    CLEANUP(layer_finder_deinit)
-    struct layer_finder finder = {.table = &analysis->snapshot->stacks};
+    struct id_list frames = stack_table_stack(table, allocation->stack);
+    return (struct kept){allocation, frames, .unread = frames.count};
+}
+
+/** `failed` is NULL, or a request to count as one more activation. */
+static struct error *search_heap(struct layer_finder *finder, const struct spans *spans,
+                                 const struct heap_view *view, const struct allocation *failed)
+{
     AUTO_FREE VEC(struct kept) activations = {0};
     int32_t start = start_of_pass(spans, view->event);
     for (struct block_cursor cursor = {.view = view}; next_block(&cursor);) {
@@ -230,19 +236,46 @@ struct error *find_layer_calls(struct analysis *analysis, const struct spans *sp
             allocation->category != CATEGORY_ACTIVATIONS)
             continue;
 
-        struct id_list frames = stack_table_stack(finder.table, allocation->stack);
-        TRY(VEC_PUSH(&activations, (struct kept){allocation, frames, .unread = frames.count}));
-        finder.total += allocation->size;
+        TRY(VEC_PUSH(&activations, kept_of(finder->table, allocation)));
+        finder->total += allocation->size;
     }
+    if (failed)
+        TRY(VEC_PUSH(&activations, kept_of(finder->table, failed)));
 
     VEC_SORT(&activations, compare_births);
-    if (activations.count)
-        TRY(search(&finder, (struct kept_range){activations.items, activations.count}, NO_INDEX,
-                   0));
+    struct kept_range all = {activations.items, activations.count};
+    return all.count ? search(finder, all, NO_INDEX, 0) : NULL;
+}
+
+/** The request is in the last call, or begins the next, if it comes through the same lines. */
+static struct error *find_failed_call(const struct layer_finder *found, const struct spans *spans,
+                                      const struct heap_view *view, uint64_t *ret)
+{
+    const struct replay *replay = spans->replay;
+    if (view->event < 0 || view->event >= replay->event_count ||
+        replay->events[view->event].action != ACTION_OOM)
+        return NULL;
+
+    CLEANUP(layer_finder_deinit) struct layer_finder finder = {.table = found->table};
+    struct allocation failed = {.born = view->event, .stack = replay->events[view->event].stack};
+    TRY(search_heap(&finder, spans, view, &failed));
+    if (finder.best_frame == found->best_frame && finder.best_last_birth == failed.born)
+        *ret = finder.best.count;
+    return NULL;
+}
+
+struct error *find_layer_calls(struct analysis *analysis, const struct spans *spans,
+                               const struct heap_view *view, struct arena *arena,
+                               struct layer_calls *ret)
+{
+    CLEANUP(layer_finder_deinit)
+    struct layer_finder finder = {.table = &analysis->snapshot->stacks};
+    TRY(search_heap(&finder, spans, view, NULL));
     *ret = finder.best;
     if (!ret->total)
         return NULL;
 
+    TRY(find_failed_call(&finder, spans, view, &ret->failed_call));
     struct owner_names *names;
     TRY(analysis_names(analysis, BY_SITE, &names));
     TRY(frame_text(names, finder.best_frame, &ret->line));

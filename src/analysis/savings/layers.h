@@ -9,6 +9,7 @@ struct layer_calls {
     uint64_t count;
     uint64_t each; /* What a call keeps: the median. */
     uint64_t total;
+    uint64_t failed_call; /* At an OOM within one of them: which, counting from 1. Else 0. */
 };
 
 /** `view` is of the device of `spans`, which needs its categories. The arena gets the text. */

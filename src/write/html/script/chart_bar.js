@@ -5,7 +5,7 @@ import { bytesOf } from "./moments.js";
 import { MOVES, MOVE_HELP, setAxis, setStacking } from "./moves.js";
 import { STACKINGS, hasTimeAxis } from "./state.js";
 import { appendButton, appendPhrase, appendSwitch, refill } from "./widgets.js";
-import { circumstancesOf, nameEvent, sizeElement, textElement } from "./words.js";
+import { circumstancesOf, codeElement, nameEvent, sizeElement, textElement } from "./words.js";
 
 /** @import { Chart } from "./chart.js" */
 
@@ -80,7 +80,7 @@ export class ChartBar {
     const { explorer } = this.chart;
     const { log, choices, liveRows } = explorer;
     const from = nameEvent(log, log.events[choices.since]);
-    const phrase = [sizeElement(bytesOf(log, liveRows), "b"), ` of it was made from ${from} on`];
+    const phrase = [sizeElement(bytesOf(log, liveRows), "b"), ` was made since ${from}`];
     const range = appendPhrase(this.line, "span", phrase, { class: "chip range-total" });
     this.appendMove(range, "Zoom", "Zoom to the range", "z");
     const attributes = { "aria-label": "Clear the range", "data-key": "range" };
@@ -90,7 +90,7 @@ export class ChartBar {
   /** @param {string} name */
   describeLit(name) {
     const { explorer } = this.chart;
-    const phrase = ["Lit: ", textElement("code", name)];
+    const phrase = ["Lit: ", codeElement(name)];
     const lit = appendPhrase(this.line, "span", phrase, { class: "chip lit" });
     const attributes = { "aria-label": "Light everything", "data-key": "lit" };
     appendButton(lit, "×", attributes, () => explorer.clearLit());
@@ -108,7 +108,8 @@ export class ChartBar {
       sizeElement(log.reserved[moment]),
       " reserved",
     ];
-    appendPhrase(this.line, "span", phrase, { class: "moment", role: "status" });
+    const words = appendPhrase(this.line, "span", phrase, { class: "moment", role: "status" });
+    appendHtml(words, "i", { class: "reserved-line" });
     if (choices.since) this.describeRange();
     if (litName) this.describeLit(litName);
   }

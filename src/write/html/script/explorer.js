@@ -123,7 +123,7 @@ export class Explorer {
     const { log, choices } = this;
     if (!choices.since) return `at ${this.momentName}`;
     const from = nameEvent(log, log.events[choices.since]);
-    return `made from ${from} on, and still live at ${this.momentName}`;
+    return `made since ${from}, and still live at ${this.momentName}`;
   }
 
   /** It stays chosen at a moment where it holds nothing. */

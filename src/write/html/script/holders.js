@@ -5,7 +5,9 @@ import { colorOfGroup, rankGroups } from "./groups.js";
 import { ROW_HAS_FREED_STACK, ROW_IS_MERGED } from "./log.js";
 import { blockCountOf, bytesOf } from "./moments.js";
 import { appendButton, appendPhrase, appendSwitch, appendTable, refill } from "./widgets.js";
-import { appendSwatch, counted, sizeElement, textElement, withCommas } from "./words.js";
+import {
+  appendSwatch, codeElement, counted, sizeElement, textElement, withCommas,
+} from "./words.js";
 
 /** @import { Explorer } from "./explorer.js" */
 /** @import { Log } from "./log.js" */
@@ -24,7 +26,7 @@ function describeFree(log, row) {
   if (rows.flags[row] & ROW_IS_MERGED) return [`${withCommas(rows.count[row])} merged`];
   if (!isFreedInLog(log, row)) return [];
   if (!(rows.flags[row] & ROW_HAS_FREED_STACK)) return [`event ${rows.released[row]}`];
-  return [textElement("code", log.facts.sites[log.siteOfOrigin[rows.freedOrigin[row]]])];
+  return [codeElement(log.facts.sites[log.siteOfOrigin[rows.freedOrigin[row]]])];
 }
 
 /**
@@ -113,7 +115,7 @@ export class Holders {
       const button = textElement("button", "");
       update(button, { "data-key": group, "aria-pressed": isLit, title: "Light it up" });
       appendSwatch(button, colorOfGroup(grouping, group));
-      appendHtml(button, "code", {}, grouping.names[group]);
+      button.append(codeElement(grouping.names[group]));
 
       const share = `${((100 * bytes) / total).toFixed(1)}%`;
       const row = addRow([[sizeElement(bytes)], [share], [withCommas(count)], [button]]);
@@ -153,7 +155,7 @@ export class Holders {
     const button = textElement("button", "");
     update(button, { "data-key": row, "aria-pressed": isPicked });
     appendSwatch(button, colorOfGroup(grouping, grouping.ofRow[row]));
-    appendHtml(button, "code", {}, log.facts.sites[log.siteOfOrigin[log.rows.origin[row]]]);
+    button.append(codeElement(log.facts.sites[log.siteOfOrigin[log.rows.origin[row]]]));
     button.addEventListener("pointerleave", () => explorer.tooltip.hide());
     button.addEventListener("pointermove", (event) => {
       explorer.tooltip.show(event, (element) => appendAllocation(element, explorer, row));

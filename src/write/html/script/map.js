@@ -2,6 +2,7 @@
 import { appendHtml } from "../../flame/script/dom.js";
 import { appendAllocation } from "./details.js";
 import { place } from "./marks.js";
+import { firstShownMoment, rowsAt } from "./moments.js";
 import { DIMMED_SHADE, Raster, pixelOf, shadesOf } from "./pixels.js";
 import { appendPhrase, watchSize } from "./widgets.js";
 import { appendSwatch, counted, exactSize, formatAddress, sizeElement } from "./words.js";
@@ -14,8 +15,8 @@ const LINE_HEIGHT = 22;
 const LINE_GAP = 4;
 const SEGMENT_GAP = 3;
 const NARROWEST_BLOCK = 2;
-/** The lines of the map are about this long together. */
-const MAP_PIXELS = 11000;
+const PIXELS_PER_BLOCK = 60;
+const MOST_PIXELS = 11000;
 const MOST_LINES = 16;
 
 /** @param {Block} block */
@@ -44,6 +45,11 @@ export class SegmentMap {
     this.legend = appendHtml(element, "p", { class: "map-legend" });
     /** @type {(Block | undefined)[]} By pixel along the lines. */
     this.blockAt = [];
+
+    // The height follows no moment but the first, so that the page holds still.
+    const { log } = explorer;
+    const blockCount = rowsAt(log, firstShownMoment(log)).length + 1;
+    this.wantedPixels = Math.min(2 * blockCount * PIXELS_PER_BLOCK, MOST_PIXELS);
 
     this.area.addEventListener("pointermove", (event) => this.describe(event));
     this.area.addEventListener("pointerleave", () => explorer.tooltip.hide());
@@ -192,7 +198,7 @@ export class SegmentMap {
 
   draw() {
     const width = Math.max(this.area.clientWidth, 1);
-    const lines = Math.min(Math.ceil(MAP_PIXELS / width), MOST_LINES);
+    const lines = Math.min(Math.ceil(this.wantedPixels / width), MOST_LINES);
     this.summary.replaceChildren(...this.describeFreeMemory());
     this.layOut(lines * width);
     this.paint(new Raster(width, lines * LINE_HEIGHT));

@@ -9,6 +9,7 @@ import { DIMMED_SHADE, Raster, pixelOf, shadesOf } from "./pixels.js";
 const HEADROOM = 1.04;
 /** A capacity further above the memory in view would leave that too flat to read. */
 const FARTHEST_CAPACITY = 1.6;
+const HATCH_PIXELS = 5;
 const NARROWEST_SIZES = 2048;
 
 export class Plot {
@@ -104,6 +105,19 @@ export class Plot {
     }
   }
 
+  /**
+   * @param {number} x
+   * @param {number} top
+   * @param {number} bottom
+   * @param {number} ink
+   */
+  hatch(x, top, bottom, ink) {
+    for (let y = Math.max(top, 0); y < Math.min(bottom, this.raster.height); y++) {
+      const isEdge = y === top || y === bottom - 1;
+      if (isEdge || (x + y) % HATCH_PIXELS === 0) this.raster.fillColumn(x, y, y + 1, ink);
+    }
+  }
+
   /** By moment from the first in view: the first column that does not show an earlier one. */
   findColumnsOfMoments() {
     const { moments } = this.columns;
@@ -183,7 +197,8 @@ export class Plot {
         if (top >= bottom) continue;
 
         const shade = isLit && !isLit[row] ? DIMMED_SHADE : row % DIMMED_SHADE;
-        this.fill(x, top, bottom, row === picked ? ink : shades[seriesOf[ofRow[row]]][shade], row);
+        this.fill(x, top, bottom, shades[seriesOf[ofRow[row]]][shade], row);
+        if (row === picked) this.hatch(x, top, bottom, ink);
         bottom = top;
       }
       count = kept;

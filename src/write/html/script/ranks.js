@@ -1,7 +1,7 @@
 // The summary of one rank of a job, which the reader picks from a list or by its bar.
 import { appendHtml } from "../../flame/script/dom.js";
 import { appendPhrase, appendTable, selectAll } from "./widgets.js";
-import { sizeElement, textElement, withCommas } from "./words.js";
+import { codeElement, sizeElement, textElement, withCommas } from "./words.js";
 
 /** @import { Phrase } from "./words.js" */
 
@@ -50,7 +50,7 @@ function appendRankTiles(parent, rank) {
 function appendRankSummary(parent, rank) {
   appendRankTiles(parent, rank);
   if (rank.verdict) {
-    const site = rank.failedAt ? [" at ", textElement("code", rank.failedAt)] : [];
+    const site = rank.failedAt ? [" at ", codeElement(rank.failedAt)] : [];
     const request = ["A request for ", sizeElement(rank.request ?? 0), " failed", ...site];
     const phrase = [...request, `, because memory was ${rank.verdict}.`];
     appendPhrase(parent, "p", phrase, { class: "finding bad" });
@@ -59,7 +59,7 @@ function appendRankSummary(parent, rank) {
   if (rank.sites.length) {
     const addRow = appendTable(parent, [`at the ${rank.events ? "peak" : "end"}#`, "site"]);
     for (const { name, bytes } of rank.sites) {
-      addRow([[sizeElement(bytes)], [textElement("code", name)]]);
+      addRow([[sizeElement(bytes)], [codeElement(name)]]);
     }
   }
   appendHtml(parent, "p", {}, "To open it in full:");

@@ -35,6 +35,16 @@ export function textElement(tag, text) {
 }
 
 /**
+ * A site or the like. It is wrapped between its parts.
+ * @param {string} name
+ */
+export function codeElement(name) {
+  const element = textElement("code", "");
+  for (const part of name.match(/[^:/]*[:/]*/g) ?? []) element.append(part, textElement("wbr", ""));
+  return element;
+}
+
+/**
  * A size that has its exact bytes on hover.
  * @param {number} bytes
  */
