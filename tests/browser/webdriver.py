@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 TAB = "\ue004"
 ENTER = "\ue007"
+SHIFT = "\ue008"
 CONTROL = "\ue009"
 ALT = "\ue00a"
 ESCAPE = "\ue00c"
@@ -87,6 +89,28 @@ class Browser(ABC):
 
     def click(self, x: float, y: float) -> None:
         self.move_to(x, y, {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0})
+
+    def drag(self, start: tuple[float, float], end: tuple[float, float], holding: str = "") -> None:
+        move = {"type": "pointerMove", "x": round(end[0]), "y": round(end[1]), "duration": 0}
+        with self._holding(holding):
+            self.move_to(
+                *start,
+                {"type": "pointerDown", "button": 0},
+                move,
+                {"type": "pointerUp", "button": 0},
+            )
+
+    def turn_wheel(self, x: float, y: float, down: int, holding: str = "") -> None:
+        with self._holding(holding):
+            turn = {"x": round(x), "y": round(y), "deltaX": 0, "deltaY": down}
+            self._perform("wheel", {"type": "scroll", **turn})
+        self.run(NEXT_FRAMES)
+
+    @contextmanager
+    def _holding(self, keys: str) -> Iterator[None]:
+        self._perform("key", *({"type": "keyDown", "value": key} for key in keys))
+        yield
+        self._perform("key", *({"type": "keyUp", "value": key} for key in keys))
 
     def press(self, keys: str, holding: str = "") -> None:
         strokes = [("keyDown", key) for key in holding]
