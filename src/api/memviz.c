@@ -176,7 +176,8 @@ static struct error *draw(const struct memviz_snapshot *snapshot, enum memviz_vi
         .is_end_of_log = view.heap.is_end_of_log,
         .warnings = &view.notes,
     };
-    struct listing_options listing = {graph_metrics_of(graph.style).min_share, SVG_LISTING_BYTES};
+    struct listing_options listing = {graph_metrics_of(graph.style).min_share, SVG_LISTING_BYTES,
+                                      NULL};
     TRY(flame_graph_build(&view.profile, &(struct merge_options){0}, &listing, &flame));
 
     struct output out = {.file = file};

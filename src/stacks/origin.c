@@ -277,3 +277,15 @@ bool frame_is_noise(const struct frame *frame, bool compat)
     return is_start || slice_any(slice_contains, frame->name, FUNCTIONS) ||
            slice_any(slice_contains, frame->filename, FILENAMES);
 }
+
+enum recorded_frames find_recorded_frames(const struct stack_table *table)
+{
+    size_t count = intern_count(&table->frames);
+    for (uint32_t id = 0; id < count; id++) {
+        struct frame frame = stack_table_frame(table, id);
+        enum label_kind origin = frame_origin(&frame);
+        if (frame.role <= ROLE_LINE && (origin == KIND_USER || origin == KIND_LIBRARY))
+            return RECORDED_PYTHON;
+    }
+    return count ? RECORDED_NO_PYTHON : RECORDED_NO_FRAMES;
+}

@@ -31,3 +31,11 @@ struct slice frame_package(const struct frame *frame);
 
 /** Whether PyTorch's own filter drops the frame. `compat` keeps its overreach on `_start`. */
 bool frame_is_noise(const struct frame *frame, bool compat);
+
+enum recorded_frames {
+    RECORDED_NO_FRAMES,
+    RECORDED_NO_PYTHON, /* Only C++, or a profiler's operators. */
+    RECORDED_PYTHON,
+};
+
+enum recorded_frames find_recorded_frames(const struct stack_table *table);

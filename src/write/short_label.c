@@ -4,6 +4,7 @@
 #include "model/profile.h"
 #include "write/cpp_name.h"
 #include "write/label.h"
+#include "write/prose_size.h"
 #include <stdio.h>
 
 static struct short_label cut_label(struct slice text)
@@ -74,6 +75,7 @@ struct short_label site_in_prose(struct slice site)
 
 void prose_make_plain(char *prose)
 {
+    prose_unmark_sizes(prose);
     char *end = prose;
     for (; *prose; prose++) {
         if (!strchr(CODE_START CODE_END, *prose))

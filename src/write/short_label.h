@@ -24,5 +24,5 @@ struct short_label short_label_for_programs(struct slice label);
 struct short_label code_of(struct slice label);
 /** code_of() for a site as the subject of a sentence. */
 struct short_label site_in_prose(struct slice site);
-/** Removes those marks. */
+/** Removes those marks, and those of sizes. */
 void prose_make_plain(char *prose);

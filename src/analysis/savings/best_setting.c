@@ -1,8 +1,5 @@
 #include "analysis/savings/best_setting.h"
 
-#include "analysis/whatif/run.h"
-#include "analysis/whatif/variants.h"
-
 #define NOTABLE_SHARE 0.1 /* Of the peak, in a log without an OOM. */
 
 static bool is_notable(const struct replay *replay, uint64_t saving)
@@ -54,20 +51,20 @@ static bool can_judge(const struct workload *workload, const struct self_check *
 }
 
 static struct error *try_variant(const struct workload *workload, const struct self_check *check,
-                                 const struct variant *variant, struct best_setting *best)
+                                 const struct variant *variant, struct run_result *result,
+                                 struct best_setting *best)
 {
     struct run_options options = {variant->settings, capacity_from_log(workload),
                                   .order = check->order};
-    struct run_result result;
-    TRY(run_workload(workload, &options, &result));
-    if (!run_fits(&result))
+    TRY(run_workload(workload, &options, result));
+    if (!run_fits(result))
         return NULL;
 
     bool has_oom = workload->final_oom != NEVER;
     uint64_t usable = capacity_usable(&options.capacity, &options.settings);
     uint64_t before = has_oom ? workload->oom.totals.reserved + workload->oom.needed
                               : check->result.peak_reserved;
-    uint64_t after = has_oom ? result.last_reserved : result.peak_reserved;
+    uint64_t after = has_oom ? result->last_reserved : result->peak_reserved;
     uint64_t saving = before - MIN(before, after);
 
     /* The usual changes come in order of preference, so a later one must be clearly better. */
@@ -83,27 +80,30 @@ static struct error *try_variant(const struct workload *workload, const struct s
             !repeats_log(check) || !replay_is_complete(workload->replay),
             saving,
             usable - MIN(usable, after),
-            result.stalls - MIN(result.stalls, check->result.stalls),
+            result->stalls - MIN(result->stalls, check->result.stalls),
         };
     return NULL;
 }
 
 struct error *find_best_setting(const struct workload *workload, struct arena *arena,
-                                struct best_setting *ret)
+                                struct known_runs *runs, struct best_setting *ret)
 {
     *ret = (struct best_setting){.outcome = SETTING_NOT_TRIED};
+    *runs = (struct known_runs){.final_oom = workload->final_oom};
     if (!is_worth_trying(workload))
         return NULL;
 
-    struct self_check check;
-    TRY(check_against_log(workload, &check));
-    ret->outcome = check.repeats_end ? SETTING_NONE_HELPS : SETTING_NOT_REPEATED;
+    TRY(check_against_log(workload, &runs->check));
+    runs->has_check = true;
+    ret->outcome = runs->check.repeats_end ? SETTING_NONE_HELPS : SETTING_NOT_REPEATED;
 
     AUTO_FREE struct variants variants = {0};
     TRY(add_usual_variants(workload, arena, &variants));
     for (size_t i = 0; i < variants.list.count; i++) {
-        if (can_judge(workload, &check, &variants.list.items[i]))
-            TRY(try_variant(workload, &check, &variants.list.items[i], ret));
+        if (!can_judge(workload, &runs->check, &variants.list.items[i]))
+            continue;
+        TRY(try_variant(workload, &runs->check, &variants.list.items[i], &runs->results[i], ret));
+        runs->variants |= BIT(i);
     }
     return NULL;
 }

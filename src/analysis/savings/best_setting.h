@@ -1,7 +1,7 @@
 /* The change of the allocator's settings that the simulator finds best, if any helps. */
 #pragma once
 
-#include "analysis/whatif/workload.h"
+#include "analysis/whatif/known_runs.h"
 
 enum setting_outcome {
     SETTING_NOT_TRIED,    /* The log cannot drive the simulator, or there is little to gain. */
@@ -24,7 +24,8 @@ struct best_setting {
 
 /**
  * If the workload ends in an OOM, a setting helps if it gets past that in every order of addresses.
- * Otherwise it must lower the peak of reserved memory. The arena gets the text.
+ * Otherwise it must lower the peak of reserved memory. The arena gets the text. `runs` gets
+ * what was simulated on the way.
  */
 MUST_CHECK struct error *find_best_setting(const struct workload *workload, struct arena *arena,
-                                           struct best_setting *ret);
+                                           struct known_runs *runs, struct best_setting *ret);

@@ -191,5 +191,5 @@ struct error *find_savings(struct analysis *analysis, struct analysed_device *de
         TRY(find_leak(&finder, &ret->leak));
         TRY(find_stale_site_at(analysis, spans, &finder.suspects, event, arena, &ret->stale));
     }
-    return find_best_setting(&finder.workload, arena, &ret->setting);
+    return find_best_setting(&finder.workload, arena, &ret->runs, &ret->setting);
 }

@@ -36,6 +36,7 @@ struct savings {
     struct stale_site stale;
     struct layer_calls layers;
     struct best_setting setting;
+    struct known_runs runs;
 };
 
 /** `event` is an OOM, or else the device's peak. The arena gets the texts. */

@@ -72,9 +72,14 @@ struct capacity capacity_from_oom(const struct workload *workload)
     return capacity;
 }
 
+bool only_retries_show_capacity(const struct workload *workload)
+{
+    return workload->last_oom == NEVER && workload->least_retried != NO_LIMIT;
+}
+
 struct capacity capacity_from_log(const struct workload *workload)
 {
-    if (workload->last_oom != NEVER || workload->least_retried == NO_LIMIT)
+    if (!only_retries_show_capacity(workload))
         return capacity_from_oom(workload);
 
     struct capacity capacity = capacity_of_log(workload->replay->peak.of[RESERVED]);

@@ -21,6 +21,8 @@ struct capacity capacity_of_size(uint64_t bytes);
 struct capacity capacity_from_oom(const struct workload *workload);
 /** The same, but it also explains the retries of a log without an OOM. */
 struct capacity capacity_from_log(const struct workload *workload);
+/** Whether those two differ. */
+bool only_retries_show_capacity(const struct workload *workload);
 
 /** The most that a device's allocator could reserve, if its log shows that; else NO_LIMIT. */
 MUST_CHECK struct error *find_known_capacity(struct analysed_device *device, uint64_t *ret);

@@ -64,6 +64,7 @@ struct error *add_usual_variants(const struct workload *workload, struct arena *
         "roundup_power2_divisions",
         "roundup_power2_divisions:4",
     };
+    _Static_assert(1 + COUNT_OF(CHANGES) == MOST_USUAL_VARIANTS, "the recorded one comes first");
     const struct settings *settings = &workload->settings;
 
     /* Expandable segments can be on from an earlier string, or in a file that has none. */

@@ -5,6 +5,10 @@
 
 #define DEFAULT_SETTINGS_NAME "default"
 
+enum {
+    MOST_USUAL_VARIANTS = 8
+};
+
 struct variant {
     struct slice text; /* A whole settings string, safe in single quotes. Empty for the defaults. */
     struct settings settings;

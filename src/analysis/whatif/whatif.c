@@ -42,7 +42,6 @@ static struct run_options options_of(const struct whatif *whatif, const struct v
 static struct error *try_other_orders(const struct whatif *whatif, struct whatif_run *run)
 {
     struct run_options options = options_of(whatif, &run->variant);
-    run->lowest_reserved = run->highest_reserved = run->result.peak_reserved;
     if (options.addresses && run->result.first_difference == NEVER)
         return NULL;
 
@@ -107,7 +106,6 @@ static struct error *find_smallest_capacity(const struct whatif *whatif, struct 
 static struct error *find_largest_batch(const struct whatif *whatif, struct whatif_run *run)
 {
     struct run_options options = options_of(whatif, &run->variant);
-    run->largest_batch = NO_LIMIT;
     if (!whatif->scaling_count || capacity_usable(&options.capacity, &options.settings) == NO_LIMIT)
         return NULL;
 
@@ -127,7 +125,14 @@ static struct error *find_largest_batch(const struct whatif *whatif, struct what
 static struct error *fill_run(const struct whatif *whatif, struct whatif_run *run)
 {
     struct run_options options = options_of(whatif, &run->variant);
-    TRY(run_workload(&whatif->workload, &options, &run->result));
+    if (!run->has_result)
+        TRY(run_workload(&whatif->workload, &options, &run->result));
+    run->has_result = true;
+    run->lowest_reserved = run->highest_reserved = run->result.peak_reserved;
+    run->largest_batch = NO_LIMIT;
+    if (whatif->runs_once)
+        return NULL;
+
     TRY(try_other_orders(whatif, run));
     TRY(find_smallest_capacity(whatif, run));
     return find_largest_batch(whatif, run);
@@ -209,23 +214,39 @@ static struct error *add_batch(struct whatif *whatif, struct analysis *analysis,
         "give the recorded batch size first in --batch, and record with stacks");
 }
 
-struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
-                          const struct whatif_options *options, size_t workers)
+static struct error *load_workload(struct workload *workload, struct analysed_device *device)
 {
-    struct analysed_device *device;
-    *whatif = (struct whatif){.batch = options->batch, .has_usual_runs = !options->settings.count};
-    TRY(require_layout(analysis->snapshot, "whatif"));
-    TRY(analysis_choose_device(analysis, &device));
     if (device->replay.sizing.is_verbatim)
         return error_advise(
             error_create(ERROR_USAGE, "this log is not from a device's caching allocator"),
             "record one with torch.cuda.memory._record_memory_history()");
 
-    struct workload *workload = &whatif->workload;
     TRY(workload_init(workload, device, find_final_oom(&device->replay)));
-    if (!workload->address_count && workload->last_oom == NEVER)
-        return error_advise(error_create(ERROR_USAGE, "the log has no request to make again"), "%s",
-                            history_advice(analysis->snapshot->producer, true));
+    if (workload->address_count || workload->last_oom != NEVER)
+        return NULL;
+    return error_advise(error_create(ERROR_USAGE, "the log has no request to make again"), "%s",
+                        history_advice(device->replay.snapshot->producer, true));
+}
+
+static struct error *fill_runs(struct whatif *whatif, size_t workers)
+{
+    struct all_runs runs = {whatif, NULL};
+    run_tasks(&(struct tasks){whatif->runs.count, workers, &runs, work_on_run, keep_first_failure});
+    TRY(runs.failure);
+    if (whatif->has_usual_runs)
+        VEC_SORT(&whatif->runs, compare_runs);
+    return NULL;
+}
+
+struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
+                          const struct whatif_options *options, size_t workers)
+{
+    struct analysed_device *device;
+    struct workload *workload = &whatif->workload;
+    *whatif = (struct whatif){.batch = options->batch, .has_usual_runs = !options->settings.count};
+    TRY(require_layout(analysis->snapshot, "whatif"));
+    TRY(analysis_choose_device(analysis, &device));
+    TRY(load_workload(workload, device));
     TRY(mark_ignored_requests(workload, analysis));
     if (options->batch.from)
         TRY(add_batch(whatif, analysis, device));
@@ -233,11 +254,51 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
         options->has_capacity ? capacity_of_size(options->capacity) : capacity_from_oom(workload);
     TRY(check_against_log(workload, &whatif->check));
     TRY(list_runs(whatif, options));
+    return fill_runs(whatif, workers);
+}
 
-    struct all_runs runs = {whatif, NULL};
-    run_tasks(&(struct tasks){whatif->runs.count, workers, &runs, work_on_run, keep_first_failure});
-    TRY(runs.failure);
-    if (whatif->has_usual_runs)
-        VEC_SORT(&whatif->runs, compare_runs);
+/** A check that never departs from the log has taken the course of the recorded settings' run. */
+static void take_known_results(struct whatif *whatif, const struct known_runs *known)
+{
+    if (only_retries_show_capacity(&whatif->workload))
+        return;
+
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        struct whatif_run *run = &whatif->runs.items[i];
+        bool is_recorded = run->variant.is_recorded;
+        run->has_result =
+            is_recorded ? whatif->check.result.first_difference == NEVER : known->variants & BIT(i);
+        if (run->has_result)
+            run->result = is_recorded ? whatif->check.result : known->results[i];
+    }
+}
+
+struct error *whatif_init_usual(struct whatif *whatif, struct analysed_device *device,
+                                const struct usual_whatif_options *options)
+{
+    struct workload *workload = &whatif->workload;
+    *whatif = (struct whatif){.has_usual_runs = true, .runs_once = options->runs_once};
+    TRY(require_layout(device->replay.snapshot, "whatif"));
+    TRY(load_workload(workload, device));
+    whatif->capacity = capacity_from_oom(workload);
+
+    struct known_runs known = {0};
+    if (options->known && options->known->final_oom == workload->final_oom)
+        known = *options->known;
+    whatif->check = known.check;
+    if (!known.has_check)
+        TRY(check_against_log(workload, &whatif->check));
+
+    TRY(list_runs(whatif, &(struct whatif_options){0}));
+    take_known_results(whatif, &known);
+    return fill_runs(whatif, options->workers);
+}
+
+const struct whatif_run *recorded_run(const struct whatif *whatif)
+{
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        if (whatif->runs.items[i].variant.is_recorded)
+            return &whatif->runs.items[i];
+    }
     return NULL;
 }

@@ -39,7 +39,7 @@ struct sentence describe_growing_site(const struct job_summary *job,
     struct sentence out;
     snprintf(out.text, sizeof(out.text), "%s %s %s a %s%s.%s", code_of(site->site->name).text,
              is_sure ? "keeps growing, by" : "grew by",
-             size_format((uint64_t)site->bytes_per_step).text, unit_of(site->series), where,
+             size_in_prose((uint64_t)site->bytes_per_step).text, unit_of(site->series), where,
              is_sure ? "" : " It takes a third to tell a leak from warming up.");
     return out;
 }
@@ -56,7 +56,7 @@ static void say_no_leak(struct report *report, const struct job_leaks *leaks)
     report_say(report, "No leak: no site's live memory keeps growing.");
     if (most)
         report_say(report, "%s grew the most, by %s, but it has stopped, or it fell in between.",
-                   code_of(most->site->name).text, size_format(site_growth_bytes(most)).text);
+                   code_of(most->site->name).text, size_in_prose(site_growth_bytes(most)).text);
 }
 
 static void write_answer(struct report *report, const struct job_summary *job,
@@ -193,14 +193,14 @@ static void say_rate(struct report *report, const struct series *series, uint64_
         snprintf(owner, sizeof(owner), "Rank %" PRIu64, rank);
     if (series->seconds > 0)
         snprintf(per_second, sizeof(per_second), " and %s a second",
-                 change_format(rate_cell((double)growth / series->seconds, true).index).text);
+                 change_in_prose(rate_cell((double)growth / series->seconds, true).index).text);
 
     report_heading(report, "%s, %s: %s over %s %s%s, or %s a %s%s", owner,
                    device_name(series->points.items[0].device->device).text,
-                   change_format(growth).text,
+                   change_in_prose(growth).text,
                    count_format(series->has_steps ? series->steps : series->points.count).text,
                    unit_of(series), series->has_steps ? plural(series->steps) : "s",
-                   change_format(growth / (int64_t)MIN(series->steps, (uint64_t)INT64_MAX)).text,
+                   change_in_prose(growth / (int64_t)MIN(series->steps, (uint64_t)INT64_MAX)).text,
                    unit_of(series), per_second);
 }
 

@@ -11,7 +11,7 @@ struct sentence describe_garbage(const struct garbage *garbage, const char *plac
     snprintf(out.text, sizeof(out.text),
              "%s from %s piles up%s for %s steps, and is then freed all at once. %s in a "
              "reference cycle, waiting for Python's collector: break the cycle.",
-             size_format(garbage->site.bytes).text, code_of(garbage->site.name).text, place,
+             size_in_prose(garbage->site.bytes).text, code_of(garbage->site.name).text, place,
              count_format(garbage->steps).text,
              garbage->is_by_collector ? "It is" : "Unless your code clears it then, it is");
     return out;
@@ -25,12 +25,12 @@ struct sentence describe_stale_site(const struct stale_site *stale, const char *
     snprintf(
         out.text, sizeof(out.text),
         "At the peak%s, %s %s%s is left from the step before. %s would lower the peak by %s%s.",
-        place, size_format(stale->site.bytes).text, is_gradient ? "of gradients" : "from ",
+        place, size_in_prose(stale->site.bytes).text, is_gradient ? "of gradients" : "from ",
         is_gradient ? "" : code_of(stale->site.name).text,
         !is_alone     ? "Deleting all such tensors at the end of their step"
         : is_gradient ? "Calling zero_grad() right after the optimizer's step"
                       : "A del at the end of its step",
-        size_format(stale->saving_of_all).text,
+        size_in_prose(stale->saving_of_all).text,
         is_gradient && is_alone ? "" : ", if the next step does not need it");
     return out;
 }

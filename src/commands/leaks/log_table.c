@@ -35,13 +35,13 @@ static void write_answer(struct report *report, const struct file_summary *summa
                    duration_format(options->older_than).text);
     else if (options->has_older_than)
         report_say(report, "%s, from %zu site%s, has been live for %s or longer.",
-                   size_format(summary->suspect_bytes).text, count, plural(count),
+                   size_in_prose(summary->suspect_bytes).text, count, plural(count),
                    duration_format(options->older_than).text);
     else if (count)
         report_say(report, "%s keeps growing%s, by %s a step%s.",
                    code_of(summary->leaks.items[0].site.name).text,
                    place_on_device(summary, summary->leaks.items[0].device->device).text,
-                   size_format((uint64_t)summary->leaks.items[0].bytes_per_step).text,
+                   size_in_prose((uint64_t)summary->leaks.items[0].bytes_per_step).text,
                    count > 1 ? ". The other sites below grow too" : "");
     else if (!logs.count)
         report_say(report, "Leaks cannot be found, as %s has no history. To see them, %s.",

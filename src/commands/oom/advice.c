@@ -41,7 +41,7 @@ void remark(struct advice *advice, const char *format, ...)
 static struct sentence with_figure(const struct advice_line *line)
 {
     struct sentence out;
-    snprintf(out.text, sizeof(out.text), "%s: %s", size_format(line->bytes).text, line->text);
+    snprintf(out.text, sizeof(out.text), "%s: %s", size_in_prose(line->bytes).text, line->text);
     return out;
 }
 

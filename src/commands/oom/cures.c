@@ -21,7 +21,7 @@ static void cure_full(struct advice *advice, const struct oom *oom)
     remark(advice,
            "The allocator could have %s in all. If the device has much more, another process or a "
            "library such as %s holds the rest: see %s.",
-           size_format(reserved + MIN(oom->device_free, UINT64_MAX - reserved)).text,
+           size_in_prose(reserved + MIN(oom->device_free, UINT64_MAX - reserved)).text,
            names->library, names->monitor);
 }
 

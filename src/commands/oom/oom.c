@@ -80,7 +80,7 @@ static void say_what_failed(struct report *report, const struct explained_oom *o
                  oom->via.length ? ", in " : "", oom->via.length ? code_of(oom->via).text : "");
     report_say(report, "%sA request for %s failed%s.%s %s%s",
                leak_filled_device(oom) ? "A leak filled the device. " : "",
-               size_format(oom->oom.request).text, place, oom->was_caught ? JOB_WENT_ON : "",
+               size_in_prose(oom->oom.request).text, place, oom->was_caught ? JOB_WENT_ON : "",
                reason, describe_least_saving(&oom->oom).text);
 }
 
@@ -135,12 +135,11 @@ static void write_oom(struct report *report, const struct oom_listing *listing, 
     report_close(report);
 }
 
-static struct number_text describe_requests(const struct explained_oom *last)
+static struct size_range describe_requests(const struct explained_oom *last)
 {
-    struct number_text low = size_format(last->smallest_request);
-    struct number_text high = size_format(last->largest_request), out = low;
-    if (strcmp(low.text, high.text) != 0)
-        snprintf(out.text, sizeof(out.text), "%.20s to %.20s", low.text, high.text);
+    struct size_range out = size_range_in_prose(last->smallest_request, last->largest_request);
+    if (!out.text[0])
+        snprintf(out.text, sizeof(out.text), "%s", size_in_prose(last->smallest_request).text);
     return out;
 }
 
@@ -159,11 +158,12 @@ static void write_groups(struct report *report, const struct file_summary *summa
     for (size_t i = summary->ooms.list.count; i-- > 0;) {
         const struct explained_oom *last = &summary->ooms.list.items[i];
         if (last->group_count && group_count++ < SHOWN_GROUPS)
-            report_row(report, (struct cell[]){
-                                   COUNT_CELL(last->group_count), INDEX_CELL(last->device),
-                                   TEXT_CELL(describe_requests(last).text), INDEX_CELL(last->event),
-                                   TEXT_CELL(verdict_name(last->oom.verdict)),
-                                   last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+            report_row(report,
+                       (struct cell[]){COUNT_CELL(last->group_count), INDEX_CELL(last->device),
+                                       PROSE_CELL(describe_requests(last).text),
+                                       INDEX_CELL(last->event),
+                                       TEXT_CELL(verdict_name(last->oom.verdict)),
+                                       last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
     }
     report_end_table(report);
     if (group_count > SHOWN_GROUPS)

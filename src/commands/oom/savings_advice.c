@@ -42,13 +42,13 @@ static void advise_on_leak(const struct advisor *advisor, bool has_filled)
                "A leak filled the device: memory from %s%s grows by %s a step. Stop keeping those "
                "tensors; memviz leaks shows them.",
                site_in_prose(leak->largest_site).text, others,
-               size_format(leak->bytes_per_step).text);
+               size_in_prose(leak->bytes_per_step).text);
     else
         advise(advisor->advice, ADVICE_GROWTH, if_notable(advisor, leak->bytes),
                "Memory from %s%s grows by %s a step. If the job does not need it, that is a leak; "
                "memviz leaks shows it.",
                site_in_prose(leak->largest_site).text, others,
-               size_format(leak->bytes_per_step).text);
+               size_in_prose(leak->bytes_per_step).text);
 }
 
 static void advise_on_setting(const struct advisor *advisor)
@@ -59,7 +59,7 @@ static void advise_on_setting(const struct advisor *advisor)
     if (advisor->oom)
         snprintf(effect, sizeof(effect),
                  "gets past this request with %s to spare, but may fail later",
-                 size_format(setting->spare).text);
+                 size_in_prose(setting->spare).text);
     if (setting->more_stalls)
         snprintf(stalls, sizeof(stalls),
                  " It stalls the GPU %s more time%s, to free cached memory.",
@@ -95,7 +95,7 @@ static void advise_on_batch(const struct advisor *advisor)
     uint64_t scaling = savings->scaling - MIN(savings->scaling, savings->leak.bytes);
     advise(advisor->advice, ADVICE_BATCH, if_notable(advisor, scaling / 2),
            "Halve the batch%s. About %s scales with it.",
-           savings->is_trained ? ", and accumulate gradients" : "", size_format(scaling).text);
+           savings->is_trained ? ", and accumulate gradients" : "", size_in_prose(scaling).text);
 }
 
 static void advise_on_layers(const struct advisor *advisor)
@@ -106,11 +106,11 @@ static void advise_on_layers(const struct advisor *advisor)
     if (!saving)
         return;
 
-    char keeps[sizeof(struct short_label) + 200];
+    char keeps[sizeof(struct short_label) + 256];
     snprintf(keeps, sizeof(keeps),
-             "the layers that %s calls keep %.20s for each of %.30s calls (%.20s in all)",
-             code_of(layers->line).text, size_format(layers->each).text,
-             count_format(layers->count).text, size_format(layers->total).text);
+             "the layers that %s calls keep %s for each of %.30s calls (%s in all)",
+             code_of(layers->line).text, size_in_prose(layers->each).text,
+             count_format(layers->count).text, size_in_prose(layers->total).text);
 
     if (savings->is_trained || (!savings->has_backward_pass && !savings->is_inference))
         advise(advisor->advice, ADVICE_CHECKPOINTING, saving,
@@ -155,12 +155,12 @@ static void advise_on_model(const struct advisor *advisor)
         advise(advisor->advice, ADVICE_OPTIMIZER, state / 2,
                "Halve the optimizer's state of %s: keep it in 16 bits or fewer, or shard it over "
                "twice as many devices.",
-               size_format(state).text);
+               size_in_prose(state).text);
     if (share_of(weights, savings->allocated) >= NOTABLE_WEIGHTS)
         advise(
             advisor->advice, ADVICE_WEIGHTS, weights / 2,
             "Halve the %s of %s: use half as many bits, or shard them over twice as many devices.",
-            size_format(weights).text,
+            size_in_prose(weights).text,
             savings->categories[CATEGORY_GRADIENTS] ? "parameters and gradients" : "parameters");
 }
 
@@ -170,7 +170,7 @@ static void remark_on_first_step(const struct advisor *advisor)
     uint64_t parameters = savings->categories[CATEGORY_PARAMETERS];
     char state[120] = "";
     if (parameters && !savings->categories[CATEGORY_OPTIMIZER_STATE])
-        snprintf(state, sizeof(state), " (up to %s with Adam)", size_format(2 * parameters).text);
+        snprintf(state, sizeof(state), " (up to %s with Adam)", size_in_prose(2 * parameters).text);
 
     if (savings->first_step == IN_FIRST_FORWARD)
         remark(advisor->advice,
@@ -213,10 +213,10 @@ struct sentence describe_imbalance(const struct job_advisor *advisor)
 {
     const struct imbalance *imbalance = &advisor->imbalance;
     const struct device_summary *device = imbalance->highest.device;
-    char site[sizeof(struct short_label) + 80] = "";
+    char site[sizeof(struct short_label) + 128] = "";
     if (imbalance->site.length)
-        snprintf(site, sizeof(site), " The largest excess, of %.20s, is in %s.",
-                 size_format(imbalance->site_excess).text, site_in_prose(imbalance->site).text);
+        snprintf(site, sizeof(site), " The largest excess, of %s, is in %s.",
+                 size_in_prose(imbalance->site_excess).text, site_in_prose(imbalance->site).text);
 
     struct sentence out;
     snprintf(out.text, sizeof(out.text), "%s peaks at %s times the %s of the other%s.%s",
@@ -224,7 +224,7 @@ struct sentence describe_imbalance(const struct job_advisor *advisor)
                  ? device_name(device->device).text
                  : name_file_device(advisor->job, imbalance->highest).text,
              real_format(share_of(device->peak.of[ALLOCATED], imbalance->others), 1).text,
-             size_format(imbalance->others).text, plural(imbalance->other_count), site);
+             size_in_prose(imbalance->others).text, plural(imbalance->other_count), site);
     capitalise(out.text);
     return out;
 }

@@ -21,7 +21,7 @@ PRINTF_LIKE(2) static void explain(struct oom_words *words, const char *format, 
 static void explain_driver(struct oom_words *words, const struct oom *oom)
 {
     explain(words, "The driver had %s free, and a new segment takes %s.",
-            size_format(oom->device_free).text, size_format(oom->needed).text);
+            size_in_prose(oom->device_free).text, size_in_prose(oom->needed).text);
     if (oom_is_within_driver_reserve(oom))
         explain(words, "A driver keeps its last few MiB for itself.");
 }
@@ -35,7 +35,7 @@ static void explain_private_request(struct oom_words *words, const struct oom *o
 
 static void describe_full(struct oom_words *words, const struct oom *oom)
 {
-    struct number_text free_size = size_format(oom->totals.reserved - oom->totals.active);
+    struct number_text free_size = size_in_prose(oom->totals.reserved - oom->totals.active);
     words->verdict = "truly full";
     if (oom_is_within_driver_reserve(oom)) {
         explain(words, "The allocator had %s free.", free_size.text);
@@ -43,7 +43,8 @@ static void describe_full(struct oom_words *words, const struct oom *oom)
     } else {
         explain(words,
                 "The allocator had %s free, and the driver %s of the %s that a new segment takes.",
-                free_size.text, size_format(oom->device_free).text, size_format(oom->needed).text);
+                free_size.text, size_in_prose(oom->device_free).text,
+                size_in_prose(oom->needed).text);
     }
 }
 
@@ -54,13 +55,13 @@ static void describe_pieces(struct oom_words *words, const struct oom *oom)
         explain(words,
                 "%s was free on the request's stream, but the allocator's settings changed "
                 "during the run, and at that moment probably kept the request from it.",
-                size_format(oom->own.bytes).text);
+                size_in_prose(oom->own.bytes).text);
     else
         explain(words,
                 "%s was free on the request's stream, but in %s piece%s, of which the largest "
                 "that it could use was %s.",
-                size_format(oom->own.bytes).text, count_format(oom->own.count).text,
-                plural(oom->own.count), size_format(oom->largest_usable_free).text);
+                size_in_prose(oom->own.bytes).text, count_format(oom->own.count).text,
+                plural(oom->own.count), size_in_prose(oom->largest_usable_free).text);
     explain_driver(words, oom);
     if (oom->is_barred_by_split_limit)
         explain(words, "A free block was large enough, but max_split_size_mb barred it.");
@@ -75,7 +76,7 @@ static void explain_own_cache(struct oom_words *words, const struct oom *oom)
     explain(words,
             "%s of that pool held no tensor, but in no piece that the request could use, and a "
             "pool gives nothing back to the driver while it is in use.",
-            size_format(oom->own.idle + oom->other_streams.idle).text);
+            size_in_prose(oom->own.idle + oom->other_streams.idle).text);
     explain_driver(words, oom);
 }
 
@@ -97,16 +98,16 @@ static void describe_other_streams(struct oom_words *words, const struct oom *oo
     explain(words,
             "%s was free on other streams (the largest block: %s), but a block serves only the "
             "stream that it was made on. The request's own stream had %s free, and the driver %s.",
-            size_format(oom->other_streams.bytes).text,
-            size_format(oom->other_streams.largest).text, size_format(oom->own.bytes).text,
-            size_format(oom->device_free).text);
+            size_in_prose(oom->other_streams.bytes).text,
+            size_in_prose(oom->other_streams.largest).text, size_in_prose(oom->own.bytes).text,
+            size_in_prose(oom->device_free).text);
 }
 
 static void describe_record_stream(struct oom_words *words, const struct oom *oom)
 {
     words->verdict = "held for another stream";
     explain(words, "%s had been freed, but record_stream() held it back for another stream.",
-            size_format(oom->held_back).text);
+            size_in_prose(oom->held_back).text);
     if (oom->largest_usable_free >= oom->request)
         explain(words, "The allocator waited for that stream, but does not then search its free "
                        "blocks again.");
@@ -120,8 +121,9 @@ static void describe_other_pools(struct oom_words *words, const struct oom *oom)
             "%s was free in other pools (the largest block: %s), but a pool keeps its memory for "
             "its own CUDA graph or MemPool. The request's own stream and pool had %s free, and "
             "the driver %s.",
-            size_format(oom->other_pools.bytes).text, size_format(oom->other_pools.largest).text,
-            size_format(oom->own.bytes).text, size_format(oom->device_free).text);
+            size_in_prose(oom->other_pools.bytes).text,
+            size_in_prose(oom->other_pools.largest).text, size_in_prose(oom->own.bytes).text,
+            size_in_prose(oom->device_free).text);
 }
 
 static void describe_ordinary_pool(struct oom_words *words, const struct oom *oom)
@@ -130,7 +132,7 @@ static void describe_ordinary_pool(struct oom_words *words, const struct oom *oo
     words->verdict = "free only in another pool";
     explain_private_request(words, oom);
     explain(words, "%s was free in the ordinary pool, which does not serve such a request.",
-            size_format(ordinary->bytes).text);
+            size_in_prose(ordinary->bytes).text);
     explain_driver(words, oom);
 }
 
@@ -140,7 +142,7 @@ static void describe_unnamed_pool(struct oom_words *words, const struct oom *oom
     explain(words,
             "%s was free, but was not used. So either that memory or the request probably belonged "
             "to a MemPool or a graph capture; the log does not say which.",
-            size_format(oom->unnamed_pools.bytes).text);
+            size_in_prose(oom->unnamed_pools.bytes).text);
     explain_driver(words, oom);
 }
 
@@ -152,7 +154,7 @@ static void describe_not_retried(struct oom_words *words, const struct oom *oom)
         words,
         "Under max_split_size_mb, the allocator gave %s of free blocks back to the driver. That "
         "made room, but in such a pool it does not then ask again.",
-        size_format(oom->released).text);
+        size_in_prose(oom->released).text);
 }
 
 static void describe_limit(struct oom_words *words, const struct oom *oom)
@@ -160,7 +162,7 @@ static void describe_limit(struct oom_words *words, const struct oom *oom)
     words->verdict = "limited from outside the allocator";
     explain(words,
             "The driver had %s free, enough for a new segment of %s, and still none was granted.",
-            size_format(oom->device_free).text, size_format(oom->needed).text);
+            size_in_prose(oom->device_free).text, size_in_prose(oom->needed).text);
     if (oom->has_memory_fraction) {
         struct number_text fraction = real_format(oom->memory_fraction, 9);
         words->verdict = "limited by a setting";
@@ -175,7 +177,7 @@ static void describe_unexplained(struct oom_words *words, const struct oom *oom)
     explain(words,
             "By the log, a free block of %s would have served it, so the allocator's state does "
             "not explain the failure.",
-            size_format(oom->largest_usable_free).text);
+            size_in_prose(oom->largest_usable_free).text);
 }
 
 static void describe_unknown(struct oom_words *words, const struct oom *oom)
@@ -184,7 +186,7 @@ static void describe_unknown(struct oom_words *words, const struct oom *oom)
     explain(words,
             "The allocator had %s free. A trace does not say in which pieces, or what the driver "
             "had.",
-            size_format(oom->totals.reserved - oom->totals.active).text);
+            size_in_prose(oom->totals.reserved - oom->totals.active).text);
 }
 
 struct oom_words oom_words_of(const struct oom *oom)
@@ -217,9 +219,9 @@ struct sentence describe_least_saving(const struct oom *oom)
 
     if (oom_least_saving(oom))
         snprintf(out.text, sizeof(out.text), " At least %s must be saved to get past this request.",
-                 size_format(oom_least_saving(oom)).text);
+                 size_in_prose(oom_least_saving(oom)).text);
     else if (oom_driver_shortfall(oom))
         snprintf(out.text, sizeof(out.text), " For a new segment, the driver needed %s more.",
-                 size_format(oom_driver_shortfall(oom)).text);
+                 size_in_prose(oom_driver_shortfall(oom)).text);
     return out;
 }

@@ -8,7 +8,7 @@
 
 struct oom_words {
     const char *verdict; /* Completes "memory was ...". */
-    char reason[640];
+    char reason[1024];   /* Prose. */
 };
 
 struct oom_words oom_words_of(const struct oom *oom);

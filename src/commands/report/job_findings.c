@@ -23,22 +23,25 @@ struct file_device_name name_place(const struct page_data *page, struct file_dev
     return name;
 }
 
-static bool is_shown(const struct page_data *page, struct file_device file_device)
+static bool is_shown(const struct page_data *page, const struct panel *panel,
+                     struct file_device file_device)
 {
     return file_device.summary == page->worst_file &&
-           (!file_device.device || file_device.device == page->panels[0].device);
+           (!file_device.device || file_device.device == panel->device);
 }
 
-/** "rank 1, rank 2 and 9 more", without the one that the page shows. Empty if there is no other. */
-static struct sentence name_others(const struct page_data *page, const struct file_devices *places)
+/** "rank 1, rank 2 and 9 more", without the one that the panel shows. Empty if there is no other.
+ */
+static struct sentence name_others(const struct page_data *page, const struct panel *panel,
+                                   const struct file_devices *places)
 {
     size_t count = 0, named = 0;
     for (size_t i = 0; i < places->list.count; i++)
-        count += !is_shown(page, places->list.items[i]);
+        count += !is_shown(page, panel, places->list.items[i]);
 
     struct sentence out = {""};
     for (size_t i = 0; i < places->list.count && named < NAMED_PLACES; i++) {
-        if (is_shown(page, places->list.items[i]))
+        if (is_shown(page, panel, places->list.items[i]))
             continue;
         named++;
         const char *lead = named == count ? " and " : ", ";
@@ -91,7 +94,7 @@ void say_missing_inputs(struct report *report, const struct page_data *page)
         report_finding(report, TONE_WARNING, "Missing rank", "%s.", message);
     }
 
-    struct sentence empty = name_others(page, &page->coverage.without_memory);
+    struct sentence empty = name_others(page, page->panels, &page->coverage.without_memory);
     if (empty.text[0] && page->panel_count)
         report_finding(report, TONE_WARNING, "Empty snapshot",
                        "There are no segments and no events for %s. Dump while the job holds its "
@@ -100,17 +103,48 @@ void say_missing_inputs(struct report *report, const struct page_data *page)
     say_unread_baseline(report, page->inputs.baseline);
 }
 
-void say_other_ooms(struct report *report, const struct page_data *page)
+void say_other_ooms(struct report *report, const struct page_data *page, const struct panel *panel)
 {
-    struct sentence others = name_others(page, &page->coverage.with_oom);
+    struct sentence others = name_others(page, panel, &page->coverage.with_oom);
+    bool is_more = panel->device->last_oom || !page_is_html(page);
     if (others.text[0])
-        report_finding(report, TONE_BAD, "More OOMs", "Memory also ran out on %s. %s lists them.",
-                       others.text, page_is_text(page) ? "memviz oom" : "The section on OOMs");
+        report_finding(report, TONE_BAD, is_more ? "More OOMs" : "OOM elsewhere",
+                       "Memory %sran out on %s. %s %s.", is_more ? "also " : "", others.text,
+                       page_is_text(page) ? "memviz oom" : "The section on OOMs",
+                       is_more ? "lists them" : "says why");
+}
+
+const struct growing_site *find_growing_site(const struct page_data *page,
+                                             const struct panel *panel)
+{
+    for (size_t i = 0; i < page->leaks.sites.count; i++) {
+        if (page->leaks.sites.items[i].file_device.device == panel->device)
+            return &page->leaks.sites.items[i];
+    }
+    return NULL;
+}
+
+void say_leaks_of_other_panels(struct report *report, const struct page_data *page,
+                               const struct panel *panel)
+{
+    struct file_device leaking[MAX_PANELS];
+    struct file_devices places = {.list = {.items = leaking}};
+    for (size_t i = 0; i < page->panel_count; i++) {
+        const struct growing_site *site = find_growing_site(page, &page->panels[i]);
+        if (site && growing_site_is_sure(site))
+            leaking[places.list.count++] = site->file_device;
+    }
+
+    struct sentence others = name_others(page, panel, &places);
+    if (others.text[0])
+        report_finding(report, TONE_BAD, "Leak elsewhere",
+                       "Memory keeps growing on %s. The section on leaks has the sites.",
+                       others.text);
 }
 
 void say_other_files_without_history(struct report *report, const struct page_data *page)
 {
-    struct sentence others = name_others(page, &page->coverage.without_history);
+    struct sentence others = name_others(page, page->panels, &page->coverage.without_history);
     if (others.text[0] && page->coverage.log_count)
         report_finding(report, TONE_WARNING, "No history",
                        "There is no log for %s, so the peak and any OOM there are unknown.",

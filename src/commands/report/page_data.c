@@ -7,6 +7,8 @@ enum {
     PAGE_BUCKETS = 480,
     MARKDOWN_BUCKETS = 12,
     LISTED_SEGMENTS = 10,
+    /* Of all panels. The searches of whatif take some 70 runs, and so seconds for a long log. */
+    MOST_SEARCHED_EVENTS = 50 * 1000,
 };
 
 void page_data_deinit(struct page_data *page)
@@ -17,6 +19,9 @@ void page_data_deinit(struct page_data *page)
         heap_usage_deinit(&page->panels[i].usage);
         heap_deinit(&page->panels[i].heap);
         explorer_data_deinit(&page->panels[i].explorer);
+        VEC_DEINIT(&page->panels[i].steps.list);
+        whatif_deinit(&page->panels[i].whatif);
+        error_destroy(page->panels[i].whatif_refusal);
     }
 
     flame_graph_deinit(&comparison->flame);
@@ -86,6 +91,8 @@ static struct error *fill_panel(const struct page_data *page, struct analysis *a
         TRY(make_timeline(analysis, &options, &panel->timeline));
     if (replay->has_layout)
         TRY(fill_layout(analysis, panel));
+    TRY(analysis_find_spans(analysis));
+    TRY(find_step_usages(panel->analysed->spans, &panel->steps));
     if (!page_is_html(page))
         return NULL;
 
@@ -118,22 +125,61 @@ static struct error *add_panels(struct page_data *page, struct analysis *analysi
                     MAX_PANELS, summary->devices.count);
 }
 
-static struct error *find_advice(struct page_data *page, struct analysis *analysis)
+static struct error *find_advice(const struct page_data *page, struct analysis *analysis,
+                                 struct panel *panel)
 {
-    const struct device_summary *device = page->panels[0].device;
-    TRY(job_advisor_init(&page->advisor, page->inputs.job));
-    if (!device || !device->event_count || device->device == HOST_DEVICE)
+    const struct device_summary *device = panel->device;
+    if (!device->event_count || device->device == HOST_DEVICE)
         return NULL;
     if (device->last_oom) {
-        page->advice = advice_for_oom(&page->advisor, page->worst_file, device->last_oom);
+        panel->advice = advice_for_oom(&page->advisor, page->worst_file, device->last_oom);
+        if (device->last_oom->savings)
+            panel->known_runs = device->last_oom->savings->runs;
         return NULL;
     }
 
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct savings savings;
-    TRY(find_savings(analysis, page->panels[0].analysed, device->peak_event[ALLOCATED], &arena,
-                     &savings));
-    page->advice = advice_for_peak(&savings);
+    TRY(find_savings(analysis, panel->analysed, device->peak_event[ALLOCATED], &arena, &savings));
+    panel->advice = advice_for_peak(&savings);
+    panel->known_runs = savings.runs;
+    return NULL;
+}
+
+static bool is_too_long_to_search(const struct page_data *page, const struct panel *panel)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < page->panel_count; i++)
+        total += (uint64_t)page->panels[i].device->event_count;
+    return total > MOST_SEARCHED_EVENTS &&
+           (size_t)panel->device->event_count > MOST_SEARCHED_EVENTS / page->panel_count;
+}
+
+static struct error *run_usual_settings(const struct page_data *page, struct panel *panel)
+{
+    struct usual_whatif_options options = {is_too_long_to_search(page, panel), &panel->known_runs,
+                                           (size_t)page->inputs.options->workers};
+    if (!panel->device->event_count)
+        return NULL;
+
+    struct error *err = whatif_init_usual(&panel->whatif, panel->analysed, &options);
+    if (!err || err->kind != ERROR_USAGE)
+        return err;
+    panel->whatif_refusal = err;
+    return NULL;
+}
+
+static struct error *fill_panels(struct page_data *page, struct analysis *analysis)
+{
+    for (size_t i = 0; i < page->panel_count && !page_is_text(page); i++)
+        TRY(fill_panel(page, analysis, &page->panels[i]));
+
+    for (size_t i = 0; i < page->panel_count; i++) {
+        if (i == 0 || page_is_html(page))
+            TRY(find_advice(page, analysis, &page->panels[i]));
+        if (!page_is_text(page))
+            TRY(run_usual_settings(page, &page->panels[i]));
+    }
     return NULL;
 }
 
@@ -147,9 +193,10 @@ struct error *page_data_fill(struct page_data *page)
     /* The comparison comes first, as it ends the life of names that the timelines would borrow. */
     if (page->inputs.baseline->path && !page->inputs.baseline->failure)
         TRY(compare_with_baseline(page));
-    for (size_t i = 0; i < page->panel_count && !page_is_text(page); i++)
-        TRY(fill_panel(page, analysis, &page->panels[i]));
-    TRY(find_advice(page, analysis));
+    TRY(job_advisor_init(&page->advisor, job));
+    TRY(fill_panels(page, analysis));
+    if (page_is_html(page))
+        page->frames = find_recorded_frames(&analysis->snapshot->stacks);
 
     TRY(find_coverage(job, &page->coverage));
     TRY(find_spread(&job->summaries, &page->spread));

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/difference.h"
 #include "analysis/flame/flame_graph.h"
+#include "analysis/whatif/whatif.h"
 #include "cli/options/options.h"
 #include "commands/oom/savings_advice.h"
 #include "commands/read_files.h"
@@ -10,6 +11,7 @@
 #include "job/coverage.h"
 #include "job/job_leaks.h"
 #include "job/spread.h"
+#include "stacks/origin.h"
 #include "write/html/page.h"
 #include "write/table/job_files.h"
 
@@ -38,6 +40,15 @@ struct panel {
     struct heap heap;
 
     struct explorer_data explorer; /* Only for HTML. */
+
+    /* On the last OOM, or else on the peak. Only HTML has any for a panel but the first. */
+    struct advice advice;
+    struct known_runs known_runs; /* From the search for it. */
+
+    /* Text has none of the rest. */
+    struct step_usages steps;
+    struct whatif whatif;         /* It has no runs without a log, or after a refusal. */
+    struct error *whatif_refusal; /* Owned. */
 };
 
 /** The first panel against the baseline. */
@@ -72,7 +83,7 @@ struct page_data {
     struct regression regression;
 
     struct job_advisor advisor;
-    struct advice advice; /* On the first panel's last OOM, or else on its peak. */
+    enum recorded_frames frames; /* Of the file that is shown in detail. */
 };
 
 MUST_CHECK struct error *page_data_fill(struct page_data *page);
@@ -89,6 +100,15 @@ static inline bool page_is_html(const struct page_data *page)
 static inline bool page_is_text(const struct page_data *page)
 {
     return page->inputs.options->format == FORMAT_TEXT;
+}
+
+static inline bool page_has_log(const struct page_data *page)
+{
+    for (size_t i = 0; i < page->panel_count; i++) {
+        if (page->panels[i].device->event_count)
+            return true;
+    }
+    return false;
 }
 
 static inline size_t most_rows(const struct page_data *page)

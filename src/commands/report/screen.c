@@ -1,6 +1,7 @@
 #include "commands/report/screen.h"
 
 #include "commands/report/findings.h"
+#include "commands/report/places.h"
 #include "commands/shell_word.h"
 #include "write/table/site_table.h"
 
@@ -49,7 +50,7 @@ static void write_holders(struct report *report, const struct page_data *page)
                oom                   ? "OOM"
                : device->event_count ? "peak"
                                      : "end",
-               size_format(sites->total).text, place_of(page).text,
+               size_format(sites->total).text, place_of(page, page->panels).text,
                describe_categories(oom ? oom->savings->categories : device->at_peak.categories,
                                    sites->total)
                    .text);
@@ -101,10 +102,10 @@ struct error *write_screen(struct report *report, const struct page_data *page)
 {
     if (page->inputs.options->style.title)
         report_title(report, page->inputs.options->style.title);
-    write_findings(report, page);
+    write_findings(report, page, page->panels);
     if (page->panel_count) {
         write_holders(report, page);
-        report_advice(report, &page->advice, SHOWN_ADVICE);
+        report_advice(report, &page->panels[0].advice, SHOWN_ADVICE);
         TRY(suggest_commands(report, page));
     }
     return report_end(report);

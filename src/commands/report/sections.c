@@ -9,6 +9,7 @@
 #include "commands/report/page_data.h"
 #include "commands/report/panels.h"
 #include "commands/report/ranks.h"
+#include "commands/report/steps_and_whatif.h"
 #include "write/table/changes.h"
 
 enum {
@@ -31,15 +32,6 @@ static bool has_panels(const struct page_data *page)
     return page->panel_count;
 }
 
-static bool has_log(const struct page_data *page)
-{
-    for (size_t i = 0; i < page->panel_count; i++) {
-        if (page->panels[i].device->event_count)
-            return true;
-    }
-    return false;
-}
-
 static bool has_explorer(const struct page_data *page)
 {
     return has_panels(page) && page_is_html(page);
@@ -60,12 +52,30 @@ static bool has_notes(const struct page_data *page)
     return page->inputs.warnings->list.count;
 }
 
+static struct error *write_panel(struct report *report, const struct page_data *page,
+                                 const struct panel *panel, panel_writer *write)
+{
+    if (page_is_html(page))
+        page_open_panel(report_pause(report), panel->device->device, panel == page->panels);
+    else if (page->panel_count > 1)
+        report_heading(report, "On %s", device_name(panel->device->device).text);
+
+    TRY(write(report, page, panel));
+    if (page_is_html(page))
+        page_close_panel(report_pause(report));
+    return NULL;
+}
+
+/** Markdown has no switch, and so only the findings of the worst device. */
 static struct error *write_summary(struct report *report, const struct page_data *page)
 {
-    write_findings(report, page);
-    report_advice(report, &page->advice, MAX_ADVICE);
-    if (page_is_html(page) && has_panels(page))
-        write_tiles(report, page->panels[0].device);
+    if (page_is_html(page) && has_panels(page)) {
+        for (size_t i = 0; i < page->panel_count; i++)
+            TRY(write_panel(report, page, &page->panels[i], write_findings_panel));
+    } else {
+        write_findings(report, page, page->panels);
+        report_advice(report, &page->panels[0].advice, MAX_ADVICE);
+    }
     if (has_many_files(page) && has_panels(page))
         report_say(report, "The details below are of the worst file, %s.",
                    code_of(job_short_path(page->inputs.job, page->worst_file->file.path)).text);
@@ -175,14 +185,16 @@ static struct error *write_notes(struct report *report, const struct page_data *
 
 static const struct section SECTIONS[] = {
     {{"findings", "Findings"}, NULL, write_summary, NULL, false},
-    {{"timeline", "Timeline"}, has_log, NULL, write_timeline_panel, true},
+    {{"timeline", "Timeline"}, page_has_log, NULL, write_timeline_panel, true},
     {{"holders", "What holds it"}, has_explorer, NULL, write_holders_panel, true},
     {{"flame-graphs", "Flame graph"}, has_explorer, NULL, write_flame_panel, true},
     {{"segments", "Segments"}, has_panels, NULL, write_layout_panel, true},
     {{"sites", "Top sites"}, has_panels, NULL, write_sites_panel, false},
     {{"categories", "Categories"}, has_panels, NULL, write_categories_panel, false},
+    {{"steps", "Steps"}, page_has_steps, NULL, write_steps_panel, false},
     {{"ooms", "OOMs"}, has_panels, write_ooms, NULL, false},
     {{"leaks", "Leaks"}, has_panels, write_leaks, NULL, false},
+    {{"whatif", "What if"}, page_has_whatif, NULL, write_whatif_panel, false},
     {{"ranks", "Ranks"}, has_many_files, write_ranks, NULL, false},
     {{"baseline", "Against the baseline"}, has_comparison, write_comparison, NULL, false},
     {{"notes", "Notes"}, has_notes, write_notes, NULL, false},
@@ -191,20 +203,6 @@ static const struct section SECTIONS[] = {
 static bool is_wanted(const struct section *section, const struct page_data *page)
 {
     return !section->is_wanted || section->is_wanted(page);
-}
-
-static struct error *write_panel(struct report *report, const struct page_data *page,
-                                 const struct panel *panel, panel_writer *write)
-{
-    if (page_is_html(page))
-        page_open_panel(report_pause(report), panel->device->device, panel == page->panels);
-    else if (page->panel_count > 1)
-        report_heading(report, "On %s", device_name(panel->device->device).text);
-
-    TRY(write(report, page, panel));
-    if (page_is_html(page))
-        page_close_panel(report_pause(report));
-    return NULL;
 }
 
 static struct error *write_section(struct report *report, const struct page_data *page,

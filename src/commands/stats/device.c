@@ -254,7 +254,7 @@ void report_device(struct report *report, const struct file_summary *summary,
     write_counters(report, device);
     write_streams(report, device);
     report_categories(report, device);
-    report_steps(report, &device->steps);
+    report_steps(report, &device->steps, USUAL_STEP_ROWS);
     report_field(report, "at_event", INDEX_CELL(device->layout.event));
     if (device->has_layout)
         write_free_memory(report, device);

@@ -3,9 +3,7 @@
 #include <stdio.h>
 
 enum {
-    SHOWN_AT_EACH_END = 3,
-    MOST_SHOWN = 12, /* Of more steps than this, some are left out. */
-    FIRST_PHASE_COLUMN = 3,
+    FIRST_PHASE_COLUMN = 3
 };
 
 static void write_fields(struct report *report, size_t number, const struct step_usage *usage)
@@ -41,15 +39,15 @@ static void write_for_programs(struct report *report, const struct step_usages *
     report_end_table(report);
 }
 
-static bool is_shown(const struct step_usages *steps, size_t index, size_t shown_count)
+static bool is_shown(const struct step_usages *steps, size_t index, size_t shown_count, size_t most)
 {
     const struct step_usage *all = steps->list.items;
-    size_t count = steps->list.count;
-    if (count <= MOST_SHOWN || index == steps->highest || index < SHOWN_AT_EACH_END ||
-        index + SHOWN_AT_EACH_END >= count)
+    size_t count = steps->list.count, at_each_end = MAX(most / 4, (size_t)1);
+    if (count <= most || index == steps->highest || index < at_each_end ||
+        index + at_each_end >= count)
         return true;
-    return shown_count < MOST_SHOWN && (all[index].step.loop != all[index - 1].step.loop ||
-                                        all[index].step.loop != all[index + 1].step.loop);
+    return shown_count < most && (all[index].step.loop != all[index - 1].step.loop ||
+                                  all[index].step.loop != all[index + 1].step.loop);
 }
 
 static void write_row(struct report *report, size_t number, const struct step_usage *usage)
@@ -64,7 +62,7 @@ static void write_row(struct report *report, size_t number, const struct step_us
     report_row(report, cells);
 }
 
-static size_t write_table(struct report *report, const struct step_usages *steps)
+static size_t write_table(struct report *report, const struct step_usages *steps, size_t most)
 {
     struct column columns[FIRST_PHASE_COLUMN + PHASE_COUNT + 1] = {
         {NULL, "step", false},
@@ -88,7 +86,7 @@ static size_t write_table(struct report *report, const struct step_usages *steps
     size_t shown = 0;
     report_table(report, (struct table){COLUMNS_OF(columns)});
     for (size_t i = 0; i < steps->list.count; i++) {
-        if (is_shown(steps, i, shown)) {
+        if (is_shown(steps, i, shown, most)) {
             write_row(report, i, &steps->list.items[i]);
             shown++;
         }
@@ -97,7 +95,7 @@ static size_t write_table(struct report *report, const struct step_usages *steps
     return shown;
 }
 
-void report_steps(struct report *report, const struct step_usages *steps)
+void report_steps(struct report *report, const struct step_usages *steps, size_t most)
 {
     size_t count = steps->list.count;
     if (!report_is_for_people(report)) {
@@ -117,8 +115,10 @@ void report_steps(struct report *report, const struct step_usages *steps)
                : count > 1                             ? ", of which the last is not finished"
                                                        : ", which is not finished");
 
-    size_t shown = write_table(report, steps);
+    size_t shown = write_table(report, steps, most);
     if (shown < count)
-        report_say(report, "Step %zu is the highest. %s more are left out; --format json has all.",
-                   steps->highest, count_format(count - shown).text);
+        report_say(report,
+                   "Step %zu is the highest. %s more are left out; %s--format json has all.",
+                   steps->highest, count_format(count - shown).text,
+                   report->is_in_section ? "memviz stats " : "");
 }

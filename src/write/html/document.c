@@ -1,6 +1,7 @@
 /* The page's frame, and its small widgets. */
 #include "write/flame/style.h"
 #include "write/html/page.h"
+#include "write/prose_size.h"
 #include "write/xml.h"
 
 static void write_element(struct output *out, const char *start, const char *text, const char *end)
@@ -53,13 +54,24 @@ void page_close(struct output *out)
         PAGE_JS);
 }
 
+static void write_tile_value(struct output *out, struct number_text value)
+{
+    struct slice prose = slice_of(value.text);
+    struct marked_size size;
+    output_text(out, "<dd");
+    if (take_marked_size(&prose, &size))
+        xml_attribute(out, "title", size.exact.text);
+    prose_unmark_sizes(value.text);
+    write_element(out, ">", value.text, "</dd>");
+}
+
 void page_tiles(struct output *out, const struct tile *tiles, size_t count)
 {
     output_text(out, "<dl class=\"tiles\">\n");
     for (const struct tile *tile = tiles; tile < tiles + count; tile++) {
         write_element(out, tile->is_alarming ? "<div class=\"alarm\"><dt>" : "<div><dt>",
                       tile->label, "</dt>");
-        write_element(out, "<dd>", tile->value.text, "</dd>");
+        write_tile_value(out, tile->value);
         write_element(out, "<dd>", tile->note, "</dd></div>\n");
     }
     output_text(out, "</dl>\n");
@@ -106,8 +118,8 @@ void page_bars(struct output *out, const struct page_bar *bars, size_t count)
                       bar->is_alarming ? " class=\"alarm\"" : "",
                       percent_format(share_of(bar->bytes, highest), 2).text);
         xml_text(out, bar->name);
-        output_format(out, ": %s (%s bytes)\"></i>\n", size_format(bar->bytes).text,
-                      count_format(bar->bytes).text);
+        output_format(out, ": %s (%s)\"></i>\n", size_format(bar->bytes).text,
+                      exact_size_format(bar->bytes).text);
     }
     write_element(out, "</div><figcaption><span>", bars[0].name, "</span>");
     write_element(out, "<span>", bars[count - 1].name, "</span></figcaption></figure>\n");

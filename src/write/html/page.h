@@ -26,7 +26,7 @@ void page_close(struct output *out);
 
 struct tile {
     const char *label;
-    struct number_text value;
+    struct number_text value; /* It may be the result of size_in_prose(). */
     const char *note;
     bool is_alarming;
 };

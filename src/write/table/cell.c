@@ -4,10 +4,12 @@
 #include "write/bar.h"
 #include "write/json.h"
 #include "write/label.h"
+#include "write/prose_size.h"
 #include "write/short_label.h"
 #include "write/xml.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static void add_csv_string(struct buffer *out, struct slice text)
 {
@@ -85,12 +87,42 @@ static void add_code(struct buffer *out, struct slice text, enum report_format f
     buffer_add_text(out, is_span ? "`" : format == REPORT_HTML ? "</code>" : "");
 }
 
-static void add_prose(struct buffer *out, struct slice text, enum report_format format)
+static void add_text_and_code(struct buffer *out, struct slice text, enum report_format format)
 {
     while (text.length) {
         add_text(out, slice_split(&text, CODE_START[0]), format);
         if (text.length)
             add_code(out, slice_split(&text, CODE_END[0]), format);
+    }
+}
+
+static void add_html_prose(struct buffer *out, struct slice text)
+{
+    for (struct marked_size size; take_marked_size(&text, &size);) {
+        add_text_and_code(out, size.before, REPORT_HTML);
+        buffer_format(out, "<span title=\"%s\">", size.exact.text);
+        xml_escape(out, size.shown);
+        buffer_add_text(out, "</span>");
+    }
+    add_text_and_code(out, text, REPORT_HTML);
+}
+
+static void add_prose(struct buffer *out, struct slice text, enum report_format format)
+{
+    if (format == REPORT_HTML) {
+        add_html_prose(out, text);
+        return;
+    }
+
+    /* The marks go first, as what Markdown must escape depends on the text around a size. */
+    char prose[2 * LONGEST_SENTENCE];
+    snprintf(prose, sizeof(prose), "%.*s", (int)MIN(text.length, sizeof(prose)), text.data);
+    if (format == REPORT_JSON || format == REPORT_CSV) {
+        prose_make_plain(prose);
+        add_text(out, slice_of(prose), format);
+    } else {
+        prose_unmark_sizes(prose);
+        add_text_and_code(out, slice_of(prose), format);
     }
 }
 
@@ -149,7 +181,7 @@ void cell_format(struct buffer *out, struct cell cell, enum report_format format
         buffer_add_text(out, format == REPORT_JSON ? "null" : "");
     } else if (cell.kind == CELL_FRAME && !is_exact) {
         add_code(out, slice_of(short_label_of(cell.text).text), format);
-    } else if (cell.kind == CELL_PROSE && !is_exact) {
+    } else if (cell.kind == CELL_PROSE) {
         add_prose(out, cell.text, format);
     } else if (cell.kind >= CELL_TEXT) {
         add_text(out, cell.text, format);

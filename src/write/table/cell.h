@@ -4,6 +4,10 @@
 #include "base/buffer.h"
 #include "base/number.h"
 
+enum {
+    LONGEST_SENTENCE = 2048
+};
+
 enum report_format {
     REPORT_TEXT,
     REPORT_MARKDOWN,
@@ -30,7 +34,7 @@ enum cell_kind {
     CELL_LITERAL, /* Text that is already a JSON number, true or false. */
     CELL_TEXT,
     CELL_FRAME, /* A label or a path, which people see shortened. */
-    CELL_PROSE, /* A sentence, which may hold the results of code_of(). */
+    CELL_PROSE, /* A sentence, which may hold the results of code_of() and size_in_prose(). */
 };
 
 struct cell {

@@ -10,11 +10,11 @@ struct change_text describe_change(uint64_t before, uint64_t after)
                  percent_format(share_of(size, before), size < before / 100 ? 2 : 1).text);
 
     if (size)
-        snprintf(out.text, sizeof(out.text), "%s by %.20s%.30s, from %.20s to %.20s",
-                 after > before ? "grew" : "shrank", size_format(size).text, share,
-                 size_format(before).text, size_format(after).text);
+        snprintf(out.text, sizeof(out.text), "%s by %s%.30s, from %s to %s",
+                 after > before ? "grew" : "shrank", size_in_prose(size).text, share,
+                 size_in_prose(before).text, size_in_prose(after).text);
     else
-        snprintf(out.text, sizeof(out.text), "stayed at %s", size_format(after).text);
+        snprintf(out.text, sizeof(out.text), "stayed at %s", size_in_prose(after).text);
     return out;
 }
 

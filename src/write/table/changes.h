@@ -6,10 +6,10 @@
 #include "write/table/report.h"
 
 struct change_text {
-    char text[200];
+    char text[256];
 };
 
-/** "grew by 1.5 GiB (12.0%), from 12.5 GiB to 14.0 GiB" */
+/** "grew by 1.5 GiB (12.0%), from 12.5 GiB to 14.0 GiB", as prose. */
 struct change_text describe_change(uint64_t before, uint64_t after);
 
 /** The first `most` changes. The table is the main one, and has the key "rows". */

@@ -69,7 +69,7 @@ void say_free_memory(struct report *report, const char *moment, const struct hea
     report_say(report,
                "At %s, %s is free in %s segment%s, of which %s lies beside live blocks and "
                "cannot go back to the driver. The largest free block is %s.",
-               moment, size_format(usage->totals.reserved - usage->totals.active).text,
+               moment, size_in_prose(usage->totals.reserved - usage->totals.active).text,
                count_format(usage->segment_count).text, plural(usage->segment_count),
-               size_format(usage->trapped).text, size_format(usage->largest_free).text);
+               size_in_prose(usage->trapped).text, size_in_prose(usage->largest_free).text);
 }

@@ -78,15 +78,16 @@ static void say_spread(struct report *report, const struct job_summary *job,
 
     if (spread->devices.count > 1 && !range)
         report_say(report, "All %zu %ss peak at %s allocated, to the byte.", spread->devices.count,
-                   noun, size_format(median).text);
+                   noun, size_in_prose(median).text);
     else if (range)
         report_say(report,
                    "The highest of %zu %ss is %s: it peaks at %s allocated, %s above the median of "
                    "%s. The spread is %s, down to %s for %s.",
                    spread->devices.count, noun, name_file_device(job, *highest).text,
-                   size_format(file_device_peak(highest)).text,
-                   size_format(file_device_peak(highest) - median).text, size_format(median).text,
-                   size_format(range).text, size_format(file_device_peak(lowest)).text,
+                   size_in_prose(file_device_peak(highest)).text,
+                   size_in_prose(file_device_peak(highest) - median).text,
+                   size_in_prose(median).text, size_in_prose(range).text,
+                   size_in_prose(file_device_peak(lowest)).text,
                    name_file_device(job, *lowest).text);
     if (!spread->has_all_peaks)
         report_say(report, "Where a file has no history, its final figures stand for its peaks.");

@@ -11,6 +11,7 @@
 #include "base/number.h"
 #include "base/output.h"
 #include "base/warnings.h"
+#include "write/prose_size.h"
 #include "write/short_label.h"
 #include "write/table/cell.h"
 
@@ -21,8 +22,7 @@ struct column {
 };
 
 enum {
-    MAX_COLUMNS = 32,
-    LONGEST_SENTENCE = 2048,
+    MAX_COLUMNS = 32
 };
 
 struct table {

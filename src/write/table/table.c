@@ -31,7 +31,9 @@ static void add_html_line(struct report *report, const struct cell *cells, const
         output_format(report->out, "<%s%s data-of=\"%s\"", element, class_of(column, cells[i]),
                       column->title);
         if (cells[i].kind == CELL_BYTES)
-            output_format(report->out, " title=\"%s bytes\"", count_format(cells[i].number).text);
+            output_format(report->out, " title=\"%s\"", exact_size_format(cells[i].number).text);
+        else if (cells[i].kind == CELL_CHANGE)
+            output_format(report->out, " title=\"%s\"", exact_change_format(cells[i].index).text);
         output_format(report->out, ">%s</%s>", report_spell(report, cells[i]).data, element);
     }
     output_text(report->out, "</tr>\n");

@@ -1,7 +1,9 @@
-/* whatif: the log's requests again, under other settings, on another device or at another batch. */
-#include "analysis/whatif/whatif.h"
-#include "commands/commands.h"
+#include "commands/whatif/table.h"
+
 #include "commands/settings_line.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 static struct cell limit_cell(uint64_t bytes)
 {
@@ -11,9 +13,18 @@ static struct cell limit_cell(uint64_t bytes)
 /** Capacities that differ by a few MiB can decide a run, so these are not rounded to GiB. */
 static struct number_text in_mebibytes(uint64_t bytes)
 {
-    struct number_text out;
-    snprintf(out.text, sizeof(out.text), "%.30s MiB", count_format(bytes >> 20).text);
-    return out;
+    char shown[32];
+    snprintf(shown, sizeof(shown), "%.20s MiB", count_format(bytes >> 20).text);
+    return size_shown_as(bytes, shown);
+}
+
+/** As the value of --capacity. */
+static struct number_text as_capacity_option(uint64_t bytes)
+{
+    char shown[32];
+    uint64_t rounded = round_up(bytes, 1 << 20);
+    snprintf(shown, sizeof(shown), "%" PRIu64 "MiB", rounded >> 20);
+    return size_shown_as(rounded, shown);
 }
 
 static struct cell event_cell(int32_t event)
@@ -72,27 +83,14 @@ static const char *describe_fit(const struct whatif *whatif, const struct whatif
                                                                              : "no";
 }
 
-static struct number_text describe_range(const struct whatif_run *run)
+static struct size_range describe_range(const struct whatif_run *run)
 {
-    struct number_text low = size_format(run->lowest_reserved);
-    struct number_text high = size_format(run->highest_reserved), out = {""};
-    if (strcmp(low.text, high.text) != 0)
-        snprintf(out.text, sizeof(out.text), "%.20s to %.20s", low.text, high.text);
-    return out;
+    return size_range_in_prose(run->lowest_reserved, run->highest_reserved);
 }
 
 static const char *settings_name(const struct variant *variant)
 {
     return variant->text.length ? variant->text.data : DEFAULT_SETTINGS_NAME;
-}
-
-static const struct whatif_run *recorded_run(const struct whatif *whatif)
-{
-    for (size_t i = 0; i < whatif->runs.count; i++) {
-        if (whatif->runs.items[i].variant.is_recorded)
-            return &whatif->runs.items[i];
-    }
-    return NULL;
 }
 
 /** Beside recorded settings that are not the defaults, a usual change is shorter than its string.
@@ -118,7 +116,8 @@ static void write_run(struct report *report, const struct whatif *whatif,
                       const struct whatif_run *run)
 {
     const struct run_result *result = &run->result;
-    struct number_text range = describe_range(run), needs = in_mebibytes(run->smallest_capacity);
+    struct size_range range = describe_range(run);
+    struct number_text needs = in_mebibytes(run->smallest_capacity);
     struct sentence name = name_run(whatif, &run->variant);
 
     report_open_row(report,
@@ -131,11 +130,11 @@ static void write_run(struct report *report, const struct whatif *whatif,
                         BOOL_CELL(run->order_decides_fit),
                         BYTES_CELL(result->peak_allocated),
                         BYTES_CELL(result->peak_reserved),
-                        range.text[0] ? TEXT_CELL(range.text) : NO_CELL,
+                        range.text[0] ? PROSE_CELL(range.text) : NO_CELL,
                         COUNT_CELL(result->retries),
                         COUNT_CELL(result->caught_ooms),
                         limit_cell(run->smallest_capacity),
-                        run->smallest_capacity == NO_LIMIT ? NO_CELL : TEXT_CELL(needs.text),
+                        run->smallest_capacity == NO_LIMIT ? NO_CELL : PROSE_CELL(needs.text),
                         run->largest_batch == NO_LIMIT ? NO_CELL : COUNT_CELL(run->largest_batch),
                         TEXT_CELL(name.text),
                     });
@@ -168,6 +167,7 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
     const struct workload *workload = &whatif->workload;
     bool is_cut = workload->final_oom != NEVER;
     const char *fit = is_cut ? "past the OOM" : "fits";
+    const char *needs = is_cut ? "needs at least" : "needs";
     const char *batch = is_cut ? "batch at most" : "largest batch";
     const struct column columns[] = {
         {"settings", NULL, true},
@@ -183,7 +183,7 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
         {"retries", shown.fit ? "retries" : NULL, false},
         {"caught_ooms", workload->caught_oom_count ? "caught OOMs" : NULL, false},
         {"smallest_capacity", NULL, false},
-        {NULL, is_cut ? "needs at least" : "needs", false},
+        {NULL, whatif->runs_once ? NULL : needs, false},
         {"largest_batch", shown.batch ? batch : NULL, false},
         {NULL, "settings", true},
     };
@@ -192,56 +192,22 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
     for (size_t i = 0; i < whatif->runs.count; i++)
         write_run(report, whatif, &whatif->runs.items[i]);
     report_end_table(report);
-    report_say(report, "%s%s%s",
-               is_cut ? "\"needs at least\" is the smallest capacity that gets past the OOM."
-                      : "The sizes are peaks; \"needs\" is the smallest capacity that would do.",
+}
+
+static void explain_columns(struct report *report, const struct whatif *whatif, struct shown shown)
+{
+    bool is_cut = whatif->workload.final_oom != NEVER;
+    const char *sizes =
+        is_cut ? "\"needs at least\" is the smallest capacity that gets past the OOM."
+               : "The sizes are peaks; \"needs\" is the smallest capacity that would do.";
+    if (whatif->runs_once)
+        sizes = is_cut ? "Each run ends at the request that failed." : "The sizes are peaks.";
+
+    report_say(report, "%s%s%s", sizes,
                shown.fit ? " Each retry empties the cache, and stalls the GPU." : "",
                shown.range ? " The range is over the orders in which a driver may hand out "
                              "addresses."
                            : "");
-}
-
-/** Whether a change of settings gains enough to be worth a line: a hundredth of the memory. */
-static bool is_worth_setting(const struct whatif_run *best, const struct whatif_run *recorded)
-{
-    if (!run_fits(&best->result))
-        return false;
-    return !run_fits(&recorded->result) || best->result.stalls < recorded->result.stalls ||
-           best->result.peak_reserved < recorded->result.peak_reserved / 100 * 99 ||
-           best->smallest_capacity < recorded->smallest_capacity / 100 * 99;
-}
-
-static const char *why_no_setting(const struct whatif *whatif)
-{
-    const struct whatif_run *best = whatif->runs.items;
-    if (!whatif->check.repeats_end)
-        return "No setting is advised, as the simulator cannot repeat how the log ends.";
-    if (is_worth_setting(best, recorded_run(whatif)))
-        return NULL;
-    if (run_fits(&best->result))
-        return "None of these settings does much better than the recorded ones.";
-    if (whatif->capacity.is_of_log && whatif->workload.oom.cause == CAUSE_LIMIT)
-        return "None of these settings is enough. The device had room, but a limit such as a "
-               "memory "
-               "fraction refused it: see memviz oom.";
-    return "None of these settings is enough. To hold less, try --batch or --ignore, or see memviz "
-           "oom.";
-}
-
-static void say_best(struct report *report, const struct whatif *whatif)
-{
-    const struct whatif_run *best = whatif->runs.items, *recorded = recorded_run(whatif);
-    const struct platform *platform = &whatif->workload.platform;
-    if (why_no_setting(whatif)) {
-        report_say(report, "%s", why_no_setting(whatif));
-        return;
-    }
-
-    bool turns_on = best->variant.settings.expandable_segments &&
-                    !recorded->variant.settings.expandable_segments;
-    report_say(report, "To use the best of them, run this before the job.%s",
-               settings_caveats(platform, turns_on).text);
-    report_command(report, settings_line(platform, best->variant.text).text);
 }
 
 static void say_check(struct report *report, const struct whatif *whatif)
@@ -290,36 +256,32 @@ static void say_limits(struct report *report, const struct whatif *whatif)
         report_say(report,
                    "The log starts late, so these are estimates: it does not say how the "
                    "first %s came to be reserved.",
-                   size_format(workload->replay->start.of[RESERVED]).text);
+                   size_in_prose(workload->replay->start.of[RESERVED]).text);
     if (workload->retry_count && usable_capacity(whatif) == NO_LIMIT)
-        report_say(
-            report,
-            "The log has retries, so the real device was short of memory. To see "
-            "them, add --capacity %lluMiB.",
-            (unsigned long long)(round_up(workload->replay->peak.of[RESERVED], 1 << 20) >> 20));
+        report_say(report,
+                   "The log has retries, so the real device was short of memory. To see "
+                   "them, %s --capacity %s.",
+                   report->is_in_section ? "run memviz whatif with" : "add",
+                   as_capacity_option(workload->replay->peak.of[RESERVED]).text);
     if (why_not_expandable(&workload->platform))
         report_say(report, "%s", why_not_expandable(&workload->platform));
 }
 
-struct error *run_whatif(struct command_context *context)
+void report_whatif_runs(struct report *report, const struct whatif *whatif, bool has_capacity)
 {
-    const struct options *options = context->options;
-    TRY(analyse_only_file(context, READ_HISTORY));
-    CLEANUP(whatif_deinit) struct whatif whatif = {0};
-    TRY(whatif_init(&whatif, &context->analysis, &options->whatif, (size_t)options->workers));
-    if (!patterns_are_empty(&options->query.stacks.ignore) && !whatif.workload.ignored_count)
-        TRY(ADD_NOTE(&context->warnings, "--ignore matches no allocation"));
+    write_fields(report, whatif);
+    say_what_is_run(report, whatif, has_capacity);
+    if (shows_changes(whatif))
+        report_say(report, "The recorded settings are %.1000s.",
+                   recorded_run(whatif)->variant.text.data);
 
-    CLEANUP(report_deinit) struct report report = begin_report(context);
-    write_fields(&report, &whatif);
-    say_what_is_run(&report, &whatif, options->whatif.has_capacity);
-    if (shows_changes(&whatif))
-        report_say(&report, "The recorded settings are %.1000s.",
-                   recorded_run(&whatif)->variant.text.data);
-    write_runs(&report, &whatif, choose_columns(&whatif));
-    if (whatif.has_usual_runs)
-        say_best(&report, &whatif);
-    say_limits(&report, &whatif);
-    say_check(&report, &whatif);
-    return end_report(context, &report);
+    struct shown shown = choose_columns(whatif);
+    write_runs(report, whatif, shown);
+    explain_columns(report, whatif, shown);
+}
+
+void say_whatif_caveats(struct report *report, const struct whatif *whatif)
+{
+    say_limits(report, whatif);
+    say_check(report, whatif);
 }
