@@ -76,11 +76,12 @@ class GateTest(CliTest):
         return json.loads(result.out)
 
     def findings(self, *args: object, status: int = 0) -> str:
-        """The findings of the report, which must be the same in both formats."""
+        """The findings of the report, which must be the same in Markdown and the first panel."""
         results = [self.memviz("report", *args, "--format", form) for form in ("markdown", "html")]
         self.assertEqual([result.status for result in results], [status] * 2, results[0].err)
         markdown = "\n".join(re.findall(r"^- \*\*(.*)", results[0].out, re.MULTILINE))
-        page = "\n".join(re.findall(r'<li class="finding \w+">(.*)</li>', results[1].out))
+        shown = results[1].out.partition('<dl class="tiles">')[0]
+        page = "\n".join(re.findall(r'<li class="finding \w+">(.*)</li>', shown))
         plain = html.unescape(re.sub(r"<[^>]*>", "", page))
         self.assertEqual(re.sub(r"[*`\\]", "", markdown), plain)
         return plain

@@ -18,7 +18,10 @@ STEADY = data_of("e_fine_steady")
 LEAKY = data_of("e_leak_cache")
 LARGER = data_of("d_adamw")
 FORMATS = ("html", "markdown")
-DETAILS = ["timeline", "flame-graphs", "sites", "categories", "segments", "ooms", "leaks"]
+EXPLORER = ["timeline", "holders", "flame-graphs", "segments"]
+DETAILS = [*EXPLORER, "sites", "categories", "steps", "ooms", "leaks", "whatif"]
+NEED_A_LOG = ("timeline", "steps", "whatif")
+NEED_A_SCRIPT = ("holders", "flame-graphs")
 MOST_BYTES = {"html": 5_000_000, "markdown": MIB}
 
 
@@ -120,10 +123,12 @@ class Structure(OverviewTest):
         links = [link.get("href") for link in page.root.findall(".//nav/a")]
         self.assertEqual(links, [f"#{name}" for name in page.sections])
 
-    def test_markdown_has_the_same_sections_less_the_flame_graphs(self):
+    def test_markdown_has_the_same_sections_less_those_that_need_a_script(self):
         args = self.everything()
         sections = self.page(*args).sections
-        titles = [each.findtext("h2") for name, each in sections.items() if name != "flame-graphs"]
+        titles = [
+            each.findtext("h2") for name, each in sections.items() if name not in NEED_A_SCRIPT
+        ]
         self.assertEqual(re.findall(r"(?m)^## (.*)", self.markdown(*args)), titles)
 
     def test_the_same_bytes_with_any_number_of_workers(self):
@@ -218,7 +223,9 @@ class Baseline(OverviewTest):
             page = self.page("new.pickle", "--baseline", baseline)
             rows = [exact_bytes(row)[:2] for row in page.rows("baseline")]
             self.assertEqual(rows[:2], [[10 * MIB, 50 * MIB], [4 * MIB, 0]])
-            self.assertEqual(len(page.sections["baseline"].findall(".//figure")), graphs)
+            self.assertEqual(
+                len(page.sections["baseline"].findall("div[@class='flame difference']")), graphs
+            )
 
     def test_a_regression_on_a_rank_that_is_not_the_highest(self):
         old = self.write_ranks("old", [holding(weights=100), holding(cache=10)])
@@ -236,7 +243,8 @@ class UnusualInput(OverviewTest):
     def test_no_history_gives_no_timeline_and_no_all_clear(self):
         name = self.write("a.json", json_of(block(2 * MIB, frame("job.py", 1, "weights"))))
         page = self.page(name)
-        self.assertEqual(list(page.sections), ["findings", *DETAILS[1:]])
+        details = [each for each in DETAILS if each not in NEED_A_LOG]
+        self.assertEqual(list(page.sections), ["findings", *details])
         self.assertEqual(page.findings("good", "bad"), [])
         self.assert_finds([name], "warning", "history")
 
