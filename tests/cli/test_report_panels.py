@@ -210,7 +210,7 @@ class WhatIf(OverviewTest):
         self.assertNotIn("whatif", self.page(trace).sections)
 
     def test_a_long_log_has_the_peaks_of_whatif_and_leaves_the_searches_to_it(self):
-        name = self.write("long\n# log.pickle", train(Trainer(), 400).dump())
+        name = self.write("long\n# log.pickle", train(Trainer(), 600).dump())
         runs = json.loads(self.output("whatif", name, "--format", "json"))["runs"]
         (panel,) = panels(self.page(name), "whatif").values()
         self.assertCountEqual(
