@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import explorer
 import inputs
 import peers
 from inputs import MILLION
@@ -222,6 +223,9 @@ def main() -> int:
         for row in Table(arguments).rows():
             if re.search(arguments.only, row.work):
                 print(f"| {' | '.join(cells_of(row, arguments.turns))} |", flush=True)
+        if re.search(arguments.only, "explorer"):
+            print()
+            explorer.print_table(arguments.memviz)
     except (BenchError, OSError, subprocess.CalledProcessError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2

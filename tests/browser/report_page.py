@@ -145,9 +145,9 @@ class ReportTest(PageTest):
 
         # Of equal rows, either may be the last that is listed.
         for row in top["rows"]:
-            if row["bytes"] > rows[-1][0] and re.fullmatch(r"[\w./]+(:\d+:\w+)?", row[by]):
+            if row["bytes"] > rows[-1][0] and re.fullmatch(r"[\w./]+(:\d+:\w+)?", row["site"]):
                 listed = [(each[0], each[2], each[3]) for each in rows]
-                self.assertIn((row["bytes"], f"{row['count']:,}", row[by]), listed)
+                self.assertIn((row["bytes"], f"{row['count']:,}", row["site"]), listed)
 
     def assert_shows_allocations(self, path, *options):
         listed = ask("allocations", path, "--at", self.moment(), "-n", 10, *options)

@@ -23,14 +23,16 @@ STEPS = recording("d_adamw")
 READ_COLUMN = """
 const canvas = document.querySelector(arguments[0] + " canvas");
 const x = Math.floor(parseFloat(document.querySelector(arguments[0] + " .cursor").style.left));
-const { data } = canvas.getContext("2d").getImageData(x, 0, 1, canvas.height);
+const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+copy.drawImage(canvas, 0, 0);
+const { data } = copy.getImageData(x, 0, 1, canvas.height);
 const alphas = data.filter((_, i) => i % 4 === 3);
 return [1, 128].map((least) => alphas.filter((alpha) => alpha >= least).length);
 """
 READ_VIEW = """
-const texts = (selector) => [...document.querySelectorAll(selector)].map((each) => each.innerText);
-return [texts(".explorer, .rank-summary, [aria-pressed=true]"), texts(".frames > g:not(.faded)").length,
-        [...document.querySelectorAll("canvas")].map((canvas) => canvas.toDataURL())];
+const shown = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());
+return [shown(".explorer, [aria-pressed=true]").map((each) => each.innerText),
+        shown(".frames > g:not(.faded)").length, shown("canvas").map((each) => each.toDataURL())];
 """
 
 
@@ -200,6 +202,7 @@ class Url(ControlsTest):
         self.report(recording("a_two_devices_default"))
         self.press_button('button[data-device][aria-pressed="false"]')
         self.press_button(f'{FLAME} [data-frames="python"]')
+        self.reveal(f"{FLAME} .scroller")
         self.browser.click(*self.frames(FLAME)[1].centre)
         for choice in ("allocation", "event", "pins"):
             self.choose(choice)

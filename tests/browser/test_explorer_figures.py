@@ -42,10 +42,15 @@ class Moments(FiguresTest):
             for event in self.visit_random_moments(3, path.name):
                 with self.subTest(path.name, event=event):
                     self.assert_shows_moment(path)
-            for key in (HOME, END):
-                with self.subTest(path.name, key=key):
-                    self.press_on_timeline(key)
-                    self.assert_shows_moment(path)
+            with self.subTest(path.name, event="the start"):
+                self.press_on_timeline(HOME)
+                self.assert_shows_moment(path)
+            with self.subTest(path.name, event="the end"):
+                # At the end `top` reads no log, and so cannot tell what is older than that.
+                self.press_on_timeline(END)
+                self.assertEqual(self.total(), ask("top", path)["total"])
+                self.assert_shows_allocations(path)
+                self.assert_shows_segments(path)
 
     def test_categories_and_phases(self):
         self.report(STEPS)
@@ -56,10 +61,10 @@ class Moments(FiguresTest):
                     self.assert_shows_top(STEPS, by=by)
 
     def test_pins(self):
-        for path in (STEPS, FILES[1], recording("b_fragmented_holes_expandable")):
+        for path in (STEPS, FILES[1], recording("b_fragmented_holes")):
             self.report(path, fragment="#list=pins")
             self.assert_shows_allocations(path, "--pins")
-            self.assertTrue(self.table(".allocations"))
+            self.assertTrue(self.table(".allocations"), path.name)
             for event in self.visit_random_moments(2, path.name):
                 with self.subTest(path.name, event=event):
                     self.assert_shows_allocations(path, "--pins")
@@ -229,7 +234,7 @@ class LargeLogs(FiguresTest):
             self.assertIn("of merged allocations is not drawn", self.text(".map .summary"))
 
     def test_past_that_fewer_events_can_be_chosen_and_they_keep_their_totals(self):
-        path = self.write_noise(450_000)
+        path = self.write_noise(800_000)
         self.assertRegex(self.text(".left-out"), r"Only the highest [\d,]+ events can be chosen")
         self.assertEqual(self.total(), ask("top", path, "--at", "peak")["total"])
         self.assert_shows_moment(path)

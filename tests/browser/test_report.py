@@ -116,7 +116,7 @@ class FlameGraphs(ReportTest):
         self.report(OOM)
         self.value(f"document.querySelector('{FLAME} .search').scrollIntoView({{block: 'end'}})")
         self.click_control(f"{FLAME} .search")
-        self.browser.press("attention" + ENTER)
+        self.browser.press("linear.py" + ENTER)
         cursor, status = (self.box(f"{FLAME} {part}") for part in (".frame-cursor", ".status"))
         self.assertLessEqual(self.box("#timeline")["bottom"], cursor["top"])
         self.assertLessEqual(cursor["bottom"], status["top"])

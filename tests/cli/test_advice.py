@@ -133,11 +133,39 @@ class Layers(AdviceTest):
                 "calls": 10,
                 "bytes_each": 80 * MIB,
                 "bytes": 800 * MIB,
+                "failed_call": None,
             },
         )
         self.assertEqual(kinds(oom)["checkpointing"], 720 * MIB)
         self.assertIn("80.0 MiB for each of 10 calls", oom["advice"][0])
         self.assertIn("first forward pass, so its true need is higher", oom["remarks"][0])
+
+    def fail_in_layer(self, call: int, line: int, frozen: int = 0) -> Job:
+        job = Trainer()
+        job.load(64)
+        with job.line(12), job.at("model.py", 20, "forward"):
+            for place in [(n, each) for n in range(1, call + 1) for each in (9, 10)]:
+                with job.at("model.py", place[1], "forward"):
+                    if place == (call, line):
+                        job.run_out(100 * MIB)
+                        return job
+                    tensor = job.new(50 * MIB)
+                    if place[0] <= frozen:
+                        job.free(tensor)
+        raise AssertionError("the line is not one of the layer's")
+
+    def test_the_call_that_failed(self):
+        for call, line in (4, 9), (4, 10), (7, 9):
+            job = self.fail_in_layer(call, line)
+            self.assertEqual(self.oom(job)["layers"]["failed_call"], call)
+        self.assertIn(
+            "in call 7 of the layers that model.py:20:forward calls",
+            " ".join(self.output("-", stdin=job.dump()).split()),
+        )
+
+    def test_it_is_unknown_after_calls_that_kept_nothing(self):
+        layers = self.oom(self.fail_in_layer(7, 10, frozen=2))["layers"]
+        self.assertEqual((layers["calls"], layers["failed_call"]), (5, None))
 
     def run_layers(self, job: Job, count: int, line: int = 12) -> None:
         container = "/venv/site-packages/torch/nn/modules/container.py"

@@ -222,9 +222,9 @@ class WhatIf(OverviewTest):
 
 
 def is_excepted(element: Element) -> bool:
-    """Notes are copies of standard error, and the timeline is the picture without scripts."""
-    is_timeline = element.tag == "figure" and element.get("class") == "timeline"
-    return element.tag in ("script", "style") or element.get("id") == "notes" or is_timeline
+    """Notes are copies of standard error, and the levels of an axis are round numbers."""
+    is_level = element.get("class") == "level"
+    return element.tag in ("script", "style") or element.get("id") == "notes" or is_level
 
 
 def sizes_in(element: Element, title: str = "") -> Iterator[tuple[re.Match[str], str]]:

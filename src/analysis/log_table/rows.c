@@ -4,6 +4,7 @@
 struct single_rule {
     bool takes_all;
     uint64_t above_size;
+    size_t ties_left;       /* So many more of just that size. */
     bool takes_key_moments; /* Those that are live at the peak, at the last OOM or at the end. */
     int32_t key_events[3];
 };
@@ -18,10 +19,15 @@ static bool is_live_at_key_moment(const struct single_rule *rule,
     return false;
 }
 
-static bool is_single(const struct single_rule *rule, const struct allocation *allocation)
+static bool takes_as_single(struct single_rule *rule, const struct allocation *allocation)
 {
-    return rule->takes_all || allocation->size > rule->above_size ||
-           (rule->takes_key_moments && is_live_at_key_moment(rule, allocation));
+    if (rule->takes_all || allocation->size > rule->above_size ||
+        (rule->takes_key_moments && is_live_at_key_moment(rule, allocation)))
+        return true;
+
+    bool takes_tie = allocation->size == rule->above_size && rule->ties_left;
+    rule->ties_left -= takes_tie;
+    return takes_tie;
 }
 
 /** The key moments get up to half of the rows, so that their segment maps are whole. */
@@ -42,7 +48,10 @@ static struct error *choose_rule(const struct replay *replay, size_t most, struc
     }
     qsort(sizes, count, sizeof(*sizes), compare_uint64);
     ret->takes_key_moments = key_count <= most / 2;
-    ret->above_size = sizes[count - 1 - most + (ret->takes_key_moments ? key_count : 0)];
+    size_t last_merged = count - 1 - most + (ret->takes_key_moments ? key_count : 0);
+    ret->above_size = sizes[last_merged];
+    for (size_t i = last_merged + 1; i < count && sizes[i] == ret->above_size; i++)
+        ret->ties_left++;
     return NULL;
 }
 
@@ -110,15 +119,16 @@ static void join_equal_rows(struct log_table *table)
     table->rows.count = kept;
 }
 
-static struct error *add_rows_of(struct log_table *table, const struct single_rule *rule,
+static struct error *add_rows_of(struct log_table *table, struct single_rule *rule,
                                  bool is_from_start)
 {
     const struct replay *replay = &table->device->replay;
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
         if ((allocation->born == LOG_START) == is_from_start)
-            TRY(is_single(rule, allocation) ? VEC_PUSH(&table->rows, row_of(table, allocation))
-                                            : add_merged(table, row_of(table, allocation)));
+            TRY(takes_as_single(rule, allocation)
+                    ? VEC_PUSH(&table->rows, row_of(table, allocation))
+                    : add_merged(table, row_of(table, allocation)));
     }
     return NULL;
 }

@@ -39,7 +39,7 @@ struct layer_finder {
 
     uint32_t best_frame;
     struct layer_calls best;
-    int32_t best_last_birth;
+    struct span best_births;
 };
 
 static int compare_births(const void *left, const void *right)
@@ -178,7 +178,7 @@ static struct error *consider_cycle(struct layer_finder *finder, struct kept_ran
     TRY(weigh_calls(finder, range, cycle, &calls));
     if (calls.total > finder->best.total && (is_loop_here || caller != NO_INDEX)) {
         finder->best = calls;
-        finder->best_last_birth = cycle->births.last;
+        finder->best_births = cycle->births;
         finder->best_frame = is_loop_here ? frame : caller;
     }
     return NULL;
@@ -247,6 +247,39 @@ static struct error *search_heap(struct layer_finder *finder, const struct spans
     return all.count ? search(finder, all, NO_INDEX, 0) : NULL;
 }
 
+static bool have_same_python_frames(const struct stack_table *table, struct id_list a,
+                                    struct id_list b)
+{
+    for (;; a.count--, b.count--) {
+        while (a.count && !is_python(table, a.ids[a.count - 1]))
+            a.count--;
+        while (b.count && !is_python(table, b.ids[b.count - 1]))
+            b.count--;
+        if (!a.count || !b.count || a.ids[a.count - 1] != b.ids[b.count - 1])
+            return !a.count && !b.count;
+    }
+}
+
+/** A call that kept nothing, such as one of a frozen layer, is missing from the count. */
+static bool has_earlier_call(const struct layer_finder *finder, const struct spans *spans,
+                             int32_t start)
+{
+    const struct event *events = spans->replay->events;
+    struct id_list first =
+        stack_table_stack(finder->table, events[finder->best_births.first].stack);
+    for (int32_t i = finder->best_births.first - 1; i >= start; i--) {
+        uint32_t index = spans->replay->allocation_of_event[i];
+        if (events[i].action != ACTION_ALLOC || index == NO_INDEX)
+            continue;
+        if (spans->replay->allocations.items[index].phase != PHASE_FORWARD)
+            return false;
+        if (have_same_python_frames(finder->table, first,
+                                    stack_table_stack(finder->table, events[i].stack)))
+            return true;
+    }
+    return !replay_is_complete(spans->replay) && start == 0;
+}
+
 /** The request is in the last call, or begins the next, if it comes through the same lines. */
 static struct error *find_failed_call(const struct layer_finder *found, const struct spans *spans,
                                       const struct heap_view *view, uint64_t *ret)
@@ -259,7 +292,8 @@ static struct error *find_failed_call(const struct layer_finder *found, const st
     CLEANUP(layer_finder_deinit) struct layer_finder finder = {.table = found->table};
     struct allocation failed = {.born = view->event, .stack = replay->events[view->event].stack};
     TRY(search_heap(&finder, spans, view, &failed));
-    if (finder.best_frame == found->best_frame && finder.best_last_birth == failed.born)
+    if (finder.best_frame == found->best_frame && finder.best_births.last == failed.born &&
+        !has_earlier_call(&finder, spans, start_of_pass(spans, view->event)))
         *ret = finder.best.count;
     return NULL;
 }

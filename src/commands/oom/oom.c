@@ -104,6 +104,8 @@ static void write_savings_fields(struct report *report, const struct savings *sa
     report_field(report, "calls", COUNT_CELL(savings->layers.count));
     report_field(report, "bytes_each", BYTES_CELL(savings->layers.each));
     report_field(report, "bytes", BYTES_CELL(savings->layers.total));
+    report_field(report, "failed_call",
+                 savings->layers.failed_call ? COUNT_CELL(savings->layers.failed_call) : NO_CELL);
     report_close(report);
 }
 

@@ -12,6 +12,16 @@
 #define NOTABLE_EXCESS 0.05
 #define NOTABLE_SAVING 0.02
 
+static struct sentence describe_failed_call(const struct explained_oom *oom)
+{
+    struct sentence out = {""};
+    if (oom->savings && oom->savings->layers.failed_call)
+        snprintf(out.text, sizeof(out.text), ", in call %s of the layers that %s calls",
+                 count_format(oom->savings->layers.failed_call).text,
+                 code_of(oom->savings->layers.line).text);
+    return out;
+}
+
 static void say_oom(struct report *report, const struct page_data *page, const struct panel *panel)
 {
     const struct device_summary *device = panel->device;
@@ -24,11 +34,11 @@ static void say_oom(struct report *report, const struct page_data *page, const s
     if (!is_leak)
         snprintf(cause, sizeof(cause), ", because memory was %s.%.140s",
                  oom_words_of(&last->oom).verdict, describe_least_saving(&last->oom).text);
-    report_finding(report, TONE_BAD, "Out of memory", "%s request for %s failed%s%s%s%s%s",
+    report_finding(report, TONE_BAD, "Out of memory", "%s request for %s failed%s%s%s%s%s%s",
                    is_leak ? "A leak filled the device, until a" : "A",
                    size_in_prose(last->oom.request).text, place_of(page, panel).text,
                    last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
-                   cause, last->was_caught ? JOB_WENT_ON : "");
+                   describe_failed_call(last).text, cause, last->was_caught ? JOB_WENT_ON : "");
 }
 
 static void say_peak(struct report *report, const struct page_data *page, const struct panel *panel)

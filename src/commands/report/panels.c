@@ -1,6 +1,7 @@
 /* The sections that are about one device at a time. */
 #include "commands/report/panels.h"
 #include "write/chart/chart.h"
+#include "write/prose_size.h"
 #include "write/table/figures.h"
 #include "write/table/segment_map.h"
 #include "write/table/site_table.h"
@@ -68,7 +69,7 @@ struct error *write_flame_panel(struct report *report, const struct page_data *p
 static void write_sites(struct report *report, const char *moment, const struct sites *sites)
 {
     struct sites shown = first_sites(*sites, SITE_ROWS);
-    report_heading(report, "At the %s: %s", moment, size_format(sites->total).text);
+    report_heading(report, "At the %s: %s", moment, size_in_prose(sites->total).text);
     report_sites(report, &shown, BY_SITE, NULL);
 }
 

@@ -1,6 +1,7 @@
 /* The timeline without scripts. Its shapes stretch to any width; its text is HTML, and does not. */
 #include "write/chart/plot.h"
 #include "write/html/page.h"
+#include "write/prose_size.h"
 #include "write/short_label.h"
 #include "write/xml.h"
 
@@ -78,15 +79,19 @@ static void write_legend(const struct plot *plot)
     output_text(plot->out, "<figcaption>At the peak:<ul class=\"legend wide\">\n");
     for (size_t i = 0; i < legend.count; i++) {
         size_t series = legend.series[i];
-        output_format(plot->out, "<li><i class=\"s%zu\"></i><b>%s</b><code>",
-                      series_color(timeline, series), size_format(peak->series[series]).text);
+        output_format(plot->out,
+                      "<li><i class=\"s%zu\"></i><b title=\"%s\">%s</b><code title=\"%s\">",
+                      series_color(timeline, series), exact_size_format(peak->series[series]).text,
+                      size_format(peak->series[series]).text,
+                      exact_size_format(timeline->series_highest[series]).text);
         xml_text(plot->out, describe_series(timeline, series).text);
         output_text(plot->out, "</code></li>\n");
     }
-    output_format(
-        plot->out,
-        "<li><i class=\"line\"></i><b>%s</b><span>reserved</span></li>\n</ul></figcaption>\n",
-        size_format(peak->peak_reserved).text);
+    output_format(plot->out,
+                  "<li><i class=\"line\"></i><b "
+                  "title=\"%s\">%s</b><span>reserved</span></li>\n</ul></figcaption>\n",
+                  exact_size_format(peak->peak_reserved).text,
+                  size_format(peak->peak_reserved).text);
 }
 
 void page_timeline(struct output *out, const struct timeline *timeline)
@@ -102,7 +107,8 @@ void page_timeline(struct output *out, const struct timeline *timeline)
     write_marks(&plot);
     output_text(out, "</div>\n");
     if (timeline->ooms.count) {
-        output_text(out, "<p class=\"last-oom\">");
+        output_format(out, "<p class=\"last-oom\" title=\"%s\">",
+                      exact_size_format(VEC_LAST(&timeline->ooms).request).text);
         xml_text(out, describe_oom(timeline, &VEC_LAST(&timeline->ooms)).text);
         output_text(out, "</p>\n");
     }
