@@ -30,7 +30,7 @@ const alphas = data.filter((_, i) => i % 4 === 3);
 return [1, 128].map((least) => alphas.filter((alpha) => alpha >= least).length);
 """
 READ_VIEW = """
-const shown = (selector) => [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility());
+const shown = (css) => [...document.querySelectorAll(css)].filter((e) => e.checkVisibility());
 return [shown(".explorer, [aria-pressed=true]").map((each) => each.innerText),
         shown(".frames > g:not(.faded)").length, shown("canvas").map((each) => each.toDataURL())];
 """
@@ -210,7 +210,8 @@ class Url(ControlsTest):
         self.browser.drag(self.point(PLOT, 0.2), self.point(PLOT, 0.6))
         self.press_on_timeline("+" + ARROW_UP + "v")
         self.assert_restored(
-            *"device at from stacking axis list group row view frames zoom sizes".split()
+            *("device", "at", "from", "stacking", "axis", "list", "group", "row", "view", "sizes"),
+            *("frames", "zoom"),
         )
 
     def test_back_undoes_a_choice(self):

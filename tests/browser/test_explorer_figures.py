@@ -198,7 +198,7 @@ class SingleAllocations(FiguresTest):
 
 class LargeLogs(FiguresTest):
     def write_noise(self, count):
-        """Sizes, lifetimes and times that do not compress. Each allocation gets one of 200 slots."""
+        """Sizes, lifetimes and times that do not compress. Allocations share 200 addresses."""
         chance, slot_size, start = random.Random(count), 1 << 34, 1 << 44
         stacks = [[{"filename": "job.py", "line": n, "name": "make"}] for n in range(1, 41)]
         place = {"device": 0, "address": start, "total_size": 200 * slot_size, "stream": 0}
