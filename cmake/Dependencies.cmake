@@ -23,3 +23,18 @@ if(MEMVIZ_ZSTD AND NOT ZSTD_FOUND)
 elseif(MEMVIZ_ZSTD)
   list(APPEND MEMVIZ_DEPENDENCIES PkgConfig::ZSTD)
 endif()
+
+# Only the program links it. Its compiler flags are not used, as they lower _XOPEN_SOURCE.
+pkg_check_modules(NCURSES ncursesw>=6)
+if(NCURSES_FOUND)
+  set(ncurses_default ON)
+else()
+  set(ncurses_default OFF)
+endif()
+option(MEMVIZ_NCURSES "Build memviz browse" ${ncurses_default})
+
+if(MEMVIZ_NCURSES AND NOT NCURSES_FOUND)
+  message(FATAL_ERROR "ncursesw was not found: install it, or pass -DMEMVIZ_NCURSES=OFF")
+elseif(NOT MEMVIZ_NCURSES)
+  message(STATUS "Without ncursesw, memviz browse is left out")
+endif()

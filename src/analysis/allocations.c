@@ -98,19 +98,25 @@ static void keep_largest(struct allocation_list *list)
     list->rows.count = MIN(list->rows.count, list->most);
 }
 
+static struct error *add_live_rows(const struct lister *lister)
+{
+    struct allocation_list *list = lister->list;
+    for (struct block_cursor cursor = {.view = &list->view}; next_block(&cursor);) {
+        struct allocation_row row = row_of_block(list->view.heap, cursor.block);
+        if (row.allocation)
+            TRY(add_row(lister, owner_of_block(list->view.heap, cursor.segment, cursor.block),
+                        row));
+    }
+    keep_largest(list);
+    return NULL;
+}
+
 struct error *list_live_allocations(struct analysis *analysis, struct allocation_list *list)
 {
     struct lister lister;
     TRY(lister_init(&lister, analysis, list));
     TRY(view_heap(analysis, &list->view));
-    for (struct block_cursor cursor = {.view = &list->view}; next_block(&cursor);) {
-        struct allocation_row row = row_of_block(list->view.heap, cursor.block);
-        if (row.allocation)
-            TRY(add_row(&lister, owner_of_block(list->view.heap, cursor.segment, cursor.block),
-                        row));
-    }
-    keep_largest(list);
-    return NULL;
+    return add_live_rows(&lister);
 }
 
 struct error *list_logged_allocations(struct analysis *analysis, struct allocation_list *list)
@@ -134,13 +140,10 @@ struct error *list_logged_allocations(struct analysis *analysis, struct allocati
     return NULL;
 }
 
-struct error *list_pinning_allocations(struct analysis *analysis, struct allocation_list *list)
+static struct error *add_pinning_rows(const struct lister *lister)
 {
-    struct lister lister;
+    struct allocation_list *list = lister->list;
     AUTO_FREE struct pins pins = {0};
-    TRY(require_layout(analysis->snapshot, "--pins"));
-    TRY(lister_init(&lister, analysis, list));
-    TRY(view_heap(analysis, &list->view));
     TRY(find_pins(&list->view, &pins));
 
     for (size_t i = 0; i < pins.list.count; i++) {
@@ -148,10 +151,41 @@ struct error *list_pinning_allocations(struct analysis *analysis, struct allocat
         struct allocation_row row = row_of_block(list->view.heap, pin->block);
         row.segment = pin->segment;
         row.pinned = pin->bytes;
-        TRY(add_row(&lister, owner_of_block(list->view.heap, pin->segment, pin->block), row));
+        TRY(add_row(lister, owner_of_block(list->view.heap, pin->segment, pin->block), row));
     }
     keep_largest(list);
     return NULL;
+}
+
+struct error *list_pinning_allocations(struct analysis *analysis, struct allocation_list *list)
+{
+    struct lister lister;
+    TRY(require_layout(analysis->snapshot, "--pins"));
+    TRY(lister_init(&lister, analysis, list));
+    TRY(view_heap(analysis, &list->view));
+    return add_pinning_rows(&lister);
+}
+
+struct error *list_allocations_of_view(struct analysis *analysis, bool lists_pins,
+                                       struct allocation_list *list)
+{
+    struct lister lister = {analysis, NULL, list};
+    TRY(analysis_categorize(analysis));
+    TRY(analysis_names(analysis, BY_SITE, &lister.names));
+    list->names = lister.names;
+    return lists_pins ? add_pinning_rows(&lister) : add_live_rows(&lister);
+}
+
+struct error *find_allocation_row(struct analysis *analysis, const struct replay *replay,
+                                  const struct allocation *allocation, struct allocation_row *ret)
+{
+    struct allocation_list list = {0};
+    struct lister lister = {analysis, NULL, &list};
+    bool is_selected;
+    TRY(analysis_categorize(analysis));
+    TRY(analysis_names(analysis, BY_SITE, &lister.names));
+    *ret = (struct allocation_row){.allocation = allocation, .size = allocation->size};
+    return name_row(&lister, owner_of_allocation(replay, allocation), ret, &is_selected);
 }
 
 static bool holds(uint64_t start, uint64_t size, uint64_t address)

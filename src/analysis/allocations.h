@@ -43,6 +43,13 @@ MUST_CHECK struct error *list_logged_allocations(struct analysis *analysis,
 /** At the query's moment, by the free memory that they keep from the driver, which `bytes` sums. */
 MUST_CHECK struct error *list_pinning_allocations(struct analysis *analysis,
                                                   struct allocation_list *list);
+/** The first list, or the last, of a `view` that the caller has set. It adds no notes. */
+MUST_CHECK struct error *list_allocations_of_view(struct analysis *analysis, bool lists_pins,
+                                                  struct allocation_list *list);
+/** The row of one allocation, whatever the query selects. */
+MUST_CHECK struct error *find_allocation_row(struct analysis *analysis, const struct replay *replay,
+                                             const struct allocation *allocation,
+                                             struct allocation_row *ret);
 
 /** What is at and around an address at the query's moment. */
 struct address_place {

@@ -15,6 +15,7 @@ static command_body *const BODIES[COMMAND_COUNT] = {
     [COMMAND_STATS] = run_stats,
     [COMMAND_TOP] = run_top,
     [COMMAND_ALLOCATIONS] = run_allocations,
+    [COMMAND_BROWSE] = run_browse,
     [COMMAND_TIMELINE] = run_timeline,
     [COMMAND_TRACE] = run_trace,
     [COMMAND_OOM] = run_oom,

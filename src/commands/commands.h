@@ -11,8 +11,8 @@ enum status run_command(struct options *options);
 typedef struct error *command_body(struct command_context *context);
 
 command_body run_memory, run_segments, run_folded, run_render, run_diff, run_compare, run_stats,
-    run_top, run_allocations, run_timeline, run_trace, run_oom, run_whatif, run_leaks, run_report,
-    run_check, run_profile, run_convert;
+    run_top, run_allocations, run_browse, run_timeline, run_trace, run_oom, run_whatif, run_leaks,
+    run_report, run_check, run_profile, run_convert;
 
 /** It has no context, as its output is written while it runs. */
 enum status run_watch(struct options *options);

@@ -47,6 +47,9 @@ MUST_CHECK struct error *read_snapshot_from(struct source **in, const struct rea
 /** Adds the lines of a folded file to `profile`, with labels of KIND_UNKNOWN. */
 MUST_CHECK struct error *read_folded(int fd, const struct read_options *options,
                                      struct profile *profile, struct warnings *warnings);
+/** The same from an unpacked source that nothing has been taken from. */
+MUST_CHECK struct error *read_folded_from(struct source *in, const struct read_options *options,
+                                          struct profile *profile, struct warnings *warnings);
 
 /** Adds the contents of a --rules file to `rules`. */
 MUST_CHECK struct error *read_rules(int fd, struct rules *rules);

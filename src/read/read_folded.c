@@ -240,11 +240,17 @@ struct error *read_folded(int fd, const struct read_options *options, struct pro
                           struct warnings *warnings)
 {
     CLEANUP(source_destroy_at) struct source *in = NULL;
-    CLEANUP(folded_reader_deinit) struct folded_reader reader = {.profile = profile};
     TRY(source_create(fd, options->max_input, &in));
+    TRY(unpack_compressed(&in));
+    return read_folded_from(in, options, profile, warnings);
+}
+
+struct error *read_folded_from(struct source *in, const struct read_options *options,
+                               struct profile *profile, struct warnings *warnings)
+{
+    CLEANUP(folded_reader_deinit) struct folded_reader reader = {.profile = profile};
     if (options->encoding)
         TRY(open_converter(&reader, options->encoding));
-    TRY(unpack_compressed(&in));
     TRY(check_is_text(source_window(in)));
     TRY(source_check_size(in));
 

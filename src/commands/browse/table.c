@@ -1,0 +1,133 @@
+#include "commands/browse/table.h"
+
+#include "write/bar.h"
+
+const struct table_column *table_columns(enum pane pane)
+{
+    static const struct table_column TOP[] = {
+        {FIELD_SIZE, "bytes", 0},     {FIELD_SHARE, "share", 50}, {FIELD_BAR, "", 76},
+        {FIELD_BLOCKS, "blocks", 60}, {FIELD_OWNER, NULL, 0},     {FIELD_VIA, "via", 100},
+        {FIELD_COUNT, NULL, 0}};
+    static const struct table_column ALLOCATIONS[] = {{FIELD_SIZE, "size", 0},
+                                                      {FIELD_ADDRESS, "address", 130},
+                                                      {FIELD_EVENT, "event", 100},
+                                                      {FIELD_FREED_EVENT, "freed", 100},
+                                                      {FIELD_CATEGORY, "category", 76},
+                                                      {FIELD_SITE, "made at", 0},
+                                                      {FIELD_VIA, "via", 150},
+                                                      {FIELD_FREED_SITE, "freed at", 56},
+                                                      {FIELD_COUNT, NULL, 0}};
+    static const struct table_column PINS[] = {
+        {FIELD_PINNED, "pins", 0},       {FIELD_SIZE, "size", 50},
+        {FIELD_ADDRESS, "address", 110}, {FIELD_SEGMENT_SIZE, "segment", 76},
+        {FIELD_EVENT, "event", 100},     {FIELD_CATEGORY, "category", 130},
+        {FIELD_SITE, "made at", 0},      {FIELD_SEGMENT_SITE, "segment made at", 66},
+        {FIELD_COUNT, NULL, 0}};
+    return pane == PANE_TOP ? TOP : pane == PANE_PINS ? PINS : ALLOCATIONS;
+}
+
+static struct short_label cell_of(const char *text)
+{
+    struct short_label cell;
+    snprintf(cell.text, sizeof(cell.text), "%s", text);
+    return cell;
+}
+
+static struct error *bar_cell(double share, struct short_label *ret)
+{
+    CLEANUP(buffer_deinit) struct buffer buffer = {0};
+    struct slice bar;
+    add_bar(&buffer, share);
+    TRY(buffer_finish(&buffer, &bar));
+    *ret = cell_of(bar.data);
+    return NULL;
+}
+
+static struct short_label site_cell(const struct browser *browser, const struct site *site,
+                                    enum field field)
+{
+    switch (field) {
+    case FIELD_SIZE:
+        return cell_of(browser_size(browser, site->bytes).text);
+    case FIELD_SHARE:
+        return cell_of(percent_format(share_of(site->bytes, browser->sites.total), 1).text);
+    case FIELD_BLOCKS:
+        return cell_of(count_format(site->count).text);
+    case FIELD_VIA:
+        return site->via_count ? shortest_label_of(site->vias[0].name) : cell_of("");
+    default:
+        return short_label_of(site->name);
+    }
+}
+
+struct short_label freed_site_of(const struct owner_names *names, const struct allocation_row *row)
+{
+    if (row->freed_site != NO_INDEX)
+        return short_label_of(owner_text(names, row->freed_site));
+    return cell_of(row->allocation->released == NEVER ? "(not freed)" : "(no stack)");
+}
+
+static struct short_label event_cell(bool is_in_log, int32_t event)
+{
+    struct short_label cell = {""};
+    if (is_in_log)
+        snprintf(cell.text, sizeof(cell.text), "%d", (int)event);
+    return cell;
+}
+
+static struct short_label allocation_cell(const struct browser *browser,
+                                          const struct allocation_row *row, enum field field)
+{
+    const struct owner_names *names = browser->allocations.names;
+    const struct allocation *allocation = row->allocation;
+    switch (field) {
+    case FIELD_SIZE:
+        return cell_of(browser_size(browser, row->size).text);
+    case FIELD_PINNED:
+        return cell_of(browser_size(browser, row->pinned).text);
+    case FIELD_SEGMENT_SIZE:
+        return cell_of(browser_size(browser, segment_size(browser->view.heap, row->segment)).text);
+    case FIELD_ADDRESS:
+        return cell_of(allocation->address < INVENTED_ADDRESSES
+                           ? address_format(allocation->address).text
+                           : "");
+    case FIELD_EVENT:
+        return event_cell(row_is_made_in_log(row), allocation->born);
+    case FIELD_FREED_EVENT:
+        return event_cell(row_is_freed_in_log(row), allocation->released);
+    case FIELD_CATEGORY:
+        return cell_of(category_name(allocation->category));
+    case FIELD_VIA:
+        return shortest_label_of(owner_text(names, row->via));
+    case FIELD_FREED_SITE:
+        return freed_site_of(names, row);
+    default:
+        return short_label_of(owner_text(names, row->site));
+    }
+}
+
+static struct error *segment_site_cell(struct analysis *analysis, const struct segment *segment,
+                                       struct short_label *ret)
+{
+    struct owner_names *names;
+    struct slice site;
+    TRY(analysis_names(analysis, BY_SITE, &names));
+    TRY(site_text(names, segment->stack, &site));
+    *ret = short_label_of(site);
+    return NULL;
+}
+
+struct error *table_cell(const struct browser *browser, size_t row, enum field field,
+                         struct short_label *ret)
+{
+    if (field == FIELD_BAR)
+        return bar_cell(share_of(browser->sites.items[row].bytes, browser->sites.total), ret);
+    if (field == FIELD_SEGMENT_SITE)
+        return segment_site_cell(browser->analysis, browser->allocations.rows.items[row].segment,
+                                 ret);
+
+    *ret = browser->pane == PANE_TOP
+               ? site_cell(browser, &browser->sites.items[row], field)
+               : allocation_cell(browser, &browser->allocations.rows.items[row], field);
+    return NULL;
+}

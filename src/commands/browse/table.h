@@ -1,0 +1,42 @@
+/* The cells of the three tables, as text. */
+#pragma once
+
+#include "commands/browse/state.h"
+#include "write/short_label.h"
+
+enum field {
+    FIELD_SIZE,
+    FIELD_SHARE,
+    FIELD_BAR,
+    FIELD_BLOCKS,
+    FIELD_PINNED,
+    FIELD_SEGMENT_SIZE,
+    FIELD_ADDRESS,
+    FIELD_EVENT,
+    FIELD_FREED_EVENT,
+    FIELD_CATEGORY,
+
+    /* These are names, which share the room that the others leave. */
+    FIELD_OWNER,
+    FIELD_SITE,
+    FIELD_VIA,
+    FIELD_FREED_SITE,
+    FIELD_SEGMENT_SITE,
+    FIELD_COUNT,
+};
+
+struct table_column {
+    enum field field;
+    const char *heading; /* NULL for the name of the grouping. */
+    int narrowest;       /* The columns that a screen needs to show it. */
+};
+
+/** Those of a pane that is a table. They end with FIELD_COUNT. */
+const struct table_column *table_columns(enum pane pane);
+
+/** Of the browser's pane. */
+MUST_CHECK struct error *table_cell(const struct browser *browser, size_t row, enum field field,
+                                    struct short_label *ret);
+
+/** Where it was freed, or why that is not known. */
+struct short_label freed_site_of(const struct owner_names *names, const struct allocation_row *row);
