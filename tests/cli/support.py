@@ -20,6 +20,7 @@ if "MEMVIZ" not in os.environ:
 
 MEMVIZ = str(Path(os.environ["MEMVIZ"]).resolve())
 HAVE_ZSTD = os.environ.get("MEMVIZ_HAVE_ZSTD") != "0"
+HAVE_NCURSES = os.environ.get("MEMVIZ_HAVE_NCURSES") != "0"
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
 HANG_SECONDS = 120  # only ends a hang; no test measures time
 SVG = "{http://www.w3.org/2000/svg}"

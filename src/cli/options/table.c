@@ -154,6 +154,7 @@ const struct option OPTIONS[] = {
      QUESTION(VIEW_COMMANDS | BIT(COMMAND_TOP) | ALLOCATIONS), INTO(store_moment, query.at)},
     {"--at", NULL, MOMENTS, "the moment of the free blocks and the map (default: end)",
      QUESTION(BIT(COMMAND_STATS)), INTO(store_moment, query.at)},
+    /* As `from`, which tells a given end from none. */
     {"--at", NULL, MOMENTS, "the moment to begin at (default: the last OOM, or else the peak)",
      QUESTION(BROWSE), INTO(store_from, query)},
     {"--device", NULL, "N", "begin with this device; -1 is host memory",

@@ -9,7 +9,7 @@ enum {
     FEWEST_ROWS_FOR_TIMELINE = 16,
     MOST_CHART_ROWS = 12,
     STATUS_ROWS = 2,
-    WIDE_TABS_COLUMNS = 60,
+    WIDE_TABS_COLUMNS = 62,
 };
 
 struct title_item {
@@ -69,14 +69,14 @@ static void draw_tabs(const struct browser *browser, int row)
             continue;
         }
         pen_format(&pen, STYLE_CURSOR, " %d ", (int)pane + 1);
-        if (screen_columns() >= WIDE_TABS_COLUMNS + PANE_COUNT)
+        if (screen_columns() >= WIDE_TABS_COLUMNS)
             pen_format(&pen, STYLE_PLAIN, "%s ", NAMES[pane]);
     }
 
     size_t notes = browser->notes->list.count + browser->moment_notes.list.count;
     char hint[48] = "";
     if (notes)
-        snprintf(hint, sizeof(hint), " %zu note%s in ? ", notes, plural(notes));
+        snprintf(hint, sizeof(hint), " %zu note%s: see ? ", notes, plural(notes));
     size_t hint_cells = strlen(hint) < pen_room(&pen) ? strlen(hint) : 0;
     while (pen_room(&pen) > hint_cells)
         pen_text(&pen, STYLE_MUTED, "─");

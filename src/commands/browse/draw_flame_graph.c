@@ -20,19 +20,22 @@ static void flame_drawing_deinit(struct flame_drawing *drawing)
     buffer_deinit(&drawing->fitted);
 }
 
-static enum style style_of_kind(enum label_kind kind)
+static enum style style_of_frame(const struct flame_node *node)
 {
-    switch (kind) {
+    bool is_light = node->depth % 2 == 0;
+    switch (node->depth ? node->kind : KIND_GROUP) {
     case KIND_USER:
     case KIND_UNKNOWN:
-        return STYLE_USER;
+        return is_light ? STYLE_USER_LIGHT : STYLE_USER;
     case KIND_LIBRARY:
     case KIND_PYTHON:
-        return STYLE_LIBRARY;
+        return is_light ? STYLE_LIBRARY_LIGHT : STYLE_LIBRARY;
     case KIND_GROUP:
         return STYLE_GROUP;
     default:
-        return kind < KIND_NO_STACK ? STYLE_NATIVE : STYLE_OTHER;
+        return node->kind >= KIND_NO_STACK ? STYLE_OTHER
+               : is_light                  ? STYLE_NATIVE_LIGHT
+                                           : STYLE_NATIVE;
     }
 }
 
@@ -87,7 +90,7 @@ static struct error *draw_frame(struct flame_drawing *drawing, uint32_t node, st
     if (style == STYLE_PLAIN && node < browser->graph.zoom)
         style = STYLE_MUTED;
     else if (style == STYLE_PLAIN)
-        style = style_of_kind(node ? browser->graph.tree.nodes.items[node].kind : KIND_GROUP);
+        style = style_of_frame(&browser->graph.tree.nodes.items[node]);
 
     /* Without colours, only brackets show where a frame ends. */
     if (screen_has_color() || pen_room(&pen) < 2) {

@@ -181,6 +181,14 @@ static void draw_selected_row(const struct browser *browser, struct pen pen)
         pen_format(&pen, STYLE_PLAIN, ", freed at event %d", (int)selected->allocation->released);
 }
 
+static void draw_column_size(const struct time_axis *axis, struct pen pen)
+{
+    struct span events = time_axis_events(axis, time_axis_column(axis, axis->cursor));
+    if (events.last > events.first)
+        pen_format(&pen, STYLE_MUTED, "This column has %s events. The keys , and . move by one.",
+                   count_format((uint64_t)(events.last - events.first) + 1).text);
+}
+
 /** A long message also takes the row of the keys. */
 static void draw_message(const struct browser *browser, struct area area)
 {
@@ -209,8 +217,10 @@ struct error *draw_status(const struct browser *browser, struct area area)
 
     if (browser->prompt)
         draw_prompt(browser, pen);
-    else if (browser->page || browser->is_on_timeline)
+    else if (browser->page)
         return NULL;
+    else if (browser->is_on_timeline)
+        draw_column_size(browser->axis, pen);
     else if (pane_is_table(browser->pane))
         draw_selected_row(browser, pen);
     else

@@ -42,6 +42,22 @@ static void draw_column(struct area chart, int column, struct usage usage, uint6
     }
 }
 
+/** The margin also serves as the legend. */
+static void draw_scale(struct area chart, uint64_t top)
+{
+    for (int i = 0; i < chart.rows; i++) {
+        struct pen pen = pen_for_row(chart.top + i);
+        if (i == 0)
+            pen_format(&pen, STYLE_PLAIN, "%*s", SCALE_CELLS, size_format(top).text);
+        else if (i == chart.rows - 1)
+            pen_format(&pen, STYLE_CHART, "%*s", SCALE_CELLS, "allocated");
+        else if (i == chart.rows - 2)
+            pen_text(&pen, STYLE_MUTED, "· reserved");
+        pen_fill(&pen, STYLE_PLAIN, SCALE_CELLS);
+        pen_text(&pen, STYLE_MUTED, i ? "│" : "┐");
+    }
+}
+
 static struct error *draw_chart(const struct time_axis *axis, struct area chart)
 {
     AUTO_FREE struct usage *usages = NULL;
@@ -52,17 +68,7 @@ static struct error *draw_chart(const struct time_axis *axis, struct area chart)
         top = MAX(top, MAX(usages[column].allocated, usages[column].reserved));
     }
 
-    for (int i = 0; i < chart.rows; i++) {
-        struct pen pen = pen_for_row(chart.top + i);
-        const char *label = i == 1 && chart.rows > 2 ? "· reserved" : "";
-        label = i == 2 ? "allocated" : label;
-        if (i == 1 && label[0])
-            pen_text(&pen, STYLE_MUTED, label);
-        else
-            pen_format(&pen, i ? STYLE_CHART : STYLE_PLAIN, "%*s", SCALE_CELLS,
-                       i ? label : size_format(top).text);
-        pen_text(&pen, STYLE_MUTED, i ? "│" : "┐");
-    }
+    draw_scale(chart, top);
     for (int column = 0; column < axis->columns; column++)
         draw_column(chart, column, usages[column], top,
                     column == time_axis_column(axis, axis->cursor));
@@ -212,13 +218,13 @@ static void draw_moment(const struct browser *browser, int row)
 static const char *verb_of(enum action action)
 {
     static const char *const VERBS[ACTION_COUNT] = {
-        [ACTION_ALLOC] = "Allocated",
-        [ACTION_FREE_REQUESTED] = "Freed",
-        [ACTION_FREE_COMPLETED] = "Completed the free of",
-        [ACTION_SEGMENT_ALLOC] = "Reserved a segment of",
-        [ACTION_SEGMENT_FREE] = "Gave back a segment of",
-        [ACTION_SEGMENT_MAP] = "Grew a segment by",
-        [ACTION_SEGMENT_UNMAP] = "Shrank a segment by",
+        [ACTION_ALLOC] = "This event allocated",
+        [ACTION_FREE_REQUESTED] = "This event freed",
+        [ACTION_FREE_COMPLETED] = "This event completed the free of",
+        [ACTION_SEGMENT_ALLOC] = "This event reserved a segment of",
+        [ACTION_SEGMENT_FREE] = "This event gave back a segment of",
+        [ACTION_SEGMENT_MAP] = "This event grew a segment by",
+        [ACTION_SEGMENT_UNMAP] = "This event shrank a segment by",
         [ACTION_OOM] = "OOM: failed to allocate"};
     return VERBS[action];
 }
@@ -233,7 +239,7 @@ static struct error *draw_event(const struct browser *browser, int row)
     const struct event *event = &replay->events[index];
     struct pen pen = pen_for_row(row);
     if (!verb_of(event->action)) {
-        pen_format(&pen, STYLE_PLAIN, "Logged: %s", action_name(event->action));
+        pen_format(&pen, STYLE_PLAIN, "This event is of the kind %s", action_name(event->action));
         return NULL;
     }
 

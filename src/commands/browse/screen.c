@@ -111,8 +111,11 @@ static void define_styles(void)
         [STYLE_CHART] = {A_NORMAL, A_NORMAL, {32, NO_COLOR}, {COLOR_CYAN, NO_COLOR}},
         [STYLE_CURSOR] = {A_BOLD, A_BOLD, {166, NO_COLOR}, {COLOR_MAGENTA, NO_COLOR}},
         [STYLE_USER] = {A_BOLD, A_NORMAL, {16, 215}, {COLOR_BLACK, COLOR_YELLOW}},
+        [STYLE_USER_LIGHT] = {A_BOLD, A_NORMAL, {16, 222}, {COLOR_BLACK, COLOR_YELLOW}},
         [STYLE_LIBRARY] = {A_NORMAL, A_NORMAL, {16, 111}, {COLOR_BLACK, COLOR_CYAN}},
+        [STYLE_LIBRARY_LIGHT] = {A_NORMAL, A_NORMAL, {16, 153}, {COLOR_BLACK, COLOR_CYAN}},
         [STYLE_NATIVE] = {A_NORMAL, A_NORMAL, {16, 183}, {COLOR_BLACK, COLOR_GREEN}},
+        [STYLE_NATIVE_LIGHT] = {A_NORMAL, A_NORMAL, {16, 189}, {COLOR_BLACK, COLOR_GREEN}},
         [STYLE_OTHER] = {A_NORMAL, A_NORMAL, {16, 247}, {COLOR_WHITE, COLOR_BLUE}},
         [STYLE_GROUP] = {A_NORMAL, A_NORMAL, {231, 60}, {COLOR_WHITE, COLOR_BLUE}},
     };
@@ -326,13 +329,18 @@ static size_t take_character(struct slice *text, wchar_t *ret)
     return MIN(cells, (size_t)2);
 }
 
+static void use_style(enum style style)
+{
+    attr_set(attributes[style] & ~A_COLOR, (short)PAIR_NUMBER(attributes[style]), NULL);
+}
+
 void pen_add(struct pen *pen, enum style style, struct slice text)
 {
     text = utf8_fit(text, pen_room(pen));
     bool is_on_screen = move(pen->row, pen->column) == OK;
     pen->column += (int)utf8_width(text);
 
-    attr_set(attributes[style] & ~A_COLOR, (short)PAIR_NUMBER(attributes[style]), NULL);
+    use_style(style);
     while (text.length && is_on_screen) {
         wchar_t characters[MOST_CODE_POINTS];
         size_t count = 0;
@@ -363,6 +371,7 @@ void pen_fill(struct pen *pen, enum style style, int column)
     int count = MIN(column, pen->end) - pen->column;
     if (count <= 0)
         return;
-    mvhline(pen->row, pen->column, ' ' | attributes[style], count);
+    use_style(style);
+    mvhline(pen->row, pen->column, ' ', count);
     pen->column += count;
 }

@@ -1,4 +1,4 @@
-/* The terminal: its set-up, its keys, and text in styles. Only this file's source knows ncurses. */
+/* The terminal: its set-up, its keys, and text in styles. Only screen.c knows ncurses. */
 #pragma once
 
 #include "base/error.h"
@@ -34,10 +34,13 @@ enum style {
     STYLE_CHART,
     STYLE_CURSOR,
 
-    /* Frames. */
+    /* Frames. Code has a lighter shade for every other row. */
     STYLE_USER,
+    STYLE_USER_LIGHT,
     STYLE_LIBRARY,
+    STYLE_LIBRARY_LIGHT,
     STYLE_NATIVE,
+    STYLE_NATIVE_LIGHT,
     STYLE_OTHER,
     STYLE_GROUP,
     STYLE_COUNT,

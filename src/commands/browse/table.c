@@ -20,7 +20,7 @@ const struct table_column *table_columns(enum pane pane)
     static const struct table_column PINS[] = {
         {FIELD_PINNED, "pins", 0},       {FIELD_SIZE, "size", 50},
         {FIELD_ADDRESS, "address", 110}, {FIELD_SEGMENT_SIZE, "segment", 76},
-        {FIELD_EVENT, "event", 100},     {FIELD_CATEGORY, "category", 130},
+        {FIELD_EVENT, "event", 80},      {FIELD_CATEGORY, "category", 130},
         {FIELD_SITE, "made at", 0},      {FIELD_SEGMENT_SITE, "segment made at", 66},
         {FIELD_COUNT, NULL, 0}};
     return pane == PANE_TOP ? TOP : pane == PANE_PINS ? PINS : ALLOCATIONS;
@@ -60,7 +60,9 @@ static struct short_label site_cell(const struct browser *browser, const struct 
     }
 }
 
-struct short_label freed_site_of(const struct owner_names *names, const struct allocation_row *row)
+/** Where it was freed, or why that is not known. */
+static struct short_label freed_site_of(const struct owner_names *names,
+                                        const struct allocation_row *row)
 {
     if (row->freed_site != NO_INDEX)
         return short_label_of(owner_text(names, row->freed_site));

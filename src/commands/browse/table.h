@@ -37,6 +37,3 @@ const struct table_column *table_columns(enum pane pane);
 /** Of the browser's pane. */
 MUST_CHECK struct error *table_cell(const struct browser *browser, size_t row, enum field field,
                                     struct short_label *ret);
-
-/** Where it was freed, or why that is not known. */
-struct short_label freed_site_of(const struct owner_names *names, const struct allocation_row *row);
