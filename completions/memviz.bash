@@ -336,6 +336,31 @@ _memviz_command_allocations() {
     esac
 }
 
+_memviz_command_browse() {
+    case $previous in
+    --max-input) ;;
+    --at)
+        _memviz_words end peak peak-reserved oom start event: step: annotation: time:
+        ;;
+    --device) ;;
+    --frames)
+        _memviz_words default all python user compact
+        ;;
+    --user-code) ;;
+    --hide) ;;
+    --rules) _memviz_files ;;
+    --countname) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --max-input --quiet --help --at --device --frames --user-code --hide \
+                --full-paths --rules --countname
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_timeline() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -737,8 +762,8 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words oom leaks report whatif memory segments stats top allocations timeline trace \
-            profile watch diff compare check folded render convert --help --version
+        _memviz_words oom leaks report whatif memory segments stats top allocations browse \
+            timeline trace profile watch diff compare check folded render convert --help --version
         if ((${#COMPREPLY[@]} == 0)); then _memviz_command_report; fi
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then
         "_memviz_command_${COMP_WORDS[1]}"

@@ -5,7 +5,7 @@ function __memviz_using
     set -l words (commandline -opc)
     if not set -q argv[1]
         not set -q words[2]
-    else if contains -- "$words[2]" oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert
+    else if contains -- "$words[2]" oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert
         contains -- "$words[2]" $argv
     else
         contains -- report $argv
@@ -32,6 +32,8 @@ complete -c memviz -n __memviz_using -a top \
     -d 'List the call sites that hold the most memory'
 complete -c memviz -n __memviz_using -a allocations \
     -d 'List single blocks, with where each was made and freed'
+complete -c memviz -n __memviz_using -a browse \
+    -d 'Explore any moment and any tensor, in the terminal'
 complete -c memviz -n __memviz_using -a timeline \
     -d 'Draw memory over time'
 complete -c memviz -n __memviz_using -a trace \
@@ -59,23 +61,23 @@ complete -c memviz -n '__memviz_using oom whatif' -l format -x -a 'text json mar
     -d 'what to write'
 complete -c memviz -n '__memviz_using oom leaks report memory segments stats diff compare check folded' -s j -l jobs -x \
     -d 'read this many files at once (default: one a core, at most 8)'
-complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile diff compare check folded render convert' -l max-input -x \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile diff compare check folded render convert' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
     -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile watch diff compare check folded render convert' -s h -l help \
+complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s h -l help \
     -d 'show the command\'s options'
 complete -c memviz -n '__memviz_using oom leaks top diff' -s n -l rows -x \
     -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
 complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l device -x \
     -d 'only this device; -1 is host memory'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l user-code -x \
+complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations browse timeline trace profile diff compare check folded' -l user-code -x \
     -d 'your code is just the files whose path matches'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l hide -x \
+complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations browse timeline trace profile diff compare check folded' -l hide -x \
     -d 'drop frames that match, and keep their bytes'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l full-paths \
+complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations browse timeline trace profile diff compare check folded' -l full-paths \
     -d 'keep the directories of file names'
-complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l rules -r -F \
+complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations browse timeline trace profile diff compare check folded' -l rules -r -F \
     -d 'JSON with more omit_functions, omit_filenames and categories'
 complete -c memviz -n '__memviz_using leaks stats top allocations' -l format -x -a 'text json csv markdown' \
     -d 'what to write'
@@ -177,6 +179,14 @@ complete -c memviz -n '__memviz_using allocations' -l state -x -a 'active_alloca
     -d 'only blocks in this state (default: the first); join both with a comma'
 complete -c memviz -n '__memviz_using allocations' -l frames -x -a 'default all python user compact' \
     -d 'which to keep in the stacks of --address and --pins (default: compact)'
+complete -c memviz -n '__memviz_using browse' -l at -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \
+    -d 'the moment to begin at (default: the last OOM, or else the peak)'
+complete -c memviz -n '__memviz_using browse' -l device -x \
+    -d 'begin with this device; -1 is host memory'
+complete -c memviz -n '__memviz_using browse' -l frames -x -a 'default all python user compact' \
+    -d 'which to begin with (default: compact)'
+complete -c memviz -n '__memviz_using browse' -l countname -x \
+    -d 'the unit of folded text; bytes are shown as sizes'
 complete -c memviz -n '__memviz_using timeline' -l format -x -a 'svg text json csv' \
     -d 'what to write'
 complete -c memviz -n '__memviz_using timeline trace' -l from -x -a 'end peak peak-reserved oom start event: step: annotation: time:' \

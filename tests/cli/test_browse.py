@@ -109,7 +109,7 @@ class Figures(InTerminal):
     def check_top(self, terminal: Tmux, path, *args: object, by: str = "site"):
         top = self.ask("top", path, "--by", by, *args)
         rows = [
-            rf" *{row['bytes']:,} +[\d.]+% \D+ {row['blocks']:,}  {name_pattern(row['name'])}( |$)"
+            rf" *{row['bytes']:,} +[\d.]+% \D+ {row['count']:,}  {name_pattern(row['site'])}( |$)"
             for row in top["rows"][:20]
         ]
         terminal.press("3")
@@ -121,7 +121,7 @@ class Figures(InTerminal):
     def check_allocations(self, terminal: Tmux, path, *args: object):
         listed = self.ask("allocations", path, *args)
         rows = [
-            rf" *{row['size']:,} +{row['address']:#x} +"
+            rf" *{row['size']:,} +{int(row['address']):#x} +"
             + "".join(f"{row[key]} +" for key in ("event", "freed_event") if row[key] is not None)
             + rf"{row['category']} +{name_pattern(row['site'])} .*"
             + (re.escape(row["freed_site"]) if row["freed_site"] else r"\)")
@@ -136,7 +136,7 @@ class Figures(InTerminal):
     def check_pins(self, terminal: Tmux, path, *args: object):
         listed = self.ask("allocations", path, "--pins", *args)
         rows = [
-            rf" *{row['pinned']:,} +{row['size']:,} +{row['address']:#x} +{row['segment_size']:,} "
+            rf" *{row['pinned']:,} +{row['size']:,} +{int(row['address']):#x} +{row['segment_size']:,} "
             for row in listed["rows"][:20]
         ]
         terminal.press("5")
@@ -171,13 +171,16 @@ class Figures(InTerminal):
             terminal.press("g")
             top = self.check_top(terminal, STALE, "--at", "peak", by=by)
             terminal.press("1")
-            terminal.wait_for(f"by {by}", f"{top['rows'][0]['name']}  {top['rows'][0]['bytes']:,}")
+            terminal.wait_for(f"by {by}", f"{top['rows'][0]['site']}  {top['rows'][0]['bytes']:,}")
 
     def test_devices(self):
         terminal = self.browse(TWO_DEVICES, "--device", 1, "--at", "peak", size=WIDE)
         terminal.press("b")
         terminal.wait_for("d device 1")
         self.check_top(terminal, TWO_DEVICES, "--device", 1, "--at", "peak")
+        terminal.press("d")
+        terminal.wait_for("d the host")
+        self.check_top(terminal, TWO_DEVICES, "--device", -1, "--at", "peak")
         terminal.press("d", "p")
         terminal.wait_for("d device 0")
         self.check_top(terminal, TWO_DEVICES, "--device", 0, "--at", "peak")
@@ -186,7 +189,7 @@ class Figures(InTerminal):
         site = self.ask("top", STALE, "--at", "peak")["rows"][0]
         terminal = self.browse(STALE)
         terminal.press("3", "Enter")
-        terminal.wait_for(f"{site['blocks']} allocations of the site {site['name']}")
+        terminal.wait_for(f"{site['count']} allocations of the site {site['site']}")
         terminal.press("BSpace")
         terminal.wait_for("[3 Top]")
 
@@ -243,7 +246,7 @@ class Questions(InTerminal):
         terminal.press("4", "Enter")
         terminal.wait_for(
             f"{row['size']:,} bytes",
-            f"{row['address']:#x}",
+            f"{int(row['address']):#x}",
             f"Made at event {row['event']},",
             f"› {row['site']}",
             f"Freed at event {row['freed_event']},",
@@ -337,11 +340,13 @@ class Frames(InTerminal):
         terminal = self.browse(path)
         for key in "1234":
             terminal.press(key)
-            screen = terminal.wait_for(f"[{key} ", "x [2J.json", "a.py:1: ]2", "模型e\u0301", "q quit")
+            screen = terminal.wait_for(f"[{key} ", "x [2J.json", "a.py:1: ]2", "q quit")
             self.assertNotIn("\u202e", screen)
-            self.assertEqual(screen.count("\n"), 24)
+        terminal.wait(lambda screen: re.search("模型e\u0301.*… +\\(not freed\\)\n", screen), wide)
         terminal.press("Enter")
         terminal.wait_for("[2J 31m%n%s")
+        terminal.press("Enter", "j", "Enter")
+        terminal.wait(lambda screen: screen.count("模") == 30, "the whole name")
         self.assertNotIn("owned", terminal.variable("pane_title"))
 
 

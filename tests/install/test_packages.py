@@ -2,11 +2,14 @@
 
 import os
 import re
+import shlex
 import tempfile
 import unittest
 from pathlib import Path
 
 from programs import ROOT, path_from_environment, succeed
+from support import HAVE_NCURSES
+from tmux import Tmux
 
 SNAPSHOT = (ROOT / "testdata/recordings/b_full_leak_expandable.pickle.gz").read_bytes()
 NOBODY = 65534
@@ -49,6 +52,17 @@ class Package(unittest.TestCase):
             self.assertEqual([path for path in others if not path.startswith(str(prefix))], [])
         for library in LIBRARIES:
             self.assertTrue(list(prefix.glob(f"share/doc/memviz/licences/{library}*")), library)
+        if HAVE_NCURSES:
+            self.check_browse(prefix)
+
+    def check_browse(self, prefix: Path):
+        """With its own ncurses, for a terminal that the machine has no entry for."""
+        self.assertTrue(list(prefix.glob("lib*/memviz/libncursesw.so*")))
+        self.assertTrue(list(prefix.glob("share/doc/memviz/licences/libncursesw*")))
+        command = ["env", "-i", "TERM=unheard-of", str(prefix / "bin/memviz"), "browse", "snapshot"]
+        terminal = Tmux(f"{shlex.join(command)}; exec cat", self.dir, (80, 24))
+        self.addCleanup(terminal.close)
+        terminal.wait_for("leaks.py", "█", "q quit")
 
     def test_debian_package(self):
         package = self.make("DEB", "*.deb")

@@ -83,9 +83,9 @@ static struct error *start_ncurses(void)
 {
     const char *const names[] = {getenv("TERM"), "screen-256color", "xterm-256color", "vt100"};
 
-    /* Otherwise LINES and COLUMNS would fix the size for good. */
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    /* These would fix the size for good. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     for (size_t i = 0; i < COUNT_OF(names) && !screen; i++)
         screen = names[i] && names[i][0] ? newterm(names[i], stdout, keyboard) : NULL;
     if (screen)

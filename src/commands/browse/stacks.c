@@ -14,6 +14,14 @@ static void stack_writer_deinit(struct stack_writer *writer)
     stack_texts_deinit(&writer->texts);
 }
 
+/** C++ loses its parameters. Any other name is whole, however many lines it takes. */
+static struct error *write_frame(struct page_text *page, const char *lead, struct slice name)
+{
+    struct short_label shortened = short_label_of(name);
+    return page_add(page, STYLE_PLAIN, lead,
+                    slice_contains(name, "::") ? slice_of(shortened.text) : label_in_words(name));
+}
+
 /** The site is marked, as it is the line to look at. */
 static struct error *write_stack(struct stack_writer *writer, uint32_t stack)
 {
@@ -31,8 +39,7 @@ static struct error *write_stack(struct stack_writer *writer, uint32_t stack)
     for (size_t i = 0; i < text.depth; i++) {
         bool is_site = !is_marked && slice_compare(text.frames[i], site) == 0;
         is_marked = is_marked || is_site;
-        TRY(page_add(writer->page, STYLE_PLAIN, is_site ? "› " : "  ",
-                     slice_of(short_label_of(text.frames[i]).text)));
+        TRY(write_frame(writer->page, is_site ? "› " : "  ", text.frames[i]));
     }
     return NULL;
 }

@@ -27,7 +27,9 @@ struct span time_axis_events(const struct time_axis *axis, int column)
 int time_axis_column(const struct time_axis *axis, int32_t event)
 {
     int64_t offset = (int64_t)event - axis->shown.first;
-    return (int)(((offset + 1) * axis->columns - 1) / shown_count(axis));
+    int64_t first = (offset * axis->columns + shown_count(axis) - 1) / shown_count(axis);
+    int64_t last = ((offset + 1) * axis->columns - 1) / shown_count(axis);
+    return (int)((MIN(first, last) + last) / 2);
 }
 
 bool time_axis_shows(const struct time_axis *axis, int32_t event)

@@ -17,7 +17,7 @@ void time_axis_deinit(struct time_axis *axis);
 
 /** Never empty: with more columns than events, neighbours have the same. */
 struct span time_axis_events(const struct time_axis *axis, int column);
-/** `event` must be shown. */
+/** `event` must be shown. Of several columns, it gives the middle one. */
 int time_axis_column(const struct time_axis *axis, int32_t event);
 bool time_axis_shows(const struct time_axis *axis, int32_t event);
 bool time_axis_is_zoomed(const struct time_axis *axis);
