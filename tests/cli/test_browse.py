@@ -410,6 +410,11 @@ class Terminal(InTerminal):
                 (columns, rows),
             )
 
+    def test_a_figure_that_is_cut_off_says_so(self):
+        terminal = self.browse(STALE, size=(46, 20))
+        terminal.press("4")
+        terminal.wait_for(" bytes, made at event 1…\n")
+
     def test_no_color(self):
         self.assertRegex(self.browse(STALE).screen(with_styles=True), COLOUR)
         terminal = self.browse(STALE, before="NO_COLOR=1")

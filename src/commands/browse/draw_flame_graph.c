@@ -94,7 +94,7 @@ static struct error *draw_frame(struct flame_drawing *drawing, uint32_t node, st
 
     /* Without colours, only brackets show where a frame ends. */
     if (screen_has_color() || pen_room(&pen) < 2) {
-        pen_text(&pen, style, screen_has_color() ? "▏" : "|");
+        pen_text(&pen, style, style == STYLE_SELECTED ? "▸" : screen_has_color() ? "▏" : "|");
     } else {
         struct pen last = {pen.row, pen.end - 1, pen.end};
         pen.end--;

@@ -89,7 +89,7 @@ static struct error *draw_cell(struct pen *pen, enum style style, enum field fie
         pen_fill(pen, style, end - (int)utf8_width(shown));
     }
 
-    pen_add(pen, field == FIELD_BAR && style == STYLE_PLAIN ? STYLE_CHART : style, shown);
+    pen_add(pen, field == FIELD_BAR ? STYLE_CHART : style, shown);
     pen_fill(pen, style, end + GAP_CELLS);
     return NULL;
 }

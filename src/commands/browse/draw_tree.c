@@ -18,18 +18,24 @@ static struct error *chain_matches(const struct browser *browser, struct chain c
     return NULL;
 }
 
-static void add_figures(const struct browser *browser, struct amount weight, int weight_cells,
-                        struct buffer *line)
+static struct error *draw_figures(const struct browser *browser, struct amount weight,
+                                  int weight_cells, enum style style, struct pen *pen)
 {
     struct graph caption = browser_caption(browser);
     double share = graph_share(&caption, weight);
-    buffer_format(line, "%*s ", weight_cells, browser_weight(browser, weight).text);
+    pen_format(pen, style, "%*s ", weight_cells, browser_weight(browser, weight).text);
     if (screen_columns() >= FEWEST_COLUMNS_FOR_SHARE)
-        buffer_format(line, "%6s ", percent_format(share, 1).text);
-    if (screen_columns() >= FEWEST_COLUMNS_FOR_BAR) {
-        add_bar(line, share);
-        buffer_add_byte(line, ' ');
-    }
+        pen_format(pen, style, "%6s ", percent_format(share, 1).text);
+    if (screen_columns() < FEWEST_COLUMNS_FOR_BAR)
+        return NULL;
+
+    CLEANUP(buffer_deinit) struct buffer buffer = {0};
+    struct slice bar;
+    add_bar(&buffer, share);
+    TRY(buffer_finish(&buffer, &bar));
+    pen_add(pen, STYLE_CHART, bar);
+    pen_text(pen, style, " ");
+    return NULL;
 }
 
 static struct error *draw_row(const struct browser *browser, const struct tree_row *row,
@@ -40,18 +46,15 @@ static struct error *draw_row(const struct browser *browser, const struct tree_r
     TRY(chain_matches(browser, row->chain, &is_match));
     enum style style = style_of_row(browser, is_selected, is_match);
 
-    CLEANUP(buffer_deinit) struct buffer line = {0};
-    struct slice text;
-    add_figures(browser, nodes[row->chain.first].total, weight_cells, &line);
-    TRY(buffer_finish(&line, &text));
-    pen_add(&pen, style, text);
+    TRY(draw_figures(browser, nodes[row->chain.first].total, weight_cells, style, &pen));
 
     /* Half of the room is kept for the names. */
     size_t indent = MIN((size_t)row->level * INDENT_CELLS, pen_room(&pen) / 2);
     pen_fill(&pen, style, pen.column + (int)indent);
     pen_text(&pen, style, is_leaf ? "  " : row->is_closed ? "▸ " : "▾ ");
 
-    buffer_truncate(&line, 0);
+    CLEANUP(buffer_deinit) struct buffer line = {0};
+    struct slice text;
     TRY(chain_format(&row->chain, pen_room(&pen), false, &line));
     TRY(buffer_finish(&line, &text));
     pen_add(&pen, style, text);

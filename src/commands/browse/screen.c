@@ -334,9 +334,8 @@ static void use_style(enum style style)
     attr_set(attributes[style] & ~A_COLOR, (short)PAIR_NUMBER(attributes[style]), NULL);
 }
 
-void pen_add(struct pen *pen, enum style style, struct slice text)
+static void add_whole(struct pen *pen, enum style style, struct slice text)
 {
-    text = utf8_fit(text, pen_room(pen));
     bool is_on_screen = move(pen->row, pen->column) == OK;
     pen->column += (int)utf8_width(text);
 
@@ -349,6 +348,23 @@ void pen_add(struct pen *pen, enum style style, struct slice text)
         if (count)
             addnwstr(characters, (int)count);
     }
+}
+
+void pen_add(struct pen *pen, enum style style, struct slice text)
+{
+    size_t room = pen_room(pen);
+    struct slice fitting = utf8_fit(text, room);
+    if (!room)
+        return;
+    if (!slice_trim(slice_from(text, fitting.length)).length) {
+        add_whole(pen, style, fitting);
+        return;
+    }
+
+    /* Without a mark, the start of a number would pass for the number. */
+    add_whole(pen, style, utf8_fit(text, room - 1));
+    add_whole(pen, style, slice_of("…"));
+    pen_fill(pen, style, pen->end);
 }
 
 void pen_text(struct pen *pen, enum style style, const char *text)

@@ -66,7 +66,7 @@ bool screen_has_color(void);
 void screen_erase(void);
 void screen_show(void);
 
-/** Writes along a row, and cuts off what would pass `end`. */
+/** Writes along a row, and puts an ellipsis for what would pass `end`. */
 struct pen {
     int row, column, end;
 };

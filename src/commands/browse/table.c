@@ -65,7 +65,7 @@ static struct short_label freed_site_of(const struct owner_names *names,
                                         const struct allocation_row *row)
 {
     if (row->freed_site != NO_INDEX)
-        return short_label_of(owner_text(names, row->freed_site));
+        return shortest_label_of(owner_text(names, row->freed_site));
     return cell_of(row->allocation->released == NEVER ? "(not freed)" : "(no stack)");
 }
 
@@ -104,7 +104,7 @@ static struct short_label allocation_cell(const struct browser *browser,
     case FIELD_FREED_SITE:
         return freed_site_of(names, row);
     default:
-        return short_label_of(owner_text(names, row->site));
+        return shortest_label_of(owner_text(names, row->site));
     }
 }
 
@@ -115,7 +115,7 @@ static struct error *segment_site_cell(struct analysis *analysis, const struct s
     struct slice site;
     TRY(analysis_names(analysis, BY_SITE, &names));
     TRY(site_text(names, segment->stack, &site));
-    *ret = short_label_of(site);
+    *ret = shortest_label_of(site);
     return NULL;
 }
 
