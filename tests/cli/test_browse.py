@@ -136,7 +136,8 @@ class Figures(InTerminal):
     def check_pins(self, terminal: Tmux, path, *args: object):
         listed = self.ask("allocations", path, "--pins", *args)
         rows = [
-            rf" *{row['pinned']:,} +{row['size']:,} +{int(row['address']):#x} +{row['segment_size']:,} "
+            rf" *{row['pinned']:,} +{row['size']:,} +{int(row['address']):#x} +"
+            f"{row['segment_size']:,} "
             for row in listed["rows"][:20]
         ]
         terminal.press("5")

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/select.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -78,6 +79,16 @@ static struct error *choose_locale(void)
                         "set LC_ALL to one that locale -a lists");
 }
 
+/** newterm() would tell as well, but it leaks memory when it fails. */
+static bool is_known_terminal(const char *name)
+{
+    int status;
+    if (!name || !name[0] || setupterm(name, STDOUT_FILENO, &status) != OK)
+        return false;
+    del_curterm(cur_term);
+    return true;
+}
+
 /** A remote machine often lacks the entry of a newer terminal, which can do all that these can. */
 static struct error *start_ncurses(void)
 {
@@ -87,7 +98,7 @@ static struct error *start_ncurses(void)
     unsetenv("LINES");
     unsetenv("COLUMNS");
     for (size_t i = 0; i < COUNT_OF(names) && !screen; i++)
-        screen = names[i] && names[i][0] ? newterm(names[i], stdout, keyboard) : NULL;
+        screen = is_known_terminal(names[i]) ? newterm(names[i], stdout, keyboard) : NULL;
     if (screen)
         return NULL;
     return error_advise(
@@ -122,13 +133,18 @@ static void define_styles(void)
 
     has_color = terminal_takes_color(stdout) && has_colors() && start_color() == OK &&
                 use_default_colors() == OK;
-    for (short style = 0; style < STYLE_COUNT; style++) {
+    for (int style = 0; style < STYLE_COUNT; style++) {
         const short *colors = COLORS >= 256 ? STYLES[style].of_256 : STYLES[style].of_8;
         short pair = (short)(style + 1);
         attributes[style] = has_color && init_pair(pair, colors[0], colors[1]) == OK
                                 ? STYLES[style].with_color | (attr_t)COLOR_PAIR(pair)
                                 : STYLES[style].without_color;
     }
+}
+
+static void use_style(enum style style)
+{
+    attr_set(attributes[style] & ~A_COLOR, (short)PAIR_NUMBER(attributes[style]), NULL);
 }
 
 /** What terminals send, whatever the entry that is in use says. */
@@ -201,6 +217,11 @@ struct error *screen_open(void)
 void screen_close(void)
 {
     if (screen) {
+        /* On a terminal without a second screen, the shell goes on in the last row. */
+        use_style(STYLE_PLAIN);
+        move(LINES - 1, 0);
+        clrtoeol();
+        refresh();
         endwin();
         delscreen(screen);
     }
@@ -327,11 +348,6 @@ static size_t take_character(struct slice *text, wchar_t *ret)
     }
     ret[0] = ret[1] = is_control ? L' ' : (wchar_t)REPLACEMENT_CHARACTER;
     return MIN(cells, (size_t)2);
-}
-
-static void use_style(enum style style)
-{
-    attr_set(attributes[style] & ~A_COLOR, (short)PAIR_NUMBER(attributes[style]), NULL);
 }
 
 static void add_whole(struct pen *pen, enum style style, struct slice text)

@@ -5,24 +5,24 @@
 const struct table_column *table_columns(enum pane pane)
 {
     static const struct table_column TOP[] = {
-        {FIELD_SIZE, "bytes", 0},     {FIELD_SHARE, "share", 50}, {FIELD_BAR, "", 76},
-        {FIELD_BLOCKS, "blocks", 60}, {FIELD_OWNER, NULL, 0},     {FIELD_VIA, "via", 100},
-        {FIELD_COUNT, NULL, 0}};
-    static const struct table_column ALLOCATIONS[] = {{FIELD_SIZE, "size", 0},
-                                                      {FIELD_ADDRESS, "address", 130},
-                                                      {FIELD_EVENT, "event", 100},
-                                                      {FIELD_FREED_EVENT, "freed", 100},
-                                                      {FIELD_CATEGORY, "category", 76},
-                                                      {FIELD_SITE, "made at", 0},
-                                                      {FIELD_VIA, "via", 150},
-                                                      {FIELD_FREED_SITE, "freed at", 56},
-                                                      {FIELD_COUNT, NULL, 0}};
+        {FIELD_SIZE, 0, "bytes"},     {FIELD_SHARE, 50, "share"}, {FIELD_BAR, 76, ""},
+        {FIELD_BLOCKS, 60, "blocks"}, {FIELD_OWNER, 0, NULL},     {FIELD_VIA, 100, "via"},
+        {FIELD_COUNT, 0, NULL}};
+    static const struct table_column ALLOCATIONS[] = {{FIELD_SIZE, 0, "size"},
+                                                      {FIELD_ADDRESS, 130, "address"},
+                                                      {FIELD_EVENT, 100, "event"},
+                                                      {FIELD_FREED_EVENT, 100, "freed"},
+                                                      {FIELD_CATEGORY, 76, "category"},
+                                                      {FIELD_SITE, 0, "made at"},
+                                                      {FIELD_VIA, 150, "via"},
+                                                      {FIELD_FREED_SITE, 56, "freed at"},
+                                                      {FIELD_COUNT, 0, NULL}};
     static const struct table_column PINS[] = {
-        {FIELD_PINNED, "pins", 0},       {FIELD_SIZE, "size", 50},
-        {FIELD_ADDRESS, "address", 110}, {FIELD_SEGMENT_SIZE, "segment", 76},
-        {FIELD_EVENT, "event", 80},      {FIELD_CATEGORY, "category", 130},
-        {FIELD_SITE, "made at", 0},      {FIELD_SEGMENT_SITE, "segment made at", 66},
-        {FIELD_COUNT, NULL, 0}};
+        {FIELD_PINNED, 0, "pins"},       {FIELD_SIZE, 50, "size"},
+        {FIELD_ADDRESS, 110, "address"}, {FIELD_SEGMENT_SIZE, 76, "segment"},
+        {FIELD_EVENT, 80, "event"},      {FIELD_CATEGORY, 130, "category"},
+        {FIELD_SITE, 0, "made at"},      {FIELD_SEGMENT_SITE, 66, "segment made at"},
+        {FIELD_COUNT, 0, NULL}};
     return pane == PANE_TOP ? TOP : pane == PANE_PINS ? PINS : ALLOCATIONS;
 }
 

@@ -27,8 +27,8 @@ enum field {
 
 struct table_column {
     enum field field;
-    const char *heading; /* NULL for the name of the grouping. */
     int narrowest;       /* The columns that a screen needs to show it. */
+    const char *heading; /* NULL for the name of the grouping. */
 };
 
 /** Those of a pane that is a table. They end with FIELD_COUNT. */
