@@ -10,15 +10,18 @@ import re
 import shlex
 import shutil
 import signal
+import subprocess
 import unittest
 
 from support import (
+    HANG_SECONDS,
     HAVE_NCURSES,
     MEMVIZ,
     TESTDATA,
     CliTest,
     Picture,
     block,
+    environment,
     frame,
     json_of,
     segment,
@@ -454,6 +457,25 @@ class Terminal(InTerminal):
         terminal = self.browse(STALE)
         terminal.press("C-c")
         self.assert_restored(terminal, 128 + signal.SIGINT)
+
+    def test_it_ends_when_the_terminal_is_gone_even_without_a_signal(self):
+        terminal, its_side = os.openpty()
+        with subprocess.Popen(
+            [MEMVIZ, "browse", "-q", STALE],
+            stdin=its_side,
+            stdout=its_side,
+            env=environment(),
+            start_new_session=True,
+        ) as process:
+            os.close(its_side)
+            shown = b""
+            while b"quit" not in shown:
+                shown += os.read(terminal, 4096)
+            os.close(terminal)
+            try:
+                self.assertEqual(process.wait(HANG_SECONDS), 0)
+            finally:
+                process.kill()
 
     def test_suspend_and_resume(self):
         command = shlex.join([MEMVIZ, "browse", "-q", str(STALE)])

@@ -61,10 +61,20 @@ static struct error *load(struct command_context *context, struct browser *brows
 static struct error *interact(struct browser *browser, const struct options *options)
 {
     TRY(screen_open());
-    while (!browser->is_done) {
-        TRY(browser_update(browser));
-        TRY(draw_browser(browser));
-        TRY(press_key(browser, options, screen_read_key()));
+
+    /* If a key repeats faster than a huge heap can be shown, the moments between are skipped. */
+    for (bool is_behind = false; !browser->is_done;) {
+        if (!is_behind) {
+            TRY(browser_update(browser));
+            TRY(draw_browser(browser));
+        }
+
+        int key = screen_read_key();
+        bool is_move = only_moves_in_time(browser, key);
+        if (!is_move)
+            TRY(browser_update(browser));
+        TRY(press_key(browser, options, key));
+        is_behind = is_move && screen_has_key();
     }
     return NULL;
 }

@@ -181,6 +181,15 @@ static struct error *press_general_key(struct browser *browser, int key)
     return NULL;
 }
 
+bool only_moves_in_time(const struct browser *browser, int key)
+{
+    bool is_sideways = arrow_of(key) == PRESS_LEFT || arrow_of(key) == PRESS_RIGHT;
+    bool arrows_move_in_time =
+        !browser->page && (browser->is_on_timeline || pane_is_table(browser->pane));
+    return browser_has_timeline(browser) && !browser->prompt &&
+           (is_among(key, "[],.sS") || (is_sideways && arrows_move_in_time));
+}
+
 struct error *press_key(struct browser *browser, const struct options *options, int key)
 {
     browser->is_done = key == PRESS_STOP;

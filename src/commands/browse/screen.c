@@ -299,6 +299,12 @@ int screen_read_key(void)
     return key;
 }
 
+bool screen_has_key(void)
+{
+    int code = getch();
+    return code != ERR && ungetch(code) == OK;
+}
+
 int screen_rows(void)
 {
     return LINES;

@@ -58,6 +58,8 @@ void screen_release_signals(void);
 
 /** Waits for a key. */
 int screen_read_key(void);
+/** Whether that would not have to wait. */
+bool screen_has_key(void);
 
 int screen_rows(void);
 int screen_columns(void);
