@@ -291,6 +291,10 @@ class Frames(InTerminal):
         terminal.press("BSpace", "p")
         terminal.wait_for("draw  55", "Folded text has only stacks")
 
+    def test_folded_text_may_begin_with_other_lines(self):
+        for text in ("# run 2\n\ndraw 55\n", "Tracing... done\nmain;draw 55\n"):
+            self.browse(self.write("in", text)).wait_for("draw  55")
+
     def test_the_tree_opens_small_rows(self):
         terminal = self.browse(self.write("in", "a;big 99\na;small;x 2\na;small;y 1\n"))
         terminal.press("2")
@@ -497,6 +501,7 @@ class Terminal(InTerminal):
         folded = self.write("in", FOLDED)
         for args, before, phrase in (
             (["missing"], "", "cannot open"),
+            ([self.write("log", "Training\nstep 1\n")], "", "not a snapshot"),
             ([STALE, "--device", 7], "", "device 7 has neither"),
             ([STALE, "--at", "oom"], "", "has no OOM"),
             ([STALE, "--countname", "x"], "", "only to folded text"),

@@ -6,6 +6,21 @@
 #include "commands/commands.h"
 #include "read/bytes/sniff.h"
 
+/** Comments may come first. After other lines, only a real stack tells it from a job's log. */
+static bool is_folded_text(struct slice start)
+{
+    enum content content = sniff(start);
+    bool has_other_lines = false;
+    start.length = MIN(start.length, (size_t)SNIFF_BYTES);
+    while (content == CONTENT_UNKNOWN && start.length) {
+        struct slice line = slice_trim(slice_split(&start, '\n'));
+        if (sniff(line) == CONTENT_FOLDED && (!has_other_lines || slice_contains(line, ";")))
+            return true;
+        has_other_lines = has_other_lines || (line.length && !is_folded_comment(line));
+    }
+    return content == CONTENT_FOLDED;
+}
+
 static struct error *read_input(struct command_context *context, struct profile *folded,
                                 bool *is_folded)
 {
@@ -14,7 +29,7 @@ static struct error *read_input(struct command_context *context, struct profile 
     CLEANUP(begun_input_deinit) struct begun_input input = input_begin(path, &options);
     TRY(take_failure(&input));
 
-    *is_folded = sniff(source_window(input.source)) == CONTENT_FOLDED;
+    *is_folded = is_folded_text(source_window(input.source));
     if (*is_folded)
         return read_folded_from(input.source, &options, folded, &context->warnings);
     TRY(snapshot_init(&context->snapshot));
