@@ -265,7 +265,7 @@ static bool lacks_retry(const struct failure *failure)
 {
     const struct oom *oom = &failure->oom;
     return failure->replay->snapshot->settings.max_split_size && !oom->has_memory_fraction &&
-           oom->released && oom->released < oom->request &&
+           !oom->has_recorded_cap && oom->released && oom->released < oom->request &&
            oom->device_free < oom->released + oom->needed;
 }
 
@@ -316,6 +316,12 @@ static struct oom figures_of(const struct replay *replay, int32_t event, const s
     }
     oom.needed = segment_size_for(settings, oom.request, oom.is_expandable);
     oom.has_memory_fraction = fraction_may_refuse(settings, &oom);
+    oom.recorded = *replay->recorded;
+
+    /* The fraction is that of the dump, so it must also allow what was reserved. */
+    uint64_t cap = recorded_cap(replay->recorded);
+    oom.has_recorded_cap = cap && !oom.has_memory_fraction && oom.totals.reserved <= cap &&
+                           oom.needed > cap - oom.totals.reserved;
     return oom;
 }
 

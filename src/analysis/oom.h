@@ -53,6 +53,8 @@ struct oom {
     bool is_expandable;       /* The setting at that moment. */
     bool has_memory_fraction; /* In the settings, and low enough to have refused it. */
     double memory_fraction;
+    struct recorded_device recorded;
+    bool has_recorded_cap; /* The job's own memory fraction refused it. */
 
     /* The free memory, by whose it is. */
     struct free_blocks own, other_streams, other_pools;

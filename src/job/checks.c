@@ -32,10 +32,18 @@ bool check_may_be_breached(const struct check *check)
            check->file_device.device->peak_allocated_at_most > check->limit;
 }
 
+bool check_is_of_peak_before_log(const struct check *check)
+{
+    if (check->kind == LIMIT_PEAK_RESERVED)
+        return check->actual > check->file_device.device->log_peak.of[RESERVED];
+    return (check->kind == LIMIT_PEAK || check->kind == LIMIT_GROWTH) &&
+           check->file_device.device->is_peak_before_log;
+}
+
 bool check_may_miss_oom(const struct check *check)
 {
     return check->kind == LIMIT_OOM && check->outcome == OUTCOME_PASSED &&
-           check->file_device.device->history != HISTORY_COMPLETE;
+           log_may_miss_oom(check->file_device.device);
 }
 
 static void blame_site(struct check *check, const struct site *site, uint64_t bytes)
@@ -180,8 +188,8 @@ static struct error *check_device(const struct checker *checker, struct check *c
         measure(check, millionths_of(heap_fragmentation(&device->at_end)), &device->pinning_sites);
         break;
     case LIMIT_OOM:
-        if (device->last_oom)
-            measure(check, device->log.oom_count, &device->last_oom->holders);
+        measure(check, device_oom_count(device),
+                device->last_oom ? &device->last_oom->holders : &(struct sites){0});
         break;
     case LIMIT_LEAKS:
         check_leaks(check);

@@ -73,6 +73,8 @@ unsigned summary_parts_for(const struct budget *budget);
  * baseline's peak is a lower bound too, and a run must pass against itself.
  */
 bool check_may_be_breached(const struct check *check);
+/** Whether the peak that it measured lies before the log, which its sites are of. */
+bool check_is_of_peak_before_log(const struct check *check);
 /** Whether it found no OOM, but in a log that does not go back to the start of the job. */
 bool check_may_miss_oom(const struct check *check);
 

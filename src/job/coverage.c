@@ -22,7 +22,8 @@ static struct error *add_file(struct coverage *coverage, const struct file_summa
 
         has_log = true;
         coverage->log_count++;
-        coverage->late_log_count += device->history != HISTORY_COMPLETE;
+        coverage->late_log_count += log_may_miss_oom(device);
+        coverage->earlier_oom_count += device->earlier_oom_count;
     }
     return has_log ? NULL
                    : VEC_PUSH(&coverage->without_history.list, (struct file_device){summary, NULL});

@@ -14,7 +14,8 @@ struct coverage {
     struct file_devices without_history; /* Whole files too. */
     size_t log_count;                    /* Of devices, as is the next. */
     size_t late_log_count;
-    bool lacks_files; /* One is unreadable, or a rank is missing. */
+    uint64_t earlier_oom_count; /* Recorded, but in no log. */
+    bool lacks_files;           /* One is unreadable, or a rank is missing. */
 };
 
 /** `ret` borrows the job, whose summaries must have kept each device's last OOM. */

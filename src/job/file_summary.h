@@ -55,12 +55,19 @@ struct device_summary {
     enum history history;
     bool is_exact;
     bool has_layout; /* Otherwise nothing is known of its segments and free blocks. */
-    bool has_inferred_categories;
+    bool has_inferred_categories, has_recorded_categories;
     bool has_times;
     double seconds;
     int64_t last_time_us;
 
+    struct recorded_device recorded;
+    struct slice name;          /* Empty unless it was recorded. */
+    bool knows_lifetime;        /* Then the next is known, and `peak` is the process's. */
+    uint64_t earlier_oom_count; /* Those that are not in the log. */
+    bool is_peak_before_log;
+
     struct counters start, end, peak;
+    struct counters log_peak; /* `peak_event`, `at_peak` and `peak_sites` are of this one. */
     int32_t peak_event[COUNTER_COUNT];
     struct slice peak_moment[COUNTER_COUNT]; /* In words. */
     uint64_t peak_allocated_at_most;
@@ -85,6 +92,17 @@ static inline const struct heap_usage *layout_usage(const struct device_summary 
                                                        : &device->layout.earlier_usage;
 }
 
+/** Whether a request failed, or may have, before the log began. */
+static inline bool log_may_miss_oom(const struct device_summary *device)
+{
+    return device->knows_lifetime ? device->earlier_oom_count : device->history != HISTORY_COMPLETE;
+}
+
+static inline uint64_t device_oom_count(const struct device_summary *device)
+{
+    return device->log.oom_count + device->earlier_oom_count;
+}
+
 struct leak {
     const struct device_summary *device;
     struct site site;
@@ -104,6 +122,7 @@ struct named_setting {
 struct file_summary {
     struct job_file file;
     enum producer producer;
+    struct slice dump_reason; /* Empty unless it was recorded. */
     VEC(struct device_summary) devices;
     const struct device_summary *worst_device; /* NULL if there are no devices. */
     struct explained_ooms ooms;

@@ -3,6 +3,7 @@
 #include "analysis/categories/categorize.h"
 #include "analysis/ranking.h"
 #include "job/summarize_leaks.h"
+#include "replay/lifetime_peaks.h"
 #include "replay/log_notes.h"
 
 struct summarizer {
@@ -80,16 +81,33 @@ static struct device_summary figures_of(const struct replay *replay)
         .has_layout = replay->has_layout,
         .is_exact = replay_is_exact(replay),
         .has_inferred_categories = categories_are_inferred(replay),
+        .has_recorded_categories = replay->has_recorded_categories,
+        .recorded = *replay->recorded,
         .has_times = replay->has_times,
         .seconds = replay->has_times ? replay_seconds(replay, replay->event_count) : 0,
         .last_time_us =
             replay->has_times ? replay->events[replay->event_count - 1].time_us : NO_TIME,
         .start = replay->start,
         .end = replay->end,
-        .peak = replay->peak,
+        .peak = lifetime_peaks(replay),
+        .log_peak = replay->peak,
         .peak_allocated_at_most = replay->peak_allocated_at_most,
         .log = log_usage_of(replay),
     };
+}
+
+static void add_lifetime(const struct replay *replay, struct device_summary *device)
+{
+    uint64_t oom_count = replay->recorded->lifetime.oom_count;
+    device->knows_lifetime = device->is_exact = true;
+    device->earlier_oom_count = oom_count - MIN(oom_count, device->log.oom_count);
+    device->is_peak_before_log = peak_is_before_log(replay, ALLOCATED);
+    device->peak_allocated_at_most = device->peak.of[ALLOCATED];
+
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        if (peak_is_before_log(replay, counter))
+            device->peak_moment[counter] = slice_of("a time before the log");
+    }
 }
 
 static struct error *note_limits(const struct summarizer *summarizer, const struct replay *replay,
@@ -121,6 +139,10 @@ static struct error *add_device(const struct summarizer *summarizer, struct anal
                             slice_of(describe_event(replay, replay->peak_event[counter]).text),
                             &added->peak_moment[counter]));
     }
+    if (knows_lifetime(replay))
+        add_lifetime(replay, added);
+    TRY(arena_copy_text(&summary->arena, snapshot_string(replay->snapshot, replay->recorded->name),
+                        &added->name));
     for (size_t i = 0; i < summary->ooms.list.count; i++) {
         if (summary->ooms.list.items[i].device == replay->device)
             added->last_oom = &summary->ooms.list.items[i];
@@ -177,5 +199,7 @@ struct error *summarize_file(struct file_summary *summary, struct analysis *anal
 
     if (options->parts & SUMMARY_LEAKS)
         TRY(summarize_leaks(summary, analysis, options));
+    TRY(arena_copy_text(&summary->arena, snapshot_string(snapshot, snapshot->recording.reason),
+                        &summary->dump_reason));
     return add_settings(summary, snapshot);
 }

@@ -13,6 +13,7 @@ void snapshot_deinit(struct snapshot *snapshot)
     heap_deinit(&snapshot->heap);
     event_log_deinit(&snapshot->log);
     VEC_DEINIT(&snapshot->settings.all);
+    recording_deinit(&snapshot->recording);
 }
 
 bool snapshot_only_device(const struct snapshot *snapshot, int32_t *ret)

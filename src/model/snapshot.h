@@ -4,6 +4,7 @@
 #include "model/activity.h"
 #include "model/event_log.h"
 #include "model/heap.h"
+#include "model/recording.h"
 
 #define DUMP_CALL "torch.cuda.memory._dump_snapshot()"
 
@@ -57,9 +58,10 @@ struct snapshot {
 
     bool skipped_events; /* The file has a log that was not read. */
 
-    /* These two are empty unless the reader was asked for the history. */
+    /* These three are empty unless the reader was asked for the history. */
     struct event_log log;
     struct settings settings;
+    struct recording recording;
 
     struct activity activity; /* Only if the reader was asked for that, and then nothing else. */
 };

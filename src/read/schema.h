@@ -63,6 +63,9 @@ bool schema_wants_history(const struct schema *schema, enum key key);
 MUST_CHECK struct error *schema_add_history(struct schema *schema, enum key key,
                                             const struct value *value);
 
+/** The recorder's key is an extra, so a part of an unknown form is skipped. */
+MUST_CHECK struct error *schema_add_recording(struct schema *schema, const struct value *value);
+
 /* For the schema's own files. Both limit how often a pickle can reuse one object. */
 MUST_CHECK struct error *schema_count_records(struct schema *schema, uint64_t count);
 MUST_CHECK struct error *schema_open_record(struct schema *schema, const struct value *record,

@@ -190,8 +190,9 @@ static struct error *add_settings(struct schema *schema, const struct value *map
 
 bool schema_wants_history(const struct schema *schema, enum key key)
 {
-    return schema->store.log && (key == KEY_DEVICE_TRACES || key == KEY_HOST_TRACES ||
-                                 key == KEY_ANNOTATIONS || key == KEY_SETTINGS);
+    return schema->store.log &&
+           (key == KEY_DEVICE_TRACES || key == KEY_HOST_TRACES || key == KEY_ANNOTATIONS ||
+            key == KEY_SETTINGS || key == KEY_RECORDING);
 }
 
 struct error *schema_add_history(struct schema *schema, enum key key, const struct value *value)
@@ -202,6 +203,7 @@ struct error *schema_add_history(struct schema *schema, enum key key, const stru
     struct error *err = key == KEY_DEVICE_TRACES ? add_event_logs(schema, value)
                         : key == KEY_HOST_TRACES ? add_event_log(schema, HOST_DEVICE, value)
                         : key == KEY_ANNOTATIONS ? add_annotations(schema, value)
+                        : key == KEY_RECORDING   ? schema_add_recording(schema, value)
                                                  : add_settings(schema, value);
     return error_in_key(err, key_name(key));
 }

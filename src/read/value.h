@@ -39,6 +39,7 @@
     X(KEY_HOST_TRACES, "host_traces")                                                              \
     X(KEY_ANNOTATIONS, "external_annotations")                                                     \
     X(KEY_SETTINGS, "allocator_settings")                                                          \
+    X(KEY_RECORDING, "memviz")                                                                     \
     X(KEY_ADDR, "addr")                                                                            \
     X(KEY_DEVICE_FREE, "device_free")                                                              \
     X(KEY_TIME, "time_us")                                                                         \

@@ -139,8 +139,9 @@ static struct error *walk_section(struct document *document, enum section sectio
 static struct error *walk_history(struct document *document, enum key key)
 {
     struct error *err = key == KEY_DEVICE_TRACES ? read_list(document, read_records)
-                        : key == KEY_SETTINGS    ? document_read_whole(document)
-                                                 : read_records(document);
+                        : key == KEY_SETTINGS || key == KEY_RECORDING
+                            ? document_read_whole(document)
+                            : read_records(document);
     TRY(error_in_key(err, key_name(key)));
 
     struct value value = document_pop(document);

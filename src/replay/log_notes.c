@@ -1,5 +1,7 @@
 #include "replay/log_notes.h"
 
+#include "replay/lifetime_peaks.h"
+
 #include <stdio.h>
 
 struct error *error_no_history(enum producer producer)
@@ -41,12 +43,32 @@ static struct error *note_unknown_sizes(const struct replay *replay, struct warn
                     cause);
 }
 
+static struct error *note_lifetime_peak(const struct replay *replay, struct warnings *warnings)
+{
+    uint64_t peak = lifetime_peaks(replay).of[ALLOCATED], in_log = replay->peak.of[ALLOCATED];
+    if (peak_is_before_log(replay, ALLOCATED))
+        return ADD_NOTE(warnings,
+                        "%s peaked at %s before its log begins, so what is shown at the peak is of "
+                        "the log's highest point, %s; to keep more of the log, raise --max-entries "
+                        "of memviz record",
+                        device_name(replay->device).text, size_format(peak).text,
+                        size_format(in_log).text);
+    if (peak == in_log)
+        return NULL;
+    return ADD_NOTE(warnings,
+                    "the blocks at the peak of %s add up to %s less than PyTorch counted, as the "
+                    "log does not give the size of every block",
+                    device_name(replay->device).text, size_format(peak - in_log).text);
+}
+
 struct error *note_limits_of_log(const struct replay *replay, struct warnings *warnings)
 {
     TRY(warn_of_contradictions(replay, warnings));
     if (replay->is_from_profile)
         return ADD_NOTE(warnings, "this snapshot was made from a profile, and its segments are "
                                   "invented; ignore the figures for reserved and free memory");
+    if (knows_lifetime(replay))
+        return note_lifetime_peak(replay, warnings);
 
     uint64_t doubt = replay->peak_allocated_at_most - replay->peak.of[ALLOCATED];
     bool has_other_cause = settings_changed(&replay->doubts) || replay->doubts.has_unclear_pool;

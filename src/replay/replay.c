@@ -52,6 +52,19 @@ double replay_seconds_to(const struct replay *replay, int64_t time_us)
     return (double)(time_us - replay->events[replay->first_real_event].time_us) / 1e6;
 }
 
+int32_t replay_event_after(const struct replay *replay, int64_t time_us)
+{
+    int32_t low = replay->first_real_event, high = replay->event_count;
+    while (low < high) {
+        int32_t middle = low + (high - low) / 2;
+        if (replay->events[middle].time_us > time_us)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 double replay_seconds(const struct replay *replay, int32_t event)
 {
     event = MIN(MAX(event, replay->first_real_event), replay->event_count - 1);
@@ -267,6 +280,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
 {
     *replay = (struct replay){.snapshot = snapshot,
                               .device = device,
+                              .recorded = recording_find(&snapshot->recording, device),
                               .has_layout = snapshot_has_layout(snapshot),
                               .doubts = {LOG_START, LOG_START, LOG_START, false}};
     find_events(replay);

@@ -58,6 +58,7 @@ static inline bool settings_changed(const struct size_doubts *doubts)
 struct replay {
     const struct snapshot *snapshot; /* Borrowed. */
     int32_t device;
+    const struct recorded_device *recorded; /* Never NULL. */
     const struct event *events;
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
@@ -67,6 +68,7 @@ struct replay {
     bool has_layout;          /* Otherwise there are no ranges, only a total of reserved bytes. */
     bool is_from_profile;     /* Its sizes are not rounded, and its segment is invented. */
     bool hides_pending_frees; /* `skip_actions` left out the completions. */
+    bool has_recorded_categories; /* Set with the categories. */
     struct sizing sizing;
     struct size_doubts doubts;
 
@@ -105,6 +107,8 @@ bool replay_is_complete(const struct replay *replay);
 /** Whether the peaks are beyond doubt, for the time that the log covers. */
 bool replay_is_exact(const struct replay *replay);
 
+/** The first event that is later than `time_us`. Only if `has_times`. */
+int32_t replay_event_after(const struct replay *replay, int64_t time_us);
 /** Seconds from the first event to a moment or a time. Only if `has_times`. */
 double replay_seconds(const struct replay *replay, int32_t event);
 double replay_seconds_to(const struct replay *replay, int64_t time_us);

@@ -189,6 +189,7 @@ struct error *categorize(struct replay *replay, const struct spans *spans)
     TRY(find_workspaces(replay, spans));
     TRY(find_kv_caches(replay, spans));
     TRY(find_model_by_sizes(replay, spans));
+    TRY(apply_recorded_categories(replay));
     TRY(judge_by_frees(replay, spans));
 
     for (size_t i = 0; i < replay->allocations.count; i++) {

@@ -6,6 +6,7 @@
 MUST_CHECK struct error *find_workspaces(struct replay *replay, const struct spans *spans);
 MUST_CHECK struct error *find_kv_caches(struct replay *replay, const struct spans *spans);
 MUST_CHECK struct error *find_model_by_sizes(struct replay *replay, const struct spans *spans);
+MUST_CHECK struct error *apply_recorded_categories(struct replay *replay);
 
 static inline void set_category(struct allocation *allocation, enum category category)
 {

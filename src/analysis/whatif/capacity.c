@@ -49,11 +49,35 @@ static struct capacity capacity_of_log(uint64_t bytes)
     return capacity;
 }
 
-struct capacity capacity_from_oom(const struct workload *workload)
+static void add_recorded_cap(const struct workload *workload, struct capacity *capacity)
+{
+    const struct recorded_device *recorded = workload->replay->recorded;
+    if (workload->settings.has_memory_fraction || !recorded_cap(recorded))
+        return;
+    capacity->hidden_cap = MIN(recorded_cap(recorded), NO_LIMIT);
+    capacity->is_cap_recorded = true;
+}
+
+/** Others may have held less of the device earlier, so it is never below what was reserved. */
+static struct capacity capacity_at_dump(const struct workload *workload)
+{
+    const struct replay *replay = workload->replay;
+    uint64_t room = replay->recorded->driver_free, peak = replay->peak.of[RESERVED];
+    uint64_t bytes = replay->end.of[RESERVED] + room - MIN(room, (uint64_t)USUAL_DRIVER_RESERVE);
+
+    struct capacity capacity = capacity_of_log(MAX(bytes, peak));
+    capacity.least_device_size = MIN(replay->recorded->size, NO_LIMIT);
+    if (recorded_cap(replay->recorded) >= peak)
+        add_recorded_cap(workload, &capacity);
+    return capacity;
+}
+
+struct capacity capacity_from_file(const struct workload *workload)
 {
     const struct oom *oom = &workload->oom;
     if (workload->last_oom == NEVER)
-        return capacity_of_log(NO_LIMIT);
+        return workload->replay->recorded->has_size ? capacity_at_dump(workload)
+                                                    : capacity_of_log(NO_LIMIT);
 
     uint64_t reserved = MIN(oom->totals.reserved, NO_LIMIT), room = MIN(oom->device_free, NO_LIMIT);
     uint64_t granted = most_reserved_within(workload->replay, workload->final_oom, reserved + room);
@@ -67,6 +91,8 @@ struct capacity capacity_from_oom(const struct workload *workload)
     if (oom->has_memory_fraction && settings->memory_fraction > 0)
         capacity.least_device_size = (uint64_t)MIN(
             (double)workload->least_cap / settings->memory_fraction + 1, (double)NO_LIMIT);
+    else if (oom->has_recorded_cap && recorded_cap(&oom->recorded) >= workload->least_cap)
+        add_recorded_cap(workload, &capacity);
     else if (oom->cause == CAUSE_LIMIT)
         capacity.hidden_cap = MIN(workload->least_cap, NO_LIMIT);
     return capacity;
@@ -80,7 +106,7 @@ bool only_retries_show_capacity(const struct workload *workload)
 struct capacity capacity_from_log(const struct workload *workload)
 {
     if (!only_retries_show_capacity(workload))
-        return capacity_from_oom(workload);
+        return capacity_from_file(workload);
 
     struct capacity capacity = capacity_of_log(workload->replay->peak.of[RESERVED]);
     capacity.least_device_size = NO_LIMIT;
@@ -107,6 +133,8 @@ struct device_limits capacity_limits(const struct capacity *capacity,
     uint64_t device_size = capacity->bytes < NO_LIMIT
                                ? MAX(capacity->bytes, capacity->roomier_bytes) + USUAL_CONTEXT
                                : MAX(LARGE_DEVICE, MIN(workload->oom.request, NO_LIMIT));
+    if (capacity->is_of_log && workload->replay->recorded->has_size)
+        device_size = MIN(workload->replay->recorded->size, NO_LIMIT);
     return (struct device_limits){capacity->bytes, cap_under(capacity, settings),
                                   device_size + device_size / 8};
 }
@@ -115,12 +143,13 @@ struct error *find_known_capacity(struct analysed_device *device, uint64_t *ret)
 {
     const struct replay *replay = &device->replay;
     *ret = NO_LIMIT;
-    if (last_oom(replay) == NEVER || !replay->has_layout || replay->sizing.is_verbatim)
+    if ((last_oom(replay) == NEVER && !replay->recorded->has_size) || !replay->has_layout ||
+        replay->sizing.is_verbatim)
         return NULL;
 
     CLEANUP(workload_deinit) struct workload workload = {0};
     TRY(workload_init(&workload, device, find_final_oom(replay)));
-    struct capacity capacity = capacity_from_oom(&workload);
+    struct capacity capacity = capacity_from_file(&workload);
     *ret = capacity_usable(&capacity, &workload.settings);
     return NULL;
 }

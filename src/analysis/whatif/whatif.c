@@ -23,7 +23,8 @@ static bool changes_job(const struct whatif *whatif)
 bool whatif_is_exact(const struct whatif *whatif)
 {
     return replay_is_complete(whatif->workload.replay) && repeats_log(&whatif->check) &&
-           !changes_job(whatif) && whatif->capacity.hidden_cap == NO_LIMIT;
+           !changes_job(whatif) &&
+           (whatif->capacity.hidden_cap == NO_LIMIT || whatif->capacity.is_cap_recorded);
 }
 
 static struct run_options options_of(const struct whatif *whatif, const struct variant *variant)
@@ -251,7 +252,7 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
     if (options->batch.from)
         TRY(add_batch(whatif, analysis, device));
     whatif->capacity =
-        options->has_capacity ? capacity_of_size(options->capacity) : capacity_from_oom(workload);
+        options->has_capacity ? capacity_of_size(options->capacity) : capacity_from_file(workload);
     TRY(check_against_log(workload, &whatif->check));
     TRY(list_runs(whatif, options));
     return fill_runs(whatif, workers);
@@ -280,7 +281,7 @@ struct error *whatif_init_usual(struct whatif *whatif, struct analysed_device *d
     *whatif = (struct whatif){.has_usual_runs = true, .runs_once = options->runs_once};
     TRY(require_layout(device->replay.snapshot, "whatif"));
     TRY(load_workload(workload, device));
-    whatif->capacity = capacity_from_oom(workload);
+    whatif->capacity = capacity_from_file(workload);
 
     struct known_runs known = {0};
     if (options->known && options->known->final_oom == workload->final_oom)

@@ -56,9 +56,12 @@ static void describe_ooms(const struct check *check, char *out, size_t size)
                  "The log has no OOM, but it starts late, so an earlier one is not ruled out.");
     else if (!check->actual)
         snprintf(out, size, "The log has no OOM.");
+    else if (!last)
+        snprintf(out, size, "The job had %s OOM%s before its log begins.",
+                 count_format(check->actual).text, plural(check->actual));
     else
-        snprintf(out, size,
-                 "The log has %s OOM%s. The %srequest was for %s%s%s, and memory was %s.",
+        snprintf(out, size, "The %s %s OOM%s. The %srequest was for %s%s%s, and memory was %s.",
+                 check->file_device.device->earlier_oom_count ? "job had" : "log has",
                  count_format(check->actual).text, plural(check->actual),
                  check->actual > 1 ? "last " : "", size_format(last->oom.request).text,
                  last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
@@ -139,6 +142,12 @@ struct sentence describe_check(const struct check *check)
             size_format(check->file_device.device->peak_allocated_at_most - check->limit).text);
     if (!check->blamed_count)
         return out;
+    if (check_is_of_peak_before_log(check)) {
+        snprintf(
+            out.text + used, sizeof(out.text) - used,
+            " That was before the log begins, so the sites are those of the log's highest point.");
+        return out;
+    }
 
     struct short_label site = site_in_prose(check->blamed_sites[0].site.name);
     capitalise(site.text);

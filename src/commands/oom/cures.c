@@ -9,6 +9,7 @@ static void cure_full(struct advice *advice, const struct oom *oom)
 {
     const struct backend_names *names = backend_names(oom->backend);
     uint64_t reserved = oom->totals.reserved;
+    uint64_t room = reserved + MIN(oom->device_free, UINT64_MAX - reserved);
     if (oom_exceeds_device(oom))
         advise(advice, ADVICE_REQUEST, oom->request,
                "Check the shape of the tensor, or compute it in parts. It alone is larger than all "
@@ -18,11 +19,17 @@ static void cure_full(struct advice *advice, const struct oom *oom)
                "Capture fewer or smaller graphs, or let them share one pool "
                "(%s.graph_pool_handle()). This request was in a capture.",
                names->module);
-    remark(advice,
-           "The allocator could have %s in all. If the device has much more, another process or a "
-           "library such as %s holds the rest: see %s.",
-           size_in_prose(reserved + MIN(oom->device_free, UINT64_MAX - reserved)).text,
-           names->library, names->monitor);
+    if (oom->recorded.has_size && oom->recorded.size >= room)
+        remark(advice,
+               "The allocator could have %s of the device's %s. The rest is held by the driver, a "
+               "library such as %s, or another process.",
+               size_in_prose(room).text, size_in_prose(oom->recorded.size).text, names->library);
+    else
+        remark(
+            advice,
+            "The allocator could have %s in all. If the device has much more, another process or a "
+            "library such as %s holds the rest: see %s.",
+            size_in_prose(room).text, names->library, names->monitor);
 }
 
 /** A setting that helps closes the same gaps, with no change to the code. */
@@ -121,6 +128,10 @@ static void cure_limit(struct advice *advice, const struct oom *oom)
         advise(advice, ADVICE_LIMIT, oom->device_free,
                "Raise or remove per_process_memory_fraction:%s in %s.",
                real_format(oom->memory_fraction, 9).text, backend_names(oom->backend)->variable);
+    else if (oom->has_recorded_cap)
+        advise(advice, ADVICE_LIMIT, oom->device_free,
+               "Raise or remove the job's call of %s.set_per_process_memory_fraction(%s).",
+               module_of(oom), real_format(oom->recorded.memory_fraction, 9).text);
     else
         advise(
             advice, ADVICE_LIMIT, oom->device_free,

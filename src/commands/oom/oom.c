@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "commands/oom/words.h"
 #include "commands/read_files.h"
+#include "commands/stats/recording.h"
 #include "write/table/figures.h"
 #include "write/table/job_files.h"
 #include "write/table/site_table.h"
@@ -207,10 +208,18 @@ static bool starts_late(const struct file_summary *summary)
 {
     for (size_t i = 0; i < summary->devices.count; i++) {
         const struct device_summary *device = &summary->devices.items[i];
-        if (summary_counts_device(summary, device) && device->history != HISTORY_COMPLETE)
+        if (summary_counts_device(summary, device) && log_may_miss_oom(device))
             return true;
     }
     return false;
+}
+
+static uint64_t count_earlier_ooms(const struct file_summary *summary)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < summary->devices.count; i++)
+        count += summary->devices.items[i].earlier_oom_count;
+    return count;
 }
 
 static const char *advice_without_oom(const struct report *report,
@@ -225,7 +234,9 @@ static const char *advice_without_oom(const struct report *report,
 void say_no_oom(struct report *report, const struct file_summary *summary)
 {
     uint64_t event_count = count_events(summary);
-    if (event_count)
+    if (count_earlier_ooms(summary))
+        report_say(report, "%s", describe_earlier_ooms(count_earlier_ooms(summary)).text);
+    else if (event_count)
         report_say(report, "No OOM%s: no request failed in the log's %s event%s.%s",
                    starts_late(summary) ? " is recorded" : "", count_format(event_count).text,
                    plural(event_count), advice_without_oom(report, summary));

@@ -169,6 +169,12 @@ static void describe_limit(struct oom_words *words, const struct oom *oom)
         explain(words, "The settings let this process reserve only %s of the device's memory.",
                 fraction.text);
     }
+    if (oom->has_recorded_cap) {
+        words->verdict = "limited by a memory fraction";
+        explain(words, "The job lets itself reserve only %s, which is %s of the device's memory.",
+                size_in_prose(recorded_cap(&oom->recorded)).text,
+                real_format(oom->recorded.memory_fraction, 9).text);
+    }
 }
 
 static void describe_unexplained(struct oom_words *words, const struct oom *oom)

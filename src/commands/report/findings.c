@@ -5,12 +5,14 @@
 #include "commands/oom/words.h"
 #include "commands/report/job_findings.h"
 #include "commands/report/places.h"
+#include "commands/stats/recording.h"
 #include "write/table/changes.h"
 
 #define NOTABLE_FRAGMENTATION 0.1
 #define NOTABLE_CHANGE 0.02
 #define NOTABLE_EXCESS 0.05
 #define NOTABLE_SAVING 0.02
+#define NOTABLE_OUTSIDE 0.1
 
 static struct sentence describe_failed_call(const struct explained_oom *oom)
 {
@@ -26,6 +28,9 @@ static void say_oom(struct report *report, const struct page_data *page, const s
 {
     const struct device_summary *device = panel->device;
     const struct explained_oom *last = device->last_oom;
+    if (!last && device->earlier_oom_count)
+        report_finding(report, TONE_WARNING, lead_with_device(page, panel, "Earlier OOM").text,
+                       "%s", describe_earlier_ooms(device->earlier_oom_count).text);
     if (!last)
         return;
 
@@ -46,7 +51,8 @@ static void say_peak(struct report *report, const struct page_data *page, const 
     const struct device_summary *device = panel->device;
     const struct site *site = largest_site_with_stack(&device->peak_sites);
     enum category category = largest_category(device->at_peak.categories);
-    uint64_t peak = device->peak.of[ALLOCATED], in_category = device->at_peak.categories[category];
+    uint64_t peak = device->log_peak.of[ALLOCATED],
+             in_category = device->at_peak.categories[category];
 
     char by_site[sizeof(struct short_label) + 128] = "", by_category[100] = "";
     if (site)
@@ -58,9 +64,12 @@ static void say_peak(struct report *report, const struct page_data *page, const 
         snprintf(by_category, sizeof(by_category), " The largest category is %s (%.20s).",
                  category_name(category), percent_format(share_of(in_category, peak), 1).text);
 
-    if (device->event_count)
+    if (device->is_peak_before_log)
+        report_finding(report, TONE_PLAIN, "The log's highest point", "%s was allocated%s.%s%s",
+                       size_in_prose(peak).text, place_of(page, panel).text, by_site, by_category);
+    else if (device->event_count)
         report_finding(report, TONE_PLAIN, "Peak", "%s was allocated%s at %s.%s%s",
-                       size_in_prose(peak).text, place_of(page, panel).text,
+                       size_in_prose(device->peak.of[ALLOCATED]).text, place_of(page, panel).text,
                        device->peak_moment[ALLOCATED].data, by_site, by_category);
     else
         report_finding(report, TONE_PLAIN, "At the end", "%s is allocated%s.%s%s",
@@ -73,7 +82,7 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
     const struct device_summary *device = panel->device;
     bool lacks_all_stacks = page_is_html(page) && page->frames == RECORDED_NO_FRAMES;
     double stackless =
-        share_of(bytes_without_stack(&device->peak_sites), device->peak.of[ALLOCATED]);
+        share_of(bytes_without_stack(&device->peak_sites), device->log_peak.of[ALLOCATED]);
 
     if (!device->event_count && page_is_html(page) && page_has_log(page))
         report_finding(report, TONE_PLAIN, lead_with_device(page, panel, "No events").text,
@@ -83,7 +92,14 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
             report, TONE_WARNING, lead_with_device(page, panel, "No history").text,
             "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
             history_advice(page->worst_file->producer, false));
-    if (device->history == HISTORY_PARTIAL)
+    if (device->is_peak_before_log)
+        report_finding(
+            report, TONE_WARNING, lead_with_device(page, panel, "Peak before the log").text,
+            "%s was allocated at most, but the log keeps only the last %s events. To see what held "
+            "it, record with a higher " CODE_START "--max-entries" CODE_END ".",
+            size_in_prose(device->peak.of[ALLOCATED]).text,
+            count_format((uint64_t)device->event_count).text);
+    if (device->history == HISTORY_PARTIAL && !device->knows_lifetime)
         report_finding(
             report, TONE_WARNING, lead_with_device(page, panel, "Partial history").text,
             "The log begins with %s already allocated, so it can miss an earlier peak or OOM.",
@@ -127,6 +143,21 @@ static void say_fragmentation(struct report *report, const struct page_data *pag
             "it could not go back to the driver.",
             device->event_count ? "peak" : "end", percent_format(heap_fragmentation(usage), 1).text,
             size_in_prose(usage->trapped).text);
+}
+
+static void say_outside(struct report *report, const struct page_data *page,
+                        const struct panel *panel)
+{
+    const struct device_summary *device = panel->device;
+    if (!device->recorded.has_size)
+        return;
+
+    uint64_t outside = recorded_outside(&device->recorded, device->end.of[RESERVED]);
+    bool is_notable = share_of(outside, device->recorded.size) >= NOTABLE_OUTSIDE;
+    if (is_notable || !page_is_text(page))
+        report_finding(report, is_notable ? TONE_WARNING : TONE_PLAIN,
+                       lead_with_device(page, panel, "Outside the allocator").text, "%s",
+                       describe_outside(device).text);
 }
 
 static void say_growing_site(struct report *report, const struct page_data *page,
@@ -298,8 +329,8 @@ static void say_device_is_clear(struct report *report, const struct page_data *p
                                 const struct panel *panel)
 {
     const struct device_summary *device = panel->device;
-    bool has_no_oom = device->event_count && !device->last_oom;
-    bool is_complete = device->history == HISTORY_COMPLETE;
+    bool has_no_oom = device->event_count && !device_oom_count(device);
+    bool is_complete = !log_may_miss_oom(device);
 
     say_what_is_clear(report, has_no_oom && is_complete, rules_out_leak(page, panel),
                       place_of(page, panel).text);
@@ -343,7 +374,8 @@ static void write_tiles(struct report *report, const struct device_summary *devi
          device->has_layout ? "at the end" : "without segments", false},
         {"Events", count_format((uint64_t)device->event_count),
          device->history == HISTORY_COMPLETE ? "from the start" : "the log starts late", false},
-        {"OOMs", count_format(device->log.oom_count), "in the log", device->log.oom_count > 0},
+        {"OOMs", count_format(device_oom_count(device)),
+         device->knows_lifetime ? "in the whole run" : "in the log", device_oom_count(device) > 0},
     };
     page_tiles(report_pause(report), tiles + !has_log, has_log ? COUNT_OF(tiles) : 3);
 }
@@ -371,6 +403,7 @@ void write_findings(struct report *report, const struct page_data *page, const s
         say_outlier(report, page);
     if (!page_is_text(page) || !panel->device->last_oom)
         say_fragmentation(report, page, panel);
+    say_outside(report, page, panel);
     if (page_is_html(page))
         say_no_python_stacks(report, page);
     say_gaps_in_record(report, page, panel);

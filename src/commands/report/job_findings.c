@@ -1,4 +1,5 @@
 #include "commands/report/job_findings.h"
+#include "commands/stats/recording.h"
 
 #include <inttypes.h>
 
@@ -157,6 +158,9 @@ struct sentence describe_no_oom(const struct page_data *page)
     if (!coverage->log_count)
         return (struct sentence){"No OOM is recorded, as no file has a history."};
 
+    if (coverage->earlier_oom_count)
+        return describe_earlier_ooms(coverage->earlier_oom_count);
+
     struct sentence out = {""};
     append(&out, "No request failed in the ", coverage->log_count == 1 ? "log." : "logs.");
     if (coverage->late_log_count) {
@@ -175,7 +179,8 @@ struct sentence describe_no_oom(const struct page_data *page)
 void say_no_oom_in_part(struct report *report, const struct page_data *page)
 {
     const struct coverage *coverage = &page->coverage;
-    if (coverage->log_count && !coverage->with_oom.list.count && !coverage_rules_out_oom(coverage))
+    if (coverage->log_count && !coverage->with_oom.list.count && !coverage->earlier_oom_count &&
+        !coverage_rules_out_oom(coverage))
         report_finding(report, TONE_PLAIN, "No OOM in what was recorded", "%s",
                        describe_no_oom(page).text);
 }

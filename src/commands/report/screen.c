@@ -47,9 +47,10 @@ static void write_holders(struct report *report, const struct page_data *page)
         return;
 
     report_say(report, "At the %s, %s was allocated%s%s:",
-               oom                   ? "OOM"
-               : device->event_count ? "peak"
-                                     : "end",
+               oom                          ? "OOM"
+               : device->is_peak_before_log ? "log's highest point"
+               : device->event_count        ? "peak"
+                                            : "end",
                size_format(sites->total).text, place_of(page, page->panels).text,
                describe_categories(oom ? oom->savings->categories : device->at_peak.categories,
                                    sites->total)

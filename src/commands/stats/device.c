@@ -1,5 +1,6 @@
 #include "commands/stats/device.h"
 
+#include "commands/stats/recording.h"
 #include "commands/stats/steps.h"
 #include "write/table/figures.h"
 #include "write/table/segment_map.h"
@@ -252,6 +253,7 @@ void report_device(struct report *report, const struct file_summary *summary,
     report_field(report, "history", TEXT_CELL(history_name(device->history)));
 
     write_counters(report, device);
+    report_recording(report, device);
     write_streams(report, device);
     report_categories(report, device);
     report_steps(report, &device->steps, USUAL_STEP_ROWS);

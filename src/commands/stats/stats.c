@@ -98,6 +98,8 @@ static void write_file(struct report *report, const struct file_summary *summary
     report_field(report, "producer", TEXT_CELL(PRODUCERS[summary->producer]));
     report_field(report, "rank", rank_or_step_cell(summary->file.rank));
     report_field(report, "step", rank_or_step_cell(summary->file.step));
+    if (summary->dump_reason.length)
+        report_field(report, "dump_reason", TEXT_CELL(summary->dump_reason.data));
     if (!summary->devices.count)
         report_say(report, "This snapshot has no segments and no events: no memory was reserved.");
 

@@ -52,6 +52,17 @@ static void write_fields(struct report *report, const struct whatif *whatif)
                  TEXT_CELL(backend_names(workload->platform.backend)->variable));
 }
 
+static const char *describe_source(const struct whatif *whatif)
+{
+    const struct capacity *capacity = &whatif->capacity;
+    if (capacity->hidden_cap < capacity->bytes && capacity->is_cap_recorded)
+        return ", as its memory fraction allows";
+    if (capacity->hidden_cap < NO_LIMIT && !capacity->is_cap_recorded)
+        return ", the least that its limit allowed";
+    return whatif->workload.last_oom == NEVER ? ", as the device had at the dump"
+                                              : ", as its OOM shows";
+}
+
 static void say_what_is_run(struct report *report, const struct whatif *whatif, bool has_capacity)
 {
     const struct workload *workload = &whatif->workload;
@@ -65,9 +76,7 @@ static void say_what_is_run(struct report *report, const struct whatif *whatif, 
     if (usable_capacity(whatif) < NO_LIMIT)
         snprintf(device, sizeof(device), "with %s to reserve%s",
                  in_mebibytes(usable_capacity(whatif)).text,
-                 has_capacity                             ? ""
-                 : whatif->capacity.hidden_cap < NO_LIMIT ? ", the least that its limit allowed"
-                                                          : ", as its OOM shows");
+                 has_capacity ? "" : describe_source(whatif));
     report_say(report, "The requests of %s, made again %s%s%s.",
                device_name(workload->replay->device).text, device, batch, ignored);
 }

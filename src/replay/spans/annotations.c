@@ -58,20 +58,6 @@ static struct error *pair_ends(struct spans *spans)
     return NULL;
 }
 
-/** The first event that is later than `time_us`. */
-static int32_t event_after(const struct replay *replay, int64_t time_us)
-{
-    int32_t low = replay->first_real_event, high = replay->event_count;
-    while (low < high) {
-        int32_t middle = low + (high - low) / 2;
-        if (replay->events[middle].time_us > time_us)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 static int compare_ranges(const void *left, const void *right)
 {
     const struct annotation_range *a = left, *b = right;
@@ -114,8 +100,9 @@ struct error *find_annotations(struct spans *spans)
     AUTO_FREE struct open_ranges open = {0};
     for (size_t i = 0; i < spans->annotations.count; i++) {
         struct annotation_range *range = &spans->annotations.items[i];
-        range->events = (struct span){event_after(replay, MAX(range->start_us, INT64_MIN + 1) - 1),
-                                      event_after(replay, range->end_us) - 1};
+        range->events =
+            (struct span){replay_event_after(replay, MAX(range->start_us, INT64_MIN + 1) - 1),
+                          replay_event_after(replay, range->end_us) - 1};
         TRY(add_innermost_until(spans, &open, range->events.first - 1));
         TRY(VEC_PUSH(&open.list, range));
     }

@@ -43,9 +43,15 @@ void report_categories(struct report *report, const struct device_summary *devic
 {
     bool is_inferred = device->has_inferred_categories;
     const struct column columns[] = {
-        {"category", is_inferred ? "category (inferred)" : "category", true},
+        {"category",
+         is_inferred && !device->has_recorded_categories ? "category (inferred)" : "category",
+         true},
         {"end", "end", false},
-        {"peak", device->event_count ? "at the peak" : NULL, false},
+        {"peak",
+         device->is_peak_before_log ? "at the log's highest"
+         : device->event_count      ? "at the peak"
+                                    : NULL,
+         false},
         {NULL, "", true},
     };
 
@@ -62,6 +68,9 @@ void report_categories(struct report *report, const struct device_summary *devic
                                        BAR_CELL(share_of(peak, device->at_peak.totals.allocated))});
     }
     report_end_table(report);
+    if (is_inferred && device->has_recorded_categories)
+        report_say(report, "The job recorded its parameters, gradients and optimizer state, after "
+                           "some of its steps and at the dump. The rest is inferred.");
 }
 
 void say_free_memory(struct report *report, const char *moment, const struct heap_usage *usage)
