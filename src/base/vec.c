@@ -1,10 +1,28 @@
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp):       \
+                           madvise() */
 #include "base/vec.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    FIRST_CAPACITY = 8
+    FIRST_CAPACITY = 8,
+    LARGE_BLOCK = 4 << 20,
 };
+
+/** Page faults would take a third of the time of a replay. It is only a hint, and may fail. */
+static void ask_for_huge_pages(void *block, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    if (!block || bytes < LARGE_BLOCK)
+        return;
+
+    /* All the pages of the block's mapping, as realloc() cannot move one that is split. */
+    size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((char *)block - offset, offset + bytes, MADV_HUGEPAGE);
+#endif
+}
 
 struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra, size_t item_size)
 {
@@ -19,6 +37,7 @@ struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra
     if (!block)
         return error_no_memory();
 
+    ask_for_huge_pages(block, wanted * item_size);
     memcpy(items, &block, sizeof(block));
     *capacity = wanted;
     return NULL;
@@ -26,5 +45,7 @@ struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra
 
 void *allocate_zeroed(size_t count, size_t item_size)
 {
-    return calloc(MAX(count, (size_t)1), item_size);
+    void *block = calloc(MAX(count, (size_t)1), item_size);
+    ask_for_huge_pages(block, count * item_size);
+    return block;
 }

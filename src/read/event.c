@@ -3,12 +3,6 @@
 #include "model/category.h"
 #include "read/fields.h"
 
-static enum action action_of(uint32_t string)
-{
-    return string >= KEY_COUNT && string < KEY_COUNT + ACTION_COUNT ? string - KEY_COUNT
-                                                                    : ACTION_OTHER;
-}
-
 /** The names that torch.profiler gives. */
 static enum category category_of(struct slice name)
 {
@@ -26,8 +20,17 @@ static enum category category_of(struct slice name)
     return MIN(category_from_name(name), CATEGORY_OTHER);
 }
 
+struct error *event_set_context(struct event_log *log, const struct event_context *context,
+                                struct event *event)
+{
+    uint32_t id;
+    TRY(intern_repeated(&log->contexts, KEY_OF(*context), &id));
+    event->context = id & ((1U << EVENT_CONTEXT_BITS) - 1);
+    return id >> EVENT_CONTEXT_BITS ? error_no_memory() : NULL;
+}
+
 static struct error *get_context(struct value_store *store, const struct fields *fields,
-                                 uint32_t *ret)
+                                 struct event *event)
 {
     struct integer stream = {0};
     struct event_context context = {.has_pool = fields->of[KEY_EVENT_POOL] != NULL};
@@ -36,9 +39,7 @@ static struct error *get_context(struct value_store *store, const struct fields 
     context.stream = stream.bits;
     if (fields_hold(fields, KEY_LABEL, VALUE_TEXT))
         context.label = fields->of[KEY_LABEL]->id;
-
-    TRY(intern_repeated(&store->log->contexts, KEY_OF(context), ret));
-    return *ret >> EVENT_CONTEXT_BITS ? error_no_memory() : NULL;
+    return event_set_context(store->log, &context, event);
 }
 
 static struct error *get_extent(const struct fields *fields, struct event *event)
@@ -61,14 +62,12 @@ struct error *event_add(struct value_store *store, const struct fields *fields)
 {
     struct event event = {.time_us = NO_TIME};
     TRY(check_field(fields, KEY_ACTION, REQUIRED, VALUE_TEXT));
-    event.action = action_of(fields->of[KEY_ACTION]->id) & 0xF;
+    event.action = action_of_string(fields->of[KEY_ACTION]->id) & 0xF;
 
-    uint32_t context = 0;
     if (event.action != ACTION_OTHER)
         TRY(get_extent(fields, &event));
     TRY(get_stack(store, fields, &event.stack));
-    TRY(get_context(store, fields, &context));
-    event.context = context & ((1U << EVENT_CONTEXT_BITS) - 1);
+    TRY(get_context(store, fields, &event));
 
     const struct value *time = fields->of[KEY_TIME];
     if (time && time->kind == VALUE_INTEGER && time->bits <= INT64_MAX)

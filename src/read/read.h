@@ -22,7 +22,8 @@ enum read_depth {
 struct read_options {
     uint64_t max_input; /* In bytes, after decompression. */
     enum read_depth depth;
-    const char *encoding; /* Of folded text, by its name for iconv; NULL for UTF-8. */
+    bool avoids_shortcuts; /* For tests: a pickle is read opcode by opcode. */
+    const char *encoding;  /* Of folded text, by its name for iconv; NULL for UTF-8. */
     /** If not NULL, is told now and then how far the file is read. `size` is 0 if unknown. */
     void (*progress)(uint64_t done, uint64_t size);
     /** If not NULL, the file may also be the JSON of `stats`, which is added to this instead. */

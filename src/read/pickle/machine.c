@@ -30,12 +30,12 @@ struct error *machine_store_in_memo(struct machine *machine, size_t slot, const 
 {
     bool fits = fits_in_handle(value);
     size_t id = fits ? value->id : machine->boxed.count;
-    if (id > UINT32_MAX >> TAG_BITS)
+    if (id > MAX_HANDLE_ID)
         return error_no_memory();
     if (!fits)
         TRY(VEC_PUSH(&machine->boxed, *value));
 
-    machine->memo.items[slot] = (uint32_t)id << TAG_BITS | (fits ? value->kind : TAG_BOXED);
+    machine->memo.items[slot] = handle_of(fits ? value->kind : TAG_BOXED, (uint32_t)id);
     return NULL;
 }
 
@@ -233,6 +233,7 @@ static void clear_slot(struct machine *machine, size_t slot)
         machine->containers.items[previous.id].memo_slot = SIZE_MAX;
     stack_cache_deinit(&machine->cache);
     machine->memo_used--;
+    machine->replaced_slots++;
 }
 
 struct error *machine_put(struct machine *machine, size_t slot)

@@ -20,7 +20,13 @@ enum {
     TAG_BOXED = VALUE_INTEGER,
     TAG_BITS = 5,
     TAG_MASK = (1 << TAG_BITS) - 1,
+    MAX_HANDLE_ID = UINT32_MAX >> TAG_BITS,
 };
+
+static inline uint32_t handle_of(enum value_kind tag, uint32_t id)
+{
+    return id << TAG_BITS | tag;
+}
 
 static inline enum value_kind handle_tag(uint32_t handle)
 {
@@ -55,6 +61,7 @@ struct machine {
 
     VEC(uint32_t) memo;      /* Tagged handles: there are several for every event. */
     size_t memo_used;        /* Slots that hold something. */
+    size_t replaced_slots;   /* How often one was used again. */
     VEC(struct value) boxed; /* Memoised values that do not fit in a handle. */
 
     VEC(struct open_container) containers;

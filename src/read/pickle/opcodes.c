@@ -354,7 +354,7 @@ static struct error *run_opcode(struct unpickler *unpickler)
 struct error *unpickler_step(struct unpickler *unpickler)
 {
     bool is_taken;
-    TRY(unpickler_take_flat_dict(unpickler, &is_taken));
+    TRY(unpickler_take_flat_dicts(unpickler, &is_taken));
     return is_taken ? NULL : run_opcode(unpickler);
 }
 

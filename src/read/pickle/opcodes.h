@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "read/bytes/source.h"
-#include "read/pickle/machine.h"
+#include "read/pickle/event_shape.h"
 
 enum opcode {
     OP_MARK = '(',
@@ -80,6 +80,8 @@ enum opcode {
 struct unpickler {
     struct source *in;
     struct machine machine;
+    struct event_shapes shapes;
+    bool avoids_shortcuts;
     struct buffer scratch;
     enum opcode opcode; /* The one that was begun last. */
 
@@ -88,7 +90,7 @@ struct unpickler {
     bool names_tensors;
 };
 
-/** Runs one opcode, or a whole flat dict. STOP does nothing: look for it in `opcode`. */
+/** Runs one opcode, or whole flat dicts. STOP does nothing: look for it in `opcode`. */
 MUST_CHECK struct error *unpickler_step(struct unpickler *unpickler);
 
 /** Runs the opcodes up to STOP. */
@@ -96,8 +98,8 @@ MUST_CHECK struct error *unpickler_run(struct unpickler *unpickler);
 /** Consumes the opcodes up to STOP without running them. */
 MUST_CHECK struct error *unpickler_skim(struct unpickler *unpickler);
 
-/** If a dict of plain values comes next, runs all its opcodes at once and sets `ret`. */
-MUST_CHECK struct error *unpickler_take_flat_dict(struct unpickler *unpickler, bool *ret);
+/** If a dict of plain values comes next, runs the opcodes of one or more, and sets `ret`. */
+MUST_CHECK struct error *unpickler_take_flat_dicts(struct unpickler *unpickler, bool *ret);
 
 /** The run of memo fetches and the APPENDS that `input` begins with. May be empty. */
 struct slice find_fetch_run(struct slice input);

@@ -221,10 +221,13 @@ static struct error *read_final_state(struct pickle_reader *reader)
     return schema_add_section(reader->schema, reader->section, &reader->segments);
 }
 
-struct error *read_pickle(struct source *in, enum read_depth depth, struct schema *schema)
+struct error *read_pickle(struct source *in, enum read_depth depth, bool avoids_shortcuts,
+                          struct schema *schema)
 {
     struct pickle_reader reader = {
-        .unpickler = {.in = in, .machine = {.store = &schema->store}},
+        .unpickler = {.in = in,
+                      .machine = {.store = &schema->store},
+                      .avoids_shortcuts = avoids_shortcuts},
         .schema = schema,
     };
 
