@@ -1,0 +1,114 @@
+"""Finds which blocks are parameters, gradients and optimizer state. It keeps none of them alive."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import time
+from collections import defaultdict
+from itertools import chain, compress, tee
+from typing import Any, Iterator
+from weakref import WeakValueDictionary
+
+KINDS = ("parameters", "gradients", "optimizer_state")
+TIME_SHARE = 0.005  # The most of the job's time that goes into looking after its steps.
+
+
+def _ids_of_subclasses(base: type) -> set[int]:
+    return {id(base)}.union(*map(_ids_of_subclasses, type.__subclasses__(base)))
+
+
+def _instances_of(type_ids: set[int]) -> Iterator[Any]:
+    """Runs no bytecode from first to last, so no other thread runs meanwhile.
+
+    The collector's list has the tuples that other threads are still building, and such a thread
+    fails if it goes on while the list holds its tuple.
+    """
+    objects, copies = tee(chain.from_iterable(map(gc.get_objects, [None])))
+    return compress(objects, map(type_ids.__contains__, map(id, map(type, copies))))
+
+
+class Tensors:
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self._owners: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self._after_steps: list[tuple[int, dict[tuple[int, str], set[int]]]] = []
+        self._next_look = 0.0
+
+    def note_step(self, optimizer: object) -> None:
+        """Gradients are often gone by the dump. This keeps the first step's and a recent one's."""
+        start = time.monotonic()
+        if start < self._next_look:
+            return
+        is_new = id(optimizer) not in self._owners
+        if is_new:
+            self._owners[id(optimizer)] = optimizer
+            self._find_owners()
+
+        # The log's clock is only close to this one, so the moment is far from any event.
+        before = time.time_ns()
+        addresses = self._find_addresses()
+        self._after_steps[1:] = [((before + time.time_ns()) // 2000, addresses)]
+        if len(self._after_steps) > 1:
+            self._next_look = start + (time.monotonic() - start) / TIME_SHARE
+
+    def describe(self) -> dict[int, list[dict[str, Any]]]:
+        """The entries of each device. The last is of this moment."""
+        self._find_owners()
+        moments = [({"time_us": time_us}, found) for time_us, found in self._after_steps]
+        entries = defaultdict(list)
+        for moment, found in (*moments, ({}, self._find_addresses())):
+            for device in {device for device, _ in found}:
+                kinds = {kind: sorted(found.get((device, kind), ())) for kind in KINDS}
+                entries[device].append({**moment, **kinds})
+        return entries
+
+    def _find_owners(self) -> None:
+        bases = (self._torch.nn.Module, self._torch.optim.Optimizer)
+        for owner in list(_instances_of(set().union(*map(_ids_of_subclasses, bases)))):
+            self._owners[id(owner)] = owner
+
+    def _find_addresses(self) -> dict[tuple[int, str], set[int]]:
+        """By device and kind. An owner may be half built, and a tensor may have no storage."""
+        values = {}
+        for reference in self._owners.valuerefs():
+            with contextlib.suppress(Exception):
+                for kind, value in self._values_of(reference()):
+                    values[kind, id(value)] = value
+
+        found = defaultdict(set)
+        for (kind, _), value in values.items():
+            with contextlib.suppress(Exception):
+                for storage in self._storages_in(value):
+                    device = storage.device
+                    if device.type == "cuda" and storage.nbytes():
+                        found[device.index, kind].add(storage.data_ptr())
+        return found
+
+    def _values_of(self, owner: Any) -> Iterator[tuple[str, object]]:
+        if isinstance(owner, self._torch.nn.Module):
+            parameters = [*owner._parameters.values(), *owner._buffers.values()]
+        else:
+            parameters = [each for group in owner.param_groups for each in group["params"]]
+            yield "optimizer_state", list(owner.state.values())
+
+        for parameter in parameters:
+            if parameter is not None:
+                yield "parameters", parameter
+                if parameter.is_leaf:  # PyTorch warns of a look at any other's gradient.
+                    yield "gradients", parameter.grad
+
+    def _storages_in(self, value: Any) -> Iterator[Any]:
+        if isinstance(value, dict):
+            parts = list(value.values())
+        elif isinstance(value, (list, tuple)):
+            parts = list(value)
+        elif not isinstance(value, self._torch.Tensor):
+            return
+        elif hasattr(value, "__tensor_flatten__"):  # It wraps others, as a shard of FSDP does.
+            parts = [getattr(value, name) for name in value.__tensor_flatten__()[0]]
+        else:
+            yield value.untyped_storage()
+            return
+        for part in parts:
+            yield from self._storages_in(part)
