@@ -51,6 +51,8 @@ enum status run_command(struct options *options)
 {
     if (options->command == &COMMANDS[COMMAND_WATCH])
         return run_watch(options);
+    if (options->command == &COMMANDS[COMMAND_RECORD])
+        return run_record(options);
 
     for (size_t i = 0; i < options->rule_files.count; i++) {
         const char *path = options->rule_files.items[i];

@@ -16,3 +16,5 @@ command_body run_memory, run_segments, run_folded, run_render, run_diff, run_com
 
 /** It has no context, as its output is written while it runs. */
 enum status run_watch(struct options *options);
+/** Nor has this. It ends as its command did, so it does not return if a signal ended that. */
+enum status run_record(const struct options *options);

@@ -262,8 +262,9 @@ static struct error *find_gaps(const struct read_outcome *outcome, const struct 
 
     size_t count = 0;
     for (size_t i = 0; i < outcome->dumps.count; i++) {
-        if (outcome->dumps.items[i].rank != UNNUMBERED)
-            files[count++] = outcome->dumps.items[i];
+        const struct job_file *file = &outcome->dumps.items[i];
+        if (file->rank != UNNUMBERED && file->occasion != ON_REQUEST && file->occasion != ON_EVENT)
+            files[count++] = *file;
     }
     qsort(files, count, sizeof(*files), compare_by_step);
 

@@ -10,6 +10,7 @@ enum {
 struct point {
     struct file_device file_device;
     uint64_t rank;
+    struct slice process;
 };
 
 struct points {
@@ -153,9 +154,11 @@ static struct error *add_series(struct all_series *all, struct point *points, si
 
 static int compare_owners(const struct point *a, const struct point *b)
 {
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank)
-                              : COMPARE((uint32_t)a->file_device.device->device,
-                                        (uint32_t)b->file_device.device->device);
+    int order =
+        a->rank != b->rank ? COMPARE(a->rank, b->rank) : slice_compare(a->process, b->process);
+    return order ? order
+                 : COMPARE((uint32_t)a->file_device.device->device,
+                           (uint32_t)b->file_device.device->device);
 }
 
 static int compare_by_owner(const void *left, const void *right)
@@ -257,10 +260,12 @@ static struct error *list_points(const struct file_summaries *summaries, bool ig
 {
     for (size_t i = 0; i < summaries->list.count; i++) {
         const struct file_summary *summary = &summaries->list.items[i];
-        for (size_t j = 0; j < summary->devices.count; j++)
-            TRY(VEC_PUSH(&ret->list,
-                         (struct point){{summary, &summary->devices.items[j]},
-                                        ignores_ranks ? UNNUMBERED : summary->file.rank}));
+        struct job_file file =
+            ignores_ranks ? (struct job_file){.rank = UNNUMBERED} : summary->file;
+        for (size_t j = 0; file.occasion != ON_EVENT && j < summary->devices.count; j++)
+            TRY(VEC_PUSH(
+                &ret->list,
+                (struct point){{summary, &summary->devices.items[j]}, file.rank, file.process}));
     }
     VEC_SORT(&ret->list, compare_by_owner);
     return NULL;

@@ -7,11 +7,21 @@
 /** A rank or a step that the name does not give. It sorts after all others. */
 #define UNNUMBERED UINT64_MAX
 
+/** Why `memviz record` wrote a file. */
+enum occasion {
+    NOT_RECORDED,
+    ON_STEP,    /* Every rank has a dump at this step. */
+    ON_REQUEST, /* By the clock or a signal, so each rank may be at another step. */
+    ON_EVENT,   /* An OOM or the end of the process, which is no checkpoint of a series. */
+};
+
 struct job_file {
     const char *path; /* "-" is standard input. */
     size_t found_in;  /* 0 if it was named; else its directory's number, counting from 1. */
     uint64_t rank;
     uint64_t step;
+    enum occasion occasion;
+    struct slice process; /* The start of a recorded file's path, to its pid. Else empty. */
 };
 
 struct job_files {

@@ -10,5 +10,5 @@
  */
 MUST_CHECK struct error *list_files(const char *const *paths, size_t count, struct job_files *ret);
 
-/** Reads the rank and the step from the names that training frameworks give their dumps. */
+/** Reads the rank and the step from the names that frameworks and `record` give their dumps. */
 struct job_file job_file_named(const char *path);

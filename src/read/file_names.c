@@ -64,9 +64,51 @@ static uint64_t rank_in(struct slice path)
     return UNNUMBERED;
 }
 
+/** Removes `word` and its number from the start of `text`, and returns that; or UNNUMBERED. */
+static uint64_t take_field(struct slice *text, const char *word)
+{
+    if (!slice_starts_with(*text, word))
+        return UNNUMBERED;
+    *text = slice_from(*text, strlen(word));
+    return take_number(text);
+}
+
+static enum occasion occasion_of(struct slice ending)
+{
+    static const char *const REQUESTS[] = {"-every.", "-signal.", NULL};
+    static const char *const EVENTS[] = {"-oom.", "-exit.", "-exception.", "-sigterm.", NULL};
+    if (slice_starts_with(ending, "-steps."))
+        return ON_STEP;
+    if (slice_any(slice_starts_with, ending, REQUESTS))
+        return ON_REQUEST;
+    return slice_any(slice_starts_with, ending, EVENTS) ? ON_EVENT : NOT_RECORDED;
+}
+
+/** Reads "-pidP[-rankR]-stepS-N-REASON." from `rest`, which is an end of `path`. */
+static struct job_file recorded_file(const char *path, struct slice rest)
+{
+    struct job_file file = {.path = path};
+    if (take_field(&rest, "-pid") == UNNUMBERED)
+        return file;
+
+    file.process = (struct slice){path, (size_t)(rest.data - path)};
+    file.rank = take_field(&rest, "-rank");
+    file.step = take_field(&rest, "-step");
+    if (file.step != UNNUMBERED && take_field(&rest, "-") != UNNUMBERED)
+        file.occasion = occasion_of(rest);
+    return file;
+}
+
 struct job_file job_file_named(const char *path)
 {
     static const char *const STEP[] = {"step", "iteration", "iter", NULL};
+
+    struct slice name = slice_after_last(slice_of(path), "/");
+    for (; name.length; name = slice_from(name, 1)) {
+        struct job_file file = recorded_file(path, name);
+        if (file.occasion != NOT_RECORDED)
+            return file;
+    }
     return (struct job_file){
         .path = path, .rank = rank_in(slice_of(path)), .step = number_after(slice_of(path), STEP)};
 }

@@ -35,9 +35,8 @@ void write_usage(struct output *out)
              "A torch.profiler trace or a tracemalloc dump will do as well.\n"
              "For oom, or with no command, so will a log with PyTorch's error text.\n"
              "Where several may be given, so may a directory. Without FILE, or with -, a\n"
-             "command reads standard input. To record a snapshot:\n\n"
-             "  torch.cuda.memory._record_memory_history()   # before the model is built\n"
-             "  torch.cuda.memory._dump_snapshot(\"snapshot.pickle\")\n\n"
+             "command reads standard input. To record snapshots:\n\n"
+             "  memviz record -- python train.py\n\n"
              "'memviz COMMAND --help' lists the options; 'memviz --version' gives the version.\n");
 }
 
@@ -75,7 +74,8 @@ void write_command_help(struct output *out, const struct command *command)
     static const char *const OPERANDS[] = {[TAKES_ONE] = "[FILE]",
                                            [TAKES_TWO] = "BEFORE AFTER",
                                            [TAKES_MANY] = "[FILE...]",
-                                           [TAKES_PROCESS] = "PID | -- COMMAND..."};
+                                           [TAKES_PROCESS] = "PID | -- COMMAND...",
+                                           [TAKES_COMMAND] = "-- COMMAND..."};
     output_format(out, "%s.\n\nUsage: memviz %s [OPTIONS] %s\n", command->summary, command->name,
                   OPERANDS[command->operands]);
 

@@ -32,6 +32,21 @@ enum {
     MAX_OPTIONS = 128
 };
 
+#define DEFAULT_MAX_ENTRIES 250000
+
+enum recorded_stacks {
+    RECORDS_PYTHON,
+    RECORDS_ALL,
+};
+
+struct record_options {
+    const char *folder; /* NULL for a new one. */
+    enum recorded_stacks stacks;
+    uint64_t max_entries;
+    uint64_t steps; /* 0 for no such dumps, as is the next. */
+    double every;   /* In seconds. */
+};
+
 /** Strings are borrowed from argv. */
 struct options {
     const struct command *command;
@@ -78,9 +93,11 @@ struct options {
     const char *budget_file;
     const char *baseline;
 
+    struct record_options record;
+
     struct watch_options watch;
     pid_t watched_pid;
-    char *const *watched_command; /* Or NULL. */
+    char *const *watched_command; /* What watch or record runs; or NULL. */
 };
 
 void options_deinit(struct options *options);

@@ -95,6 +95,12 @@ static struct error *refuse_process(void)
                         "for example: memviz watch 4242, or memviz watch -- python train.py");
 }
 
+static struct error *refuse_no_command(const struct command *command)
+{
+    return error_advise(error_create(ERROR_USAGE, "%s needs a command to run", command->name),
+                        "for example: memviz %s %s", command->name, command->example);
+}
+
 static struct error *parse_operand(struct options *options, const char *operand)
 {
     if (options->command->operands != TAKES_PROCESS)
@@ -118,6 +124,8 @@ static struct error *parse_arguments(struct options *options, char *const *curso
                 options->watched_command = cursor;
         } else if (has_more_options && (*cursor)[0] == '-' && (*cursor)[1]) {
             TRY(parse_option(options, &cursor));
+        } else if (options->command->operands == TAKES_COMMAND) {
+            options->watched_command = cursor;
         } else {
             TRY(parse_operand(options, *cursor++));
         }
@@ -181,6 +189,8 @@ static struct error *check_files(struct options *options)
 {
     const struct command *command = options->command;
     size_t count = options->files.count;
+    if (command->operands == TAKES_COMMAND)
+        return options->watched_command ? NULL : refuse_no_command(command);
     if (command->operands == TAKES_PROCESS)
         return !options->watched_pid == !options->watched_command ? refuse_process() : NULL;
     if (command->operands == TAKES_ONE && count > 1)
@@ -220,6 +230,7 @@ static struct error *parse_for(struct options *options, const struct command *co
     *options = (struct options){.command = command,
                                 .has_no_command = !is_typed,
                                 .read.max_input = DEFAULT_MAX_INPUT,
+                                .record.max_entries = DEFAULT_MAX_ENTRIES,
                                 .watch = {.interval = 1, .growth = DEFAULT_GROWTH}};
     TRY(parse_arguments(options, arguments));
     if (options->wants_help)

@@ -14,6 +14,7 @@ enum {
     BROWSE = BIT(COMMAND_BROWSE),
     WHATIF = BIT(COMMAND_WHATIF),
     WATCH = BIT(COMMAND_WATCH),
+    RECORD = BIT(COMMAND_RECORD),
     PAIR_COMMANDS = DIFF | BIT(COMMAND_COMPARE),
     OWN_VIEW_COMMANDS = BIT(COMMAND_MEMORY) | BIT(COMMAND_SEGMENTS) | BIT(COMMAND_FOLDED),
     VIEW_COMMANDS = OWN_VIEW_COMMANDS | PAIR_COMMANDS,
@@ -93,6 +94,9 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_WATCH] = {"watch", "Follow the host memory of a running job",
                        "--signal USR1 --plot host.svg -- python train.py", TAKES_PROCESS,
                        BIT(FORMAT_TEXT) | BIT(FORMAT_JSON), TOPIC_TIME},
+    [COMMAND_RECORD] = {"record", "Run a job unchanged, take its snapshots, and show the findings",
+                        "-o snapshots -- python train.py", TAKES_COMMAND, BIT(FORMAT_TEXT),
+                        TOPIC_RECORDING},
 };
 
 const struct command *find_command(const char *name)
@@ -123,16 +127,21 @@ const struct command *find_command(const char *name)
 #define FLAMEGRAPH_PL                                                                              \
     .section = "For scripts that called flamegraph.pl", .commands = BIT(COMMAND_RENDER)
 #define WATCHING .section = "Watching", .commands = WATCH
+#define RECORDING .section = "Recording", .commands = RECORD
 #define GENERAL .section = "General", .commands = ALL_COMMANDS
 
 /* clang-format off */
 const struct option OPTIONS[] = {
     {"--output", "-o", "FILE", "write here, all or nothing; the extension picks the format",
-     .section = "General", .commands = ALL_COMMANDS & ~(WATCH | BROWSE), INTO(store_text, output)},
+     .section = "General", .commands = ALL_COMMANDS & ~(WATCH | BROWSE | RECORD),
+     INTO(store_text, output)},
     {"--output", "-o", "FILE", "write the lines here as they come; .json picks JSON lines",
      .section = "General", .commands = WATCH, INTO(store_text, output)},
+    {"--output", "-o", "DIR", "put the snapshots here (default: a new memviz-DATE-TIME)",
+     .section = "General", .commands = RECORD, INTO(store_text, record.folder)},
     {"--format", NULL, "FORMAT", "what to write",
-     .section = "General", .commands = ALL_COMMANDS & ~BROWSE, INTO(store_text, format_name)},
+     .section = "General", .commands = ALL_COMMANDS & ~(BROWSE | RECORD),
+     INTO(store_text, format_name)},
     {"--view", NULL, "memory|segments", "which view to write (default: memory)",
      .section = "General", .commands = BIT(COMMAND_FOLDED), INTO(store_choice, view)},
     {"--compat", NULL, NULL, "make PyTorch's own stacks byte for byte, faults included",
@@ -144,7 +153,8 @@ const struct option OPTIONS[] = {
      .section = "General", .commands = WHATIF,
      INTO(store_count, workers), .lowest = 1, .highest = MAX_WORKERS},
     {"--max-input", NULL, "SIZE", "refuse more than this after decompression (default: 64GiB)",
-     .section = "General", .commands = ALL_COMMANDS & ~WATCH, INTO(store_size, read.max_input)},
+     .section = "General", .commands = ALL_COMMANDS & ~(WATCH | RECORD),
+     INTO(store_size, read.max_input)},
     {"--quiet", "-q", NULL, "print no warnings or hints",
      GENERAL, INTO(store_flag, quiet)},
     {"--help", "-h", NULL, "show the command's options",
@@ -227,6 +237,16 @@ const struct option OPTIONS[] = {
     {"--no-leaks", NULL, NULL, "no site keeps growing", LIMIT(LIMIT_LEAKS)},
     {"--budget", NULL, "FILE", "JSON with these limits; the options override it",
      .section = "Budget", .commands = BIT(COMMAND_CHECK), INTO(store_text, budget_file)},
+
+    {"--steps", NULL, "N", "also take a snapshot after every N optimizer steps",
+     RECORDING, INTO(store_count, record.steps), .lowest = 1, .highest = 1e15},
+    {"--every", NULL, "TIME", "also take a snapshot this often, such as 10m",
+     RECORDING, INTO(store_interval, record.every)},
+    {"--stacks", NULL, "python|all", "which frames to keep; all adds those of C++ (default: python)",
+     RECORDING, INTO(store_choice, record.stacks)},
+    {"--max-entries", NULL, "N",
+     "keep each device's last N events (default: " TEXT_OF(DEFAULT_MAX_ENTRIES) ")",
+     RECORDING, INTO(store_count, record.max_entries), .lowest = 1, .highest = 1e15},
 
     {"--interval", NULL, "TIME", "the time between two ticks (default: 1s)",
      WATCHING, INTO(store_interval, watch.interval)},

@@ -28,6 +28,7 @@ enum command_id {
     COMMAND_PROFILE,
     COMMAND_CONVERT,
     COMMAND_WATCH,
+    COMMAND_RECORD,
     COMMAND_COUNT,
 };
 
@@ -36,10 +37,12 @@ enum operands {
     TAKES_TWO,
     TAKES_MANY,
     TAKES_PROCESS,
+    TAKES_COMMAND,
 };
 
 /** The help lists the commands under these. */
 #define TOPICS(X)                                                                                  \
+    X(TOPIC_RECORDING, "How do I get a snapshot?")                                                 \
     X(TOPIC_FAULTS, "What went wrong?")                                                            \
     X(TOPIC_CURES, "What do I change?")                                                            \
     X(TOPIC_HOLDERS, "What holds the memory?")                                                     \

@@ -128,3 +128,12 @@ void watched_child_wait(struct watched_child *watched_child, double deadline)
         handle_arrivals(watched_child);
     } while (!watched_child->is_over && monotonic_seconds() < deadline);
 }
+
+void watched_child_end(const struct watched_child *watched_child)
+{
+    for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++) {
+        if (signal(PASSED_ON[i], SIG_IGN) != SIG_IGN)
+            signal(PASSED_ON[i], SIG_DFL);
+    }
+    sigprocmask(SIG_SETMASK, &watched_child->usual_mask, NULL);
+}

@@ -1,4 +1,4 @@
-/* Starts the command of `watch`, and waits between ticks for a signal or for it to end. */
+/* Starts the command of `watch` or `record`, and waits for a signal or for it to end. */
 #pragma once
 
 #include "base/error.h"
@@ -21,3 +21,6 @@ MUST_CHECK struct error *watched_child_begin(struct watched_child *watched_child
 
 /** Returns when monotonic_seconds() reaches `deadline`, or when `is_over` becomes true. */
 void watched_child_wait(struct watched_child *watched_child, double deadline);
+
+/** Call it once the command is over. Signals that came since are dropped, and later ones act. */
+void watched_child_end(const struct watched_child *watched_child);

@@ -37,16 +37,22 @@ class Counters:
             for stats in map(self._stats, self._devices())
         )
 
+    def has_used_a_device(self) -> bool:
+        """A launcher may start CUDA only to ask about the devices."""
+        return any(map(self._is_used, self._devices()))
+
     def describe_devices(self) -> list[dict[str, Any]]:
         """Only those in use: to ask the driver about another would create a context on it."""
-        all_stats = {device: self._stats(device) for device in self._devices()}
-        described = []
-        for device, stats in all_stats.items():
-            lifetime = self._lifetime(device, stats)
-            if lifetime["reserved"] or lifetime["ooms"]:
-                figures = {"memory_stats": stats, "lifetime": lifetime}
-                described.append({"device": device, **self._ask_driver(device), **figures})
-        return described
+        return [self._describe(device) for device in filter(self._is_used, self._devices())]
+
+    def _is_used(self, device: int) -> bool:
+        lifetime = self._lifetime(device, self._stats(device))
+        return bool(lifetime["reserved"] or lifetime["ooms"])
+
+    def _describe(self, device: int) -> dict[str, Any]:
+        stats = self._stats(device)
+        figures = {"memory_stats": stats, "lifetime": self._lifetime(device, stats)}
+        return {"device": device, **self._ask_driver(device), **figures}
 
     def _devices(self) -> range:
         return range(self._torch.cuda.device_count())

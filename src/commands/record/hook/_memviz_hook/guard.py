@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import os
 
+from .marks import leave_mark
+
 # Every Python of the job imports this module, and the import of typing would slow each start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-_has_warned = False
+_failed_purposes: set[str] = set()
 
 
 def attempt(purpose: str, action: Callable[..., object], *args: object) -> None:
-    """Calls `action`. The first fault of a process is a warning, and the others are silent."""
+    """Calls `action`. The first fault with each purpose is a warning, and the others are silent."""
     try:
         action(*args)
     except Exception as error:
-        _warn(purpose, error)
+        if is_from_signal_handler(error):
+            raise
+        if purpose not in _failed_purposes:
+            _failed_purposes.add(purpose)
+            _warn(purpose, error)
+
+
+def is_from_signal_handler(error: Exception) -> bool:
+    """A handler of the job can run in the middle of the hook. What it raises is for the job."""
+    import signal
+    import traceback
+
+    handlers = map(signal.getsignal, signal.valid_signals())
+    codes = {getattr(handler, "__code__", None) for handler in handlers}
+    return any(frame.f_code in codes for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _warn(purpose: str, error: Exception) -> None:
-    global _has_warned
-    if _has_warned:
-        return
-    _has_warned = True
-
+    leave_mark("fault")
     cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
     line = f"memviz: warning: process {os.getpid()} cannot {purpose} ({cause}); the job goes on\n"
     try:

@@ -1,14 +1,21 @@
-"""Tells memviz what happened, by files in the hook's folder. ../../processes.c reads them."""
+"""Tells memviz what happened, by empty files in the hook's folder. ../../marks.c reads them."""
 
 import os
 
 HOOK_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
-def leave_mark(name: str, line: str = "") -> None:
-    """Creates the file, and adds the line to it."""
+def path_of_process(state: str) -> str:
+    """A process has a file in "running" until its last dump, and in "writing" during each."""
+    return os.path.join(HOOK_FOLDER, state, f"{os.getpid()}@{os.uname().nodename}")
+
+
+def create(path: str) -> None:
     try:
-        with open(os.path.join(HOOK_FOLDER, "marks", name), "ab") as file:
-            file.write(line.encode())
+        os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666))
     except OSError:
         return  # A process can outlive memviz, which removes the folder.
+
+
+def leave_mark(name: str) -> None:
+    create(os.path.join(HOOK_FOLDER, name))

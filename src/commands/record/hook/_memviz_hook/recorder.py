@@ -66,7 +66,6 @@ class Recorder:
 
     def start(self) -> None:
         torch, settings = self._torch, self._settings
-        self._files = Files()
         self._lock = threading.RLock()  # SIGTERM can come in the middle of a dump.
         self._counters = Counters(torch)
         self._tensors = Tensors(torch)
@@ -79,6 +78,7 @@ class Recorder:
             )
         finally:
             self._is_starting = False
+        self._files = Files()
         self._pid = os.getpid()
 
         atexit.register(attempt, "write a snapshot", self._finish_at_exit)
@@ -94,7 +94,7 @@ class Recorder:
         if not self._is_recording():
             return
         with self._lock:
-            if self._is_finished:
+            if self._is_finished or not self._counters.has_used_a_device():
                 return
             self._requests_at_oom = -1
             self._find_rank()

@@ -19,7 +19,7 @@ from typing import Any, Protocol
 from .guard import attempt
 
 SIGNALS = (signal.SIGTERM, signal.SIGURG)
-MERGE_SECONDS = 0.2  # One request can come by several ways: to the group, and through memviz.
+MERGE_SECONDS = 0.3  # One request can come by several ways: to the group, and through memviz.
 
 PendingCall = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 
@@ -76,13 +76,20 @@ class Signals:
         )
         # A job that looks at the old handler, or calls it from its own, must find none.
         _signal.getsignal = lambda number: self._hide(self._get_handler(number))
-        _signal.signal = lambda number, handler: self._hide(self._set_handler(number, handler))
+        _signal.signal = self._set_handler_for_job
 
         self._replace_wakeup(-1, self._writer)
         for number in SIGNALS:
             if not _get_native_handler(number):
                 self._set_handler(number, self._handler)
                 signal.siginterrupt(number, False)
+
+    def _set_handler_for_job(self, number: int, handler: object) -> object:
+        """A job that puts back the default gets the hook's handler again."""
+        is_default = isinstance(handler, int) and handler == signal.SIG_DFL
+        if is_default and number in SIGNALS and os.getpid() == self._pid:
+            handler = self._handler
+        return self._hide(self._set_handler(number, handler))
 
     def _hide(self, handler: object) -> object:
         return _signal.SIG_DFL if handler is self._handler else handler

@@ -60,5 +60,8 @@ class TorchFinder:
 
 
 _finder = TorchFinder()
-sys.meta_path.insert(0, _finder)
 leave_mark("python")
+if "torch" in sys.modules:  # A .pth file has imported it.
+    attempt("prepare to record", _attach, sys.modules["torch"])
+else:
+    sys.meta_path.insert(0, _finder)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
 import time
 from collections import defaultdict
 from itertools import chain, compress, tee
 from typing import Any, Iterator
 from weakref import WeakValueDictionary
+
+from .guard import is_from_signal_handler
 
 KINDS = ("parameters", "gradients", "optimizer_state")
 TIME_SHARE = 0.005  # The most of the job's time that goes into looking after its steps.
@@ -26,6 +27,15 @@ def _instances_of(type_ids: set[int]) -> Iterator[Any]:
     """
     objects, copies = tee(chain.from_iterable(map(gc.get_objects, [None])))
     return compress(objects, map(type_ids.__contains__, map(id, map(type, copies))))
+
+
+def _until_fault(items: Iterator[Any]) -> Iterator[Any]:
+    """An owner may be half built, and a tensor may have no storage."""
+    try:
+        yield from items
+    except Exception as error:
+        if is_from_signal_handler(error):
+            raise
 
 
 class Tensors:
@@ -69,20 +79,18 @@ class Tensors:
             self._owners[id(owner)] = owner
 
     def _find_addresses(self) -> dict[tuple[int, str], set[int]]:
-        """By device and kind. An owner may be half built, and a tensor may have no storage."""
-        values = {}
-        for reference in self._owners.valuerefs():
-            with contextlib.suppress(Exception):
-                for kind, value in self._values_of(reference()):
-                    values[kind, id(value)] = value
+        """By device and kind."""
+        owners = (reference() for reference in self._owners.valuerefs())
+        values = {
+            (kind, id(value)): value
+            for owner in owners
+            for kind, value in _until_fault(self._values_of(owner))
+        }
 
         found = defaultdict(set)
         for (kind, _), value in values.items():
-            with contextlib.suppress(Exception):
-                for storage in self._storages_in(value):
-                    device = storage.device
-                    if device.type == "cuda" and storage.nbytes():
-                        found[device.index, kind].add(storage.data_ptr())
+            for device, address in _until_fault(self._blocks_in(value)):
+                found[device, kind].add(address)
         return found
 
     def _values_of(self, owner: Any) -> Iterator[tuple[str, object]]:
@@ -98,7 +106,8 @@ class Tensors:
                 if parameter.is_leaf:  # PyTorch warns of a look at any other's gradient.
                     yield "gradients", parameter.grad
 
-    def _storages_in(self, value: Any) -> Iterator[Any]:
+    def _blocks_in(self, value: Any) -> Iterator[tuple[int, int]]:
+        """The device and the address of each."""
         if isinstance(value, dict):
             parts = list(value.values())
         elif isinstance(value, (list, tuple)):
@@ -108,7 +117,9 @@ class Tensors:
         elif hasattr(value, "__tensor_flatten__"):  # It wraps others, as a shard of FSDP does.
             parts = [getattr(value, name) for name in value.__tensor_flatten__()[0]]
         else:
-            yield value.untyped_storage()
+            storage = value.untyped_storage()
+            if storage.device.type == "cuda" and storage.nbytes():
+                yield storage.device.index, storage.data_ptr()
             return
         for part in parts:
-            yield from self._storages_in(part)
+            yield from self._blocks_in(part)
