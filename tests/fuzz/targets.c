@@ -157,8 +157,8 @@ static bool confine(struct options *options)
     options->baseline = options->baseline ? "seed" : NULL;
     options->output = options->budget_file = NULL;
     options->rule_files.count = 0;
-    return options->command->operands != TAKES_PROCESS && options->bucket_count <= MAX_BUCKETS &&
-           options->style.width <= MAX_WIDTH;
+    return options->command->operands != TAKES_PROCESS && !options->watched_command &&
+           options->bucket_count <= MAX_BUCKETS && options->style.width <= MAX_WIDTH;
 }
 
 static int run_words(char *const *words, bool is_made_up)
