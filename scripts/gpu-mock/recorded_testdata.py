@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from recorded_runs import PYTHON, record
+
 from testdata import HERE, with_neutral_paths
 
 TARGET = HERE.parents[1] / "testdata" / "recorded"

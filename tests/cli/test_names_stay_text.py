@@ -207,9 +207,9 @@ class NamesStayText(CliTest):
         lines += [["diff", old, new], ["compare", old, new], ["render", folded]]
         lines += [["report", new, "--baseline", old], ["check", new, "--baseline", old, *LIMITS]]
         commands = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", self.output("--help"))
-        # convert keeps names as they are, and whatif shows none. The next two have no snapshot,
+        # convert keeps names as they are, and whatif shows none. The next three take no snapshot,
         # and test_browse.py has the last, which needs a terminal.
-        others = ["convert", "whatif", "profile", "watch", "browse"]
+        others = ["convert", "whatif", "profile", "watch", "record", "browse"]
         self.assertCountEqual([line[0] for line in lines] + others, commands)
 
         for (command, form), text in self.texts(*lines).items():

@@ -247,7 +247,7 @@ class FailedWrites(EveryCommand):
         groups = [part for part in self.output("--help").split("\n\n") if "?\n" in part]
         self.assertCountEqual(
             [line.split()[0] for group in groups for line in group.splitlines()[1:]],
-            [line.split()[0] for line in (*WRITERS, "watch", "browse")],
+            [line.split()[0] for line in (*WRITERS, "watch", "record", "browse")],
         )
 
     def test_a_file_that_cannot_grow_keeps_the_old_one(self):
