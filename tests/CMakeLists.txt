@@ -11,7 +11,7 @@ target_link_libraries(summary PRIVATE memviz::libmemviz)
 if(CRITERION_FOUND)
   # The sources go straight into the executable: a linker drops the tests of a static library.
   file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.c)
-  add_executable(unit_tests support.c ${unit_sources})
+  add_executable(unit_tests support.c ../src/watch/cgroup.c ${unit_sources})
   target_include_directories(unit_tests PRIVATE .)
   target_link_libraries(unit_tests PRIVATE core libmemviz PkgConfig::CRITERION)
   target_compile_definitions(unit_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")

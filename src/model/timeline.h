@@ -39,6 +39,12 @@ struct oom_mark {
     struct slice site; /* Borrowed; empty if it has no stack. */
 };
 
+/** A level that memory cannot pass, which charts draw as a line. */
+struct limit_line {
+    uint64_t bytes;   /* 0 if there is none. */
+    const char *name; /* Borrowed. The label is this and the size. */
+};
+
 struct timeline {
     VEC(struct bucket) buckets;
 
@@ -60,6 +66,7 @@ struct timeline {
     uint64_t unfiltered_peak;
     uint64_t oom_count;
     VEC(struct oom_mark) ooms;
+    struct limit_line limit;
 };
 
 static inline void timeline_deinit(struct timeline *timeline)

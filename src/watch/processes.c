@@ -1,6 +1,7 @@
 #include "watch/processes.h"
 
 #include "base/slice.h"
+#include "watch/cgroup.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -215,4 +216,11 @@ bool process_handles_signal(pid_t pid, int number)
     if (!read_proc_file(pid, "status", &file))
         return false;
     return (number_after(&file, "\nSigCgt:", 16) >> (number - 1)) & 1;
+}
+
+uint64_t process_memory_limit(pid_t pid)
+{
+    char groups_path[48];
+    snprintf(groups_path, sizeof(groups_path), "/proc/%ld/cgroup", (long)pid);
+    return cgroup_memory_limit(groups_path, "/proc/self/mountinfo");
 }

@@ -1,4 +1,4 @@
-/* A process and its descendants, as Linux's /proc shows them. All Linux-only code is here. */
+/* A process and its descendants, as Linux's /proc shows them. */
 #pragma once
 
 #include "base/vec.h"
@@ -55,3 +55,6 @@ void adopt_orphans(void);
  * signals while it starts a child, and dies of a pending one when it unblocks them.
  */
 bool process_handles_signal(pid_t pid, int number);
+
+/** That of its cgroup, in bytes; 0 if it has none. */
+uint64_t process_memory_limit(pid_t pid);

@@ -28,6 +28,8 @@ static void begin_object(struct buffer *out, const struct watcher *watcher, cons
         buffer_add_text(out, "null");
     add_integer(out, "pid", true, watcher->tree.root);
     add_seconds(out, "seconds", watcher->tick.seconds);
+    add_integer(out, "memory_limit", watcher->tick.memory_limit > 0,
+                (int64_t)watcher->tick.memory_limit);
 }
 
 /** Each key is `prefix`, the figure's name and `suffix`. The value is `now` minus `before`. */

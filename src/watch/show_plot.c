@@ -21,6 +21,7 @@ static struct timeline finish_timeline(const struct watcher *watcher)
     timeline.series_count = 1U + has_children;
     timeline.unknown_series = MAX_SERIES;
     timeline.peak_reserved = watcher->peak.tree_rss;
+    timeline.limit = (struct limit_line){watcher->tick.memory_limit, "cgroup limit"};
     return timeline;
 }
 

@@ -60,6 +60,10 @@ void add_tick_text(struct buffer *out, const struct watcher *watcher, double uni
     }
     if (tick->has_pss)
         add_figure(out, "  PSS", tick->before.tree_pss, tick->now.tree_pss);
+    if (tick->memory_limit)
+        buffer_format(out, " | %s of limit %s",
+                      percent_format(share_of(tick->now.tree_pss, tick->memory_limit), 1).text,
+                      size_format(tick->memory_limit).text);
     if (tick->growth)
         add_flag(out, watcher);
     buffer_add_byte(out, '\n');
@@ -97,6 +101,17 @@ static void add_ending(struct buffer *out, int wait_status)
         buffer_format(out, "exited with status %d.", WEXITSTATUS(wait_status));
 }
 
+static void add_limit(struct buffer *out, const struct watcher *watcher)
+{
+    uint64_t limit = watcher->tick.memory_limit;
+    if (!limit)
+        return;
+    begin_line(out, watcher, "summary:");
+    buffer_format(out, "The cgroup's memory limit is %s. The peak was %s of it.\n",
+                  size_format(limit).text,
+                  percent_format(share_of(watcher->peak.tree_pss, limit), 1).text);
+}
+
 void add_summary_text(struct buffer *out, const struct watcher *watcher, const int *wait_status)
 {
     begin_line(out, watcher, "summary:");
@@ -114,6 +129,7 @@ void add_summary_text(struct buffer *out, const struct watcher *watcher, const i
     begin_line(out, watcher, "summary:");
     add_peak_and_rate(out, watcher);
     buffer_add_byte(out, '\n');
+    add_limit(out, watcher);
     begin_line(out, watcher, "summary:");
     add_worst_process(out, watcher);
     buffer_add_byte(out, '\n');

@@ -148,6 +148,9 @@ struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
     const struct process *root;
     bool had_lost_member = watcher->tree.has_lost_member;
     *ret = false;
+
+    /* A launcher may move the job. This comes first, as a process that ends leaves its cgroup. */
+    uint64_t memory_limit = process_memory_limit(watcher->tree.root);
     TRY(process_tree_update(&watcher->tree, &root));
     if (!root)
         return NULL;
@@ -158,8 +161,12 @@ struct error *watcher_tick(struct watcher *watcher, double seconds, bool *ret)
         now.tree_pss += watcher->tree.members.items[i].now.pss;
     }
     memcpy(watcher->name, root->name, sizeof(watcher->name));
-    watcher->tick = (struct tick){seconds, now, watcher->tick_count ? watcher->tick.now : now,
-                                  watcher->tree.members.count, .has_pss = root->has_pss};
+    watcher->tick = (struct tick){seconds,
+                                  now,
+                                  watcher->tick_count ? watcher->tick.now : now,
+                                  watcher->tree.members.count,
+                                  .has_pss = root->has_pss,
+                                  .memory_limit = memory_limit};
 
     watcher->can_measure_copies =
         !watcher->tree.is_alone && !watcher->tree.has_lost_member && !had_lost_member;

@@ -38,6 +38,7 @@ struct tick {
     struct figures now, before;
     size_t process_count;
     bool has_pss;
+    uint64_t memory_limit; /* Of the watched process's cgroup, or 0. */
 
     struct process_growth largest_gain; /* Set if the tick is flagged. */
     uint64_t growth; /* What flagged it, which may be spread over several processes. */

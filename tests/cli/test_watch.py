@@ -299,6 +299,7 @@ class Figures(WatchTest):
         self.assertGreater(tick.pop("seconds"), first["seconds"])
         del tick["time"]
         expected = {"schema": 1, "type": "tick", "label": "label", "pid": self.job.pid}
+        del tick["memory_limit"]  # the machine's
         self.assertEqual(tick, {**expected, "processes": 1, "growth": None, "signalled": False})
 
     def test_rss_counts_shared_pages_again_and_pss_does_not(self):
@@ -321,14 +322,16 @@ class Figures(WatchTest):
         self.assertRegex(
             watch.line(),
             rf"\A\d\d:\d\d:\d\d  label  RSS{size}{change} \| tree of 1: RSS{size}{change}"
-            rf"  PSS{size} +\+[\d.]+ MiB  GROWTH: pid {self.job.pid} \(trainer\){change}"
+            rf"  PSS{size} +\+[\d.]+ MiB( \| \S+ of limit \S+ \S+)?"
+            rf"  GROWTH: pid {self.job.pid} \(trainer\){change}"
             r"; sent SIGUSR1\Z",
         )
         self.assertNotIn("GROWTH", watch.line())
         self.end(watch)
+        lines = [line for line in watch.lines if "cgroup" not in line]
         self.assertRegex(
-            "\n".join(watch.lines[-3:]),
-            rf"\Asummary:  label  {len(watch.lines) - 3} ticks in .*, 1 flagged\.\n"
+            "\n".join(lines[-3:]),
+            rf"\Asummary:  label  {len(lines) - 3} ticks in .*, 1 flagged\.\n"
             rf"summary:  label  The peak was{size} PSS, .* The growth rate was .* a minute\.\n"
             rf"summary:  label  The worst process was pid {self.job.pid} \(trainer\), "
             r"which grew by 6\d\.\d MiB\.\Z",
@@ -350,6 +353,7 @@ class Figures(WatchTest):
         peak = max(ticks, key=lambda tick: tick["tree_pss"])
         self.assertEqual(summary.pop("peak_seconds"), peak["seconds"])
         self.assertEqual(summary.pop("seconds"), ticks[-1]["seconds"])
+        self.assertEqual(summary.pop("memory_limit"), ticks[-1]["memory_limit"])
         self.assert_names(summary.pop("worst"), self.worker, 80)
 
         # Ticks give their time to the millisecond, which the fit is sensitive to.
@@ -852,7 +856,7 @@ class Files(WatchTest):
         lines = self.finish("os.kill(os.getpid(), signal.SIGKILL)", 137)
 
         texts = self.plotted()
-        self.assertIn(re.search(r"The peak was \S+ MiB PSS", lines[-2])[0], texts)
+        self.assertIn(re.search(r"The peak was \S+ MiB PSS", "".join(lines))[0], texts)
         self.assertIn(f"The worst process was pid {self.worker.pid} (a<&", texts)
         self.assertIn("PSS of its descendants", texts)
         self.assertNotIn("OOM", texts)
@@ -875,6 +879,43 @@ class Files(WatchTest):
         self.end(watch)
         marked = float(re.search(r"peak ([\d.]+) MiB", self.plotted())[1])
         self.assertAlmostEqual(marked, watch.summary["peak_tree_pss"] / MIB, delta=0.1)
+
+
+class CgroupLimit(WatchTest):
+    """In a mount namespace of its own, the watch is shown a made-up cgroup for the job."""
+
+    def watched(self, limit: object, *options: str) -> list[str]:
+        (self.dir / "job").mkdir(exist_ok=True)
+        self.write("job/memory.max", f"{limit}\n")
+        self.write("groups", "0::/job\n")
+        self.write("mounts", f"30 25 0:26 / {self.dir} rw - cgroup2 cgroup2 rw\n")
+        self.spawn(*self.command)
+        self.job.ask("grow(64)")
+
+        script = f"mount --bind groups /proc/{self.job.pid}/cgroup"
+        script += ' && mount --bind mounts /proc/$$/mountinfo && exec "$@"'
+        shell = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+        if subprocess.run([*shell, "true"], cwd=self.dir, capture_output=True).returncode:
+            self.skipTest("this user may not make a mount namespace")
+
+        command = [*shell, MEMVIZ, "watch", "--plot", "host.svg", *options, str(self.job.pid)]
+        with subprocess.Popen(command, cwd=self.dir, stdout=subprocess.PIPE, text=True) as watch:
+            first = watch.stdout.readline()
+            watch.terminate()
+            return (first + watch.stdout.read()).splitlines()
+
+    def test_in_the_text_and_the_plot(self):
+        lines = self.watched(200 * MIB)
+        self.assertRegex(lines[0], r" \| 3\d\.\d% of limit 200\.0 MiB\Z")
+        self.assertRegex(lines[-2], r"memory limit is 200\.0 MiB\. The peak was 3\d\.\d% of it\.")
+        self.assertIn("cgroup limit 200.0 MiB", Picture((self.dir / "host.svg").read_text()).texts)
+
+    def test_in_json(self):
+        records = map(json.loads, self.watched(200 * MIB, "--format", "json"))
+        self.assertEqual({record["memory_limit"] for record in records}, {200 * MIB})
+
+    def test_no_limit_is_not_mentioned(self):
+        self.assertNotIn("limit", "".join(self.watched("max")))
 
 
 class Refusals(CliTest):

@@ -1,5 +1,15 @@
 #include "write/chart/chart.h"
 
+enum {
+    FARTHEST_LIMIT = 4 /* Times the peak. A higher one would flatten the curves. */
+};
+
+uint64_t chart_top(const struct timeline *timeline)
+{
+    uint64_t peak = MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated);
+    return timeline->limit.bytes / FARTHEST_LIMIT > peak ? peak : MAX(peak, timeline->limit.bytes);
+}
+
 struct number_text axis_format(const struct timeline *timeline, double position)
 {
     if (!timeline->is_in_seconds)

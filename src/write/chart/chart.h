@@ -52,6 +52,17 @@ struct chart_text describe_series(const struct timeline *timeline, size_t series
 /** "OOM at 1.2 s: 512.0 MiB for model.py:12:forward" */
 struct chart_text describe_oom(const struct timeline *timeline, const struct oom_mark *oom);
 
+/** "cgroup limit 4.0 GiB", and " (above the chart)" if it is. */
+struct chart_text describe_limit(const struct timeline *timeline);
+
+/** The most bytes that a chart must show. A limit far above the rest is left out. */
+uint64_t chart_top(const struct timeline *timeline);
+
+static inline bool has_limit_line(const struct timeline *timeline)
+{
+    return timeline->limit.bytes && timeline->limit.bytes <= chart_top(timeline);
+}
+
 /** The number of a series' colour. */
 size_t series_color(const struct timeline *timeline, size_t series);
 

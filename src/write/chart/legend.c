@@ -55,3 +55,12 @@ struct chart_text describe_oom(const struct timeline *timeline, const struct oom
              shortest_label_of(oom->site).text);
     return out;
 }
+
+struct chart_text describe_limit(const struct timeline *timeline)
+{
+    struct chart_text out;
+    snprintf(out.text, sizeof(out.text), "%s %s%s", timeline->limit.name,
+             size_format(timeline->limit.bytes).text,
+             has_limit_line(timeline) ? "" : " (above the chart)");
+    return out;
+}

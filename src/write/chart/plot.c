@@ -22,9 +22,8 @@ static double binary_step(double size)
 
 void plot_set_scale(struct plot *plot, unsigned most_lines)
 {
-    const struct timeline *timeline = plot->timeline;
-    double highest = (double)MAX(MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated),
-                                 (uint64_t)1024);
+    uint64_t top = chart_top(plot->timeline);
+    double highest = (double)MAX(top, (uint64_t)1024);
     plot->byte_step = binary_step(highest / most_lines);
     plot->byte_limit = highest * 1.02;
 }

@@ -161,6 +161,20 @@ static void draw_peak(const struct plot *plot)
               slice_of(label));
 }
 
+/** The label is at the left, where memory is usually low, and below the labels of the marks. */
+static void draw_limit(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    if (!timeline->limit.bytes)
+        return;
+
+    double y = has_limit_line(timeline) ? y_of(plot, (double)timeline->limit.bytes) : plot->top;
+    if (has_limit_line(timeline))
+        draw_line(plot->out, "limit", LEFT, y, plot->width, 0);
+    draw_text(plot->out, "limit-label halo", LEFT + 6, y + (y + LINE < plot->bottom ? 15 : -6),
+              slice_of(describe_limit(timeline).text));
+}
+
 static double draw_bands(const struct plot *plot, double y)
 {
     const struct timeline *timeline = plot->timeline;
@@ -223,6 +237,7 @@ static double draw(struct plot *plot)
         draw_named_marks(plot);
     draw_ooms(plot);
     draw_peak(plot);
+    draw_limit(plot);
     return draw_legend(plot, draw_bands(plot, plot->bottom + 20)) + MARGIN;
 }
 

@@ -8,16 +8,16 @@ enum {
     LABEL_CELLS = CHART_MARGIN_COLUMNS - 2
 };
 
-static uint64_t top_of(const struct timeline *timeline)
-{
-    return MAX(timeline->peak_reserved, peak_of(timeline)->peak_allocated);
-}
-
 /** The height of `bytes` in eighths of a row, rounded up so that nothing vanishes. */
 static uint64_t eighths_of(uint64_t bytes, uint64_t top)
 {
     double height = top ? (double)bytes / (double)top * ROWS * 8 : 0;
     return (uint64_t)height + ((double)(uint64_t)height < height);
+}
+
+static bool is_in_row(uint64_t bytes, uint64_t top, uint64_t row)
+{
+    return (eighths_of(bytes, top) + 7) / 8 == row + 1;
 }
 
 struct series_symbol series_symbol(const struct timeline *timeline, size_t series, bool use_color)
@@ -60,7 +60,7 @@ static struct series_symbol glyph_of(const struct timeline *timeline, const stru
 {
     static const struct series_symbol LOW_BLOCKS[] = {{"▁"}, {"▂"}, {"▃"}};
 
-    uint64_t top = top_of(timeline), allocated = eighths_of(bucket->peak_allocated, top);
+    uint64_t top = chart_top(timeline), allocated = eighths_of(bucket->peak_allocated, top);
     double row_bytes = (double)top / ROWS;
     if (allocated > 8 * row + COUNT_OF(LOW_BLOCKS))
         return series_symbol(
@@ -69,8 +69,10 @@ static struct series_symbol glyph_of(const struct timeline *timeline, const stru
             use_color);
     if (allocated > 8 * row)
         return LOW_BLOCKS[allocated - 8 * row - 1];
-    bool is_reserved_here = (eighths_of(bucket->peak_reserved, top) + 7) / 8 == row + 1;
-    return is_reserved_here ? (struct series_symbol){"·"} : (struct series_symbol){""};
+    if (is_in_row(bucket->peak_reserved, top, row))
+        return (struct series_symbol){"·"};
+    bool is_limit_here = has_limit_line(timeline) && is_in_row(timeline->limit.bytes, top, row);
+    return is_limit_here ? (struct series_symbol){"╌"} : (struct series_symbol){""};
 }
 
 /** Writes `glyph` after the spaces that wait, or else adds to them, so that no line ends in any. */
@@ -85,7 +87,7 @@ static void put(struct output *out, const char *glyph, size_t *spaces)
 
 static void write_plot(struct output *out, const struct timeline *timeline, bool use_color)
 {
-    uint64_t top = top_of(timeline);
+    uint64_t top = chart_top(timeline);
     for (uint64_t row = ROWS; row-- > 0;) {
         bool has_label = (row + 1) % LABEL_EVERY == 0;
         uint64_t level = row + 1 == ROWS ? top : top / ROWS * (row + 1);
@@ -138,6 +140,9 @@ static void write_band(struct output *out, const struct timeline *timeline, size
 
 void write_chart_text(struct output *out, const struct timeline *timeline, bool use_color)
 {
+    if (timeline->limit.bytes)
+        output_format(out, "%*s%s%s\n", CHART_MARGIN_COLUMNS, "",
+                      has_limit_line(timeline) ? "╌ " : "", describe_limit(timeline).text);
     write_plot(out, timeline, use_color);
     write_axis(out, timeline);
     for (size_t band = 0; band < timeline->band_count; band++)

@@ -57,6 +57,20 @@ static void write_marks(const struct plot *plot)
                   down(plot, (double)peak_of(timeline)->peak_allocated).text);
 }
 
+static void write_limit(const struct plot *plot)
+{
+    const struct timeline *timeline = plot->timeline;
+    if (!timeline->limit.bytes)
+        return;
+
+    output_format(plot->out, "<span class=\"limit%s\" style=\"top:%s\"><b title=\"%s\">",
+                  has_limit_line(timeline) ? "" : " above",
+                  down(plot, (double)timeline->limit.bytes).text,
+                  exact_size_format(timeline->limit.bytes).text);
+    xml_text(plot->out, describe_limit(timeline).text);
+    output_text(plot->out, "</b></span>\n");
+}
+
 static void write_bands(const struct plot *plot)
 {
     for (size_t band = 0; band < plot->timeline->band_count; band++) {
@@ -104,6 +118,7 @@ void page_timeline(struct output *out, const struct timeline *timeline)
     output_format(out, "<svg viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">\n", UNITS, UNITS);
     draw_areas(&plot);
     output_text(out, "</svg>\n");
+    write_limit(&plot);
     write_marks(&plot);
     output_text(out, "</div>\n");
     if (timeline->ooms.count) {
