@@ -46,7 +46,7 @@ endif()
 # What the program and the library share. It is not installed.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/read/*.c src/allocator/*.c src/stacks/*.c src/replay/*.c
-     src/analysis/*.c src/job/*.c src/write/*.c)
+     src/analysis/*.c src/job/*.c src/redact/*.c src/write/*.c)
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})

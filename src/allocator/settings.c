@@ -290,3 +290,24 @@ void settings_rewrite(struct slice text, const char *change, struct buffer *out)
     }
     append_entry(changed, start, out);
 }
+
+static bool is_flag_or_count(struct slice value)
+{
+    uint64_t count;
+    return slice_is_among(value, "True False") || parse_count(value, &count);
+}
+
+void settings_keep_valid(struct slice text, struct buffer *out)
+{
+    struct settings settings = {0};
+    error_destroy(settings_parse(text, &settings));
+
+    size_t start = out->bytes.count;
+    while (text.length) {
+        struct entry entry = take_entry(&text);
+        struct error *err = apply_entry(entry, &settings);
+        if (!err && (!is_passed_over(entry.key) || is_flag_or_count(entry.value)))
+            append_entry(entry, start, out);
+        error_destroy(err);
+    }
+}

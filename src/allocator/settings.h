@@ -19,3 +19,6 @@ MUST_CHECK struct error *settings_parse(struct slice text, struct settings *sett
  * left out, so the result is safe between single quotes in a shell.
  */
 void settings_rewrite(struct slice text, const char *change, struct buffer *out);
+
+/** Appends the entries of `text` that are valid settings of PyTorch's allocator. */
+void settings_keep_valid(struct slice text, struct buffer *out);

@@ -105,3 +105,12 @@ bool slice_any(bool (*test)(struct slice, const char *), struct slice text,
     }
     return false;
 }
+
+bool slice_is_among(struct slice text, const char *words)
+{
+    for (struct slice rest = slice_of(words); rest.length;) {
+        if (!slice_compare(slice_split(&rest, ' '), text))
+            return true;
+    }
+    return false;
+}

@@ -78,6 +78,9 @@ struct slice slice_trim(struct slice text);
 struct slice slice_skip_byte_order_mark(struct slice text);
 size_t slice_count_leading_digits(struct slice text);
 
+/** Whether `text` is one of `words`, which are joined by spaces. */
+bool slice_is_among(struct slice text, const char *words);
+
 /** Whether `test(text, word)` holds for any of `words`, which end with NULL. */
 bool slice_any(bool (*test)(struct slice, const char *), struct slice text,
                const char *const *words);

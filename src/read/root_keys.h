@@ -1,4 +1,4 @@
-/* The first keys of a dict that is no snapshot, for the message that says what it is. */
+/* The first few of some keys, for a message: those of a dict that is no snapshot, say. */
 #pragma once
 
 #include "read/value.h"

@@ -1,6 +1,5 @@
 #include "stacks/cues.h"
 
-#include "base/buffer.h"
 #include "stacks/origin.h"
 
 /**
@@ -281,4 +280,65 @@ int compare_source_order(const struct cues *cues, uint32_t left, uint32_t right)
                            stack_table_frame(cues->table, b).line.bits);
     }
     return 0;
+}
+
+/** The words of a row for this kind of name. NULL past the last row. */
+static const char *words_in_row(enum name_kind kind, size_t row)
+{
+    bool is_native = kind == NAME_OF_NATIVE_FUNCTION;
+    if (row >= (is_native ? COUNT_OF(NATIVE_NAMES) : COUNT_OF(PYTHON_NAMES)))
+        return NULL;
+
+    const struct known_name *known = is_native ? &NATIVE_NAMES[row] : &PYTHON_NAMES[row];
+    const char *words = kind <= NAME_OF_FILE ? known->files : known->functions;
+    return words ? words : "";
+}
+
+bool is_cue_name(enum name_kind kind, struct slice name)
+{
+    const char *words;
+    for (size_t row = 0; name.length && (words = words_in_row(kind, row)); row++) {
+        for (struct slice rest = slice_of(words); rest.length;) {
+            struct slice word = slice_split(&rest, '|'), whole = slice_after_last(word, "=/");
+            if (whole.length < word.length && !slice_compare(whole, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+/** Leaves it out if it is in what was added since `start`. */
+static void add_word_if_held(struct slice field, struct slice name, size_t start,
+                             struct buffer *out)
+{
+    char word[32] = "";
+    memcpy(word, field.data, MIN(field.length, sizeof(word) - 1));
+    if (!word[0] || !slice_contains(name, word))
+        return;
+    if (out->bytes.count > start &&
+        slice_contains((struct slice){out->bytes.items + start, out->bytes.count - start}, word))
+        return;
+
+    buffer_add_text(out, word + (word[0] == '/'));
+    buffer_add_text(out, strchr(word, '/') ? "" : "_");
+}
+
+void add_cue_words(enum name_kind kind, struct slice name, struct buffer *out)
+{
+    size_t start = out->bytes.count;
+    const char *words;
+    for (size_t row = 0; (words = words_in_row(kind, row)); row++) {
+        for (struct slice rest = slice_of(words); rest.length;) {
+            struct slice word = slice_split(&rest, '|');
+            size_t folder_length = directory_length(word);
+            if (kind == NAME_OF_FOLDER)
+                add_word_if_held(slice_until(word, folder_length), name, start, out);
+            else if (!folder_length && word.data[0] != '=')
+                add_word_if_held(word, name, start, out);
+        }
+    }
+    if (kind == NAME_OF_FUNCTION) {
+        add_word_if_held(slice_of("forward"), name, start, out);
+        add_word_if_held(slice_of("backward"), name, start, out);
+    }
 }

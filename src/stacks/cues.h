@@ -1,6 +1,7 @@
 /* What a stack says about why memory was allocated or freed, from a table of known names. */
 #pragma once
 
+#include "base/buffer.h"
 #include "model/phase.h"
 #include "model/rules.h"
 #include "model/stack_table.h"
@@ -64,3 +65,18 @@ static inline bool has_cue(const struct stack_cues *stack, enum cue cue)
 
 /** Compares the lines of the function in which two stacks part. 0 if there is no such function. */
 int compare_source_order(const struct cues *cues, uint32_t left, uint32_t right);
+
+/* What a redacted name must keep to give the same cues. */
+
+enum name_kind {
+    NAME_OF_FOLDER, /* With a '/' at its end, and between its parts. */
+    NAME_OF_FILE,
+    NAME_OF_FUNCTION,
+    NAME_OF_NATIVE_FUNCTION,
+};
+
+/** Whether the table has this whole name. */
+bool is_cue_name(enum name_kind kind, struct slice name);
+
+/** Appends each word of the table that `name` holds, and after each a '_' unless it is a folder. */
+void add_cue_words(enum name_kind kind, struct slice name, struct buffer *out);

@@ -100,14 +100,10 @@ static bool has_top_level(struct slice path, const char *names)
     struct slice top = slice_split(&path, '/');
     top = slice_split(&top, '\\');
     top.length -= slice_ends_with(top, ".py") ? strlen(".py") : 0;
-    for (struct slice rest = slice_of(names); rest.length;) {
-        if (!slice_compare(slice_split(&rest, ' '), top))
-            return true;
-    }
-    return false;
+    return slice_is_among(top, names);
 }
 
-static bool is_bare_standard_library(struct slice path)
+bool is_bare_standard_library(struct slice path)
 {
     return has_top_level(
         path, "_collections_abc _weakrefset abc asyncio collections concurrent contextlib copy "

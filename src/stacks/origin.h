@@ -29,6 +29,9 @@ bool frame_is_wrapper(const struct frame *frame);
 /** The installed package that a frame's file is in, such as "vllm". Empty if there is none. */
 struct slice frame_package(const struct frame *frame);
 
+/** Whether a relative path, such as "asyncio/events.py", is in a common standard module. */
+bool is_bare_standard_library(struct slice path);
+
 /** Whether PyTorch's own filter drops the frame. `compat` keeps its overreach on `_start`. */
 bool frame_is_noise(const struct frame *frame, bool compat);
 

@@ -2,7 +2,6 @@
 
 #include "stacks/origin.h"
 
-/* Packages that start, debug or carry a job, and are not the job. */
 static const char *const LAUNCHERS[] = {
     "torch",     "torch_npu", "ray",          "hydra",    "click",
     "typer",     "fire",      "absl",         "tyro",     "uvloop",
@@ -12,6 +11,11 @@ static const char *const LAUNCHERS[] = {
     "torchrun",  "traitlets", "jsonargparse", "billiard", "celery",
     "gunicorn",  "loky",      "multiprocess", "joblib",   "ipykernel_launcher",
     NULL};
+
+bool is_launcher(struct slice package)
+{
+    return slice_any(slice_is, package, LAUNCHERS);
+}
 
 /** The votes of the stacks. */
 struct package_votes {
@@ -70,8 +74,7 @@ static struct error *add_stack(struct package_votes *votes, struct id_list stack
             begins_in_string = slice_is(frame.name, "<module>");
         } else if (origin == KIND_USER) {
             votes->begins_in_user_code = true;
-        } else if (origin == KIND_LIBRARY && package.length &&
-                   !slice_any(slice_is, package, LAUNCHERS)) {
+        } else if (origin == KIND_LIBRARY && package.length && !is_launcher(package)) {
             votes->begins_in_user_code = begins_in_string;
             votes->total++;
             votes->with_user_file += has_user_file(votes->table, (struct id_list){stack.ids, i});

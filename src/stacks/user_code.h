@@ -21,3 +21,6 @@ MUST_CHECK struct error *find_user_package(const struct stack_table *table, stru
 MUST_CHECK struct error *find_frame_kind(const struct user_code *user_code,
                                          const struct frame *frame, enum label_kind origin,
                                          enum label_kind *ret);
+
+/** Whether it is a public package that starts, debugs or carries a job, and is not the job. */
+bool is_launcher(struct slice package);

@@ -74,6 +74,9 @@ struct options {
 
     struct whatif_options whatif;
 
+    bool redacts;
+    const char *salt; /* Or NULL. */
+
     struct limit limits[LIMIT_COUNT];
     const char *budget_file;
     const char *baseline;

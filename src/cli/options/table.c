@@ -87,7 +87,7 @@ const struct command COMMANDS[COMMAND_COUNT] = {
     [COMMAND_PROFILE] = {"profile", "Draw where a torch.profiler trace spent time, memory or FLOPs",
                          "trace.json.gz --weight gpu-time -o profile.svg", TAKES_ONE, STACKED,
                          TOPIC_TIME},
-    [COMMAND_CONVERT] = {"convert", "Write a snapshot as JSON or MessagePack, with nothing lost",
+    [COMMAND_CONVERT] = {"convert", "Write a snapshot as JSON or MessagePack, whole or redacted",
                          "snapshot.pickle -o snapshot.json.zst", TAKES_ONE,
                          BIT(FORMAT_JSON) | BIT(FORMAT_MSGPACK), TOPIC_TOOLS},
     [COMMAND_WATCH] = {"watch", "Follow the host memory of a running job",
@@ -213,6 +213,11 @@ const struct option OPTIONS[] = {
      QUESTION(WHATIF), INTO(store_pattern, query.stacks.ignore)},
     {"--device", NULL, "N", "this device (default: the one with an OOM, or the highest peak)",
      QUESTION(WHATIF), INTO(store_device, query.selection)},
+
+    {"--redact", NULL, NULL, "replace your paths, names and labels with stand-ins",
+     .section = "Sharing", .commands = BIT(COMMAND_CONVERT), INTO(store_flag, redacts)},
+    {"--salt", NULL, "TEXT", "a secret that changes the stand-ins, so no guess can be checked",
+     .section = "Sharing", .commands = BIT(COMMAND_CONVERT), INTO(store_text, salt)},
 
     {"--max-peak", NULL, "SIZE", "the most allocated at any time", LIMIT(LIMIT_PEAK)},
     {"--max-peak-reserved", NULL, "SIZE", "the most reserved at any time",
