@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include "analysis/whatif/capacity.h"
+
 /* The series of all the names that have none of their own. */
 enum {
     REST = MAX_SERIES - 1
@@ -281,6 +283,16 @@ static void builder_deinit(struct builder *builder)
     free(builder->usages);
 }
 
+/** Without the recorder's figures, the mark of an OOM already shows where the limit is. */
+static struct error *add_capacity(struct analysed_device *device, struct timeline *timeline)
+{
+    uint64_t capacity = NO_LIMIT;
+    if (device->replay.recorded->has_size)
+        TRY(find_known_capacity(device, &capacity));
+    timeline->limit = (struct limit_line){capacity == NO_LIMIT ? 0 : capacity, "capacity"};
+    return NULL;
+}
+
 struct error *make_timeline(struct analysis *analysis, const struct timeline_options *options,
                             struct timeline *ret)
 {
@@ -300,6 +312,7 @@ struct error *make_timeline(struct analysis *analysis, const struct timeline_opt
     TRY(make_buckets(&builder));
     choose_series(&builder, name_count);
     TRY(fill_buckets(&builder, name_count));
+    TRY(add_capacity(options->range.device, ret));
     if (!analysis->snapshot->log.annotations.count)
         return NULL;
     TRY(analysis_find_spans(analysis));

@@ -107,9 +107,12 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
     if (!lacks_all_stacks && device->event_count && device->has_layout && stackless > 0.5)
         report_finding(
             report, TONE_WARNING, lead_with_device(page, panel, "Missing stacks").text,
-            "%s of the peak has no stack. Start recording before the model is built, and "
-            "with C++ stacks for the backward pass.",
-            percent_format(stackless, 1).text);
+            "%s of the %s has no stack. %s", percent_format(stackless, 1).text, name_peak(device),
+            device->knows_lifetime ? "A higher " CODE_START "--max-entries" CODE_END
+                                     " keeps those of older memory, and " CODE_START
+                                     "--stacks all" CODE_END " adds those of the backward pass."
+                                   : "Start recording before the model is built, and with C++ "
+                                     "stacks for the backward pass.");
 }
 
 static void say_no_python_stacks(struct report *report, const struct page_data *page)
@@ -141,7 +144,7 @@ static void say_fragmentation(struct report *report, const struct page_data *pag
             report, TONE_WARNING, lead_with_device(page, panel, "Fragmentation").text,
             "At the %s, %s of reserved memory (%s) was free but lay beside live blocks, so "
             "it could not go back to the driver.",
-            device->event_count ? "peak" : "end", percent_format(heap_fragmentation(usage), 1).text,
+            name_peak(device), percent_format(heap_fragmentation(usage), 1).text,
             size_in_prose(usage->trapped).text);
 }
 

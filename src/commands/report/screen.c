@@ -3,6 +3,7 @@
 #include "commands/report/findings.h"
 #include "commands/report/places.h"
 #include "commands/shell_word.h"
+#include "commands/stats/recording.h"
 #include "write/table/site_table.h"
 
 enum {
@@ -46,11 +47,7 @@ static void write_holders(struct report *report, const struct page_data *page)
     if (!sites->count)
         return;
 
-    report_say(report, "At the %s, %s was allocated%s%s:",
-               oom                          ? "OOM"
-               : device->is_peak_before_log ? "log's highest point"
-               : device->event_count        ? "peak"
-                                            : "end",
+    report_say(report, "At the %s, %s was allocated%s%s:", oom ? "OOM" : name_peak(device),
                size_format(sites->total).text, place_of(page, page->panels).text,
                describe_categories(oom ? oom->savings->categories : device->at_peak.categories,
                                    sites->total)

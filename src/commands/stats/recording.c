@@ -28,6 +28,13 @@ struct sentence describe_earlier_ooms(uint64_t count)
     return out;
 }
 
+const char *name_peak(const struct device_summary *device)
+{
+    if (device->is_peak_before_log)
+        return "log's highest point";
+    return device->event_count ? "peak" : "end";
+}
+
 static void write_fields(struct report *report, const struct device_summary *device)
 {
     const struct recorded_device *recorded = &device->recorded;
