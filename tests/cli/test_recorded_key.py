@@ -90,7 +90,7 @@ class CategoryTest(RecordedTest):
         rows = self.as_json(
             "top", self.save(snapshot), "--at", f"event:{event}", "--by", "category"
         )["rows"]
-        return {row["category"]: row["bytes"] for row in rows}
+        return {row["site"]: row["bytes"] for row in rows}
 
     def without_stacks(self):
         snapshot = load("training")
