@@ -253,7 +253,7 @@ struct error *analysis_share_paths(struct analysis *a, struct analysis *b)
 
 static bool is_worse(const struct replay *a, const struct replay *b)
 {
-    int32_t oom_a = last_oom(a), oom_b = last_oom(b);
+    int32_t oom_a = a->last_oom, oom_b = b->last_oom;
     if ((oom_a == NEVER) != (oom_b == NEVER))
         return oom_a != NEVER;
     if (oom_a != NEVER && a->events[oom_a].time_us != b->events[oom_b].time_us)
@@ -295,7 +295,7 @@ static struct error *note_choice(const struct analysis *analysis, const struct r
 
     return ADD_NOTE(analysis->notes, "this is %s, which had the %s; pick another with --device N",
                     device_name(chosen->device).text,
-                    last_oom(chosen) != NEVER ? "last OOM"
+                    chosen->last_oom != NEVER ? "last OOM"
                     : logged == gpus          ? "highest peak"
                     : logged > 1              ? "highest peak of those with a log"
                                               : "only log of any GPU");

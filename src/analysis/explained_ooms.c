@@ -24,14 +24,6 @@ static struct error *explain(struct analysis *analysis, struct analysed_device *
     return rank_blocks(analysis, &view, most_sites, arena, &oom->holders);
 }
 
-static size_t count_ooms(const struct replay *replay)
-{
-    size_t count = 0;
-    for (int32_t event = 0; event < replay->event_count; event++)
-        count += replay->events[event].action == ACTION_OOM;
-    return count;
-}
-
 static int compare_ooms(const void *left, const void *right)
 {
     const struct explained_oom *a = left, *b = right;
@@ -81,7 +73,7 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
         struct analysed_device *device = &analysis->devices.items[i];
         const struct replay *replay = &device->replay;
         int64_t time_us = NO_TIME;
-        size_t left = count_ooms(replay);
+        size_t left = replay->action_counts[ACTION_OOM];
         int32_t final_oom = left ? find_final_oom(replay) : NEVER;
 
         for (int32_t event = 0; left; event++) {

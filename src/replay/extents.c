@@ -9,6 +9,12 @@
 #include "replay/passes.h"
 #include "replay/segments.h"
 
+/** The range of an address, which holds until the ranges change. */
+struct found_range {
+    const struct range *range;
+    size_t change_count;
+};
+
 struct sweep {
     struct replay *replay;
     struct placements placements;
@@ -19,6 +25,7 @@ struct sweep {
     int32_t event;
     /* By rank: a final block with no alloc event that is not in place, plus one. */
     uint32_t *waiting;
+    struct found_range *found; /* By slot. */
 };
 
 static struct allocation *allocation_at(const struct sweep *sweep, uint32_t index)
@@ -111,9 +118,9 @@ static bool is_possible_size(const struct sweep *sweep, uint32_t index, uint64_t
            sizing_may_round_to(&sweep->replay->sizing, allocation->requested, size);
 }
 
-/** Makes the block below `address` end by there, or just there if it is in `shared`. */
+/** Makes the block below `address` end by there, or just there if it lies from `shared_from` up. */
 static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_t address,
-                                       const struct range *shared)
+                                       uint64_t shared_from)
 {
     uint32_t index = occupancy_below(&sweep->occupancy, rank);
     struct allocation *below = allocation_at(sweep, index);
@@ -125,7 +132,7 @@ static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_
         return evict(sweep, index);
 
     struct placement *placement = &sweep->placements.items[index];
-    bool is_measured = shared && below->address >= shared->start && !placement->is_measured &&
+    bool is_measured = below->address >= shared_from && !placement->is_measured &&
                        is_possible_size(sweep, index, room);
     placement->is_measured |= is_measured;
     placement->was_split |= room < placement->room;
@@ -160,7 +167,7 @@ static uint64_t room_of(const struct sweep *sweep, const struct allocation *allo
 
 static bool follows_new_segment(const struct sweep *sweep, const struct allocation *allocation)
 {
-    if (sweep->event <= 0)
+    if (sweep->event <= 0 || sweep->replay->allocation_of_event[sweep->event - 1] != NO_INDEX)
         return false;
     const struct event *before = &sweep->replay->events[sweep->event - 1];
     return before->action == ACTION_SEGMENT_ALLOC && before->address == allocation->address;
@@ -192,13 +199,14 @@ static uint64_t least_size(const struct allocation *allocation)
     return MIN(MAX(size, (uint64_t)1), UINT64_MAX - allocation->address);
 }
 
-/** `shared` is its range if it is known to begin just where the block below ends, or else NULL. */
-static struct error *occupy(struct sweep *sweep, uint32_t index, const struct range *shared)
+/** If it is known to begin just where the block below ends, `shared_from` is its range's start.
+ * Otherwise that is UINT64_MAX. */
+static inline struct error *occupy(struct sweep *sweep, uint32_t index, uint64_t shared_from)
 {
     struct allocation *allocation = allocation_at(sweep, index);
     size_t rank = rank_of(sweep, allocation);
     TRY(evict_between(sweep, rank, allocation->address + least_size(allocation)));
-    TRY(bound_block_below(sweep, rank, allocation->address, shared));
+    TRY(bound_block_below(sweep, rank, allocation->address, shared_from));
     occupancy_set(&sweep->occupancy, rank, index);
     return NULL;
 }
@@ -235,19 +243,25 @@ static bool may_be_aligned(const struct sweep *sweep, const struct allocation *a
            sizing_round(sizing, allocation->requested) >= SMALL_SEGMENT;
 }
 
+static const struct range *range_of(const struct sweep *sweep, const struct allocation *allocation)
+{
+    struct found_range *found = &sweep->found[allocation->slot];
+    size_t change_count = sweep->replay->changes.count;
+    if (!found->range || found->change_count != change_count)
+        *found =
+            (struct found_range){range_set_find(sweep->ranges, allocation->address), change_count};
+    return found->range;
+}
+
 static struct error *place_logged_block(struct sweep *sweep, uint32_t index)
 {
     const struct allocation *allocation = allocation_at(sweep, index);
-    const struct range *range = range_set_find(sweep->ranges, allocation->address);
+    const struct range *range = range_of(sweep, allocation);
     bool is_adjacent = range && !range->is_made_up && !may_be_aligned(sweep, allocation, range);
-    struct range shared = is_adjacent ? *range : (struct range){0};
+    TRY(occupy(sweep, index, is_adjacent ? range->start : UINT64_MAX));
 
-    /* Making way for it can remove a range that was made up. */
-    size_t change_count = sweep->replay->changes.count;
-    TRY(occupy(sweep, index, is_adjacent ? &shared : NULL));
-    if (sweep->replay->changes.count != change_count)
-        range = range_set_find(sweep->ranges, allocation->address);
-    return place(sweep, index, range);
+    /* Making way for it can have removed a range that was made up. */
+    return place(sweep, index, range_of(sweep, allocation));
 }
 
 static bool is_active_at(const struct allocation *allocation, int32_t event)
@@ -259,16 +273,18 @@ static bool is_active_at(const struct allocation *allocation, int32_t event)
 static struct error *place_older_blocks(struct sweep *sweep)
 {
     const struct replay *replay = sweep->replay;
-    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+    for (size_t n = 0; n < replay->unlogged.count; n++) {
+        uint32_t i = replay->unlogged.items[n];
         const struct allocation *allocation = allocation_at(sweep, i);
         if (!is_active_at(allocation, LOG_START))
             continue;
         if (allocation->block != NO_INDEX && !range_set_find(sweep->ranges, allocation->address))
             make_wait(sweep, i);
         else
-            TRY(occupy(sweep, i, NULL));
+            TRY(occupy(sweep, i, UINT64_MAX));
     }
-    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+    for (size_t n = 0; n < replay->unlogged.count; n++) {
+        uint32_t i = replay->unlogged.items[n];
         if (is_active_at(allocation_at(sweep, i), LOG_START))
             TRY(place(sweep, i, range_set_find(sweep->ranges, allocation_at(sweep, i)->address)));
     }
@@ -284,7 +300,7 @@ static struct error *admit_waiting(struct sweep *sweep, size_t rank, uint64_t en
             continue;
         sweep->waiting[rank] = 0;
         set_birth(allocation_at(sweep, number - 1), sweep->event);
-        TRY(occupy(sweep, number - 1, NULL));
+        TRY(occupy(sweep, number - 1, UINT64_MAX));
     }
     return NULL;
 }
@@ -294,7 +310,7 @@ static struct error *apply_segment_event(struct sweep *sweep, enum action action
     struct range range = sweep->history.ranges.items[--sweep->history.ranges.count];
     size_t rank = occupancy_rank_of(&sweep->occupancy, range.start);
     TRY(evict_between(sweep, rank, range.end));
-    TRY(bound_block_below(sweep, rank, range.start, NULL));
+    TRY(bound_block_below(sweep, rank, range.start, UINT64_MAX));
     TRY(change_ranges(sweep, range, is_reserving(action)));
     return is_reserving(action) && sweep->replay->contradiction_count
                ? admit_waiting(sweep, rank, range.end)
@@ -304,24 +320,23 @@ static struct error *apply_segment_event(struct sweep *sweep, enum action action
 static struct error *apply_event(struct sweep *sweep)
 {
     const struct replay *replay = sweep->replay;
-    enum action action = replay->events[sweep->event].action;
-    if (is_segment_event(action))
-        return apply_segment_event(sweep, action);
-
     uint32_t index = replay->allocation_of_event[sweep->event];
-    const struct allocation *allocation = allocation_at(sweep, index);
-    if (allocation && allocation->done == sweep->event)
-        return vacate(sweep, index);
-    if (!allocation || allocation->born != sweep->event)
-        return NULL;
+    if (index == NO_INDEX) {
+        enum action action = replay->events[sweep->event].action;
+        return is_segment_event(action) ? apply_segment_event(sweep, action) : NULL;
+    }
 
-    return place_logged_block(sweep, index);
+    const struct allocation *allocation = &replay->allocations.items[index];
+    if (allocation->done == sweep->event)
+        return vacate(sweep, index);
+    return allocation->born == sweep->event ? place_logged_block(sweep, index) : NULL;
 }
 
 static void sweep_deinit(struct sweep *sweep)
 {
     occupancy_deinit(&sweep->occupancy);
     free(sweep->waiting);
+    free(sweep->found);
     placements_deinit(&sweep->placements);
     VEC_DEINIT(&sweep->history.ranges);
 }
@@ -332,6 +347,7 @@ struct error *find_extents(struct replay *replay, const struct intern_table *add
     struct sweep sweep = {replay, .ranges = &replay->end_ranges, .event = LOG_START};
     TRY(occupancy_init(&sweep.occupancy, addresses));
     TRY(ALLOCATE(&sweep.waiting, sweep.occupancy.count));
+    TRY(ALLOCATE(&sweep.found, sweep.occupancy.count));
     TRY(ALLOCATE(&sweep.placements.items, replay->allocations.count));
     TRY(undo_segment_events(replay, &sweep.history));
     TRY(range_set_copy(&replay->start_ranges, sweep.ranges));

@@ -2,9 +2,20 @@
 #include "replay/passes.h"
 #include "replay/replay.h"
 
+enum {
+    CACHE_BITS = 15
+};
+
+struct cached_slot {
+    uint64_t address;
+    uint32_t number; /* The slot plus one; 0 if there is none. */
+};
+
 struct pairing {
     struct replay *replay;
     struct intern_table *addresses;
+    struct cached_slot *cache; /* By a hash of the address. It spares most searches of the table. */
+    unsigned cache_bits;
     VEC(uint32_t) latest; /* By slot: the last allocation there. */
 
     /* `skip_actions` can leave out one kind of free, for which the other then stands. */
@@ -15,9 +26,7 @@ struct pairing {
 static void find_missing_actions(struct pairing *pairing)
 {
     const struct replay *replay = pairing->replay;
-    size_t counts[ACTION_COUNT] = {0};
-    for (int32_t i = replay->first_real_event; i < replay->event_count; i++)
-        counts[replay->events[i].action]++;
+    const uint32_t *counts = replay->action_counts;
 
     /* A wrapped log may well begin with one completion whose request fell off. */
     pairing->lacks_requests = counts[ACTION_ALLOC] && !counts[ACTION_FREE_REQUESTED];
@@ -28,23 +37,37 @@ static void find_missing_actions(struct pairing *pairing)
         pairing->lacks_completions && counts[ACTION_FREE_REQUESTED];
 }
 
-/** `*ret` is the last allocation at `address`, or NULL. It is valid until one is added. */
-static struct error *find_slot(struct pairing *pairing, uint64_t address, uint32_t *slot,
-                               struct allocation **ret)
+static struct error *add_to_cache(struct pairing *pairing, uint64_t address,
+                                  struct cached_slot *ret)
 {
-    TRY(intern(pairing->addresses, KEY_OF(address), slot));
-    while (pairing->latest.count <= *slot)
-        TRY(VEC_PUSH(&pairing->latest, NO_INDEX));
+    uint32_t slot;
+    TRY(intern(pairing->addresses, KEY_OF(address), &slot));
+    *ret = (struct cached_slot){address, slot + 1};
+    return slot == pairing->latest.count ? VEC_PUSH(&pairing->latest, NO_INDEX) : NULL;
+}
+
+/** `*ret` is the last allocation at `address`, or NULL. It is valid until one is added. */
+static inline struct error *find_slot(struct pairing *pairing, uint64_t address, uint32_t *slot,
+                                      struct allocation **ret)
+{
+    struct cached_slot *cached =
+        &pairing->cache[address * UINT64_C(0x9E3779B97F4A7C15) >> (64 - pairing->cache_bits)];
+    if (cached->address != address || !cached->number)
+        TRY(add_to_cache(pairing, address, cached));
+    *slot = cached->number - 1;
 
     uint32_t latest = pairing->latest.items[*slot];
     *ret = latest == NO_INDEX ? NULL : &pairing->replay->allocations.items[latest];
     return NULL;
 }
 
-static struct error *add_allocation(struct pairing *pairing, struct allocation allocation)
+static inline struct error *add_allocation(struct pairing *pairing, struct allocation allocation)
 {
-    pairing->latest.items[allocation.slot] = (uint32_t)pairing->replay->allocations.count;
-    return VEC_PUSH(&pairing->replay->allocations, allocation);
+    struct replay *replay = pairing->replay;
+    pairing->latest.items[allocation.slot] = (uint32_t)replay->allocations.count;
+    if (!allocation.is_logged)
+        TRY(VEC_PUSH(&replay->unlogged, (uint32_t)replay->allocations.count));
+    return VEC_PUSH(&replay->allocations, allocation);
 }
 
 static bool is_open(const struct allocation *allocation)
@@ -192,8 +215,8 @@ static struct error *pair_final_blocks(struct pairing *pairing)
 static void check_leftovers(struct pairing *pairing)
 {
     struct replay *replay = pairing->replay;
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        struct allocation *allocation = &replay->allocations.items[i];
+    for (size_t slot = 0; slot < pairing->latest.count; slot++) {
+        struct allocation *allocation = &replay->allocations.items[pairing->latest.items[slot]];
         if (!is_open(allocation) || allocation->block != NO_INDEX)
             continue;
         if (allocation->released != NEVER && pairing->lacks_completions)
@@ -207,12 +230,18 @@ static void check_leftovers(struct pairing *pairing)
 static void pairing_deinit(struct pairing *pairing)
 {
     VEC_DEINIT(&pairing->latest);
+    free(pairing->cache);
 }
 
 struct error *find_lifetimes(struct replay *replay, struct intern_table *ret)
 {
     CLEANUP(pairing_deinit) struct pairing pairing = {.replay = replay, .addresses = ret};
     TRY(ALLOCATE(&replay->allocation_of_event, (size_t)replay->event_count));
+
+    /* A table that grows is copied, and loses its huge pages. */
+    TRY(VEC_RESERVE(&replay->allocations, replay->action_counts[ACTION_ALLOC] * (size_t)9 / 8));
+    pairing.cache_bits = replay->event_count >> CACHE_BITS ? CACHE_BITS : CACHE_BITS / 2;
+    TRY(ALLOCATE(&pairing.cache, (size_t)1 << pairing.cache_bits));
 
     find_missing_actions(&pairing);
     for (int32_t i = 0; i < replay->event_count; i++) {

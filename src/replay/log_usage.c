@@ -8,14 +8,33 @@ uint64_t histogram_bound(const struct histogram *histogram, size_t bin)
     return bound;
 }
 
-static void histogram_add(struct histogram *histogram, uint64_t value, uint64_t bytes)
+/** Finds a value's bin without a loop. At most one bound lies between two powers of two. */
+struct binner {
+    struct histogram *histogram;
+    uint8_t first_bin[65]; /* By the number of bits of a value. */
+    uint64_t ends[HISTOGRAM_BINS];
+};
+
+static struct binner binner_of(struct histogram *histogram)
 {
-    size_t bin = 0;
-    for (uint64_t bound = histogram->first_bound; bin + 1 < HISTOGRAM_BINS && value >= bound;
-         bound *= histogram->factor)
-        bin++;
-    histogram->counts[bin]++;
-    histogram->bytes[bin] += bytes;
+    struct binner binner = {.histogram = histogram};
+    for (size_t bin = 0; bin < HISTOGRAM_BINS; bin++)
+        binner.ends[bin] =
+            bin + 1 < HISTOGRAM_BINS ? histogram_bound(histogram, bin + 1) : UINT64_MAX;
+    for (uint8_t bits = 1, bin = 0; bits <= 64; bits++) {
+        if ((uint64_t)1 << (bits - 1) >= binner.ends[bin])
+            bin++;
+        binner.first_bin[bits] = bin;
+    }
+    return binner;
+}
+
+static inline void add_to_bin(const struct binner *binner, uint64_t value, uint64_t bytes)
+{
+    size_t bin = binner->first_bin[64 - __builtin_clzll(value | 1)];
+    bin = MIN(bin + (value >= binner->ends[bin]), (size_t)HISTOGRAM_BINS - 1);
+    binner->histogram->counts[bin]++;
+    binner->histogram->bytes[bin] += bytes;
 }
 
 static uint64_t lifetime_of(const struct replay *replay, const struct allocation *allocation)
@@ -31,8 +50,8 @@ struct log_usage log_usage_of(const struct replay *replay)
 {
     struct log_usage usage = {.sizes = {.first_bound = 1024, .factor = 4},
                               .lifetimes = {.first_bound = 10, .factor = 10}};
-    for (int32_t i = 0; i < replay->event_count; i++)
-        usage.oom_count += replay->events[i].action == ACTION_OOM;
+    struct binner sizes = binner_of(&usage.sizes), lifetimes = binner_of(&usage.lifetimes);
+    usage.oom_count = replay->action_counts[ACTION_OOM];
 
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
@@ -46,10 +65,10 @@ struct log_usage log_usage_of(const struct replay *replay)
         usage.freed_bytes += is_freed ? allocation->size : 0;
         if (is_logged || (replay->event_count == 0 && allocation->released == NEVER)) {
             usage.largest = MAX(usage.largest, allocation->size);
-            histogram_add(&usage.sizes, allocation->size, allocation->size);
+            add_to_bin(&sizes, allocation->size, allocation->size);
         }
         if (is_logged && is_freed)
-            histogram_add(&usage.lifetimes, lifetime_of(replay, allocation), allocation->size);
+            add_to_bin(&lifetimes, lifetime_of(replay, allocation), allocation->size);
     }
     return usage;
 }

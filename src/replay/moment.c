@@ -43,15 +43,6 @@ bool moment_parse(const char *text, struct moment *ret)
     return text[strspn(text, "0123456789. ")] && duration_parse(text, &ret->seconds);
 }
 
-int32_t last_oom(const struct replay *replay)
-{
-    for (int32_t i = replay->event_count; i-- > 0;) {
-        if (replay->events[i].action == ACTION_OOM)
-            return i;
-    }
-    return NEVER;
-}
-
 /** The first event that is later than `seconds`; with `or_equal`, not earlier. Times have
  * microseconds. */
 static int32_t first_event_after(const struct replay *replay, double seconds, bool or_equal)
@@ -127,7 +118,7 @@ struct error *moment_find(const struct moment *moment, enum moment_use use,
         *ret = replay->peak_event[moment->kind == MOMENT_PEAK ? ALLOCATED : RESERVED];
         return NULL;
     case MOMENT_OOM:
-        *ret = last_oom(replay);
+        *ret = replay->last_oom;
         return *ret != NEVER ? NULL
                              : error_advise(error_create(ERROR_USAGE, "the log of %s has no OOM",
                                                          device_name(replay->device).text),

@@ -45,9 +45,6 @@ MUST_CHECK struct error *moment_find(const struct moment *moment, enum moment_us
                                      const struct replay *replay, const struct spans *spans,
                                      int32_t *ret);
 
-/** NEVER if there is none. */
-int32_t last_oom(const struct replay *replay);
-
 struct moment_text {
     char text[160];
 };

@@ -56,8 +56,12 @@ static uint64_t bit_of(size_t index)
 void occupancy_set(struct occupancy *occupancy, size_t rank, uint32_t allocation)
 {
     occupancy->occupants[rank] = allocation;
-    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank /= 64)
-        occupancy->levels[level][rank / 64] |= bit_of(rank);
+    for (size_t level = 0; level < OCCUPANCY_LEVELS; level++, rank /= 64) {
+        uint64_t before = occupancy->levels[level][rank / 64];
+        occupancy->levels[level][rank / 64] = before | bit_of(rank);
+        if (before)
+            break;
+    }
 }
 
 void occupancy_clear(struct occupancy *occupancy, size_t rank, uint32_t allocation)

@@ -66,8 +66,8 @@ struct error *note_passed_over(struct fit_search *search, uint32_t allocation,
         return NULL;
 
     uint64_t rounded = sizing_round(&replay->sizing, request->requested);
-    for (size_t i = 0; i < search->ranges->ranges.count; i++, search->steps++) {
-        const struct range *range = &search->ranges->ranges.items[i];
+    FOR_EACH_RANGE (range, search->ranges) {
+        search->steps++;
         if (range == own || range->stream != own->stream || range->is_small != own->is_small ||
             range->is_expandable || range->is_made_up || !may_share_pool(range, own))
             continue;

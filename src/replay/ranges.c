@@ -2,30 +2,57 @@
 
 #include "model/event_log.h"
 
+enum {
+    LARGEST_GROUP = 128
+};
+
+/** Where a range is. Past the last one, `group` is the number of groups. */
+struct place {
+    size_t group, index;
+};
+
 void range_set_deinit(struct range_set *set)
 {
-    VEC_DEINIT(&set->ranges);
-    set->bytes = 0;
+    for (size_t i = 0; i < set->groups.count; i++)
+        VEC_DEINIT(&set->groups.items[i].ranges);
+    VEC_DEINIT(&set->groups);
+    set->count = set->bytes = 0;
 }
 
 struct error *range_set_copy(const struct range_set *set, struct range_set *ret)
 {
-    ret->ranges.count = 0;
+    range_set_deinit(ret);
+    ret->count = set->count;
     ret->bytes = set->bytes;
-    return VEC_APPEND(&ret->ranges, &set->ranges);
+    for (size_t i = 0; i < set->groups.count; i++) {
+        TRY(VEC_PUSH(&ret->groups, (struct range_group){.end = set->groups.items[i].end}));
+        TRY(VEC_APPEND(&VEC_LAST(&ret->groups).ranges, &set->groups.items[i].ranges));
+    }
+    return NULL;
 }
 
-static size_t first_ending_after(const struct range_set *set, uint64_t address)
+static struct place first_ending_after(const struct range_set *set, uint64_t address)
 {
-    size_t low = 0, high = set->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (set->ranges.items[middle].end > address)
+    struct place place = {0, 0};
+    for (size_t high = set->groups.count; place.group < high;) {
+        size_t middle = place.group + (high - place.group) / 2;
+        if (set->groups.items[middle].end > address)
             high = middle;
         else
-            low = middle + 1;
+            place.group = middle + 1;
     }
-    return low;
+    if (place.group == set->groups.count)
+        return place;
+
+    const struct range_group *group = &set->groups.items[place.group];
+    for (size_t high = group->ranges.count; place.index < high;) {
+        size_t middle = place.index + (high - place.index) / 2;
+        if (group->ranges.items[middle].end > address)
+            high = middle;
+        else
+            place.index = middle + 1;
+    }
+    return place;
 }
 
 const struct range *range_set_find(const struct range_set *set, uint64_t address)
@@ -36,41 +63,96 @@ const struct range *range_set_find(const struct range_set *set, uint64_t address
 
 const struct range *range_set_from(const struct range_set *set, uint64_t address)
 {
-    size_t at = first_ending_after(set, address);
-    return at < set->ranges.count ? &set->ranges.items[at] : NULL;
+    struct place place = first_ending_after(set, address);
+    return place.group < set->groups.count
+               ? &set->groups.items[place.group].ranges.items[place.index]
+               : NULL;
 }
 
-static struct error *insert_at(struct range_set *set, size_t at, struct range range)
+const struct range *range_set_last(const struct range_set *set)
 {
-    if (range.start >= range.end)
-        return NULL;
+    return set->groups.count ? &VEC_LAST(&VEC_LAST(&set->groups).ranges) : NULL;
+}
 
-    TRY(VEC_PUSH(&set->ranges, range));
-    struct range *place = &set->ranges.items[at];
-    memmove(place + 1, place, (set->ranges.count - 1 - at) * sizeof(*place));
-    *place = range;
-    set->bytes += range.end - range.start;
+/** Adds a group of `count` ranges before the group at `at`. */
+static struct error *insert_group(struct range_set *set, size_t at, const struct range *ranges,
+                                  size_t count)
+{
+    struct range_group group = {.end = ranges[count - 1].end};
+    TRY(VEC_RESERVE(&set->groups, 1));
+    TRY(VEC_RESERVE(&group.ranges, count));
+    memcpy(group.ranges.items, ranges, count * sizeof(*ranges));
+    group.ranges.count = count;
+
+    struct range_group *place = &set->groups.items[at];
+    memmove(place + 1, place, (set->groups.count++ - at) * sizeof(*place));
+    *place = group;
     return NULL;
 }
 
-static struct range take_at(struct range_set *set, size_t at)
+static struct error *split_group(struct range_set *set, size_t at)
 {
-    struct range *place = &set->ranges.items[at];
+    const size_t half = LARGEST_GROUP / 2;
+    TRY(insert_group(set, at + 1, set->groups.items[at].ranges.items + half,
+                     set->groups.items[at].ranges.count - half));
+    struct range_group *group = &set->groups.items[at];
+    group->ranges.count = half;
+    group->end = VEC_LAST(&group->ranges).end;
+    return NULL;
+}
+
+/** It must overlap nothing. */
+static struct error *insert(struct range_set *set, struct range range)
+{
+    if (range.start >= range.end)
+        return NULL;
+    set->count++;
+    set->bytes += range.end - range.start;
+    if (!set->groups.count)
+        return insert_group(set, 0, &range, 1);
+
+    struct place at = first_ending_after(set, range.start);
+    if (at.group == set->groups.count)
+        at = (struct place){at.group - 1, VEC_LAST(&set->groups).ranges.count};
+
+    struct range_group *group = &set->groups.items[at.group];
+    TRY(VEC_RESERVE(&group->ranges, 1));
+    struct range *place = &group->ranges.items[at.index];
+    memmove(place + 1, place, (group->ranges.count++ - at.index) * sizeof(*place));
+    *place = range;
+    group->end = VEC_LAST(&group->ranges).end;
+    return group->ranges.count == LARGEST_GROUP ? split_group(set, at.group) : NULL;
+}
+
+/** Removes the range that begins at `start`, which must exist. */
+static struct range take(struct range_set *set, uint64_t start)
+{
+    struct place at = first_ending_after(set, start);
+    struct range_group *group = &set->groups.items[at.group];
+    struct range *place = &group->ranges.items[at.index];
     struct range range = *place;
-    memmove(place, place + 1, (--set->ranges.count - at) * sizeof(*place));
+    memmove(place, place + 1, (--group->ranges.count - at.index) * sizeof(*place));
+    set->count--;
     set->bytes -= range.end - range.start;
+
+    if (group->ranges.count) {
+        group->end = VEC_LAST(&group->ranges).end;
+    } else {
+        VEC_DEINIT(&group->ranges);
+        memmove(group, group + 1, (--set->groups.count - at.group) * sizeof(*group));
+    }
     return range;
 }
 
 struct error *range_set_remove(struct range_set *set, uint64_t start, uint64_t end)
 {
-    for (size_t at; start < end && (at = first_ending_after(set, start)) < set->ranges.count &&
-                    set->ranges.items[at].start < end;) {
-        struct range below = take_at(set, at), above = below;
+    for (const struct range *next;
+         start < end && (next = range_set_from(set, start)) && next->start < end;) {
+        struct range below = take(set, next->start), above = below;
         below.end = start;
         above.start = end;
-        TRY(insert_at(set, at, above));
-        TRY(insert_at(set, at, below));
+        TRY(insert(set, above));
+        TRY(insert(set, below));
     }
     return NULL;
 }
@@ -88,10 +170,12 @@ struct error *range_set_add(struct range_set *set, struct range range)
 {
     TRY(range_set_remove(set, range.start, range.end));
 
-    size_t at = first_ending_after(set, range.start);
-    if (at < set->ranges.count && can_join(&range, &set->ranges.items[at]))
-        range.end = take_at(set, at).end;
-    if (at > 0 && can_join(&set->ranges.items[at - 1], &range))
-        range.start = take_at(set, --at).start;
-    return insert_at(set, at, range);
+    const struct range *above = range.is_expandable ? range_set_find(set, range.end) : NULL;
+    if (above && can_join(&range, above))
+        range.end = take(set, above->start).end;
+
+    const struct range *below = range.is_expandable ? range_set_find(set, range.start - 1) : NULL;
+    if (below && can_join(below, &range))
+        range.start = take(set, below->start).start;
+    return insert(set, range);
 }

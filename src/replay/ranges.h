@@ -26,8 +26,15 @@ struct range {
     uint32_t unknown_pool; /* Ranges with the same number are known to share their pool. */
 };
 
+/** A few neighbours, so that a change moves only those. It is never empty. */
+struct range_group {
+    VEC(struct range) ranges;
+    uint64_t end; /* Of the last. */
+};
+
 struct range_set {
-    VEC(struct range) ranges; /* In address order, and disjoint. */
+    VEC(struct range_group) groups; /* The ranges are in address order, and disjoint. */
+    size_t count;
     uint64_t bytes;
 };
 
@@ -39,6 +46,14 @@ MUST_CHECK struct error *range_set_copy(const struct range_set *set, struct rang
 const struct range *range_set_find(const struct range_set *set, uint64_t address);
 /** The same, or else the first range above `address`. */
 const struct range *range_set_from(const struct range_set *set, uint64_t address);
+
+/** NULL if the set is empty. */
+const struct range *range_set_last(const struct range_set *set);
+
+/** Visits the ranges in order. The set must not change meanwhile. */
+#define FOR_EACH_RANGE(name, set)                                                                  \
+    for (const struct range *(name) = range_set_from(set, 0); (name);                              \
+         (name) = range_set_from(set, (name)->end))
 
 /** Replaces whatever it overlaps. Expandable neighbours of one stream and pool are joined. */
 MUST_CHECK struct error *range_set_add(struct range_set *set, struct range range);

@@ -5,6 +5,8 @@
 void replay_deinit(struct replay *replay)
 {
     VEC_DEINIT(&replay->allocations);
+    VEC_DEINIT(&replay->segment_events);
+    VEC_DEINIT(&replay->unlogged);
     free(replay->allocation_of_event);
     VEC_DEINIT(&replay->corrections);
     intern_deinit(&replay->pools);
@@ -71,23 +73,22 @@ double replay_seconds(const struct replay *replay, int32_t event)
     return MAX(replay_seconds_to(replay, replay->events[event].time_us), 0.0);
 }
 
-/** Applies what happens to an allocation at the cursor's event. */
+/** Applies what happens to an allocation at the cursor's event. A branch here would mispredict. */
 static inline void apply(struct replay_cursor *cursor, uint32_t index)
 {
     const struct allocation *allocation = &cursor->replay->allocations.items[index];
     uint64_t *counters = cursor->counters.of;
-    bool is_born = allocation->born == cursor->event;
+    uint64_t is_born = allocation->born == cursor->event;
 
-    if (is_born != (allocation->released == cursor->event)) {
-        counters[ALLOCATED] += is_born ? allocation->size : 0 - allocation->size;
-        cursor->slack += is_born ? allocation_slack(allocation) : 0 - allocation_slack(allocation);
-        if (cursor->observe)
-            cursor->observe(cursor->context, index, is_born);
-    }
-    if (is_born != (allocation->done == cursor->event)) {
-        counters[ACTIVE] += is_born ? allocation->size : 0 - allocation->size;
-        counters[REQUESTED] += is_born ? allocation->requested : 0 - allocation->requested;
-    }
+    /* Each is 1, 0 or -1. */
+    uint64_t allocated = is_born - (allocation->released == cursor->event);
+    uint64_t active = is_born - (allocation->done == cursor->event);
+    counters[ALLOCATED] += allocated * allocation->size;
+    cursor->slack += allocated * allocation_slack(allocation);
+    if (cursor->observe && allocated)
+        cursor->observe(cursor->context, index, is_born);
+    counters[ACTIVE] += active * allocation->size;
+    counters[REQUESTED] += active * allocation->requested;
 }
 
 static inline void count_reserved(struct replay_cursor *cursor)
@@ -101,13 +102,13 @@ struct replay_cursor replay_begin(const struct replay *replay)
 {
     struct replay_cursor cursor = {.replay = replay, .event = LOG_START};
     cursor.ranges = replay->start_ranges.bytes;
-    for (uint32_t i = 0; i < replay->allocations.count; i++)
-        apply(&cursor, i);
+    for (size_t i = 0; i < replay->unlogged.count; i++)
+        apply(&cursor, replay->unlogged.items[i]);
     count_reserved(&cursor);
     return cursor;
 }
 
-bool replay_advance(struct replay_cursor *cursor)
+__attribute__((always_inline)) static inline bool advance(struct replay_cursor *cursor)
 {
     const struct replay *replay = cursor->replay;
     if (cursor->event + 1 >= replay->event_count)
@@ -124,6 +125,11 @@ bool replay_advance(struct replay_cursor *cursor)
         cursor->ranges = replay->changes.items[cursor->next_change++].reserved;
     count_reserved(cursor);
     return true;
+}
+
+bool replay_advance(struct replay_cursor *cursor)
+{
+    return advance(cursor);
 }
 
 static void find_events(struct replay *replay)
@@ -144,10 +150,24 @@ static void find_events(struct replay *replay)
            replay->events[first + 2].action == ACTION_ALLOC)
         first += 3;
     replay->first_real_event = first;
+}
 
-    replay->has_times = first < replay->event_count;
-    for (int32_t i = first; i < replay->event_count && replay->has_times; i++)
-        replay->has_times = replay->events[i].time_us != NO_TIME;
+/** One pass over the events spares the later ones from searching for the rare kinds. */
+static struct error *count_events(struct replay *replay)
+{
+    bool has_times = replay->first_real_event < replay->event_count;
+    replay->last_oom = NEVER;
+    for (int32_t i = replay->first_real_event; i < replay->event_count; i++) {
+        const struct event *event = &replay->events[i];
+        replay->action_counts[event->action]++;
+        has_times &= event->time_us != NO_TIME;
+        if (is_segment_event(event->action))
+            TRY(VEC_PUSH(&replay->segment_events, i));
+        if (event->action == ACTION_OOM)
+            replay->last_oom = i;
+    }
+    replay->has_times = has_times;
+    return NULL;
 }
 
 static bool is_from_profile(const struct replay *replay)
@@ -197,9 +217,10 @@ static bool needs_correction(const struct replay *replay, int32_t event, uint32_
            replay->allocation_of_event[event] != allocation;
 }
 
+/** Only a contradiction moves a change away from its own event. */
 static struct error *list_corrections(struct replay *replay)
 {
-    for (uint32_t i = 0; i < replay->allocations.count; i++) {
+    for (uint32_t i = 0; replay->contradiction_count && i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
         int32_t events[] = {allocation->born, allocation->released, allocation->done};
         for (size_t j = 0; j < COUNT_OF(events); j++) {
@@ -223,54 +244,73 @@ static void count_final_state(struct replay *replay)
         (struct counters){{totals.allocated, totals.active, totals.requested, totals.reserved}};
 }
 
-static void raise_peaks(struct replay *replay, const struct counters *counters, uint64_t slack,
+static void raise_peaks(struct replay *replay, struct counters counters, uint64_t slack,
                         int32_t event)
 {
-    int order = COMPARE(counters->of[RESERVED], replay->peak.of[RESERVED]);
+    int order = COMPARE(counters.of[RESERVED], replay->peak.of[RESERVED]);
     if (event == LOG_START || order > 0 ||
-        (order == 0 && counters->of[ALLOCATED] > replay->fullest_allocated)) {
+        (order == 0 && counters.of[ALLOCATED] > replay->fullest_allocated)) {
         replay->fullest_event = event;
-        replay->fullest_allocated = counters->of[ALLOCATED];
+        replay->fullest_allocated = counters.of[ALLOCATED];
     }
 
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
-        if (counters->of[counter] > replay->peak.of[counter] || event == LOG_START) {
-            replay->peak.of[counter] = counters->of[counter];
+        if (counters.of[counter] > replay->peak.of[counter] || event == LOG_START) {
+            replay->peak.of[counter] = counters.of[counter];
             replay->peak_event[counter] = event;
         }
     }
     replay->peak_allocated_at_most =
-        MAX(replay->peak_allocated_at_most, counters->of[ALLOCATED] + slack);
+        MAX(replay->peak_allocated_at_most, counters.of[ALLOCATED] + slack);
+}
+
+static inline bool may_raise_peaks(const struct replay *replay, const struct replay_cursor *cursor)
+{
+    const uint64_t *now = cursor->counters.of, *peak = replay->peak.of;
+    return (now[ALLOCATED] > peak[ALLOCATED]) | (now[ACTIVE] > peak[ACTIVE]) |
+           (now[REQUESTED] > peak[REQUESTED]) | (now[RESERVED] > peak[RESERVED]) |
+           (now[ALLOCATED] + cursor->slack > replay->peak_allocated_at_most) |
+           ((now[RESERVED] == peak[RESERVED]) & (now[ALLOCATED] > replay->fullest_allocated));
 }
 
 /** An earlier dump logs the active bytes, or fewer if limited to a pool: only more is wrong. */
-static bool disagrees_with_dump(const struct replay_cursor *cursor, uint64_t total_slack)
+static uint64_t excess_at_dump(const struct replay *replay, int32_t event, uint64_t active)
 {
-    const struct event *event = &cursor->replay->events[cursor->event];
-    uint64_t active = cursor->counters.of[ACTIVE];
-    return event->action == ACTION_SNAPSHOT && event->size > active &&
-           event->size - active > total_slack;
+    const struct event *dump = &replay->events[event];
+    return dump->action == ACTION_SNAPSHOT ? dump->size - MIN(dump->size, active) : 0;
+}
+
+static uint64_t total_slack(const struct replay *replay)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < replay->allocations.count; i++)
+        total += allocation_slack(&replay->allocations.items[i]);
+    return total;
 }
 
 static void find_peaks(struct replay *replay)
 {
-    uint64_t total_slack = 0;
-    for (size_t i = 0; i < replay->allocations.count; i++)
-        total_slack += allocation_slack(&replay->allocations.items[i]);
-
+    uint64_t slack = UINT64_MAX; /* Of all the allocations, once it is needed. */
     bool is_slack_too_low = false;
     struct replay_cursor cursor = replay_begin(replay);
     replay->start = cursor.counters;
-    raise_peaks(replay, &cursor.counters, cursor.slack, LOG_START);
-    while (replay_advance(&cursor)) {
-        raise_peaks(replay, &cursor.counters, cursor.slack, cursor.event);
-        if (disagrees_with_dump(&cursor, total_slack)) {
+    raise_peaks(replay, cursor.counters, cursor.slack, LOG_START);
+
+    while (advance(&cursor)) {
+        if (may_raise_peaks(replay, &cursor))
+            raise_peaks(replay, cursor.counters, cursor.slack, cursor.event);
+        if (replay->allocation_of_event[cursor.event] != NO_INDEX)
+            continue;
+
+        uint64_t excess = excess_at_dump(replay, cursor.event, cursor.counters.of[ACTIVE]);
+        slack = excess && slack == UINT64_MAX ? total_slack(replay) : slack;
+        if (excess > slack) {
             replay_contradict(replay, cursor.event,
                               "an earlier dump saw more active memory than the log accounts for");
             is_slack_too_low = true;
         }
     }
-    raise_peaks(replay, &replay->end, 0, replay->event_count);
+    raise_peaks(replay, replay->end, 0, replay->event_count);
     if (is_slack_too_low)
         replay->peak_allocated_at_most =
             MAX(replay->peak_allocated_at_most, replay->peak.of[RESERVED]);
@@ -284,6 +324,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
                               .has_layout = snapshot_has_layout(snapshot),
                               .doubts = {LOG_START, LOG_START, LOG_START, false}};
     find_events(replay);
+    TRY(count_events(replay));
     replay->is_from_profile = is_from_profile(replay);
     replay->sizing = find_sizing(replay);
     count_final_state(replay);

@@ -62,6 +62,9 @@ struct replay {
     const struct event *events;
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
+    uint32_t action_counts[ACTION_COUNT]; /* Of the real events. */
+    VEC(int32_t) segment_events;
+    int32_t last_oom; /* Or NEVER. */
     bool has_times;
     bool has_free_stacks;
     bool has_copied_free_stacks; /* They only repeat where a block was made, and so are dropped. */
@@ -73,7 +76,8 @@ struct replay {
     struct size_doubts doubts;
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
-    uint32_t *allocation_of_event;      /* For each event, its allocation or NO_INDEX. */
+    VEC(uint32_t) unlogged;        /* The others, ascending. Only they can be older than the log. */
+    uint32_t *allocation_of_event; /* For each event, its allocation or NO_INDEX. */
     VEC(struct correction) corrections; /* In order of event, as are the changes. */
     struct intern_table pools;
     struct range_set start_ranges, end_ranges;

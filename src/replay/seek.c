@@ -39,10 +39,9 @@ static struct error *begin(struct seeker *seeker)
 {
     const struct replay *replay = seeker->replay;
     seeker->position.event = LOG_START;
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        if (!replay->allocations.items[i].is_logged)
-            TRY(VEC_PUSH(&seeker->position.active, &replay->allocations.items[i]));
-    }
+    for (size_t i = 0; i < replay->unlogged.count; i++)
+        TRY(VEC_PUSH(&seeker->position.active,
+                     &replay->allocations.items[replay->unlogged.items[i]]));
     TRY(range_set_copy(&replay->start_ranges, &seeker->position.ranges));
     return add_checkpoint(seeker);
 }
@@ -87,8 +86,7 @@ static struct error *advance(const struct replay *replay, struct seek_position *
 static int64_t next_checkpoint_event(const struct seeker *seeker)
 {
     const struct seek_position *last = &VEC_LAST(&seeker->checkpoints);
-    size_t bytes =
-        last->active.count * sizeof(void *) + last->ranges.ranges.count * sizeof(struct range);
+    size_t bytes = last->active.count * sizeof(void *) + last->ranges.count * sizeof(struct range);
     return last->event + (int64_t)MAX(bytes / 4, (size_t)FEWEST_EVENTS_BETWEEN_CHECKPOINTS);
 }
 
@@ -215,7 +213,7 @@ struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap 
         return add_stand_in(seeker);
 
     size_t next = 0;
-    for (size_t i = 0; i < seeker->position.ranges.ranges.count; i++)
-        TRY(add_segment(seeker, &seeker->position.ranges.ranges.items[i], &next));
+    FOR_EACH_RANGE (range, &seeker->position.ranges)
+        TRY(add_segment(seeker, range, &next));
     return NULL;
 }

@@ -112,11 +112,9 @@ struct error *undo_segment_events(struct replay *replay, struct segment_history 
     TRY(add_final_segments(replay));
     ret->release.first_event = replay->event_count;
 
-    for (int32_t i = replay->event_count; i-- > replay->first_real_event;) {
+    for (size_t left = replay->segment_events.count; left-- > 0;) {
+        int32_t i = replay->segment_events.items[left];
         const struct event *event = &replay->events[i];
-        if (!is_segment_event(event->action))
-            continue;
-
         struct range range = range_of(replay, i, ret);
         bool was_reserved = is_reserving(event->action);
         uint64_t expected = was_reserved ? set->bytes - event->size : set->bytes + event->size;

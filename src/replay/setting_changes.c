@@ -56,9 +56,7 @@ static void see_other_limit(struct inspector *inspector, uint64_t at_most)
 
 static void inspect_start_ranges(struct inspector *inspector)
 {
-    const struct range_set *set = &inspector->replay->start_ranges;
-    for (size_t i = 0; i < set->ranges.count; i++) {
-        const struct range *range = &set->ranges.items[i];
+    FOR_EACH_RANGE (range, &inspector->replay->start_ranges) {
         if (!range->is_made_up && (range->is_expandable || (!range->pool[0] && !range->pool[1])))
             see_expandable(inspector, range->is_expandable, LOG_START);
     }
@@ -210,9 +208,9 @@ struct size_doubts find_setting_changes(const struct pool_splitting *pools)
     inspector.trusts_guessed_pools = are_pool_guesses_plausible(placements, inspector.settings);
 
     inspect_start_ranges(&inspector);
-    for (uint32_t i = 0; replay->start_ranges.bytes && i < replay->allocations.count; i++) {
-        if (replay->allocations.items[i].born == LOG_START)
-            inspect(&inspector, pools, i);
+    for (size_t i = 0; replay->start_ranges.bytes && i < replay->unlogged.count; i++) {
+        if (replay->allocations.items[replay->unlogged.items[i]].born == LOG_START)
+            inspect(&inspector, pools, replay->unlogged.items[i]);
     }
 
     size_t next = 0;

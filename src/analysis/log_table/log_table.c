@@ -36,7 +36,7 @@ static struct error *add_moments(struct log_table *table)
 {
     const struct replay *replay = &table->device->replay;
     size_t stretch = (size_t)replay->event_count / table->limits.moments + 1;
-    int32_t oom = last_oom(replay);
+    int32_t oom = replay->last_oom;
     struct replay_cursor cursor = replay_begin(replay);
     TRY(VEC_PUSH(&table->moments, moment_at(&cursor)));
 

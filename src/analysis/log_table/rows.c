@@ -36,7 +36,7 @@ static struct error *choose_rule(const struct replay *replay, size_t most, struc
     size_t count = replay->allocations.count, key_count = 0;
     *ret =
         (struct single_rule){count <= most, .key_events = {replay->peak_event[ALLOCATED],
-                                                           last_oom(replay), replay->event_count}};
+                                                           replay->last_oom, replay->event_count}};
     if (ret->takes_all)
         return NULL;
 

@@ -55,8 +55,8 @@ static struct error *visit_touched(struct builder *builder, const struct range_c
 static struct error *add_logged_segments(struct builder *builder, const struct replay *replay)
 {
     TRY(range_set_copy(&replay->start_ranges, &builder->ranges));
-    for (size_t i = 0; i < builder->ranges.ranges.count; i++)
-        TRY(open_segment(builder, &builder->ranges.ranges.items[i], LOG_START));
+    FOR_EACH_RANGE (range, &builder->ranges)
+        TRY(open_segment(builder, range, LOG_START));
 
     for (size_t i = 0; i < replay->changes.count; i++) {
         const struct range_change *change = &replay->changes.items[i];

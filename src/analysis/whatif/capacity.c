@@ -143,7 +143,7 @@ struct error *find_known_capacity(struct analysed_device *device, uint64_t *ret)
 {
     const struct replay *replay = &device->replay;
     *ret = NO_LIMIT;
-    if ((last_oom(replay) == NEVER && !replay->recorded->has_size) || !replay->has_layout ||
+    if ((replay->last_oom == NEVER && !replay->recorded->has_size) || !replay->has_layout ||
         replay->sizing.is_verbatim)
         return NULL;
 

@@ -4,8 +4,8 @@
 static struct driver_addresses find_direction(const struct replay *replay)
 {
     const struct range_set *start = &replay->start_ranges;
-    uint64_t lowest = start->ranges.count ? start->ranges.items[0].start : UINT64_MAX;
-    uint64_t highest = start->ranges.count ? VEC_LAST(&start->ranges).end : 0;
+    uint64_t lowest = start->count ? range_set_from(start, 0)->start : UINT64_MAX;
+    uint64_t highest = start->count ? range_set_last(start)->end : 0;
 
     int64_t rises = 0;
     for (size_t i = 0; i < replay->changes.count; i++) {
@@ -50,8 +50,8 @@ struct error *find_driver_addresses(const struct replay *replay, struct driver_a
 {
     CLEANUP(bases_deinit) struct bases bases = {0};
     *ret = find_direction(replay);
-    for (size_t i = 0; i < replay->start_ranges.ranges.count; i++)
-        TRY(add_base(&bases, &replay->start_ranges.ranges.items[i]));
+    FOR_EACH_RANGE (range, &replay->start_ranges)
+        TRY(add_base(&bases, range));
     for (size_t i = 0; i < replay->changes.count; i++)
         TRY(add_base(&bases, &replay->changes.items[i].range));
 

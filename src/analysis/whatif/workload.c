@@ -26,7 +26,7 @@ void workload_deinit(struct workload *workload)
 /* A handler may allocate a little on its way out. A job that goes on soon asks for more. */
 int32_t find_final_oom(const struct replay *replay)
 {
-    int32_t oom = last_oom(replay);
+    int32_t oom = replay->last_oom;
     if (oom == NEVER)
         return NEVER;
 
@@ -46,7 +46,7 @@ static struct error *add_last_oom(struct workload_builder *builder, struct seeke
     struct workload *workload = builder->workload;
     const struct oom *oom = &workload->oom;
     workload->last_oom =
-        workload->final_oom == NEVER ? last_oom(workload->replay) : workload->final_oom;
+        workload->final_oom == NEVER ? workload->replay->last_oom : workload->final_oom;
     if (workload->last_oom == NEVER)
         return NULL;
 
@@ -90,8 +90,8 @@ static bool is_expandable_in(const struct range *range, bool is_private)
 
 static bool has_expandable_range(const struct replay *replay, bool is_private)
 {
-    for (size_t i = 0; i < replay->end_ranges.ranges.count; i++) {
-        if (is_expandable_in(&replay->end_ranges.ranges.items[i], is_private))
+    FOR_EACH_RANGE (range, &replay->end_ranges) {
+        if (is_expandable_in(range, is_private))
             return true;
     }
     for (size_t i = 0; i < replay->changes.count; i++) {

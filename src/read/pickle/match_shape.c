@@ -6,6 +6,9 @@ enum {
     /* Room is made for this many events at once, so that no single one can fail for lack of it. */
     BATCH_EVENTS = 256,
     MAX_PUTS = MAX_SHAPE_PARTS + 1, /* A list of frames can have two. */
+    USUAL_EVENT_BYTES = 64,
+    USUAL_PUTS = 3,
+    MOST_RESERVED_EVENTS = 4 << 20,
 };
 
 /** An event being read. The machine's counts change only once it is whole. */
@@ -161,6 +164,16 @@ static struct error *take_batch(struct event_shape *shape, struct machine *machi
     return NULL;
 }
 
+/** A log that grows is moved, and loses its huge pages. Room that stays unused takes no memory. */
+static struct error *reserve_for_file(struct machine *machine, const struct source *in)
+{
+    uint64_t events = MIN(in->file_size / USUAL_EVENT_BYTES, (uint64_t)MOST_RESERVED_EVENTS);
+    if (machine->store->log->events.capacity >= events)
+        return NULL;
+    TRY(VEC_RESERVE(&machine->memo, (size_t)events * USUAL_PUTS));
+    return VEC_RESERVE(&machine->store->log->events, (size_t)events);
+}
+
 struct error *take_shaped_events(struct event_shapes *shapes, struct machine *machine,
                                  struct source *in, bool *ret)
 {
@@ -170,6 +183,7 @@ struct error *take_shaped_events(struct event_shapes *shapes, struct machine *ma
         machine->store->log->events.count > MAX_HANDLE_ID - BATCH_EVENTS)
         return NULL;
 
+    TRY(reserve_for_file(machine, in));
     for (size_t tried = 0; tried < shape_count && !count; tried++) {
         TRY(take_batch(&shapes->items[shapes->latest], machine, in, &count));
         shapes->latest = count ? shapes->latest : (shapes->latest + 1) % shape_count;
