@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/categories/categorize.h"
+#include "replay/early_pairing.h"
 #include "replay/log_notes.h"
 
 static struct error *find_user_code(struct analysis *analysis)
@@ -68,6 +69,7 @@ void analysis_deinit(struct analysis *analysis)
     VEC_DEINIT(&analysis->devices);
     VEC_DEINIT(&analysis->end_heap.segments);
     VEC_DEINIT(&analysis->end_heap.allocations);
+    early_pairing_destroy(analysis->early);
     cues_deinit(&analysis->cues);
     intern_deinit(&analysis->short_paths);
     forget_names(analysis);
@@ -117,7 +119,8 @@ static struct error *replay_devices(struct analysis *analysis)
             (selection->has_device && number != selection->device))
             continue;
         TRY(VEC_PUSH(&analysis->devices, (struct analysed_device){0}));
-        TRY(replay_init(&VEC_LAST(&analysis->devices).replay, analysis->snapshot, number));
+        TRY(replay_init(&VEC_LAST(&analysis->devices).replay, analysis->snapshot, number,
+                        analysis->early));
     }
 
     for (size_t i = 0; i < analysis->devices.count; i++)

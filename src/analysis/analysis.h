@@ -23,6 +23,8 @@ struct analysis {
      */
     VEC(struct analysed_device) devices;
 
+    struct early_pairing *early; /* Owned; or NULL. It may be set before the replay. */
+
     /* The rest is private. */
     bool is_replayed, has_categories;
     struct heap end_heap; /* It borrows the snapshot's blocks, and adds their allocations. */

@@ -1,6 +1,7 @@
 #include "commands/context.h"
 
 #include "cli/terminal.h"
+#include "job/load.h"
 #include "read/input.h"
 
 #include <unistd.h>
@@ -40,10 +41,15 @@ struct error *read_only_file(struct command_context *context, const struct read_
 
 struct error *analyse_only_file(struct command_context *context, enum read_depth depth)
 {
-    struct read_options options = context_read_options(context, depth, true);
-    TRY(read_only_file(context, &options));
-    return analysis_init(&context->analysis, &context->snapshot, &context->options->query,
-                         &context->warnings);
+    const struct options *options = context->options;
+    const char *path = options->files.items[0];
+    struct load_options load = {context_read_options(context, depth, true), &options->query,
+                                options->workers != 1};
+    context->file = file_name(path);
+    struct error *err =
+        load_snapshot(path, load, &context->snapshot, &context->analysis, &context->warnings);
+    progress_end();
+    return err;
 }
 
 struct error *name_file_in_warnings(struct command_context *context)

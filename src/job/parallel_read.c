@@ -1,13 +1,13 @@
 #include "job/parallel_read.h"
 
 #include "base/parallel.h"
+#include "job/load.h"
 #include "read/failed_dumps.h"
 #include "read/input.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-/* Each worker holds a snapshot, and a training host has far more cores than that is worth. */
 struct failed_file {
     const struct job_file *file;
     enum file_role role;
@@ -75,12 +75,12 @@ static struct error *load(const struct parallel_read *read, struct loaded_file *
 {
     struct read_options options = read->read;
     options.saved_stats = read->takes_saved_stats ? &file->saved_stats : NULL;
-    TRY(input_read_snapshot(file->file.path, &options, &file->snapshot, &file->warnings));
+    bool has_spare_core = read->files->list.count == 1 && read->workers != 1;
+    TRY(load_snapshot(file->file.path, (struct load_options){options, read->query, has_spare_core},
+                      &file->snapshot, &file->analysis, &file->warnings));
     if (is_empty_json(file))
         return error_advise(error_create(ERROR_FOREIGN, "it has no segments and no events"),
                             "dump it while the job holds its memory");
-
-    TRY(analysis_init(&file->analysis, &file->snapshot, read->query, &file->warnings));
     return read->work ? read->work(read->context, file) : NULL;
 }
 

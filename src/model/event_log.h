@@ -75,6 +75,12 @@ struct event_log {
     struct intern_table contexts;
 };
 
+/** Is shown a log again and again while a reader adds events to it. Old events never change. */
+struct log_listener {
+    void (*see)(void *context, const struct event_log *log);
+    void *context;
+};
+
 void event_log_deinit(struct event_log *log);
 const char *action_name(enum action action);
 

@@ -26,6 +26,8 @@ struct read_options {
     const char *encoding;  /* Of folded text, by its name for iconv; NULL for UTF-8. */
     /** If not NULL, is told now and then how far the file is read. `size` is 0 if unknown. */
     void (*progress)(uint64_t done, uint64_t size);
+    /** If it has a function, it sees the log of a pickle grow. */
+    struct log_listener listener;
     /** If not NULL, the file may also be the JSON of `stats`, which is added to this instead. */
     struct baseline *saved_stats;
     /** If not NULL, all of a snapshot file goes into this, as it is. Needs READ_HOST. */

@@ -48,8 +48,7 @@ static struct error *decode(struct source *in, const struct read_options *option
 
     TRY(source_check_size(in));
     if (content == CONTENT_PICKLE)
-        return read_pickle(in, schema->wants_activity ? READ_SEGMENTS : options->depth,
-                           options->avoids_shortcuts, schema);
+        return read_pickle(in, options, schema);
     if (content == CONTENT_MSGPACK)
         return read_document(in, &MSGPACK_SYNTAX, schema);
 

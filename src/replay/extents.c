@@ -173,24 +173,25 @@ static bool follows_new_segment(const struct sweep *sweep, const struct allocati
     return before->action == ACTION_SEGMENT_ALLOC && before->address == allocation->address;
 }
 
-static struct placement placement_in(const struct sweep *sweep, const struct allocation *allocation,
-                                     const struct range *range)
+static void set_placement(const struct sweep *sweep, const struct allocation *allocation,
+                          const struct range *range, struct placement *ret)
 {
     uint64_t offset = allocation->address - range->start;
     if (range->is_expandable && offset)
         offset %=
             granule_size_under(sweep->replay->sizing.settings->large_segment_size, range->is_small);
-    return (struct placement){
-        .room = room_of(sweep, allocation, range),
-        .unknown_pool = range->unknown_pool,
-        .release = range->release,
-        .is_placed = !range->is_made_up,
-        .is_expandable = range->is_expandable,
-        .is_small = range->is_small,
-        .is_inside = offset != 0,
-        .has_new_segment = follows_new_segment(sweep, allocation),
-        .is_measured = allocation->block != NO_INDEX,
-    };
+
+    /* Field by field, as a copy of the whole would wait for each of its bytes. */
+    ret->room = room_of(sweep, allocation, range);
+    ret->unknown_pool = range->unknown_pool;
+    ret->release = range->release;
+    ret->is_placed = !range->is_made_up;
+    ret->is_expandable = range->is_expandable;
+    ret->is_small = range->is_small;
+    ret->is_inside = offset != 0;
+    ret->has_new_segment = follows_new_segment(sweep, allocation);
+    ret->is_measured = allocation->block != NO_INDEX;
+    ret->was_split = false;
 }
 
 static uint64_t least_size(const struct allocation *allocation)
@@ -224,7 +225,7 @@ static struct error *place(struct sweep *sweep, uint32_t index, const struct ran
     }
 
     struct placement *placement = &sweep->placements.items[index];
-    *placement = placement_in(sweep, allocation, range);
+    set_placement(sweep, allocation, range, placement);
     if (allocation->block == NO_INDEX)
         assume_block_size(&sweep->replay->sizing, placement, allocation);
     if (range->pool[0] || range->pool[1])

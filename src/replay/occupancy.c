@@ -30,8 +30,10 @@ struct error *occupancy_init(struct occupancy *occupancy, const struct intern_ta
     for (uint32_t slot = 0; slot < count; slot++)
         occupancy->addresses[slot] = address_of(slots, slot);
     qsort(occupancy->addresses, count, sizeof(uint64_t), compare_uint64);
-    for (uint32_t slot = 0; slot < count; slot++)
-        occupancy->ranks[slot] = (uint32_t)occupancy_rank_of(occupancy, address_of(slots, slot));
+    for (uint32_t rank = 0, slot; rank < count; rank++) {
+        if (intern_find(slots, KEY_OF(occupancy->addresses[rank]), &slot))
+            occupancy->ranks[slot] = rank;
+    }
     return NULL;
 }
 

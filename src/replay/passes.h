@@ -5,7 +5,8 @@
 #include "replay/replay.h"
 
 /** Pairs allocs with frees and with the final blocks. `ret` is the address of each slot. */
-MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct intern_table *ret);
+MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct early_pairing *early,
+                                        struct intern_table *ret);
 /** Drops the stacks of frees if they are only copies of their allocations'. */
 MUST_CHECK struct error *check_free_stacks(struct replay *replay);
 struct sizing find_sizing(const struct replay *replay);

@@ -316,7 +316,8 @@ static void find_peaks(struct replay *replay)
             MAX(replay->peak_allocated_at_most, replay->peak.of[RESERVED]);
 }
 
-struct error *replay_init(struct replay *replay, const struct snapshot *snapshot, int32_t device)
+struct error *replay_init(struct replay *replay, const struct snapshot *snapshot, int32_t device,
+                          struct early_pairing *early)
 {
     *replay = (struct replay){.snapshot = snapshot,
                               .device = device,
@@ -334,7 +335,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
     TRY(intern(&replay->pools, KEY_OF(ORDINARY_POOL), &first_id));
 
     CLEANUP(intern_deinit) struct intern_table addresses = {0};
-    TRY(find_lifetimes(replay, &addresses));
+    TRY(find_lifetimes(replay, early, &addresses));
     TRY(check_free_stacks(replay));
     TRY(replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay));
     TRY(list_corrections(replay));

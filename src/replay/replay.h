@@ -94,8 +94,11 @@ struct replay {
     const char *contradiction; /* What the first one was. */
 };
 
+struct early_pairing;
+
+/** `early` is what was begun while the snapshot was read, or NULL. */
 MUST_CHECK struct error *replay_init(struct replay *replay, const struct snapshot *snapshot,
-                                     int32_t device);
+                                     int32_t device, struct early_pairing *early);
 void replay_deinit(struct replay *replay);
 
 /** (0, 0) is the ordinary pool. */

@@ -74,7 +74,7 @@ Test(seek, any_order_gives_the_counters_of_a_replay_from_the_start)
     CLEANUP(loaded_deinit) struct loaded loaded;
     CLEANUP(replay_deinit) struct replay replay;
     load_log(&loaded);
-    must(replay_init(&replay, &loaded.snapshot, 0));
+    must(replay_init(&replay, &loaded.snapshot, 0, NULL));
 
     AUTO_FREE VEC(struct counters) counters = {0};
     for (struct replay_cursor cursor = replay_begin(&replay); replay_advance(&cursor);)

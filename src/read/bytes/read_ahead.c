@@ -1,9 +1,8 @@
 /* Decompressing takes about as long as parsing, so another thread does it meanwhile. */
 #include "read/bytes/unpack.h"
 
+#include "base/ring.h"
 #include "base/vec.h"
-
-#include <pthread.h>
 
 enum {
     CHUNK_BYTES = 128 * 1024,
@@ -21,44 +20,23 @@ struct read_ahead {
     pthread_t thread;
     size_t used; /* Of the oldest chunk. Only the reader uses it. */
 
-    pthread_mutex_t lock;
-    pthread_cond_t has_changed;
-    size_t made, taken;
-    bool is_cancelled;
-    struct chunk ring[CHUNK_COUNT];
+    struct ring ring;
+    struct chunk chunks[CHUNK_COUNT];
 };
-
-static void count_chunk(struct read_ahead *ahead, size_t *count)
-{
-    pthread_mutex_lock(&ahead->lock);
-    ++*count;
-    pthread_cond_signal(&ahead->has_changed);
-    pthread_mutex_unlock(&ahead->lock);
-}
-
-/** NULL if the reader has stopped. */
-static struct chunk *wait_for_room(struct read_ahead *ahead)
-{
-    pthread_mutex_lock(&ahead->lock);
-    while (ahead->made - ahead->taken == CHUNK_COUNT && !ahead->is_cancelled)
-        pthread_cond_wait(&ahead->has_changed, &ahead->lock);
-    struct chunk *chunk = ahead->is_cancelled ? NULL : &ahead->ring[ahead->made % CHUNK_COUNT];
-    pthread_mutex_unlock(&ahead->lock);
-    return chunk;
-}
 
 static void *make_chunks(void *state)
 {
     struct read_ahead *ahead = state;
     struct source *inner = ahead->inner;
-    for (struct chunk *chunk; (chunk = wait_for_room(ahead));) {
+    for (size_t slot; ring_wait_for_empty(&ahead->ring, &slot);) {
+        struct chunk *chunk = &ahead->chunks[slot];
         chunk->failure = source_fill(inner, 1);
         size_t length = chunk->failure ? 0 : MIN(source_available(inner), (size_t)CHUNK_BYTES);
         memcpy(chunk->bytes, inner->at, length);
         inner->at += length;
         chunk->length = length;
 
-        count_chunk(ahead, &ahead->made);
+        ring_mark_filled(&ahead->ring);
         if (!length)
             break;
     }
@@ -70,11 +48,9 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
 {
     (void)inner;
     struct read_ahead *ahead = state;
-    pthread_mutex_lock(&ahead->lock);
-    while (ahead->taken == ahead->made)
-        pthread_cond_wait(&ahead->has_changed, &ahead->lock);
-    struct chunk *chunk = &ahead->ring[ahead->taken % CHUNK_COUNT];
-    pthread_mutex_unlock(&ahead->lock);
+    size_t slot;
+    ring_wait_for_filled(&ahead->ring, &slot);
+    struct chunk *chunk = &ahead->chunks[slot];
 
     struct error *failure = chunk->failure;
     chunk->failure = NULL;
@@ -83,28 +59,23 @@ static struct error *produce(void *state, struct source *inner, uint8_t *out, si
     ahead->used += *ret;
     if (chunk->length && ahead->used == chunk->length) {
         ahead->used = 0;
-        count_chunk(ahead, &ahead->taken);
+        ring_mark_emptied(&ahead->ring);
     }
     return failure;
 }
 
 static void release(struct read_ahead *ahead)
 {
-    for (size_t i = ahead->taken; i < ahead->made; i++)
-        error_destroy(ahead->ring[i % CHUNK_COUNT].failure);
-    pthread_cond_destroy(&ahead->has_changed);
-    pthread_mutex_destroy(&ahead->lock);
+    for (size_t i = 0; i < CHUNK_COUNT; i++)
+        error_destroy(ahead->chunks[i].failure);
+    ring_deinit(&ahead->ring);
     free(ahead);
 }
 
 static void destroy(void *state)
 {
     struct read_ahead *ahead = state;
-    pthread_mutex_lock(&ahead->lock);
-    ahead->is_cancelled = true;
-    pthread_cond_signal(&ahead->has_changed);
-    pthread_mutex_unlock(&ahead->lock);
-
+    ring_close(&ahead->ring);
     pthread_join(ahead->thread, NULL);
     release(ahead);
 }
@@ -116,8 +87,7 @@ struct error *read_ahead(struct source **source)
     struct read_ahead *ahead;
     TRY(ALLOCATE(&ahead, 1));
     ahead->inner = *source;
-    ahead->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    ahead->has_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    ring_init(&ahead->ring, CHUNK_COUNT);
 
     if (pthread_create(&ahead->thread, NULL, make_chunks, ahead) == 0)
         return source_decode(source, &DECODER, ahead);

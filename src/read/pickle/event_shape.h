@@ -26,10 +26,18 @@ enum gap {
     GAP_END,
 };
 
+/** How a number was written. The next one in its place nearly always is too. */
+struct number_form {
+    uint16_t header, header_mask; /* The opcode, and a length if it has one. */
+    uint8_t header_bytes, bytes;
+    uint64_t mask, sign; /* Of the eight bytes after the header. */
+};
+
 struct shape_part {
     uint64_t fixed[FIXED_WORDS], mask[FIXED_WORDS];
     uint8_t length;
     uint8_t gap;
+    struct number_form form;
     uint32_t handle;
 };
 

@@ -141,5 +141,7 @@ struct error *unpickler_take_flat_dicts(struct unpickler *unpickler, bool *ret)
 
     TRY(machine_close_dict_on_top(machine));
     TRY(take_shaped_events(&unpickler->shapes, machine, unpickler->in, ret));
+    if (*ret && unpickler->listener.see)
+        unpickler->listener.see(unpickler->listener.context, machine->store->log);
     return *ret ? NULL : take_flat_dict(unpickler, ret);
 }

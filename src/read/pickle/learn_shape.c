@@ -63,6 +63,23 @@ static enum gap gap_of(const struct value *key)
     return key->kind == VALUE_TEXT && key->id < KEY_COUNT ? GAPS[key->id] : GAP_NONE;
 }
 
+static struct number_form form_of(const struct value *value, const struct item_start *start)
+{
+    size_t header_bytes = *start[0].at == OP_LONG1 ? 2 : 1;
+    size_t bytes = (size_t)(start[1].at - start[0].at) - header_bytes;
+    if (value->kind != VALUE_INTEGER)
+        return (struct number_form){.header = 1}; /* It matches nothing. */
+
+    uint64_t mask = UINT64_MAX >> (64 - 8 * bytes);
+    bool is_signed = header_bytes == 2 || bytes == 4;
+    return (struct number_form){(uint16_t)load_little_endian(start[0].at, header_bytes),
+                                header_bytes == 2 ? UINT16_MAX : UINT8_MAX,
+                                (uint8_t)header_bytes,
+                                (uint8_t)(header_bytes + bytes),
+                                mask,
+                                is_signed ? mask / 2 + 1 : 0};
+}
+
 static bool add_member(struct draft *draft, const struct machine *machine,
                        const struct value *member, const struct item_start *start)
 {
@@ -73,7 +90,11 @@ static bool add_member(struct draft *draft, const struct machine *machine,
     if (member[1].kind == VALUE_TRACEBACK || is_spelt_out ||
         !add_fixed_item(draft, machine, &member[0], &start[0]))
         return false;
-    return gap ? end_part(draft, gap, 0) : add_fixed_item(draft, machine, &member[1], &start[1]);
+    if (!gap)
+        return add_fixed_item(draft, machine, &member[1], &start[1]);
+
+    draft->shape.parts[draft->shape.part_count].form = form_of(&member[1], &start[1]);
+    return end_part(draft, gap, 0);
 }
 
 static bool add_dict(struct draft *draft, const struct machine *machine,

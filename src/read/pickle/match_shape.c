@@ -52,10 +52,22 @@ static inline bool take_action(struct match *match)
     return action < ACTION_OOM;
 }
 
-static inline bool take_time(struct match *match)
+/** Where the next opcode begins then does not depend on the input, so the processor can run ahead.
+ */
+static inline bool take_usual_natural(struct shortcut *cut, const struct number_form *form,
+                                      uint64_t *ret)
+{
+    if ((load_little_endian(cut->at, 2) & form->header_mask) != form->header)
+        return take_natural(cut, ret);
+    *ret = load_little_endian(cut->at + form->header_bytes, 8) & form->mask;
+    cut->at += form->bytes;
+    return !(*ret & form->sign);
+}
+
+static inline bool take_time(struct match *match, const struct number_form *form)
 {
     uint64_t time_us;
-    if (!take_natural(&match->cut, &time_us))
+    if (!take_usual_natural(&match->cut, form, &time_us))
         return false;
     match->event->time_us = (int64_t)time_us;
     return true;
@@ -96,14 +108,14 @@ static inline bool take_gap(struct match *match, const struct shape_part *part)
     case GAP_ACTION:
         return take_action(match);
     case GAP_ADDRESS:
-        return take_natural(&match->cut, &match->event->address);
+        return take_usual_natural(&match->cut, &part->form, &match->event->address);
     case GAP_SIZE:
         return take_natural(&match->cut, &match->event->size) &&
                match->event->size < MAX_EVENT_SIZE;
     case GAP_STREAM:
-        return take_natural(&match->cut, &match->stream);
+        return take_usual_natural(&match->cut, &part->form, &match->stream);
     case GAP_TIME:
-        return take_time(match);
+        return take_time(match, &part->form);
     case GAP_FRAMES:
         return take_stack(match);
     default:

@@ -82,6 +82,7 @@ struct unpickler {
     struct machine machine;
     struct event_shapes shapes;
     bool avoids_shortcuts;
+    struct log_listener listener;
     struct buffer scratch;
     enum opcode opcode; /* The one that was begun last. */
 

@@ -221,13 +221,15 @@ static struct error *read_final_state(struct pickle_reader *reader)
     return schema_add_section(reader->schema, reader->section, &reader->segments);
 }
 
-struct error *read_pickle(struct source *in, enum read_depth depth, bool avoids_shortcuts,
+struct error *read_pickle(struct source *in, const struct read_options *options,
                           struct schema *schema)
 {
+    enum read_depth depth = schema->wants_activity ? READ_SEGMENTS : options->depth;
     struct pickle_reader reader = {
         .unpickler = {.in = in,
                       .machine = {.store = &schema->store},
-                      .avoids_shortcuts = avoids_shortcuts},
+                      .avoids_shortcuts = options->avoids_shortcuts,
+                      .listener = options->listener},
         .schema = schema,
     };
 

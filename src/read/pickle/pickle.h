@@ -5,8 +5,8 @@
 #include "read/schema.h"
 
 /** Below READ_HOST, reading stops after the segments. PyTorch writes the host's after the log. */
-MUST_CHECK struct error *read_pickle(struct source *in, enum read_depth depth,
-                                     bool avoids_shortcuts, struct schema *schema);
+MUST_CHECK struct error *read_pickle(struct source *in, const struct read_options *options,
+                                     struct schema *schema);
 
 /** Consumes what the older form of torch.save() has before the data. */
 MUST_CHECK struct error *skip_torch_legacy_header(struct source *in);

@@ -1,0 +1,140 @@
+#include "replay/early_pairing.h"
+
+#include "base/ring.h"
+
+enum {
+    CHUNK_EVENTS = 4096,
+    CHUNK_COUNT = 8,
+    FEWEST_EVENTS = 4 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
+};
+
+/* The reader's array moves as it grows, so the thread gets copies. */
+struct pairing_thread {
+    pthread_t id;
+    struct pairing *pairing;
+    struct error *failure;
+    struct ring ring;
+    struct pairing_event chunks[CHUNK_COUNT][CHUNK_EVENTS];
+};
+
+static void *pair_chunks(void *argument)
+{
+    struct pairing_thread *thread = argument;
+    for (size_t slot; !thread->failure && ring_wait_for_filled(&thread->ring, &slot);) {
+        thread->failure = pair_events(thread->pairing, thread->chunks[slot], CHUNK_EVENTS);
+        ring_mark_emptied(&thread->ring);
+    }
+    ring_close(&thread->ring);
+    return NULL;
+}
+
+static void drop_work(struct early_pairing *early)
+{
+    pairing_deinit(&early->pairing);
+    replay_deinit(&early->draft);
+    early->pairing = (struct pairing){0};
+    early->draft = (struct replay){0};
+}
+
+/** If anything fails, the replay itself does the work, and meets the failure again. */
+static void begin(struct early_pairing *early, const struct event_log *log)
+{
+    early->has_begun = true;
+    early->pairing.replay = &early->draft;
+
+    /* An earlier dump leaves an event in the log of every device, used or not. */
+    while (early->first_event < log->events.count &&
+           log->events.items[early->first_event].action == ACTION_SNAPSHOT)
+        early->first_event++;
+    early->next_event = early->first_event;
+
+    struct pairing_thread *thread = malloc(sizeof(*thread));
+    struct error *err = thread ? pairing_reserve(&early->pairing, log->events.capacity) : NULL;
+    if (thread && !err) {
+        thread->pairing = &early->pairing;
+        thread->failure = NULL;
+        ring_init(&thread->ring, CHUNK_COUNT);
+        early->thread = pthread_create(&thread->id, NULL, pair_chunks, thread) ? NULL : thread;
+    }
+    if (!early->thread) {
+        error_destroy(err);
+        free(thread);
+        drop_work(early);
+    }
+}
+
+static void see_log(void *context, const struct event_log *log)
+{
+    struct early_pairing *early = context;
+    if (!early->has_begun && log->events.count >= FEWEST_EVENTS)
+        begin(early, log);
+
+    struct pairing_thread *thread = early->thread;
+    for (size_t slot; thread && log->events.count - early->next_event >= CHUNK_EVENTS &&
+                      ring_wait_for_empty(&thread->ring, &slot);
+         early->next_event += CHUNK_EVENTS) {
+        copy_for_pairing(log, log->events.items + early->next_event, CHUNK_EVENTS,
+                         thread->chunks[slot]);
+        ring_mark_filled(&thread->ring);
+    }
+}
+
+struct log_listener early_pairing_listener(struct early_pairing *early)
+{
+    return (struct log_listener){see_log, early};
+}
+
+void early_pairing_finish(struct early_pairing *early)
+{
+    struct pairing_thread *thread = early->thread;
+    if (!thread)
+        return;
+
+    ring_close(&thread->ring);
+    pthread_join(thread->id, NULL);
+    if (thread->failure)
+        drop_work(early);
+    error_destroy(thread->failure);
+    ring_deinit(&thread->ring);
+    free(thread);
+    early->thread = NULL;
+}
+
+void early_pairing_destroy(struct early_pairing *early)
+{
+    if (!early)
+        return;
+    early_pairing_finish(early);
+    drop_work(early);
+    free(early);
+}
+
+static bool holds_for(const struct early_pairing *early, const struct pairing *pairing)
+{
+    const struct replay *replay = pairing->replay;
+    return replay->events == replay->snapshot->log.events.items + early->first_event &&
+           early->next_event - early->first_event <= (size_t)replay->event_count &&
+           !replay->first_real_event && !pairing->lacks_requests && !pairing->lacks_completions;
+}
+
+bool early_pairing_hand_over(struct early_pairing *early, struct pairing *ret)
+{
+    struct replay *replay = ret->replay;
+    if (!early || !early->pairing.replay || replay->event_count < CHUNK_EVENTS)
+        return false;
+    if (!holds_for(early, ret)) {
+        drop_work(early);
+        return false;
+    }
+
+    *ret = early->pairing;
+    ret->replay = replay;
+    replay->allocations = early->draft.allocations;
+    replay->unlogged = early->draft.unlogged;
+    replay->contradiction_count = early->draft.contradiction_count;
+    replay->first_contradiction = early->draft.first_contradiction;
+    replay->contradiction = early->draft.contradiction;
+    early->pairing = (struct pairing){0};
+    early->draft = (struct replay){0};
+    return true;
+}
