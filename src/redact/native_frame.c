@@ -6,10 +6,11 @@ static const char NAMESPACES[] = "at aten c10 c10d caffe2 torch pybind11 std __g
                                  "c10_npu torch_npu pytorch_flash";
 
 /* What else a demangled name may hold, outside those namespaces. */
-static const char KEYWORDS[] = "void bool char short int long float double signed unsigned const "
-                               "volatile auto decltype nullptr true false lambda parm clone cold "
-                               "isra part constprop localalias abi cxx11 _object _typeobject "
-                               "CUstream_st";
+static const char KEYWORDS[] =
+    "void bool char short int long float double signed unsigned const "
+    "volatile auto decltype nullptr true false lambda parm clone cold "
+    "isra part constprop localalias abi cxx11 _object _typeobject "
+    "CUstream_st cublasContext THPVariable __nv_hdl_wrapper_t __nv_dl_tag";
 
 static const char SYSTEM_FUNCTIONS[] = "?? main _start __libc_start_main __libc_start_main_impl "
                                        "__libc_start_call_main start_thread clone clone3 __clone "

@@ -52,6 +52,7 @@ COMMANDS = [
     "check job --no-leaks --max-peak 1 --baseline stats --max-growth 0 --format junit -j 1",
     "profile trace",
     "convert pickle",
+    "convert pickle --redact",
     "convert json.gz --format msgpack",
 ]
 

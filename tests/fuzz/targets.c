@@ -47,6 +47,7 @@ static const char *const SNAPSHOT_COMMANDS[] = {
     "report @",
     "convert @",
     "convert @ --format msgpack",
+    "convert @ --redact",
     NULL,
 };
 
