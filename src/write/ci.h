@@ -21,6 +21,7 @@ struct test_case {
     const char *path;    /* The source file that is to blame, or empty. */
     uint64_t line;
     bool has_caveat; /* It passed, but its message has a doubt that must be seen. */
+    double severity; /* Of a failure: the higher, the worse. */
 };
 
 struct test_cases {
@@ -31,8 +32,8 @@ struct test_cases {
 MUST_CHECK struct error *write_junit(struct output *out, const struct test_cases *cases,
                                      const struct warnings *notes);
 /**
- * An error for each case that failed or is undecided, a warning for each that is skipped or has a
- * caveat, and a notice with `summary`.
+ * Errors for the cases that failed or are undecided, warnings for those that are skipped or have a
+ * caveat, and a notice with `summary`: ten at most, the worst first. The notice counts the rest.
  */
 MUST_CHECK struct error *write_github(struct output *out, const struct test_cases *cases,
                                       const char *summary);

@@ -165,6 +165,35 @@ class Github(FormatTest):
         self.assertEqual(errors[0]["line"], "30")
         self.assertIn(f"\n{WEIGHTS} holds 20.0 MiB", errors[0]["message"])
 
+    def test_of_many_problems_the_worst_of_each_kind_are_shown_and_the_rest_counted(self):
+        for rank in range(14):
+            self.save(f"job/snapshot_{rank}.pickle", dump({WEIGHTS: 100 + 2 * rank}))
+        self.save("job/snapshot_14.pickle", b"")
+        oom = TESTDATA / "recordings" / "b_full_forward.pickle.gz"
+        self.save("job/snapshot_15.pickle", oom.read_bytes())
+        args = ("job", "--max-peak", "1MiB", "--no-oom")
+
+        titles = [error["title"] for error in self.errors(*args, status=2)]
+        self.assertEqual(
+            [re.match(r"memviz (\S+): job/snapshot_(\d+)", title).groups() for title in titles],
+            [
+                ("no-oom", "15"),
+                *(("max-peak", str(rank)) for rank in (15, 13, 12, 11, 10, 9, 8)),
+                ("read", "14"),
+            ],
+        )
+        self.assertIn(
+            "%0AWithout an annotation: 8 failed (max-peak). ",
+            self.written("github", *args, status=2).splitlines()[-1],
+        )
+
+    def test_nine_problems_are_all_shown(self):
+        for rank in range(9):
+            self.save(f"job/snapshot_{rank}.pickle", dump({WEIGHTS: 100}))
+        text = self.written("github", "job", "--max-peak", "1MiB", status=1)
+        self.assertEqual(text.count("::error"), 9)
+        self.assertTrue(text.endswith("::Over budget: 9 of 9 checks failed\n"), text)
+
     def test_memory_without_a_source_line_is_annotated_on_no_file(self):
         self.save("run", snapshot(segment(block(MIB))))
         (error,) = self.errors("run", "--max-allocated", 1, status=1)

@@ -37,6 +37,15 @@ static void add_blamed_sites(struct buffer *out, const struct check *check)
                       blame_verb(check->blame), size_format(check->blamed_sites[i].bytes).text);
 }
 
+/** How many times its limit the figure is. An OOM is worse than any of that. */
+static double severity_of(const struct check *check)
+{
+    if (check->outcome != OUTCOME_BREACHED)
+        return 0;
+    double times = (double)check->actual / (double)MAX(check->limit, (uint64_t)1);
+    return check->kind == LIMIT_OOM ? times * 0x1p64 : times;
+}
+
 static struct error *add_check(struct check_results *results, struct buffer *text,
                                const struct check *check)
 {
@@ -54,6 +63,7 @@ static struct error *add_check(struct check_results *results, struct buffer *tex
     add_blamed_sites(text, check);
     TRY(keep(results, text, &test.details));
 
+    test.severity = severity_of(check);
     test.has_caveat = check_may_be_breached(check);
     struct sentence message = describe_check(check);
     prose_make_plain(message.text);
