@@ -41,10 +41,14 @@ static size_t word_length(struct slice text)
     return length;
 }
 
-static bool is_public_word(struct slice word)
+/** The word is the first `length` bytes of `rest`. */
+static bool is_public_word(struct slice rest, size_t length)
 {
-    return slice_is_among(word, NAMESPACES) || slice_is_among(word, KEYWORDS) ||
-           has_public_prefix(word) || (is_digit(word.data[0]) && has_only(word, DIGITS "ul"));
+    struct slice word = slice_until(rest, length);
+    if (slice_starts_with(slice_from(rest, length), "::"))
+        return slice_is_among(word, NAMESPACES) || slice_is(word, "const");
+    return slice_is_among(word, KEYWORDS) || has_public_prefix(word) ||
+           (is_digit(word.data[0]) && has_only(word, DIGITS "ul"));
 }
 
 /** Whether every name in a signature is in a public namespace, those of its parameters too. */
@@ -55,7 +59,7 @@ static bool has_only_public_names(struct slice name)
         size_t length = slice_starts_with(rest, ANONYMOUS) ? strlen(ANONYMOUS) : word_length(rest);
         bool is_member =
             at > 2 && (slice_ends_with(before, "::") || slice_ends_with(before, "::~"));
-        if (length && !is_member && !is_public_word(slice_until(rest, length)))
+        if (length && !is_member && !is_public_word(rest, length))
             return false;
         at += MAX(length, (size_t)1);
     }

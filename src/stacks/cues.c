@@ -315,11 +315,13 @@ static void add_word_if_held(struct slice field, struct slice name, size_t start
     memcpy(word, field.data, MIN(field.length, sizeof(word) - 1));
     if (!word[0] || !slice_contains(name, word))
         return;
+
+    const char *added = word + (word[0] == '/');
     if (out->bytes.count > start &&
-        slice_contains((struct slice){out->bytes.items + start, out->bytes.count - start}, word))
+        slice_contains((struct slice){out->bytes.items + start, out->bytes.count - start}, added))
         return;
 
-    buffer_add_text(out, word + (word[0] == '/'));
+    buffer_add_text(out, added);
     buffer_add_text(out, strchr(word, '/') ? "" : "_");
 }
 

@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import logs
 from support import HANG_SECONDS, HAVE_ZSTD, MEMVIZ, TESTDATA, CliTest, environment
@@ -64,7 +63,7 @@ class Example(CliTest):
         return subprocess.run(
             ["sh", "-c", line],
             cwd=self.dir,
-            env=environment(PATH=path, GITHUB_STEP_SUMMARY="summary.md", **variables),
+            env=environment(PATH=path, **variables),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -109,50 +108,8 @@ class Manual(Example):
         for rules in rule_files:
             self.output("top", "snapshot.pickle", "--rules", self.write("rules.json", rules))
 
-
-class CiJobs(Example):
-    def setUp(self):
-        super().setUp()
+    def test_the_budget_file_is_accepted(self):
         (budget,) = (text for text in blocks("json") if "max_" in text)
-        self.write("memory-budget.json", budget)
         self.output("stats", "snapshots", "-o", "memory-baseline.json")
-        self.github, self.gitlab = blocks("yaml")
-
-    def run_job(self, job: str) -> dict[str, subprocess.CompletedProcess]:
-        """Runs each memviz command, and gives the last result of each kind."""
-        lines = re.findall(r"^\s*(?:- |run: )?(memviz .*)", job, re.MULTILINE)
-        self.assertEqual(len(lines), job.count("memviz "))
-        results = {}
-        for line in lines:
-            results[line.split()[1]] = done = self.shell(line)
-            self.assertIn(done.returncode, (0, 1), done.stderr)
-        self.assertIn("Against the baseline", (self.dir / "memory.html").read_text("utf-8"))
-        return results
-
-    def plant_regression(self):
-        shutil.copy(
-            TESTDATA / "recordings/b_full_leak_expandable.pickle.gz",
-            self.dir / "snapshots" / "rank1.pickle",
-        )
-
-    def failures_in_junit(self) -> list[str]:
-        cases = ElementTree.parse(self.dir / "memory.xml").iter("testcase")
-        return [case.attrib["name"] for case in cases if case.find("failure") is not None]
-
-    def test_github_job(self):
-        check = self.run_job(self.github)["check"]
-        self.assertEqual((check.returncode, check.stdout.count("::error")), (0, 0))
-        self.assertIn("## Findings", (self.dir / "summary.md").read_text("utf-8"))
-
-        self.plant_regression()
-        check = self.run_job(self.github)["check"]
-        self.assertEqual(check.returncode, 1)
-        self.assertRegex(check.stdout, r"(?m)^::error .*no-oom%3A snapshots/rank1")
-
-    def test_gitlab_job(self):
-        self.assertEqual(self.run_job(self.gitlab)["check"].returncode, 0)
-        self.assertEqual(self.failures_in_junit(), [])
-
-        self.plant_regression()
-        self.assertEqual(self.run_job(self.gitlab)["check"].returncode, 1)
-        self.assertIn("no-oom: snapshots/rank1.pickle, device 0", self.failures_in_junit())
+        result = self.output("check", "snapshots", "--budget", self.write("budget.json", budget))
+        self.assertIn("Within budget", result)

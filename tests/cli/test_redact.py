@@ -7,8 +7,8 @@ import pickle
 import re
 from typing import Any
 
-from recorded import RECORDINGS, snapshot_of
-from support import CliTest, Record, block, frame, segment, snapshot
+from recorded import snapshot_of
+from support import TESTDATA, CliTest, Record, block, frame, segment, snapshot
 from test_convert import COMPRESSIONS, FORMATS, decompressed
 
 PACKAGES = "/home/acme/env/lib/python3.12/site-packages"
@@ -56,6 +56,7 @@ NATIVE_FRAMES = [
     frame("??", 0, "std::vector<at::Tensor> acme<float>(int)"),
     frame("??", 0, "at::Tensor::index(acme_index const&)"),
     frame("??", 0, "c10d::Work::wait(::acme)"),
+    frame("??", 0, "part::acme(at::Tensor)"),
     frame("??", 0, "PyInit_acme"),
     frame("", 0, "acme"),
     frame("none", 0, "nn.Module: acme_0"),
@@ -102,7 +103,7 @@ def annotated(names: list[str]) -> list[Record]:
 
 
 def private_snapshot() -> Record:
-    unknown = {"acme": 1, "extra": {"name": "acme", "size": b"acme"}, ("acme",): "acme"}
+    unknown = {"acme": 1, "extra": {"name": "acme", "size": b"acme"}, "more": {("acme",): "acme"}}
     fx = {f"fx_node_{key}": "acme" for key in ("op", "name", "target", "info")}
     compiled = {**PYTHON_FRAMES[0], **fx, **unknown, "fx_original_trace": TRACEBACK}
     frames = [*PYTHON_FRAMES, *NATIVE_FRAMES, compiled]
@@ -120,6 +121,7 @@ def private_snapshot() -> Record:
         host_traces=[{**event, "user_metadata": {"name": "acme"}}],
         external_annotations=annotated(ANNOTATIONS),
         allocator_settings={
+            ("acme",): "acme",
             "PYTORCH_CUDA_ALLOC_CONF": "acme:1,backend:acme,pinned_reserve_segment_size_mb:acme",
             **unknown,
         },
@@ -154,7 +156,7 @@ class NothingIsLeft(RedactTest):
         for name in (f"out.{form}{packing}" for form in FORMATS for packing in COMPRESSIONS):
             with self.subTest(name):
                 result = self.memviz("convert", "in.pickle", "--redact", "-o", name)
-                self.assert_warned(result, "unknown keys are left out: 'acme', 'extra'")
+                self.assert_warned(result, "unknown keys are left out: ", "'acme', 'extra'")
                 data = decompressed(name, (self.dir / name).read_bytes())
                 self.assertIn(b"torch/nn/modules/module.py", data)
                 self.assertEqual(re.findall(rb".{0,60}(?:acm|home).{0,20}", data), [])
@@ -198,7 +200,7 @@ class WhatStays(RedactTest):
             folded = self.output("folded", "--frames", "user", stdin=json.dumps(data))
             return re.findall(r":(\d+):", folded)
 
-        original = snapshot(segment(block(512, *PYTHON_FRAMES, *NATIVE_FRAMES)))
+        original = snapshot(segment(block(512, *PYTHON_FRAMES[:-1], *NATIVE_FRAMES)))
         self.assertEqual(user_lines(original)[:7], list("1234566"))
         self.assertEqual(user_lines(self.redacted(original)), user_lines(original))
 
@@ -233,13 +235,16 @@ class WhatStays(RedactTest):
 
     def test_every_figure_and_verdict_of_the_recordings(self):
         commands = ("stats", "leaks", "oom", "top --by category --at peak", "top --at peak")
-        for name, recording in RECORDINGS.items():
-            self.assertEqual(self.output("convert", recording.file, "--redact", "-o", "r.json"), "")
+        recordings = sorted(TESTDATA.glob("record*/*.pickle.gz"))
+        self.assertGreater(len(recordings), 15)
+        for recording in recordings:
+            result = self.memviz("convert", recording, "--redact", "-o", "r.msgpack")
+            self.assertEqual((result.status, result.err), (0, ""))
             for command in commands:
-                with self.subTest(name, command=command):
+                with self.subTest(recording.name, command=command):
                     before, after = (
                         self.memviz(*command.split(), file, "--format", "json").out or "null"
-                        for file in (recording.file, "r.json")
+                        for file in (recording, "r.msgpack")
                     )
                     self.assertEqual(
                         without_names(json.loads(after)), without_names(json.loads(before))
