@@ -51,15 +51,22 @@ static bool is_public_word(struct slice rest, size_t length)
            (is_digit(word.data[0]) && has_only(word, DIGITS "ul"));
 }
 
+/** Whether a name that follows `before` is in a namespace or a class, and not a global one. */
+static bool ends_with_scope(struct slice before)
+{
+    before.length -= slice_ends_with(before, "~");
+    return before.length > 2 && slice_ends_with(before, "::") &&
+           has_only((struct slice){before.data + before.length - 3, 1},
+                    IDENTIFIER_CHARACTERS ")>]}");
+}
+
 /** Whether every name in a signature is in a public namespace, those of its parameters too. */
 static bool has_only_public_names(struct slice name)
 {
     for (size_t at = 0; at < name.length;) {
         struct slice before = slice_until(name, at), rest = slice_from(name, at);
         size_t length = slice_starts_with(rest, ANONYMOUS) ? strlen(ANONYMOUS) : word_length(rest);
-        bool is_member =
-            at > 2 && (slice_ends_with(before, "::") || slice_ends_with(before, "::~"));
-        if (length && !is_member && !is_public_word(rest, length))
+        if (length && !ends_with_scope(before) && !is_public_word(rest, length))
             return false;
         at += MAX(length, (size_t)1);
     }
@@ -133,15 +140,15 @@ static struct slice public_template(const struct frame *frame)
 
 void redact_native_path(struct redacted_text *text, const struct frame *frame)
 {
-    struct slice path = frame->filename, public = path_in_interpreter(path);
+    struct slice path = frame->filename, kept = path_in_interpreter(path);
     bool is_public = is_public_function(frame) || public_template(frame).length;
-    if (!public.length && is_public)
-    public = end_from(path, TORCH_FOLDERS);
+    if (!kept.length && is_public)
+        kept = end_from(path, TORCH_FOLDERS);
 
     if (!path.length || slice_is_among(path, "?? none")) {
         buffer_add(&text->out, path);
-    } else if (public.length) {
-        buffer_add(&text->out, public);
+    } else if (kept.length) {
+        buffer_add(&text->out, kept);
     } else if (is_public) {
         /* A bare file name may be that of the extension which used the function. */
         buffer_add_text(&text->out, "??");

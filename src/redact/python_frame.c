@@ -139,7 +139,7 @@ static struct slice add_library_folder(struct redacted_text *text, const struct 
 
 void redact_python_path(struct redacted_text *text, const struct frame *frame)
 {
-    struct slice path = frame->filename, public = public_path(frame);
+    struct slice path = frame->filename, kept = public_path(frame);
     if (slice_starts_with(path, "<")) {
         add_bracketed_path(text, frame);
         return;
@@ -148,9 +148,9 @@ void redact_python_path(struct redacted_text *text, const struct frame *frame)
     /* The advice depends on whether the job ran on Windows. */
     bool has_drive = path.length > 2 && slice_starts_with(slice_from(path, 1), ":/");
     buffer_add_text(&text->out, has_drive ? "C:" : "");
-    if (public.length) {
+    if (kept.length) {
         buffer_add_text(&text->out, is_standard(frame) ? "/lib/python3/" : "/site-packages/");
-        buffer_add(&text->out, public);
+        buffer_add(&text->out, kept);
     } else if (frame_origin(frame) == KIND_USER) {
         buffer_add_text(&text->out, has_drive || slice_starts_with(path, "/") ? "/" : "");
         add_folder_and_file(text, path);

@@ -75,7 +75,7 @@ struct options {
     uint64_t bucket_count;
     struct amount factor;
     uint64_t min_size;
-    bool churn, map, by_event, keeps_lines, is_one_series;
+    bool churn, map, by_event, keeps_lines, is_one_series, redacts;
 
     bool lists_all, lists_pins;
     uint64_t address;
@@ -89,7 +89,6 @@ struct options {
 
     struct whatif_options whatif;
 
-    bool redacts;
     const char *salt; /* Or NULL. */
 
     struct limit limits[LIMIT_COUNT];
