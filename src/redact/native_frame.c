@@ -6,10 +6,11 @@ static const char NAMESPACES[] = "at aten c10 c10d caffe2 torch pybind11 std __g
                                  "c10_npu torch_npu pytorch_flash";
 
 /* What else a demangled name may hold, outside those namespaces. */
-static const char KEYWORDS[] = "void bool char short int long float double signed unsigned const "
-                               "volatile auto decltype nullptr true false lambda parm clone cold "
-                               "isra part constprop localalias abi cxx11 _object _typeobject "
-                               "CUstream_st";
+static const char KEYWORDS[] =
+    "void bool char short int long float double signed unsigned const "
+    "volatile auto decltype nullptr true false lambda parm clone cold "
+    "isra part constprop localalias abi cxx11 _object _typeobject "
+    "CUstream_st cublasContext THPVariable __nv_hdl_wrapper_t __nv_dl_tag";
 
 static const char SYSTEM_FUNCTIONS[] = "?? main _start __libc_start_main __libc_start_main_impl "
                                        "__libc_start_call_main start_thread clone clone3 __clone "
@@ -40,10 +41,23 @@ static size_t word_length(struct slice text)
     return length;
 }
 
-static bool is_public_word(struct slice word)
+/** The word is the first `length` bytes of `rest`. */
+static bool is_public_word(struct slice rest, size_t length)
 {
-    return slice_is_among(word, NAMESPACES) || slice_is_among(word, KEYWORDS) ||
-           has_public_prefix(word) || (is_digit(word.data[0]) && has_only(word, DIGITS "ul"));
+    struct slice word = slice_until(rest, length);
+    if (slice_starts_with(slice_from(rest, length), "::"))
+        return slice_is_among(word, NAMESPACES) || slice_is(word, "const");
+    return slice_is_among(word, KEYWORDS) || has_public_prefix(word) ||
+           (is_digit(word.data[0]) && has_only(word, DIGITS "ul"));
+}
+
+/** Whether a name that follows `before` is in a namespace or a class, and not a global one. */
+static bool ends_with_scope(struct slice before)
+{
+    before.length -= slice_ends_with(before, "~");
+    return before.length > 2 && slice_ends_with(before, "::") &&
+           has_only((struct slice){before.data + before.length - 3, 1},
+                    IDENTIFIER_CHARACTERS ")>]}");
 }
 
 /** Whether every name in a signature is in a public namespace, those of its parameters too. */
@@ -52,9 +66,7 @@ static bool has_only_public_names(struct slice name)
     for (size_t at = 0; at < name.length;) {
         struct slice before = slice_until(name, at), rest = slice_from(name, at);
         size_t length = slice_starts_with(rest, ANONYMOUS) ? strlen(ANONYMOUS) : word_length(rest);
-        bool is_member =
-            at > 2 && (slice_ends_with(before, "::") || slice_ends_with(before, "::~"));
-        if (length && !is_member && !is_public_word(slice_until(rest, length)))
+        if (length && !ends_with_scope(before) && !is_public_word(rest, length))
             return false;
         at += MAX(length, (size_t)1);
     }
@@ -128,15 +140,15 @@ static struct slice public_template(const struct frame *frame)
 
 void redact_native_path(struct redacted_text *text, const struct frame *frame)
 {
-    struct slice path = frame->filename, public = path_in_interpreter(path);
+    struct slice path = frame->filename, kept = path_in_interpreter(path);
     bool is_public = is_public_function(frame) || public_template(frame).length;
-    if (!public.length && is_public)
-    public = end_from(path, TORCH_FOLDERS);
+    if (!kept.length && is_public)
+        kept = end_from(path, TORCH_FOLDERS);
 
     if (!path.length || slice_is_among(path, "?? none")) {
         buffer_add(&text->out, path);
-    } else if (public.length) {
-        buffer_add(&text->out, public);
+    } else if (kept.length) {
+        buffer_add(&text->out, kept);
     } else if (is_public) {
         /* A bare file name may be that of the extension which used the function. */
         buffer_add_text(&text->out, "??");
