@@ -48,6 +48,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/read/*.c src/allocator/*.c src/stacks/*.c src/replay/*.c
      src/analysis/*.c src/job/*.c src/redact/*.c src/write/*.c)
 add_library(core STATIC ${core_sources})
+# For madvise().
+set_source_files_properties(src/base/vec.c PROPERTIES COMPILE_DEFINITIONS _DEFAULT_SOURCE)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})
 target_compile_definitions(core PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)

@@ -193,10 +193,9 @@ struct error *analysis_categorize(struct analysis *analysis)
 
 static void link_end_heap(struct heap *heap, const struct replay *replay)
 {
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->block != NO_INDEX)
-            heap->allocations.items[allocation->block] = allocation;
+    for (size_t i = 0; i < replay->final.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[replay->final.items[i]];
+        heap->allocations.items[allocation->block] = allocation;
     }
 
     /* Older versions of PyTorch have a segment's stack only in the log. */

@@ -14,6 +14,7 @@
 #define BIT(number) (1U << (number))
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
 #define MUST_CHECK __attribute__((warn_unused_result))
 
 /**

@@ -92,3 +92,33 @@ void run_tasks(const struct tasks *tasks)
     pthread_cond_destroy(&pool.has_room);
     pthread_mutex_destroy(&pool.lock);
 }
+
+struct fallible_tasks {
+    void *context;
+    struct error *(*work)(void *context, size_t index);
+    struct error *failure;
+};
+
+static void *work_on_fallible(void *context, size_t index)
+{
+    const struct fallible_tasks *tasks = context;
+    return tasks->work(tasks->context, index);
+}
+
+static void keep_first_failure(void *context, size_t index, void *failure)
+{
+    (void)index;
+    struct fallible_tasks *tasks = context;
+    if (tasks->failure)
+        error_destroy(failure);
+    else
+        tasks->failure = failure;
+}
+
+struct error *run_fallible_tasks(size_t count, size_t workers, void *context,
+                                 struct error *(*work)(void *context, size_t index))
+{
+    struct fallible_tasks tasks = {context, work, NULL};
+    run_tasks(&(struct tasks){count, workers, &tasks, work_on_fallible, keep_first_failure});
+    return tasks.failure;
+}

@@ -1,5 +1,3 @@
-#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp):       \
-                           madvise() */
 #include "base/vec.h"
 
 #include <string.h>
@@ -8,19 +6,21 @@
 
 enum {
     FIRST_CAPACITY = 8,
-    LARGE_BLOCK = 4 << 20,
+    /* Huge pages begin at these sizes. A vector leaves its last one partly unused. */
+    LARGE_ARRAY = 4 << 20,
+    LARGE_VECTOR = 20 << 20,
 };
 
 /** Page faults would take a third of the time of a replay. It is only a hint, and may fail. */
 static void ask_for_huge_pages(void *block, size_t bytes)
 {
 #ifdef MADV_HUGEPAGE
-    if (!block || bytes < LARGE_BLOCK)
-        return;
-
     /* All the pages of the block's mapping, as realloc() cannot move one that is split. */
     size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
     (void)madvise((char *)block - offset, offset + bytes, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)bytes;
 #endif
 }
 
@@ -37,7 +37,8 @@ struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra
     if (!block)
         return error_no_memory();
 
-    ask_for_huge_pages(block, wanted * item_size);
+    if (wanted * item_size >= LARGE_VECTOR)
+        ask_for_huge_pages(block, wanted * item_size);
     memcpy(items, &block, sizeof(block));
     *capacity = wanted;
     return NULL;
@@ -46,6 +47,7 @@ struct error *vec_grow(void *items, size_t *capacity, size_t count, size_t extra
 void *allocate_zeroed(size_t count, size_t item_size)
 {
     void *block = calloc(MAX(count, (size_t)1), item_size);
-    ask_for_huge_pages(block, count * item_size);
+    if (block && count * item_size >= LARGE_ARRAY)
+        ask_for_huge_pages(block, count * item_size);
     return block;
 }

@@ -20,7 +20,7 @@ enum summary_part {
     SUMMARY_CATEGORIES = 1 << 1, /* Those of `at_end` and `at_peak`. */
     SUMMARY_SITES = 1 << 2,      /* `end_sites`, `reserved_sites` and `pinning_sites`. */
     SUMMARY_LEAKS = 1 << 3, /* `step_count`, `leaks`, `garbage`, `stale`, all of `end_sites`. */
-    SUMMARY_STATS = 1 << 4, /* `streams`, `steps`, and `layout` but for its heap. */
+    SUMMARY_STATS = 1 << 4, /* All of `log`, `streams`, `steps`, and `layout` but for its heap. */
     SUMMARY_HEAP = 1 << 5,
     SUMMARY_ADVICE = 1 << 6, /* The savings of `ooms`, and `at_peak` and `peak_sites`. */
 };

@@ -2,9 +2,14 @@
 
 #include "analysis/categories/categorize.h"
 #include "analysis/ranking.h"
+#include "base/parallel.h"
 #include "job/summarize_leaks.h"
 #include "replay/lifetime_peaks.h"
 #include "replay/log_notes.h"
+
+enum {
+    FEWEST_EVENTS_FOR_THREAD = 16384
+};
 
 struct summarizer {
     struct file_summary *summary;
@@ -80,8 +85,6 @@ static struct device_summary figures_of(const struct replay *replay)
                                                 : HISTORY_PARTIAL,
         .has_layout = replay->has_layout,
         .is_exact = replay_is_exact(replay),
-        .has_inferred_categories = categories_are_inferred(replay),
-        .has_recorded_categories = replay->has_recorded_categories,
         .recorded = *replay->recorded,
         .has_times = replay->has_times,
         .seconds = replay->has_times ? replay_seconds(replay, replay->event_count) : 0,
@@ -92,7 +95,7 @@ static struct device_summary figures_of(const struct replay *replay)
         .peak = lifetime_peaks(replay),
         .log_peak = replay->peak,
         .peak_allocated_at_most = replay->peak_allocated_at_most,
-        .log = log_usage_of(replay),
+        .log = {.oom_count = replay->action_counts[ACTION_OOM]},
     };
 }
 
@@ -126,12 +129,13 @@ static struct error *note_limits(const struct summarizer *summarizer, const stru
         device_name(device->device).text);
 }
 
-static struct error *add_device(const struct summarizer *summarizer, struct analysed_device *device)
+static struct error *finish_device(const struct summarizer *summarizer,
+                                   struct analysed_device *device, struct device_summary *added)
 {
     struct file_summary *summary = summarizer->summary;
     const struct replay *replay = &device->replay;
-    TRY(VEC_PUSH(&summary->devices, figures_of(replay)));
-    struct device_summary *added = &VEC_LAST(&summary->devices);
+    added->has_inferred_categories = categories_are_inferred(replay);
+    added->has_recorded_categories = replay->has_recorded_categories;
 
     for (enum counter counter = 0; counter < COUNTER_COUNT; counter++) {
         added->peak_event[counter] = replay->peak_event[counter];
@@ -150,12 +154,45 @@ static struct error *add_device(const struct summarizer *summarizer, struct anal
 
     TRY(note_limits(summarizer, replay, added));
     TRY(add_sites(summarizer, device, added));
-    if (!(summarizer->options->parts & SUMMARY_STATS))
-        return NULL;
-    TRY(find_stream_usages(replay, &added->streams));
-    TRY(analysis_find_spans(summarizer->analysis));
-    TRY(find_step_usages(device->spans, &added->steps));
-    return add_layout(summarizer, device, &added->layout);
+    return summarizer->options->parts & SUMMARY_STATS
+               ? add_layout(summarizer, device, &added->layout)
+               : NULL;
+}
+
+static struct error *measure_logs(const struct summarizer *summarizer)
+{
+    for (size_t i = 0; i < summarizer->summary->devices.count; i++) {
+        const struct analysed_device *device = &summarizer->analysis->devices.items[i];
+        struct device_summary *figures = &summarizer->summary->devices.items[i];
+        figures->log = log_usage_of(&device->replay);
+        TRY(find_stream_usages(&device->replay, &figures->streams));
+        TRY(find_step_usages(device->spans, &figures->steps));
+    }
+    return NULL;
+}
+
+/** The measures do not depend on the categories, so the two can be worked out side by side. */
+static struct error *categorize_or_measure(void *context, size_t task)
+{
+    const struct summarizer *summarizer = context;
+    unsigned parts = summarizer->options->parts;
+    if (task == 0)
+        return parts & SUMMARY_CATEGORIES ? analysis_categorize(summarizer->analysis) : NULL;
+    return parts & SUMMARY_STATS ? measure_logs(summarizer) : NULL;
+}
+
+static struct error *begin_devices(struct summarizer *summarizer)
+{
+    struct analysis *analysis = summarizer->analysis;
+    for (size_t i = 0; i < analysis->devices.count; i++)
+        TRY(VEC_PUSH(&summarizer->summary->devices,
+                     figures_of(&analysis->devices.items[i].replay)));
+    if (summarizer->options->parts & SUMMARY_STATS)
+        TRY(analysis_find_spans(analysis));
+
+    bool is_long = analysis->snapshot->log.events.count > FEWEST_EVENTS_FOR_THREAD;
+    size_t workers = is_long && !summarizer->options->is_one_of_many ? 2 : 1;
+    return run_fallible_tasks(2, workers, summarizer, categorize_or_measure);
 }
 
 static struct error *add_settings(struct file_summary *summary, const struct snapshot *snapshot)
@@ -182,8 +219,8 @@ struct error *summarize_file(struct file_summary *summary, struct analysis *anal
         TRY(require_layout(snapshot, "--map"));
 
     TRY(analysis_replay(analysis));
-    if (options->parts & SUMMARY_CATEGORIES)
-        TRY(analysis_categorize(analysis));
+    struct summarizer summarizer = {summary, analysis, options};
+    TRY(begin_devices(&summarizer));
     if (options->oom_count)
         TRY(explain_ooms(analysis, options->oom_count, options->site_count, &summary->arena,
                          &summary->ooms));
@@ -191,8 +228,7 @@ struct error *summarize_file(struct file_summary *summary, struct analysis *anal
         TRY(add_oom_savings(analysis, &summary->arena, &summary->ooms));
 
     for (size_t i = 0; i < analysis->devices.count; i++)
-        TRY(add_device(&(struct summarizer){summary, analysis, options},
-                       &analysis->devices.items[i]));
+        TRY(finish_device(&summarizer, &analysis->devices.items[i], &summary->devices.items[i]));
     if (summary->devices.count)
         summary->worst_device =
             &summary->devices.items[analysis_worst_device(analysis) - analysis->devices.items];

@@ -22,11 +22,11 @@ struct allocation {
     uint32_t slot;        /* The same for all allocations at one address. */
     uint32_t slack;       /* See allocation_slack(). */
     uint8_t category;
-    uint8_t phase;             /* In which it was made. */
-    bool is_logged : 1;        /* The log has its alloc event. */
-    bool has_own_category : 1; /* From the file. */
-    bool is_before_log : 1;    /* Neither the log nor the final heap says where it was made. */
-    bool owns_range : 1;       /* The log has no segment for it, so one was made up. */
+    bool has_own_category;  /* From the file. Not a bit, as it is set while a thread reads those. */
+    uint8_t phase;          /* In which it was made. */
+    bool is_logged : 1;     /* The log has its alloc event. */
+    bool is_before_log : 1; /* Neither the log nor the final heap says where it was made. */
+    bool owns_range : 1;    /* The log has no segment for it, so one was made up. */
 };
 
 enum {

@@ -4,7 +4,7 @@
 
 enum {
     CHUNK_EVENTS = 4096,
-    CHUNK_COUNT = 8,
+    CHUNK_COUNT = 4,
     FEWEST_EVENTS = 4 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
 };
 

@@ -3,14 +3,9 @@
 #include "replay/passes.h"
 
 enum {
-    MOST_CACHE_BITS = 16,
+    MOST_CACHE_BITS = 17,
     PREFETCHED_EVENTS = 8,
     COPIED_EVENTS = 256,
-};
-
-struct cached_slot {
-    uint64_t address;
-    uint32_t number; /* The slot plus one; 0 if there is none. */
 };
 
 void pairing_deinit(struct pairing *pairing)
@@ -30,27 +25,25 @@ struct error *pairing_reserve(struct pairing *pairing, size_t event_count)
     return VEC_RESERVE(&pairing->allocation_of_event, event_count + 1);
 }
 
-static struct cached_slot *cache_entry(const struct pairing *pairing, uint64_t address)
+static uint32_t *cache_entry(const struct pairing *pairing, uint64_t address)
 {
     return &pairing->cache[address * UINT64_C(0x9E3779B97F4A7C15) >> (64 - pairing->cache_bits)];
 }
 
-static struct error *add_to_cache(struct pairing *pairing, uint64_t address,
-                                  struct cached_slot *ret)
+static struct error *search_for_slot(struct pairing *pairing, uint64_t address, uint32_t *ret)
 {
-    uint32_t slot;
-    TRY(intern(&pairing->addresses, KEY_OF(address), &slot));
-    *ret = (struct cached_slot){address, slot + 1};
-    return slot == pairing->slots.count ? VEC_PUSH(&pairing->slots, (struct slot){NO_INDEX, true})
-                                        : NULL;
+    TRY(intern(&pairing->addresses, KEY_OF(address), ret));
+    return *ret == pairing->slots.count
+               ? VEC_PUSH(&pairing->slots, (struct slot){address, NO_INDEX, true})
+               : NULL;
 }
 
 static inline struct error *find_slot(struct pairing *pairing, uint64_t address, uint32_t *ret)
 {
-    struct cached_slot *cached = cache_entry(pairing, address);
-    if (cached->address != address || !cached->number)
-        TRY(add_to_cache(pairing, address, cached));
-    *ret = cached->number - 1;
+    uint32_t *cached = cache_entry(pairing, address);
+    if (*cached >= pairing->slots.count || pairing->slots.items[*cached].address != address)
+        TRY(search_for_slot(pairing, address, cached));
+    *ret = *cached;
     return NULL;
 }
 
@@ -75,7 +68,8 @@ static inline struct error *add_allocation(struct pairing *pairing, uint32_t slo
     TRY(VEC_RESERVE(&replay->allocations, 1));
     if (!is_logged)
         TRY(VEC_PUSH(&replay->unlogged, index));
-    pairing->slots.items[slot] = (struct slot){index, false};
+    pairing->slots.items[slot].latest = index;
+    pairing->slots.items[slot].is_done = false;
 
     *ret = &replay->allocations.items[replay->allocations.count++];
     **ret = (struct allocation){.released = NEVER,
@@ -230,7 +224,7 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
         latest->stack = block->stack;
         latest->is_before_log = false;
     }
-    return NULL;
+    return VEC_PUSH(&replay->final, pairing->slots.items[slot].latest);
 }
 
 static struct error *pair_final_blocks(struct pairing *pairing)

@@ -12,6 +12,7 @@ struct pairing_event {
 
 /** All the allocations at one address. */
 struct slot {
+    uint64_t address;
     uint32_t latest;
     bool is_done; /* Known without a look at that allocation, which may be far back. */
 };
@@ -21,7 +22,7 @@ struct pairing {
     struct replay *replay;
     struct intern_table addresses; /* Of the slots. */
     VEC(struct slot) slots;
-    struct cached_slot *cache; /* By a hash of the address. It spares most searches of the table. */
+    uint32_t *cache; /* The likely slot, by a hash of the address. It spares most searches. */
     unsigned cache_bits;
     VEC(uint32_t) allocation_of_event; /* For the events so far. */
 

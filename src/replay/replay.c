@@ -7,6 +7,7 @@ void replay_deinit(struct replay *replay)
     VEC_DEINIT(&replay->allocations);
     VEC_DEINIT(&replay->segment_events);
     VEC_DEINIT(&replay->unlogged);
+    VEC_DEINIT(&replay->final);
     free(replay->allocation_of_event);
     VEC_DEINIT(&replay->corrections);
     intern_deinit(&replay->pools);
@@ -108,7 +109,7 @@ struct replay_cursor replay_begin(const struct replay *replay)
     return cursor;
 }
 
-__attribute__((always_inline)) static inline bool advance(struct replay_cursor *cursor)
+ALWAYS_INLINE static bool advance(struct replay_cursor *cursor)
 {
     const struct replay *replay = cursor->replay;
     if (cursor->event + 1 >= replay->event_count)

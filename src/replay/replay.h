@@ -77,6 +77,7 @@ struct replay {
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
     VEC(uint32_t) unlogged;        /* The others, ascending. Only they can be older than the log. */
+    VEC(uint32_t) final;           /* Those that have a block in the final heap. */
     uint32_t *allocation_of_event; /* For each event, its allocation or NO_INDEX. */
     VEC(struct correction) corrections; /* In order of event, as are the changes. */
     struct intern_table pools;

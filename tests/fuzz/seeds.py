@@ -25,6 +25,11 @@ SNAPSHOTS = (
     "recordings/b_full_leak_expandable.pickle.gz",
     "recordings/e_leak_cache.pickle.gz",  # even cut down, it has the steps that --no-leaks needs
 )
+ALLOCATOR_SETTINGS = (
+    "expandable_segments:True,garbage_collection_threshold:0.6,per_process_memory_fraction:0.9",
+    "max_split_size_mb:64, max_non_split_rounding_mb:32,large_segment_size_mb:24",
+    "roundup_power2_divisions:[256:1,512:2,>:4],backend:native",
+)
 SOURCES = TESTDATA.parent / "src"
 
 
@@ -69,6 +74,17 @@ def cut_down(snapshot: Record) -> Record:
 
 def small_snapshots() -> list[Record]:
     return [cut_down(json.loads(memviz("convert", TESTDATA / name))) for name in SNAPSHOTS]
+
+
+def small_recorded(name: str) -> bytes:
+    snapshot = cut_down(json.loads(memviz("convert", TESTDATA / "recorded" / f"{name}.pickle.gz")))
+    events = snapshot["device_traces"][0]
+    addresses = sorted({event["addr"] for event in events if "addr" in event})
+    lists = {"parameters": addresses[:1], "gradients": addresses[:2], "optimizer_state": addresses}
+    snapshot["memviz"]["devices"][0].update(
+        memory_stats={}, tensors=[lists, {**lists, "time_us": events[len(events) // 2]["time_us"]}]
+    )
+    return pickle.dumps(snapshot, 4)
 
 
 def small_traces() -> list[bytes]:
@@ -154,9 +170,18 @@ def make_seeds() -> dict[str, list[bytes]]:
     folded = memviz("folded", stdin=pickles[0])
     rules = {"omit_functions": ["main"], "omit_filenames": ["nn"], "categories": {"inputs": ["a"]}}
     named = with_named_lines(snapshots[0])
-    saved = [torch_zip(pickles[1]), torch_zip(pickles[0], streamed=False), torch_legacy(named)]
+    from_libtorch = libtorch_pickle(snapshots[1])
+    long_memos = [pickle.dumps({"a": [*map(str, range(300))], **each}, 2) for each in snapshots[:2]]
     return {
-        "pickle": [*pickles, libtorch_pickle(snapshots[1]), tracemalloc_dump(), *saved],
+        "pickle": [*pickles, from_libtorch, tracemalloc_dump(), torch_legacy(named)],
+        "shortcuts": [
+            *(pickle.dumps(each, 4) for each in (*snapshots, named)),
+            *long_memos,
+            from_libtorch,
+        ],
+        "zip": [torch_zip(pickles[1]), torch_zip(pickles[0], streamed=False)],
+        "recorded": [*map(small_recorded, ("training", "oom_fraction"))],
+        "allocator": [*map(str.encode, ALLOCATOR_SETTINGS)],
         "json": [*map(json_text, [*snapshots, named]), windows_json(snapshots[0]["segments"])],
         "msgpack": [*map(msgpack, [*snapshots, named]), msgpack(snapshots[0], wide=True)],
         "html": [*map(plot_page, pickles)],
@@ -174,9 +199,13 @@ def make_seeds() -> dict[str, list[bytes]]:
 
 def dictionary() -> str:
     """The words that the readers look for."""
-    sources = [*SOURCES.glob("read/**/*.[ch]"), *SOURCES.glob("model/*.[ch]")]
+    sources = [
+        *SOURCES.glob("read/**/*.[ch]"),
+        *SOURCES.glob("model/*.[ch]"),
+        SOURCES / "allocator" / "settings.c",
+    ]
     text = "".join(path.read_text("utf-8") for path in sources)
-    return "".join(f"{word}\n" for word in sorted(set(re.findall(r'"[\w:#\[\] ]{2,24}"', text))))
+    return "".join(f"{word}\n" for word in sorted(set(re.findall(r'"[\w:#\[\] ]{2,32}"', text))))
 
 
 def write_corpus(directory: Path) -> None:

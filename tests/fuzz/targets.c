@@ -4,6 +4,7 @@
 #include "cli/options/parse.h"
 #include "commands/commands.h"
 #include "read/bytes/sniff.h"
+#include "read/input.h"
 
 #include <unistd.h>
 
@@ -51,6 +52,27 @@ static const char *const SNAPSHOT_COMMANDS[] = {
     NULL,
 };
 
+static const char *const RECORDED_COMMANDS[] = {
+    "stats @",
+    "report @ --format text",
+    "report @",
+    "oom @",
+    "whatif @ -j 1",
+    "timeline @ --by category",
+    "check @ --no-oom --max-peak 1GiB",
+    "convert @ --redact",
+    NULL,
+};
+
+static const char *const ZIP_COMMANDS[] = {"memory @", "stats @", "convert @", NULL};
+
+/* "%" is the input itself, as one word. */
+static const char *const ALLOCATOR_COMMANDS[] = {
+    "whatif seed -j 1 --set %",
+    "whatif seed -j 1 --capacity 100MiB --set %",
+    NULL,
+};
+
 static const char *const TRACE_COMMANDS[] = {
     "memory @ --at peak --frames user",
     "profile @",
@@ -87,6 +109,9 @@ static const char *const SETTINGS_COMMANDS[] = {
     NULL,
 };
 
+/** It has no command line: it compares the pickle reader with and without its shortcuts. */
+static const char *const SHORTCUT_COMMANDS[] = {"", NULL};
+
 /** The input is the command line itself, a word to a line. */
 static const char *const OPTIONS_COMMANDS[] = {"", NULL};
 
@@ -109,6 +134,10 @@ static const struct target {
     bool has_patterns;
 } TARGETS[] = {
     {"pickle", SNAPSHOT_COMMANDS, CONTENT_PICKLE, false},
+    {"shortcuts", SHORTCUT_COMMANDS, CONTENT_PICKLE, false},
+    {"zip", ZIP_COMMANDS, CONTENT_TORCH_ZIP, false},
+    {"recorded", RECORDED_COMMANDS, CONTENT_PICKLE, false},
+    {"allocator", ALLOCATOR_COMMANDS, CONTENT_UNKNOWN, false},
     {"json", SNAPSHOT_COMMANDS, CONTENT_JSON, false},
     {"msgpack", SNAPSHOT_COMMANDS, CONTENT_MSGPACK, false},
     {"html", SNAPSHOT_COMMANDS, CONTENT_HTML, false},
@@ -177,12 +206,52 @@ static int run_words(char *const *words, bool is_made_up)
     return (int)status;
 }
 
-/** What torch.save() writes belongs to the target of pickles. */
+/** The older form of torch.save() is a row of pickles. */
 static enum content content_of(struct slice start)
 {
     enum content content = sniff(start);
-    bool is_saved = content == CONTENT_TORCH_ZIP || content == CONTENT_TORCH_LEGACY;
-    return is_saved ? CONTENT_PICKLE : content;
+    return content == CONTENT_TORCH_LEGACY ? CONTENT_PICKLE : content;
+}
+
+static struct error *read_history(const char *path, bool avoids_shortcuts, struct snapshot *ret)
+{
+    CLEANUP(warnings_deinit) struct warnings warnings = {0};
+    struct read_options options = {MAX_INPUT, READ_HISTORY, .avoids_shortcuts = avoids_shortcuts};
+    return input_read_snapshot(path, &options, ret, &warnings);
+}
+
+static bool is_same_event(const struct snapshot *a, const struct snapshot *b, size_t index)
+{
+    const struct event *first = &a->log.events.items[index], *second = &b->log.events.items[index];
+    return first->address == second->address && first->size == second->size &&
+           first->time_us == second->time_us && first->stack == second->stack &&
+           first->action == second->action && first->has_category == second->has_category &&
+           first->category == second->category &&
+           memcmp(event_context(&a->log, first), event_context(&b->log, second),
+                  sizeof(struct event_context)) == 0;
+}
+
+/** Aborts unless a pickle gives the same log with the reader's shortcuts as without them. */
+static int compare_readers(const char *path)
+{
+    CLEANUP(snapshot_deinit) struct snapshot fast = {0};
+    CLEANUP(snapshot_deinit) struct snapshot general = {0};
+    struct error *fast_err = read_history(path, false, &fast);
+    struct error *general_err = read_history(path, true, &general);
+
+    bool is_same = !fast_err == !general_err;
+    if (is_same && !fast_err)
+        is_same = fast.log.events.count == general.log.events.count &&
+                  fast.heap.blocks.count == general.heap.blocks.count;
+    for (size_t i = 0; is_same && !fast_err && i < fast.log.events.count; i++)
+        is_same = is_same_event(&fast, &general, i);
+    if (!is_same)
+        abort();
+
+    int status = fast_err ? STATUS_FAILED : STATUS_DONE;
+    error_destroy(fast_err);
+    error_destroy(general_err);
+    return status;
 }
 
 int target_run(const struct target *target, size_t command, struct slice input)
@@ -192,10 +261,15 @@ int target_run(const struct target *target, size_t command, struct slice input)
         (target->has_patterns && has_wild_pattern(input)))
         return -1;
 
+    if (target->commands == SHORTCUT_COMMANDS)
+        return compare_readers(store_input(input));
+
     bool is_made_up = target->commands == OPTIONS_COMMANDS;
     struct slice text = is_made_up ? input : slice_of(target->commands[command]);
     char line[MAX_LINE] = "", *words[MAX_WORDS] = {NULL}, *rest = NULL;
     memcpy(line, text.data, MIN(text.length, sizeof(line) - 1));
+    char word[MAX_LINE] = "";
+    memcpy(word, input.data, MIN(input.length, sizeof(word) - 1));
 
     for (size_t i = 0; i + 1 < MAX_WORDS; i++) {
         words[i] = strtok_r(i ? NULL : line, is_made_up ? "\n" : " ", &rest);
@@ -203,6 +277,8 @@ int target_run(const struct target *target, size_t command, struct slice input)
             break;
         if (!is_made_up && strcmp(words[i], "@") == 0)
             words[i] = store_input(input);
+        if (!is_made_up && strcmp(words[i], "%") == 0)
+            words[i] = word;
     }
     return run_words(words, is_made_up);
 }

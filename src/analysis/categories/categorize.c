@@ -134,8 +134,8 @@ static bool is_unknown_and_freed(const struct allocation *allocation)
 static struct error *find_known_frees(const struct replay *replay, struct known_frees *frees)
 {
     uint32_t id;
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        const struct allocation *old = &replay->allocations.items[i];
+    for (size_t i = 0; i < replay->unlogged.count; i++) {
+        const struct allocation *old = &replay->allocations.items[replay->unlogged.items[i]];
         uint64_t key[] = {old->requested, old->freed_stack};
         if (!is_unknown_and_freed(old) || old->freed_stack == EMPTY_STACK)
             continue;
@@ -175,12 +175,25 @@ static struct error *judge_by_frees(struct replay *replay, const struct spans *s
 {
     CLEANUP(known_frees_deinit) struct known_frees frees = {0};
     TRY(find_known_frees(replay, &frees));
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        struct allocation *allocation = &replay->allocations.items[i];
+    for (size_t i = 0; i < replay->unlogged.count; i++) {
+        struct allocation *allocation = &replay->allocations.items[replay->unlogged.items[i]];
         if (is_unknown_and_freed(allocation))
             set_category(allocation, by_free(spans, &frees, allocation));
     }
     return NULL;
+}
+
+static void apply_rules(struct replay *replay, const struct cues *cues)
+{
+    bool has_rules = false;
+    for (size_t stack = 0; stack < intern_count(&cues->table->stacks); stack++)
+        has_rules |= cues->of[stack].ruled != CATEGORY_UNKNOWN;
+
+    for (size_t i = 0; has_rules && i < replay->allocations.count; i++) {
+        struct allocation *allocation = &replay->allocations.items[i];
+        enum category ruled = cues->of[allocation->stack].ruled;
+        allocation->category = ruled ? (uint8_t)ruled : allocation->category;
+    }
 }
 
 struct error *categorize(struct replay *replay, const struct spans *spans)
@@ -191,12 +204,7 @@ struct error *categorize(struct replay *replay, const struct spans *spans)
     TRY(find_model_by_sizes(replay, spans));
     TRY(apply_recorded_categories(replay));
     TRY(judge_by_frees(replay, spans));
-
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        struct allocation *allocation = &replay->allocations.items[i];
-        enum category ruled = spans->cues->of[allocation->stack].ruled;
-        allocation->category = ruled ? (uint8_t)ruled : allocation->category;
-    }
+    apply_rules(replay, spans->cues);
     return NULL;
 }
 

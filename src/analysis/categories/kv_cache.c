@@ -56,9 +56,9 @@ static bool is_regrown(const struct call_table *table, const struct spans *spans
         !intern_find(&table->keys, KEY_OF(key), &id))
         return false;
 
-    const struct left_behind *new = &table->list.items[id];
-    uint64_t before = old->first->requested, after = new->first->requested;
-    return new->count == old->count &&after > before &&before % (after - before) == 0;
+    const struct left_behind *newer = &table->list.items[id];
+    uint64_t before = old->first->requested, after = newer->first->requested;
+    return newer->count == old->count && after > before && before % (after - before) == 0;
 }
 
 struct error *find_kv_caches(struct replay *replay, const struct spans *spans)
@@ -71,11 +71,13 @@ struct error *find_kv_caches(struct replay *replay, const struct spans *spans)
 
     AUTO_FREE bool *regrows = NULL; /* By function. */
     TRY(ALLOCATE(&regrows, spans->cues->function_count + 1));
-    for (size_t i = 0; i < table.list.count; i++)
-        regrows[function_of(spans, table.list.items[i].first)] |=
-            is_regrown(&table, spans, &table.list.items[i]);
+    bool has_cache = false;
+    for (size_t i = 0; i < table.list.count; i++) {
+        if (is_regrown(&table, spans, &table.list.items[i]))
+            regrows[function_of(spans, table.list.items[i].first)] = has_cache = true;
+    }
 
-    for (size_t i = 0; i < replay->allocations.count; i++) {
+    for (size_t i = 0; has_cache && i < replay->allocations.count; i++) {
         struct allocation *allocation = &replay->allocations.items[i];
         if (regrows[function_of(spans, allocation)] && is_left_behind(spans, allocation))
             set_category(allocation, CATEGORY_KV_CACHE);

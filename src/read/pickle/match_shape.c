@@ -7,7 +7,6 @@ enum {
     BATCH_EVENTS = 256,
     MAX_PUTS = MAX_SHAPE_PARTS + 1, /* A list of frames can have two. */
     USUAL_EVENT_BYTES = 64,
-    USUAL_PUTS = 3,
     MOST_RESERVED_EVENTS = 4 << 20,
 };
 
@@ -98,9 +97,9 @@ static inline bool take_stack(struct match *match)
     return true;
 }
 
-static inline bool take_gap(struct match *match, const struct shape_part *part)
+ALWAYS_INLINE static bool take_gap(struct match *match, const struct shape_part *part, enum gap gap)
 {
-    switch (part->gap) {
+    switch (gap) {
     case GAP_PUT:
         return take_put_of(match, part->handle);
     case GAP_PUT_OF_EVENT:
@@ -123,17 +122,32 @@ static inline bool take_gap(struct match *match, const struct shape_part *part)
     }
 }
 
+/** Takes the next part if it has that gap. False only if the input then differs. */
+ALWAYS_INLINE static bool take_part(struct match *match, const struct shape_part **part,
+                                    enum gap gap)
+{
+    if ((*part)->gap != gap)
+        return true;
+    const struct shape_part *next = (*part)++;
+    return take_fixed(&match->cut, next) && take_gap(match, next, gap);
+}
+
+/** Any order of keys will do, but PyTorch's takes one round, and so no jump is hard to predict. */
 static inline bool take_event(struct match *match, const struct event_shape *shape)
 {
     *match->event = shape->event;
     match->stream = shape->context.stream;
-    for (const struct shape_part *part = shape->parts; take_fixed(&match->cut, part); part++) {
-        if (part->gap == GAP_END)
-            return follows_whole_dict(&match->cut);
-        if (!take_gap(match, part))
+
+    const struct shape_part *part = shape->parts;
+    while (part->gap != GAP_END) {
+        if (!(take_part(match, &part, GAP_PUT_OF_EVENT) && take_part(match, &part, GAP_ACTION) &&
+              take_part(match, &part, GAP_ADDRESS) && take_part(match, &part, GAP_SIZE) &&
+              take_part(match, &part, GAP_STREAM) && take_part(match, &part, GAP_TIME) &&
+              take_part(match, &part, GAP_PUT) && take_part(match, &part, GAP_NONE) &&
+              take_part(match, &part, GAP_FRAMES)))
             return false;
     }
-    return false;
+    return take_fixed(&match->cut, part) && follows_whole_dict(&match->cut);
 }
 
 static struct error *change_stream(struct event_log *log, struct event_shape *shape,
@@ -182,7 +196,6 @@ static struct error *reserve_for_file(struct machine *machine, const struct sour
     uint64_t events = MIN(in->file_size / USUAL_EVENT_BYTES, (uint64_t)MOST_RESERVED_EVENTS);
     if (machine->store->log->events.capacity >= events)
         return NULL;
-    TRY(VEC_RESERVE(&machine->memo, (size_t)events * USUAL_PUTS));
     return VEC_RESERVE(&machine->store->log->events, (size_t)events);
 }
 

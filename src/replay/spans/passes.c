@@ -107,12 +107,14 @@ static struct error *find_backward_passes(struct span_finder *finder)
 {
     const struct replay *replay = finder->replay;
     struct walk walk = {finder, .empty_stack_tells = replay->has_layout && log_has_stacks(replay)};
-    for (int32_t event = 0; event < replay->event_count; event++) {
-        struct allocation *allocation = made_at(finder, event);
-        if (!allocation)
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        struct allocation *allocation = &replay->allocations.items[i];
+        if (!allocation->is_logged) {
+            allocation->phase = (uint8_t)finder->cues->of[allocation->stack].phase;
             continue;
-        allocation->phase = (uint8_t)phase_at(&walk, event);
-        TRY(follow_backward(&walk, event, allocation->phase));
+        }
+        allocation->phase = (uint8_t)phase_at(&walk, allocation->born);
+        TRY(follow_backward(&walk, allocation->born, allocation->phase));
     }
 
     if (walk.is_in_backward)
@@ -169,11 +171,12 @@ static struct error *add_other_optimizer_steps(struct span_finder *finder)
     struct span_list *updates = &finder->spans->optimizer_steps;
     AUTO_FREE struct span_list all = {0};
     TRY(VEC_APPEND(&all.list, &updates->list));
-    for (int32_t event = 0; event < finder->replay->event_count; event++) {
-        const struct allocation *made = made_at(finder, event);
-        if (made && made->phase == PHASE_OPTIMIZER) {
-            TRY(VEC_PUSH(&all.list, optimizer_run(finder, event)));
-            event = VEC_LAST(&all.list).last;
+    int32_t last = LOG_START;
+    for (size_t i = 0; i < finder->replay->allocations.count; i++) {
+        const struct allocation *made = &finder->replay->allocations.items[i];
+        if (made->phase == PHASE_OPTIMIZER && made->is_logged && made->born > last) {
+            TRY(VEC_PUSH(&all.list, optimizer_run(finder, made->born)));
+            last = VEC_LAST(&all.list).last;
         }
     }
 
@@ -186,12 +189,6 @@ static struct error *add_other_optimizer_steps(struct span_finder *finder)
 
 struct error *find_passes(struct span_finder *finder)
 {
-    struct replay *replay = finder->replay;
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        struct allocation *allocation = &replay->allocations.items[i];
-        allocation->phase = (uint8_t)finder->cues->of[allocation->stack].phase;
-    }
-
     TRY(find_annotated_optimizer_steps(finder));
     TRY(find_backward_passes(finder));
     return add_other_optimizer_steps(finder);

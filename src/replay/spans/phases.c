@@ -101,11 +101,11 @@ static void place_outside_steps(const struct span_finder *finder)
     if (spans->calls.list.count)
         setup_end = MIN(setup_end, spans->calls.list.items[0].first);
 
-    for (int32_t event = 0; event < finder->replay->event_count; event++) {
-        struct allocation *made = made_at(finder, event);
-        if (made && made->phase == PHASE_UNKNOWN &&
-            finder->replay->events[event].stack != EMPTY_STACK)
-            made->phase = setup_end != NEVER && event < setup_end ? PHASE_SETUP : PHASE_OTHER;
+    for (size_t i = 0; i < finder->replay->allocations.count; i++) {
+        struct allocation *made = &finder->replay->allocations.items[i];
+        if (made->phase == PHASE_UNKNOWN && made->is_logged &&
+            finder->replay->events[made->born].stack != EMPTY_STACK)
+            made->phase = setup_end != NEVER && made->born < setup_end ? PHASE_SETUP : PHASE_OTHER;
     }
 }
 
