@@ -90,6 +90,7 @@ target_include_directories(libmemviz PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(libmemviz PRIVATE core)
 
 include(cmake/Install.cmake)
+include(cmake/Static.cmake)
 include(cmake/Package.cmake)
 
 if(BUILD_TESTING)

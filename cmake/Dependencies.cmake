@@ -1,12 +1,39 @@
 # Finds the libraries, and lists their targets in MEMVIZ_DEPENDENCIES.
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson>=1.7.13)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
-pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
-# msgpack-c changed its package name in version 6.
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+find_package(ZLIB)
+find_package(PkgConfig)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(CJSON IMPORTED_TARGET libcjson>=1.7.13)
+  pkg_check_modules(XXHASH IMPORTED_TARGET libxxhash>=0.8)
+  pkg_check_modules(UTF8PROC IMPORTED_TARGET libutf8proc)
+  # msgpack-c changed its package name in version 6.
+  pkg_search_module(MSGPACK IMPORTED_TARGET msgpack-c msgpack)
+endif()
+
+# One message names all that is missing, as pip shows little else that a reader can act on.
+macro(require found name debian_package conda_package)
+  if(NOT ${found})
+    list(APPEND missing "${name}")
+    string(APPEND debian_packages " ${debian_package}")
+    string(APPEND conda_packages " ${conda_package}")
+  endif()
+endmacro()
+require(PKG_CONFIG_FOUND pkg-config pkg-config pkg-config)
+require(ZLIB_FOUND zlib zlib1g-dev zlib)
+require(CJSON_FOUND "cJSON 1.7.13 or later" libcjson-dev cjson)
+require(XXHASH_FOUND "xxHash 0.8 or later" libxxhash-dev xxhash)
+require(UTF8PROC_FOUND utf8proc libutf8proc-dev libutf8proc)
+require(MSGPACK_FOUND msgpack-c libmsgpack-dev libmsgpack-c)
+if(missing)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR
+    "To build memviz, first install what was not found: ${missing}.\n"
+    "  Debian, Ubuntu:  sudo apt-get install${debian_packages}\n"
+    "  Without root:    conda install -c conda-forge${conda_packages}\n"
+    "                   export CMAKE_PREFIX_PATH=$CONDA_PREFIX\n"
+    "The wheel and the .tar.gz of scripts/package need none of these.")
+endif()
+
 set(MEMVIZ_DEPENDENCIES Threads::Threads ZLIB::ZLIB PkgConfig::CJSON PkgConfig::XXHASH
                         PkgConfig::UTF8PROC PkgConfig::MSGPACK)
 

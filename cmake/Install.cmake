@@ -1,19 +1,32 @@
 # What `cmake --install` puts under its prefix. Every path in it is relative, so it can be moved.
 include(CMakePackageConfigHelpers)
 
-# Where the .tar.gz keeps its own copies of the libraries.
+# Where the .tar.gz keeps its own copies of the libraries that libmemviz needs.
 set(bundle_directory ${CMAKE_INSTALL_LIBDIR}/memviz)
-file(RELATIVE_PATH bin_to_bundle ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/memviz)
-set_property(TARGET memviz APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_bundle}")
 set_property(TARGET libmemviz APPEND PROPERTY INSTALL_RPATH "$ORIGIN/memviz")
 
-install(TARGETS memviz)
-install(FILES man/memviz.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# pip installs only the component `program`. Its users often have the libraries in a conda
+# environment, where the loader does not look.
+if(SKBUILD)
+  set(program_directory ${SKBUILD_SCRIPTS_DIR})
+  set(data_directory ${SKBUILD_DATA_DIR}/share)
+  set(man_directory ${data_directory}/man)
+  set_property(TARGET memviz PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+else()
+  set(program_directory ${CMAKE_INSTALL_BINDIR})
+  set(data_directory ${CMAKE_INSTALL_DATADIR})
+  set(man_directory ${CMAKE_INSTALL_MANDIR})
+endif()
+
+install(TARGETS memviz DESTINATION ${program_directory} COMPONENT program)
+install(FILES man/memviz.1 DESTINATION ${man_directory}/man1 COMPONENT program)
 install(FILES completions/memviz.bash RENAME memviz
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES completions/_memviz DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+        DESTINATION ${data_directory}/bash-completion/completions COMPONENT program)
+install(FILES completions/_memviz
+        DESTINATION ${data_directory}/zsh/site-functions COMPONENT program)
 install(FILES completions/memviz.fish
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+        DESTINATION ${data_directory}/fish/vendor_completions.d COMPONENT program)
+
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 

@@ -8,20 +8,21 @@ if(CPACK_GENERATOR STREQUAL DEB)
   return()
 endif()
 
-# The archive gets every library but the C library's own, and their licences.
-file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${root}/${CPACK_MEMVIZ_PROGRAM}
+# The archive gets the static program in place of the usual one.
+set(static_directory ${CPACK_MEMVIZ_BUILD_DIRECTORY}/static)
+execute_process(
+  COMMAND ${CMAKE_COMMAND} --build ${CPACK_MEMVIZ_BUILD_DIRECTORY} --target memviz_static
+  OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+execute_process(
+  COMMAND ${CPACK_MEMVIZ_STRIP} -o ${root}/${CPACK_MEMVIZ_PROGRAM} ${static_directory}/memviz
+  COMMAND_ERROR_IS_FATAL ANY)
+
+# libmemviz gets every library but the C library's own.
+file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${root}/${CPACK_MEMVIZ_LIBRARY}
      RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread)\\.so")
-foreach(library IN LISTS libraries)
-  file(COPY ${library} DESTINATION ${root}/${CPACK_MEMVIZ_BUNDLE_DIRECTORY} FOLLOW_SYMLINK_CHAIN)
+file(COPY ${libraries} DESTINATION ${root}/${CPACK_MEMVIZ_BUNDLE_DIRECTORY} FOLLOW_SYMLINK_CHAIN)
 
-  get_filename_component(name ${library} NAME)
-  execute_process(COMMAND dpkg-query --search "*/${name}" OUTPUT_VARIABLE owner ERROR_QUIET)
-  string(REGEX MATCH "^[^:]+" package "${owner}")
-  if(NOT EXISTS /usr/share/doc/${package}/copyright)
-    message(WARNING "Add the licence of ${name} before you pass the archive on.")
-    continue()
-  endif()
-  configure_file(/usr/share/doc/${package}/copyright
-                 ${root}/${CPACK_MEMVIZ_DOC_DIRECTORY}/licences/${package} COPYONLY)
-endforeach()
+execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/../scripts/licences ${static_directory} ${libraries}
+                OUTPUT_FILE ${root}/${CPACK_MEMVIZ_DOC_DIRECTORY}/LICENSE-libraries
+                COMMAND_ERROR_IS_FATAL ANY)

@@ -226,14 +226,19 @@ static struct error *report_lines(const struct folded_reader *reader, struct war
 static struct error *open_converter(struct folded_reader *reader, const char *encoding)
 {
     reader->converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)reader->converter == -1)
-        return errno == ENOMEM
-                   ? error_no_memory()
-                   : error_advise(
-                         error_create(ERROR_USAGE, "--encoding cannot be '%.100s'", encoding),
-                         "iconv --list gives the names");
-    reader->encoding = encoding;
-    return NULL;
+    if ((intptr_t)reader->converter != -1) {
+        reader->encoding = encoding;
+        return NULL;
+    }
+    if (errno == ENOMEM)
+        return error_no_memory();
+
+    const char *advice = errno == ENOTSUP
+                             ? "this build reads only UTF-8 and encodings of one byte a character, "
+                               "so convert the file first with iconv -f NAME -t UTF-8"
+                             : "iconv --list gives the names";
+    return error_advise(error_create(ERROR_USAGE, "--encoding cannot be '%.100s'", encoding), "%s",
+                        advice);
 }
 
 struct error *read_folded(int fd, const struct read_options *options, struct profile *profile,
