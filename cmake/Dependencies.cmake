@@ -11,27 +11,24 @@ if(PKG_CONFIG_FOUND)
 endif()
 
 # One message names all that is missing, as pip shows little else that a reader can act on.
-macro(require found name debian_package conda_package)
+macro(require found name debian_package)
   if(NOT ${found})
     list(APPEND missing "${name}")
     string(APPEND debian_packages " ${debian_package}")
-    string(APPEND conda_packages " ${conda_package}")
   endif()
 endmacro()
-require(PKG_CONFIG_FOUND pkg-config pkg-config pkg-config)
-require(ZLIB_FOUND zlib zlib1g-dev zlib)
-require(CJSON_FOUND "cJSON 1.7.13 or later" libcjson-dev cjson)
-require(XXHASH_FOUND "xxHash 0.8 or later" libxxhash-dev xxhash)
-require(UTF8PROC_FOUND utf8proc libutf8proc-dev libutf8proc)
-require(MSGPACK_FOUND msgpack-c libmsgpack-dev libmsgpack-c)
+require(PKG_CONFIG_FOUND pkg-config pkg-config)
+require(ZLIB_FOUND zlib zlib1g-dev)
+require(CJSON_FOUND "cJSON 1.7.13 or later" libcjson-dev)
+require(XXHASH_FOUND "xxHash 0.8 or later" libxxhash-dev)
+require(UTF8PROC_FOUND utf8proc libutf8proc-dev)
+require(MSGPACK_FOUND msgpack-c libmsgpack-dev)
 if(missing)
   list(JOIN missing ", " missing)
   message(FATAL_ERROR
     "To build memviz, first install what was not found: ${missing}.\n"
-    "  Debian, Ubuntu:  sudo apt-get install${debian_packages}\n"
-    "  Without root:    conda install -c conda-forge${conda_packages}\n"
-    "                   export CMAKE_PREFIX_PATH=$CONDA_PREFIX\n"
-    "The wheel and the .tar.gz of scripts/package need none of these.")
+    "  On Debian or Ubuntu: sudo apt-get install${debian_packages}\n"
+    "Or install the wheel, which needs none of these: see docs/install.md.")
 endif()
 
 set(MEMVIZ_DEPENDENCIES Threads::Threads ZLIB::ZLIB PkgConfig::CJSON PkgConfig::XXHASH

@@ -5,8 +5,8 @@ include(CMakePackageConfigHelpers)
 set(bundle_directory ${CMAKE_INSTALL_LIBDIR}/memviz)
 set_property(TARGET libmemviz APPEND PROPERTY INSTALL_RPATH "$ORIGIN/memviz")
 
-# pip installs only the component `program`. Its users often have the libraries in a conda
-# environment, where the loader does not look.
+# pip installs only the component `program`. Its users may have the libraries in a prefix of their
+# own, where the loader does not look.
 if(SKBUILD)
   set(program_directory ${SKBUILD_SCRIPTS_DIR})
   set(data_directory ${SKBUILD_DATA_DIR}/share)
