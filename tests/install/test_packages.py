@@ -90,11 +90,11 @@ class EmptyRoot(OutsideCheckout):
             with self.subTest(command):
                 self.check_same_output(command, "snapshot")
 
-    def test_it_reads_many_files_in_every_encoding(self):
+    def test_it_reads_many_files_of_several_encodings(self):
         names = ["a.json.gz", "b.msgpack", *(["c.json.zst"] if HAVE_ZSTD else [])]
         for name in names:
             succeed(*self.static, "convert", "snapshot", "-o", name)
-        self.assertIn("b.msgpack", self.check_same_output("stats", *names, "--json"))
+        self.assertIn("b.msgpack", self.check_same_output("stats", *names, "--format", "json"))
 
     def test_it_reads_text_of_one_byte_a_character(self):
         for encoding, name in (("latin1", "größe"), ("CP1252", "€uro"), ("KOI8-R", "память")):
