@@ -54,9 +54,11 @@ class RecorderTest(unittest.TestCase):
 
     def start_and_wait(self, *command: str, processes: int = 1) -> subprocess.Popen[str]:
         process = start(MEMVIZ, self.folder, "--", *command, "--waits")
+        self.addCleanup(process.terminate)
         assert process.stdout
+        truths = (line for line in process.stdout if line.startswith("truth "))
         for _ in range(processes):
-            self.assertIn("truth", process.stdout.readline())
+            next(truths)
         return process
 
     def wait_until(self, condition: Callable[[], bool]) -> None:

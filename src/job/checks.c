@@ -140,6 +140,24 @@ static bool is_in_conclusive_series(const struct checker *checker,
     return false;
 }
 
+/** A dump from early in a run cannot tell of leaks, but a later one of its process may. */
+static bool is_answered_by_process(const struct checker *checker, struct file_device place)
+{
+    for (size_t i = 0; place.device && i < checker->summaries->list.count; i++) {
+        const struct file_summary *other = &checker->summaries->list.items[i];
+        if (!is_same_process(&place.summary->file, &other->file))
+            continue;
+
+        for (size_t j = 0; j < other->devices.count; j++) {
+            const struct device_summary *device = &other->devices.items[j];
+            if (device->device == place.device->device &&
+                (device->step_count || is_in_conclusive_series(checker, device)))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void check_leaks(struct check *check)
 {
     const struct file_summary *summary = check->file_device.summary;
@@ -223,9 +241,10 @@ static struct error *check_file_device(const struct checker *checker, enum limit
     else
         TRY(check_device(checker, &check));
 
-    bool is_answered_by_series = kind == LIMIT_LEAKS && check.outcome == OUTCOME_UNANSWERED &&
-                                 is_in_conclusive_series(checker, file_device.device);
-    return is_answered_by_series ? NULL : add_check(checker, &check);
+    bool is_answered_elsewhere = kind == LIMIT_LEAKS && check.outcome == OUTCOME_UNANSWERED &&
+                                 (is_in_conclusive_series(checker, file_device.device) ||
+                                  is_answered_by_process(checker, file_device));
+    return is_answered_elsewhere ? NULL : add_check(checker, &check);
 }
 
 static struct error *check_files(const struct checker *checker, enum limit_kind kind)

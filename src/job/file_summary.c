@@ -50,6 +50,10 @@ bool summary_is_worse(const struct file_summary *a, const struct file_summary *b
         return first;
     if (!first->log.oom_count != !second->log.oom_count)
         return first->log.oom_count;
+
+    /* The OOM that ended a job is in a later dump than those that it caught. */
+    if (is_same_process(&a->file, &b->file) && device_oom_count(first) != device_oom_count(second))
+        return device_oom_count(first) > device_oom_count(second);
     return first->peak.of[ALLOCATED] > second->peak.of[ALLOCATED];
 }
 

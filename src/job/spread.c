@@ -7,13 +7,13 @@ void spread_deinit(struct spread *spread)
 }
 
 static struct error *add_file_device(struct spread *spread, struct intern_table *ranks,
-                                     uint64_t rank, struct file_device file_device)
+                                     struct slice key, struct file_device file_device)
 {
     spread->has_all_peaks =
         spread->has_all_peaks && summary_knows_past(file_device.summary, file_device.device);
 
     uint32_t id;
-    TRY(intern(ranks, KEY_OF(rank), &id));
+    TRY(intern(ranks, key, &id));
     if (id >= spread->devices.count)
         return VEC_PUSH(&spread->devices, file_device);
     if (file_device_peak(&file_device) > file_device_peak(&spread->devices.items[id]))
@@ -26,9 +26,12 @@ static struct error *add_devices(struct spread *spread, struct intern_table *ran
 {
     for (size_t i = 0; i < summaries->list.count; i++) {
         const struct file_summary *summary = &summaries->list.items[i];
+        struct slice key = spread->is_by_rank             ? KEY_OF(summary->file.rank)
+                           : summary->file.process.length ? summary->file.process
+                                                          : KEY_OF(i);
         for (size_t j = 0; j < summary->devices.count; j++) {
             if (summary_counts_device(summary, &summary->devices.items[j]))
-                TRY(add_file_device(spread, ranks, spread->is_by_rank ? summary->file.rank : i,
+                TRY(add_file_device(spread, ranks, key,
                                     (struct file_device){summary, &summary->devices.items[j]}));
         }
     }

@@ -24,6 +24,12 @@ struct job_file {
     struct slice process; /* The start of a recorded file's path, to its pid. Else empty. */
 };
 
+/** Only the names of recorded files can show it. */
+static inline bool is_same_process(const struct job_file *a, const struct job_file *b)
+{
+    return a->process.length && slice_compare(a->process, b->process) == 0;
+}
+
 struct job_files {
     VEC(struct job_file) list;
     VEC(const char *) directories;      /* Those that were named. */

@@ -148,7 +148,8 @@ class Files(RecordTest):
         self.assertEqual(at_dump, {**lasting, "gradients": []})
 
     def test_the_hook_keeps_no_tensor_alive(self):
-        self.assertEqual(self.run_job("train(); print(torch.device.used())").out, "0\n")
+        code = "import gc; gc.disable(); train(); print(torch.device.used(), torch.device.peak)"
+        self.assertEqual(self.run_job(code, "--steps", "1").out, f"0 {40 * MIB}\n")
 
     def test_a_dump_frees_no_garbage_of_the_job(self):
         code = """
@@ -228,6 +229,7 @@ class Moments(RecordTest):
         self.assert_run(result, 1, *ooms, "step0-4-exception")
         self.assertEqual(self.load("exception")["device_traces"][0][-1]["size"], 6000 * MIB)
         self.assertRegex(result.err, r"! Out of memory[^!]* 5\.9 GiB")
+        self.assertNotRegex(result.err, "More OOMs|outlier")
 
     def test_an_exception_is_dumped_with_the_tensors_of_its_frames(self):
         code = "def main(): kept = train(); raise ValueError\nmain()"
@@ -534,10 +536,23 @@ class Findings(RecordTest):
         self.assertRegex(result.err, r"! Leak\. job\.py:\d+:train .*50\.0 MiB")
 
     def test_runs_of_rising_size_are_no_leak(self):
-        job = self.job("kept = torch.Tensor(int(sys.argv[1])); train(int(sys.argv[1]) // 100)")
+        job = self.job("kept = torch.Tensor(int(sys.argv[1])); train(1)")
         script = 'for size in 100 200 300 400; do "$@" $size; done'
-        self.record("--steps", "1", "sh", "-c", script, "sh", *job)
+        result = self.record("--steps", "1", "sh", "-c", script, "sh", *job)
+        self.assertIn("recorded 8 snapshots", result.err)
+        self.assertNotIn("! Leak", result.err)
+
+    def test_a_series_answers_for_the_other_dumps_of_its_process(self):
+        self.run_job("train(3)", "--steps", "1", "--max-entries", "1")
         self.output("check", "out", "--no-leaks")
+
+        self.run_job("train(1)", "--max-entries", "1")
+        self.assertEqual(self.memviz("check", "out", "--no-leaks").err.count("cannot be"), 1)
+
+    def test_each_rank_with_an_oom_is_named_once(self):
+        code = "with contextlib.suppress(RuntimeError): torch.Tensor(5000)\ntrain()"
+        result = self.record("sh", "-c", 'RANK=0 "$@"; RANK=1 "$@"', "sh", *self.job(code))
+        self.assertRegex(result.err, r"Memory also ran out on rank 1[^.,]*(, step \d)?\. ")
 
     def test_ranks_that_end_at_different_steps_are_not_missing(self):
         job = self.job("train(2 + int(os.environ['RANK']))")

@@ -24,11 +24,25 @@ struct file_device_name name_place(const struct page_data *page, struct file_dev
     return name;
 }
 
-static bool is_shown(const struct page_data *page, const struct panel *panel,
-                     struct file_device file_device)
+/** The dumps of one process count as one place, as each log repeats the one before. */
+static bool is_same_place(struct file_device a, struct file_device b)
 {
-    return file_device.summary == page->worst_file &&
-           (!file_device.device || file_device.device == panel->device);
+    return (a.summary == b.summary || is_same_process(&a.summary->file, &b.summary->file)) &&
+           (!a.device || !b.device || a.device->device == b.device->device);
+}
+
+/** Whether the panel shows this place, or the list has it earlier. */
+static bool is_known(const struct page_data *page, const struct panel *panel,
+                     const struct file_devices *places, size_t index)
+{
+    struct file_device place = places->list.items[index];
+    for (size_t i = 0; place.summary->file.process.length && i < index; i++) {
+        if (is_same_place(place, places->list.items[i]))
+            return true;
+    }
+    return page->worst_file &&
+           is_same_place(
+               place, (struct file_device){page->worst_file, place.device ? panel->device : NULL});
 }
 
 /** "rank 1, rank 2 and 9 more", without the one that the panel shows. Empty if there is no other.
@@ -38,11 +52,11 @@ static struct sentence name_others(const struct page_data *page, const struct pa
 {
     size_t count = 0, named = 0;
     for (size_t i = 0; i < places->list.count; i++)
-        count += !is_shown(page, panel, places->list.items[i]);
+        count += !is_known(page, panel, places, i);
 
     struct sentence out = {""};
     for (size_t i = 0; i < places->list.count && named < NAMED_PLACES; i++) {
-        if (is_shown(page, panel, places->list.items[i]))
+        if (is_known(page, panel, places, i))
             continue;
         named++;
         const char *lead = named == count ? " and " : ", ";

@@ -159,6 +159,11 @@ def _record_memory_history(enabled="all", stacks="all", max_entries=sys.maxsize)
     _C._cuda_record_memory_history(enabled, stacks, max_entries)
 
 
+def _set_fraction(fraction):
+    device.start()
+    _C._cuda_setMemoryFraction(fraction, 0)
+
+
 __version__ = TorchVersion("2.0.0+stand.in")
 version = SimpleNamespace(cuda="12.0", hip=None)
 nn, optim = SimpleNamespace(Module=Module), SimpleNamespace(Optimizer=Optimizer)
@@ -191,7 +196,7 @@ cuda = SimpleNamespace(
     memory_stats_as_nested_dict=device.nested_stats,
     reset_peak_memory_stats=lambda: _C._cuda_resetPeakMemoryStats(0),
     reset_accumulated_memory_stats=lambda: _C._cuda_resetAccumulatedMemoryStats(0),
-    set_per_process_memory_fraction=lambda fraction: _C._cuda_setMemoryFraction(fraction, 0),
+    set_per_process_memory_fraction=_set_fraction,
     memory=SimpleNamespace(
         _record_memory_history=_record_memory_history, _snapshot=device.snapshot
     ),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import time
 from collections import defaultdict
-from itertools import chain, compress, tee
+from itertools import chain, compress
 from typing import Any, Iterator
 from weakref import WeakValueDictionary
 
@@ -19,14 +19,19 @@ def _ids_of_subclasses(base: type) -> set[int]:
     return {id(base)}.union(*map(_ids_of_subclasses, type.__subclasses__(base)))
 
 
-def _instances_of(type_ids: set[int]) -> Iterator[Any]:
-    """Runs no bytecode from first to last, so no other thread runs meanwhile.
+def _instances_of(type_ids: set[int]) -> list[Any]:
+    """Lists all objects, picks from them and drops them, with no bytecode in between.
 
-    The collector's list has the tuples that other threads are still building, and such a thread
-    fails if it goes on while the list holds its tuple.
+    So no other thread runs meanwhile. The collector's list has the tuples that other threads are
+    still building, and such a thread fails if it goes on while the list holds its tuple.
     """
-    objects, copies = tee(chain.from_iterable(map(gc.get_objects, [None])))
-    return compress(objects, map(type_ids.__contains__, map(id, map(type, copies))))
+    objects: list[Any] = []
+    found: list[Any] = []
+    is_wanted = map(type_ids.__contains__, map(id, map(type, objects)))
+    fill = map(objects.extend, map(gc.get_objects, [None]))
+    pick = map(found.extend, [compress(objects, is_wanted)])
+    list(chain(fill, pick, map(list.clear, [objects])))
+    return found
 
 
 def _until_fault(items: Iterator[Any]) -> Iterator[Any]:
@@ -75,7 +80,7 @@ class Tensors:
 
     def _find_owners(self) -> None:
         bases = (self._torch.nn.Module, self._torch.optim.Optimizer)
-        for owner in list(_instances_of(set().union(*map(_ids_of_subclasses, bases)))):
+        for owner in _instances_of(set().union(*map(_ids_of_subclasses, bases))):
             self._owners[id(owner)] = owner
 
     def _find_addresses(self) -> dict[tuple[int, str], set[int]]:
