@@ -13,6 +13,25 @@ _memviz_files() {
     compopt -o default
 }
 
+_memviz_command_record() {
+    case $previous in
+    -o | --output) _memviz_files ;;
+    --steps) ;;
+    --every) ;;
+    --stacks)
+        _memviz_words python all
+        ;;
+    --max-entries) ;;
+    *)
+        if [[ $current == -* ]]; then
+            _memviz_words --output --quiet --help --steps --every --stacks --max-entries
+        else
+            _memviz_files
+        fi
+        ;;
+    esac
+}
+
 _memviz_command_oom() {
     case $previous in
     -o | --output) _memviz_files ;;
@@ -762,7 +781,7 @@ _memviz() {
     if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
 
     if ((COMP_CWORD == 1)); then
-        _memviz_words oom leaks report whatif memory segments stats top allocations browse \
+        _memviz_words record oom leaks report whatif memory segments stats top allocations browse \
             timeline trace profile watch diff compare check folded render convert --help --version
         if ((${#COMPREPLY[@]} == 0)); then _memviz_command_report; fi
     elif declare -F "_memviz_command_${COMP_WORDS[1]}" >/dev/null; then

@@ -5,7 +5,7 @@ function __memviz_using
     set -l words (commandline -opc)
     if not set -q argv[1]
         not set -q words[2]
-    else if contains -- "$words[2]" oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert
+    else if contains -- "$words[2]" record oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert
         contains -- "$words[2]" $argv
     else
         contains -- report $argv
@@ -14,6 +14,8 @@ end
 
 complete -c memviz -n __memviz_using -l help -d 'list the commands'
 complete -c memviz -n __memviz_using -l version -d 'show the version'
+complete -c memviz -n __memviz_using -a record \
+    -d 'Run a job unchanged, take its snapshots, and show the findings'
 complete -c memviz -n __memviz_using -a oom \
     -d 'Explain why memory ran out, from a snapshot or a text log'
 complete -c memviz -n __memviz_using -a leaks \
@@ -55,6 +57,20 @@ complete -c memviz -n __memviz_using -a render \
 complete -c memviz -n __memviz_using -a convert \
     -d 'Write a snapshot as JSON or MessagePack, with nothing lost'
 
+complete -c memviz -n '__memviz_using record' -s o -l output -r -F \
+    -d 'put the snapshots here (default: a new memviz-DATE-TIME)'
+complete -c memviz -n '__memviz_using record oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
+    -d 'print no warnings or hints'
+complete -c memviz -n '__memviz_using record oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s h -l help \
+    -d 'show the command\'s options'
+complete -c memviz -n '__memviz_using record' -l steps -x \
+    -d 'also take a snapshot after every N optimizer steps'
+complete -c memviz -n '__memviz_using record' -l every -x \
+    -d 'also take a snapshot this often, such as 10m'
+complete -c memviz -n '__memviz_using record' -l stacks -x -a 'python all' \
+    -d 'which frames to keep; all adds those of C++ (default: python)'
+complete -c memviz -n '__memviz_using record' -l max-entries -x \
+    -d 'keep each device\'s last N events (default: 250000)'
 complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations timeline trace profile diff compare check folded render convert' -s o -l output -r -F \
     -d 'write here, all or nothing; the extension picks the format'
 complete -c memviz -n '__memviz_using oom whatif' -l format -x -a 'text json markdown' \
@@ -63,10 +79,6 @@ complete -c memviz -n '__memviz_using oom leaks report memory segments stats dif
     -d 'read this many files at once (default: one a core, at most 8)'
 complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile diff compare check folded render convert' -l max-input -x \
     -d 'refuse more than this after decompression (default: 64GiB)'
-complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s q -l quiet \
-    -d 'print no warnings or hints'
-complete -c memviz -n '__memviz_using oom leaks report whatif memory segments stats top allocations browse timeline trace profile watch diff compare check folded render convert' -s h -l help \
-    -d 'show the command\'s options'
 complete -c memviz -n '__memviz_using oom leaks top diff' -s n -l rows -x \
     -d 'show this many sites (default: 20; in oom, 8; in diff, 25)'
 complete -c memviz -n '__memviz_using oom leaks report memory segments stats top allocations timeline trace profile diff compare check folded' -l device -x \

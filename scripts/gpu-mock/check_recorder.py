@@ -197,8 +197,8 @@ class RecorderTest(unittest.TestCase):
 
         # With -S, a class of PyTorch in the pickle could not be loaded.
         for action in ("stats", "trace", "trace_plot", "segment_plot"):
-            output = ("-o", self.other_file) if action.endswith("plot") else ()
-            command = [sys.executable, "-S", "-I", viewer, action, path, *output]
+            output = ("-o", str(self.other_file)) if action.endswith("plot") else ()
+            command = [sys.executable, "-S", "-I", str(viewer), action, str(path), *output]
             done = subprocess.run(command, capture_output=True, text=True)
             self.assertEqual(done.returncode, 0, done.stderr)
 

@@ -283,6 +283,10 @@ class Processes(RecordTest):
         alone = subprocess.check_output(job, cwd=self.dir, env=self.variables())
         self.assertEqual(self.record(*job).data, alone)
 
+    def test_the_job_sees_no_thread_of_the_hook(self):
+        result = self.run_job("train(); print(threading.active_count())", "--steps", "1")
+        self.assertEqual(result.out, "1\n")
+
     def test_a_look_for_torch_does_not_use_up_the_hook(self):
         code = "import importlib.util as u; u.find_spec('torch'); import torch; torch.Tensor(2)"
         self.assert_run(self.record(PYTHON, "-c", code), 0, "step0-1-exit")
@@ -398,6 +402,36 @@ class Signals(RecordTest):
         process.terminate()
         self.assert_run(self.finish(process), -signal.SIGTERM, "step2-1-sigterm")
 
+    def test_a_handler_that_lets_the_next_signal_kill_gets_to_finish(self):
+        code = """
+            def stop(*_):
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                wait_for("sigterm")
+                time.sleep(0.5)
+                sys.exit(9)
+            kept = train()
+            signal.signal(signal.SIGTERM, stop)
+            hang()
+        """
+        for send in (os.kill, os.killpg):
+            with self.subTest(send.__name__):
+                process = self.start_and_wait(*self.job(code))
+                send(process.pid, signal.SIGTERM)
+                self.assert_run(self.finish(process), 9, "step2-1-sigterm", "step2-2-exit")
+            shutil.rmtree(self.dir / "out")
+
+    def test_each_signal_arrives_once_whether_it_is_for_memviz_or_its_group(self):
+        code = """
+            signal.signal(signal.SIGUSR1, lambda *_: time.sleep(0.3) or os.write(1, b"got\\n"))
+            hang()
+        """
+        process = self.start_and_wait(*self.job(code))
+        for send in (os.killpg, os.kill, os.killpg, os.kill):
+            send(process.pid, signal.SIGUSR1)
+            self.assertEqual(process.stdout.readline(), b"got\n")
+        process.terminate()
+        self.assertEqual(self.finish(process).data, b"")
+
     def test_an_ignored_sigterm_stays_ignored(self):
         job = self.job("train(); signal.raise_signal(signal.SIGTERM)")
         result = self.record("sh", "-c", 'trap "" TERM; exec "$@"', "sh", *job)
@@ -469,6 +503,7 @@ class Faults(RecordTest):
         self.assertEqual((result.status, self.names()), (0, []))
         self.assertRegex(result.err, r"warning: process \d+ cannot start recording .*goes on\n")
         self.assertNotIn("no process used a GPU", result.err)
+        self.assertNotIn("warning", self.record("-q", PYTHON, "job.py").err)
 
     def test_a_driver_that_does_not_answer_leaves_the_rest(self):
         code = "def fail(_): raise RuntimeError\ntorch.cuda.mem_get_info = fail; train()"
@@ -525,6 +560,25 @@ class Findings(RecordTest):
         result = self.run_job("train()")
         self.assertNotIn("Out of memory", result.err)
         self.assertIn("leave out 1 snapshot that the folder had before", result.err)
+
+    def test_two_hosts_share_a_folder(self):
+        code = """
+            uname = os.uname()
+            os.uname = lambda: type(uname)((uname[0], sys.argv[1], *uname[2:]))
+            os.environ["RANK"] = sys.argv[2]
+            train()
+            os.write(1, b"ready\\n")
+            sys.stdin.read()
+        """
+        job = self.job(code)
+        first, second = (self.start_and_wait(*job, *each) for each in (("a.b", "0"), ("c", "1")))
+        self.assertIn("another memviz record has not finished", self.finish(second).err)
+
+        result = self.finish(first)
+        self.assert_run(result, 0, "rank0-step2-1-exit", "rank1-step2-1-exit")
+        self.assertEqual([path.name.split("-pid")[0] for path in self.paths()], ["a-b", "c"])
+        self.assertIn("recorded 2 snapshots", result.err)
+        self.assertNotIn("another memviz", result.err)
 
     def test_other_files_of_the_job_are_left_out(self):
         result = self.run_job("train(); open('out/rank1_snapshot.pickle', 'w')")

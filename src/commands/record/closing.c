@@ -101,6 +101,9 @@ static struct error *sum_up(const struct options *options, const struct snapshot
     snprintf(line, sizeof(line), "recorded %zu snapshot%s in %s", count, plural(count),
              folder->path);
     print_line(NULL, line);
+    if (snapshots.may_grow && !marks->running_count)
+        TRY(ADD_NOTE(warnings, "another memviz record has not finished with this folder, so ranks "
+                               "may be missing; run memviz on the folder when it has"));
     TRY(warn_of_files(&options->record, &snapshots, warnings));
     return print_findings(folder->path, &snapshots, options->quiet);
 }

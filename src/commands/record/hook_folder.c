@@ -38,7 +38,7 @@ static struct error *cannot_write(int number)
 
 static struct error *create_folder(struct hook_folder *folder, const char *parent)
 {
-    static const char NAME[] = "/.memviz-XXXXXX";
+    static const char NAME[] = "/" HOOK_FOLDER_PREFIX "XXXXXX";
     char path[PATH_MAX + sizeof(NAME)];
     if (!realpath(parent, path))
         return cannot_write(errno);
@@ -97,7 +97,7 @@ static struct error *put_first_in_python_path(const char *path)
 }
 
 struct error *hook_folder_init(struct hook_folder *folder, const char *parent,
-                               const struct record_options *options)
+                               const struct options *options)
 {
     TRY(create_folder(folder, parent));
     for (size_t i = 0; i < COUNT_OF(SUBFOLDERS); i++) {
@@ -106,7 +106,9 @@ struct error *hook_folder_init(struct hook_folder *folder, const char *parent,
     }
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
         TRY(write_file(folder, SOURCES[i].name, SOURCES[i].text));
-    TRY(write_settings(folder, options));
+    TRY(write_settings(folder, &options->record));
+    if (options->quiet)
+        TRY(write_file(folder, "quiet", ""));
     return put_first_in_python_path(folder->path);
 }
 

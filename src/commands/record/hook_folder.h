@@ -8,13 +8,15 @@
 
 #include <limits.h>
 
+#define HOOK_FOLDER_PREFIX ".memviz-hook-"
+
 struct hook_folder {
     char path[PATH_MAX]; /* Absolute. Empty while there is no folder. */
 };
 
 /** Writes the hook into a new folder in `parent`, and puts that first in PYTHONPATH. */
 MUST_CHECK struct error *hook_folder_init(struct hook_folder *folder, const char *parent,
-                                          const struct record_options *options);
+                                          const struct options *options);
 /** Removes the folder and all that it holds. */
 void hook_folder_deinit(struct hook_folder *folder);
 /** Leaves the folder for good, to processes that outlive memviz. */

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "commands/commands.h"
 #include "commands/record/closing.h"
+#include "commands/record/witness.h"
 #include "commands/watch/watched_child.h"
 #include "watch/signals.h"
 
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 
 /** The longest that a request for dumps waits. */
-#define REQUEST_SECONDS 0.1
+#define TICK_SECONDS 0.1
 
 static volatile sig_atomic_t has_request;
 
@@ -19,24 +20,35 @@ static void note_request(int number)
     has_request = 1;
 }
 
+static bool ask_witness(void *witness)
+{
+    return witness_got_signal(witness);
+}
+
 /** SIGURG goes to the recording processes themselves, as no launcher would pass it on. */
-static struct error *run_job(char *const *command, const struct hook_folder *hook,
-                             struct watched_child *job)
+static struct error *run_job(char *const *command, const struct hook_folder *hook, int *ret)
 {
     struct sigaction action = {.sa_handler = note_request, .sa_flags = SA_RESTART};
     sigemptyset(&action.sa_mask);
     sigaction(SIGURG, &action, NULL);
 
+    CLEANUP(witness_deinit) struct witness witness = {0};
+    witness_init(&witness);
     adopt_orphans();
-    TRY(watched_child_begin(job, command));
-    while (!job->is_over) {
-        watched_child_wait(job, monotonic_seconds() + REQUEST_SECONDS);
+
+    struct watched_child job = {.reached_group = ask_witness, .context = &witness};
+    TRY(watched_child_begin(&job, command));
+    while (!job.is_over) {
+        watched_child_wait(&job, monotonic_seconds() + TICK_SECONDS);
+        witness_check(&witness);
         if (has_request) {
             has_request = 0;
             request_dumps(hook);
         }
     }
     wait_for_last_dumps(hook);
+    watched_child_end(&job);
+    *ret = job.wait_status;
     return NULL;
 }
 
@@ -47,12 +59,11 @@ static enum status record(const struct options *options, int *ret)
     CLEANUP(hook_folder_deinit) struct hook_folder hook = {0};
     struct error *err = snapshot_folder_init(&folder, options->record.folder);
     if (!err)
-        err = hook_folder_init(&hook, folder.path, &options->record);
+        err = hook_folder_init(&hook, folder.path, options);
     if (err)
         return print_failure(folder.path, err);
 
-    struct watched_child job = {0};
-    err = run_job(options->watched_command, &hook, &job);
+    err = run_job(options->watched_command, &hook, ret);
     if (err)
         return print_failure(options->watched_command[0], err);
 
@@ -61,9 +72,7 @@ static enum status record(const struct options *options, int *ret)
         hook_folder_abandon(&hook);
     hook_folder_deinit(&hook);
 
-    watched_child_end(&job);
     print_closing(options, &folder, &marks);
-    *ret = job.wait_status;
     return STATUS_DONE;
 }
 

@@ -1,5 +1,6 @@
 #include "commands/record/snapshot_folder.h"
 
+#include "commands/record/hook_folder.h"
 #include "read/file_list.h"
 
 #include <dirent.h>
@@ -68,13 +69,14 @@ static int compare_files(const void *left, const void *right)
 }
 
 /** Unlike list_files(), it stays out of subfolders, which may hold a whole data set. */
-static struct error *list_entries(const char *folder, struct job_files *ret)
+static struct error *list_entries(const char *folder, struct job_files *ret, bool *has_hook)
 {
     CLEANUP(close_directory) DIR *directory = opendir(folder);
     if (!directory)
         return cannot("open the folder", errno);
 
     for (const struct dirent *entry; (entry = readdir(directory));) {
+        *has_hook |= slice_starts_with(slice_of(entry->d_name), HOOK_FOLDER_PREFIX);
         if (entry->d_name[0] != '.')
             TRY(add_entry(ret, folder, entry->d_name));
     }
@@ -92,7 +94,7 @@ struct error *snapshot_folder_init(struct snapshot_folder *folder, const char *p
     TRY(path ? create_with_parents(path) : create_new(folder));
 
     CLEANUP(job_files_deinit) struct job_files entries = {0};
-    TRY(list_entries(folder->path, &entries));
+    TRY(list_entries(folder->path, &entries, &(bool){false}));
     for (size_t i = 0; i < entries.list.count; i++) {
         uint32_t id;
         TRY(intern(&folder->earlier_paths, slice_of(entries.list.items[i].path), &id));
@@ -114,7 +116,7 @@ void new_snapshots_deinit(struct new_snapshots *snapshots)
 
 struct error *find_new_snapshots(const struct snapshot_folder *folder, struct new_snapshots *ret)
 {
-    TRY(list_entries(folder->path, &ret->files));
+    TRY(list_entries(folder->path, &ret->files, &ret->may_grow));
 
     size_t count = 0;
     for (size_t i = 0; i < ret->files.list.count; i++) {

@@ -19,6 +19,7 @@ struct new_snapshots {
     struct job_files files; /* Also those of other hosts that share the folder. */
     size_t earlier_count;   /* Of recorded files that are left out. */
     bool fill_folder;       /* It holds nothing else. */
+    bool may_grow;          /* It has the hook of a run that is not over. */
 };
 
 void new_snapshots_deinit(struct new_snapshots *snapshots);

@@ -106,9 +106,13 @@ static void handle_arrivals(struct watched_child *watched_child)
     for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++) {
         if (arrivals[i] == NOT_ARRIVED)
             continue;
+
+        bool reached_group = (watched_child->reached_group &&
+                              watched_child->reached_group(watched_child->context)) ||
+                             arrivals[i] == FROM_KEYBOARD;
         if (!watched_child->child)
             watched_child->is_over = true;
-        else if (arrivals[i] == FROM_ELSEWHERE || getpgid(watched_child->child) != getpgrp())
+        else if (!reached_group || getpgid(watched_child->child) != getpgrp())
             kill(watched_child->child, PASSED_ON[i]);
         arrivals[i] = NOT_ARRIVED;
     }

@@ -13,6 +13,10 @@ struct watched_child {
     int wait_status;
     bool is_over; /* The command has ended or, without one, a signal says to stop. */
     sigset_t usual_mask;
+
+    /* If set, it is asked of each signal whether the whole process group got it. */
+    bool (*reached_group)(void *context);
+    void *context;
 };
 
 /** Starts `command`, unless that is NULL. From now on its signals are passed on. */

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .marks import leave_mark
+from .marks import has_mark, leave_mark
 
 # Every Python of the job imports this module, and the import of typing would slow each start.
 TYPE_CHECKING = False
@@ -38,6 +38,9 @@ def is_from_signal_handler(error: Exception) -> bool:
 
 def _warn(purpose: str, error: Exception) -> None:
     leave_mark("fault")
+    if has_mark("quiet"):
+        return
+
     cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
     line = f"memviz: warning: process {os.getpid()} cannot {purpose} ({cause}); the job goes on\n"
     try:
@@ -51,7 +54,7 @@ def call_before(owner: object, name: str, purpose: str, action: Callable[..., ob
     """From now on, `action` gets the positional arguments of each call of `owner.name` first."""
     import functools
 
-    original = getattr(owner, name, None)
+    original: Any = getattr(owner, name, None)
     if original is None:
         return
 

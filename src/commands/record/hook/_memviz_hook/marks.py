@@ -19,3 +19,7 @@ def create(path: str) -> None:
 
 def leave_mark(name: str) -> None:
     create(os.path.join(HOOK_FOLDER, name))
+
+
+def has_mark(name: str) -> bool:
+    return os.path.exists(os.path.join(HOOK_FOLDER, name))

@@ -8,6 +8,7 @@ pipe.
 from __future__ import annotations
 
 import _signal  # type: ignore
+import _thread
 import ctypes
 import os
 import select
@@ -18,6 +19,7 @@ from typing import Any, Protocol
 
 from .guard import attempt
 
+RESET = 0  # In the pipe, among the signals: here the job put back a default handler.
 SIGNALS = (signal.SIGTERM, signal.SIGURG)
 MERGE_SECONDS = 0.3  # One request can come by several ways: to the group, and through memviz.
 
@@ -54,12 +56,12 @@ class Signals:
         self._get_handler, self._set_handler = _signal.getsignal, _signal.signal
         self._forking = threading.local()
         self._has_seen_sigterm = False
+        self._resets_written = self._resets_read = 0
         self._reader, self._writer = os.pipe()
         os.set_blocking(self._writer, False)
 
-        threading.Thread(
-            target=attempt, args=("wait for signals", self._serve), name="memviz", daemon=True
-        ).start()
+        # Unknown to threading, as some jobs join every thread that it lists.
+        _thread.start_new_thread(attempt, ("wait for signals", self._serve))
         if threading.current_thread() is threading.main_thread():
             self._install()
         else:
@@ -89,7 +91,12 @@ class Signals:
         is_default = isinstance(handler, int) and handler == signal.SIG_DFL
         if is_default and number in SIGNALS and os.getpid() == self._pid:
             handler = self._handler
+            attempt("handle signals", self._note_reset)
         return self._hide(self._set_handler(number, handler))
+
+    def _note_reset(self) -> None:
+        """A job's handler may do that and go on to save its work. Its signal must not kill it."""
+        self._resets_written += os.write(self._writer, bytes([RESET]))
 
     def _hide(self, handler: object) -> object:
         return _signal.SIG_DFL if handler is self._handler else handler
@@ -153,12 +160,15 @@ class Signals:
                 time.sleep(MERGE_SECONDS)
                 numbers += self._read(0)
                 attempt("write a snapshot", self._listener.dump, "signal")
-            if signal.SIGTERM in numbers:
-                self._serve_sigterm()
+            for number in numbers:
+                if number == RESET:
+                    self._resets_read += 1
+                elif number == signal.SIGTERM:
+                    self._serve_sigterm()
             attempt("write a snapshot", self._listener.dump_if_overdue)
 
     def _serve_sigterm(self) -> None:
-        if self._owns(signal.SIGTERM):
+        if self._owns(signal.SIGTERM) and self._resets_read >= self._resets_written:
             self._dump_and_die()
         elif not self._has_seen_sigterm:
             # The job handles it, but may be killed before it is done.

@@ -70,9 +70,9 @@ class Tensors:
     def describe(self) -> dict[int, list[dict[str, Any]]]:
         """The entries of each device. The last is of this moment."""
         self._find_owners()
-        moments = [({"time_us": time_us}, found) for time_us, found in self._after_steps]
-        entries = defaultdict(list)
-        for moment, found in (*moments, ({}, self._find_addresses())):
+        entries: dict[int, list[dict[str, Any]]] = defaultdict(list)
+        for time_us, found in [*self._after_steps, (0, self._find_addresses())]:
+            moment = {"time_us": time_us} if time_us else {}
             for device in {device for device, _ in found}:
                 kinds = {kind: sorted(found.get((device, kind), ())) for kind in KINDS}
                 entries[device].append({**moment, **kinds})
