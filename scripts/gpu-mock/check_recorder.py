@@ -123,7 +123,7 @@ class RecorderTest(unittest.TestCase):
     def test_torchrun_ends_the_other_rank_after_an_oom(self) -> None:
         run = self.record("--", *torchrun(), "--failing-rank", "1")
         self.assert_run(run, 1, "rank0-step4-1-sigterm", "rank1-step4-1-oom")
-        self.assertRegex(run.err, r"! Out of memory[^!]*rank\s1")
+        self.assertRegex(run.err, r"(?s)OutOfMemoryError.*! Out of memory[^!]*rank\s1")
 
     def test_signal_reaches_every_rank(self) -> None:
         process = self.start_and_wait(*torchrun(), processes=2)

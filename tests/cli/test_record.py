@@ -231,6 +231,18 @@ class Moments(RecordTest):
         self.assertRegex(result.err, r"! Out of memory[^!]* 5\.9 GiB")
         self.assertNotRegex(result.err, "More OOMs|outlier")
 
+    def test_an_older_pytorch_with_two_devices_gets_no_observer(self):
+        code = """
+            try:
+                kept = train(), torch.Tensor(5000)
+            except torch.cuda.OutOfMemoryError as error:
+                print(torch.device.observers, error)
+                raise type(error)("again")
+        """
+        result = self.run_job(code, STAND_IN_VERSION="2.3.1")
+        self.assert_run(result, 1, "step2-1-oom")
+        self.assertEqual(result.out, "[] CUDA out of memory\n")
+
     def test_an_exception_is_dumped_with_the_tensors_of_its_frames(self):
         code = "def main(): kept = train(); raise ValueError\nmain()"
         self.assert_run(self.run_job(code), 1, "step2-1-exception")

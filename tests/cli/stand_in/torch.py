@@ -164,7 +164,7 @@ def _set_fraction(fraction):
     _C._cuda_setMemoryFraction(fraction, 0)
 
 
-__version__ = TorchVersion("2.0.0+stand.in")
+__version__ = TorchVersion(os.environ.get("STAND_IN_VERSION", "2.10.0a0+stand.in"))
 version = SimpleNamespace(cuda="12.0", hip=None)
 nn, optim = SimpleNamespace(Module=Module), SimpleNamespace(Optimizer=Optimizer)
 compiler = SimpleNamespace(is_compiling=lambda: False)
@@ -187,6 +187,7 @@ _C = SimpleNamespace(
 )
 cuda = SimpleNamespace(
     _lazy_call=lambda call: call() if device.pid else device.queued.append(call),
+    OutOfMemoryError=OutOfMemoryError,
     init=device.start,
     is_initialized=lambda: device.pid is not None,
     device_count=lambda: 2,

@@ -37,6 +37,9 @@ class Counters:
             for stats in map(self._stats, self._devices())
         )
 
+    def count_ooms(self) -> int:
+        return sum(self._lifetime(each, self._stats(each))["ooms"] for each in self._devices())
+
     def has_used_a_device(self) -> bool:
         """A launcher may start CUDA only to ask about the devices."""
         return any(map(self._is_used, self._devices()))

@@ -20,6 +20,7 @@ from .tensors import Tensors
 
 FORMAT_VERSION = 1
 DUMPED_OOMS = 3
+SAFE_OBSERVER_RELEASE = (2, 10)
 STEP_WAIT_SECONDS = 60  # The longest that a timed dump waits for the end of a step.
 RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID")
 
@@ -54,7 +55,7 @@ class Recorder:
         self._rank: int | None = None
         self._steps = 0
         self._stepped: set[int] = set()  # The optimizers that have had their turn in this step.
-        self._ooms = 0
+        self._oom_dumps = self._ooms_at_dump = 0
         self._requests_at_oom = -1  # While the last dump is that of an OOM.
         self._due = 0.0
 
@@ -84,9 +85,7 @@ class Recorder:
         atexit.register(attempt, "write a snapshot", self._finish_at_exit)
         # The forked children of multiprocessing end like this, without atexit.
         call_before(os, "_exit", "write a snapshot", self._finish_at_exit)
-        torch._C._cuda_attach_out_of_memory_observer(
-            lambda *_: attempt("write a snapshot", self._dump_oom)
-        )
+        attempt("watch for OOMs", self._watch_ooms)
         attempt("count steps", self._watch_steps)
         attempt("handle signals", Signals, self)
 
@@ -140,6 +139,20 @@ class Recorder:
 
         setattr(self._torch._C, name, record_history)
 
+    def _watch_ooms(self) -> None:
+        """In PyTorch 2.3, an observer turns an OOM on any device but the first into another error.
+
+        So before the first release that is known to be right, the dump waits for the exception.
+        """
+        torch, cuda = self._torch, self._torch.cuda
+        release = tuple(map(int, torch.__version__.split(".")[:2]))
+        if release >= SAFE_OBSERVER_RELEASE or cuda.device_count() == 1:
+            torch._C._cuda_attach_out_of_memory_observer(
+                lambda *_: attempt("write a snapshot", self._dump_oom)
+            )
+        else:
+            call_before(cuda.OutOfMemoryError, "__init__", "write a snapshot", self._dump_oom)
+
     def _watch_steps(self) -> None:
         is_compiling = getattr(self._torch.compiler, "is_compiling", lambda: False)
 
@@ -174,9 +187,15 @@ class Recorder:
         finally:
             self._due = time.monotonic() + self._settings.every
 
-    def _dump_oom(self) -> None:
-        self._ooms += 1
-        if self._ooms <= DUMPED_OOMS:
+    def _dump_oom(self, *_: object) -> None:
+        if self._oom_dumps >= DUMPED_OOMS or not self._is_recording():
+            return
+
+        # Libraries make a new exception of the same kind, to raise it again.
+        ooms = self._counters.count_ooms()
+        if ooms != self._ooms_at_dump:
+            self._oom_dumps += 1
+            self._ooms_at_dump = ooms
             self.dump("oom")
             self._requests_at_oom = self._counters.count_requests()
 
