@@ -51,9 +51,13 @@ bool summary_is_worse(const struct file_summary *a, const struct file_summary *b
     if (!first->log.oom_count != !second->log.oom_count)
         return first->log.oom_count;
 
-    /* The OOM that ended a job is in a later dump than those that it caught. */
-    if (is_same_process(&a->file, &b->file) && device_oom_count(first) != device_oom_count(second))
-        return device_oom_count(first) > device_oom_count(second);
+    /* Each recorded dump repeats the OOMs before it. The first to have the last one is the best. */
+    if (first->log.oom_count && a->file.process.length && b->file.process.length) {
+        if (device_oom_count(first) != device_oom_count(second))
+            return device_oom_count(first) > device_oom_count(second);
+        if (a->file.step != b->file.step)
+            return a->file.step < b->file.step;
+    }
     return first->peak.of[ALLOCATED] > second->peak.of[ALLOCATED];
 }
 

@@ -40,6 +40,17 @@ int compare_without_numbers(const char *a, const char *b)
     return compare_paths(slice_of(a), slice_of(b), false);
 }
 
+static struct slice kind_of(const struct job_file *file)
+{
+    struct slice path = slice_of(file->path);
+    return file->occasion == NOT_RECORDED ? path : slice_until(path, directory_length(path));
+}
+
+int compare_kinds_of_file(const struct job_file *a, const struct job_file *b)
+{
+    return compare_paths(kind_of(a), kind_of(b), false);
+}
+
 size_t common_directory_length(const struct job_files *files)
 {
     struct slice common = slice_of(files->list.count ? files->list.items[0].path : "");

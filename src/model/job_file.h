@@ -64,3 +64,6 @@ static inline const char *file_name(const char *path)
 int compare_naturally(const char *a, const char *b);
 /** Orders paths with each of their numbers taken as equal to any other. */
 int compare_without_numbers(const char *a, const char *b);
+/** The same, but all the recorded files of a directory are equal, whatever their hosts and reasons.
+ */
+int compare_kinds_of_file(const struct job_file *a, const struct job_file *b);

@@ -87,14 +87,14 @@ struct position {
 static int compare_by_index(const void *left, const void *right)
 {
     const struct position *a = left, *b = right;
-    int order = compare_without_numbers(a->file.path, b->file.path);
+    int order = compare_kinds_of_file(&a->file, &b->file);
     return order ? order : COMPARE(a->index, b->index);
 }
 
 static int compare_by_numbers(const void *left, const void *right)
 {
     const struct job_file *a = left, *b = right;
-    int order = compare_without_numbers(a->path, b->path);
+    int order = compare_kinds_of_file(a, b);
     if (!order)
         order = a->step != b->step ? COMPARE(a->step, b->step) : COMPARE(a->rank, b->rank);
     return order ? order : compare_naturally(a->path, b->path);

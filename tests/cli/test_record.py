@@ -615,10 +615,18 @@ class Findings(RecordTest):
         self.run_job("train(1)", "--max-entries", "1")
         self.assertEqual(self.memviz("check", "out", "--no-leaks").err.count("cannot be"), 1)
 
+    def test_a_caught_oom_is_shown_from_its_own_dump_and_files_are_in_order_of_step(self):
+        code = "with contextlib.suppress(RuntimeError): torch.Tensor(5000)\ntrain(10, leak=2)"
+        result = self.run_job(code, "--steps", "4")
+        self.assertRegex(result.err, r"memviz whatif \S+-step0-1-oom\.pickle")
+        files = json.loads(self.output("stats", "out", "--format", "json"))["files"]
+        self.assertEqual([each["step"] for each in files], [0, 4, 8, 10])
+
     def test_each_rank_with_an_oom_is_named_once(self):
         code = "with contextlib.suppress(RuntimeError): torch.Tensor(5000)\ntrain()"
         result = self.record("sh", "-c", 'RANK=0 "$@"; RANK=1 "$@"', "sh", *self.job(code))
-        self.assertRegex(result.err, r"Memory also ran out on rank 1[^.,]*(, step \d)?\. ")
+        self.assertRegex(result.err, r"failed on rank 0 at step 0\s")
+        self.assertIn("Memory also ran out on rank 1 at step 0. ", result.err)
 
     def test_ranks_that_end_at_different_steps_are_not_missing(self):
         job = self.job("train(2 + int(os.environ['RANK']))")
@@ -634,4 +642,4 @@ class Findings(RecordTest):
         for name in ("rank-7-pid3-step5-1-exit", "iter9-pid1-pid4-rank0-step6-2-oom"):
             shutil.copy(TESTDATA / "training.pickle", self.dir / f"lora_rank16/{name}.pickle")
         files = json.loads(self.output("stats", "lora_rank16", "--format", "json"))["files"]
-        self.assertEqual([(each["rank"], each["step"]) for each in files], [(0, 6), (None, 5)])
+        self.assertEqual([(each["rank"], each["step"]) for each in files], [(None, 5), (0, 6)])

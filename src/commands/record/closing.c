@@ -11,10 +11,10 @@ static const char *why_no_snapshots(const struct marks *marks)
         return "no process used a GPU, so there is no snapshot; see whether the job finds one, "
                "with torch.cuda.is_available()";
     if (marks->has_python)
-        return "no process used a GPU, as none that was recorded imported torch; a Python is not "
-               "recorded under -I, -E or -S, or if the job replaces PYTHONPATH";
+        return "no process used a GPU, as none imported torch; if one did, it ran under "
+               "python -I, -E or -S, or the job replaced PYTHONPATH";
     return "nothing was recorded, as no Python loaded the hook; it needs Python 3.8 or later, "
-           "without -I, -E or -S, and a job that keeps what PYTHONPATH holds";
+           "without -I, -E or -S, and a job that does not replace PYTHONPATH";
 }
 
 static struct error *warn_of_marks(const struct marks *marks, struct warnings *warnings)
