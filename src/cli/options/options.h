@@ -84,8 +84,8 @@ struct options {
     double older_than; /* In seconds. */
     bool has_older_than;
 
-    enum weight weight;
     bool has_weight;
+    enum weight weight;
 
     struct whatif_options whatif;
 

@@ -34,11 +34,9 @@ static struct error *create_new(struct snapshot_folder *folder)
 
 static struct error *create_with_parents(const char *path)
 {
-    AUTO_FREE char *parent = strdup(path);
-    if (!parent)
-        return error_no_memory();
-
-    /* If a parent cannot be made, the last call tells why. */
+    /* If the path is too long, or a parent cannot be made, the last call tells why. */
+    char parent[PATH_MAX];
+    snprintf(parent, sizeof(parent), "%s", path);
     for (char *slash = parent; (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
         (void)mkdir(parent, 0777);
