@@ -432,6 +432,17 @@ class Signals(RecordTest):
                 self.assert_run(self.finish(process), 9, "step2-1-sigterm", "step2-2-exit")
             shutil.rmtree(self.dir / "out")
 
+    def test_a_sigterm_that_the_job_has_handled_does_not_kill_it_later(self):
+        code = """
+            kept = train()
+            signal.signal(signal.SIGTERM, lambda *_: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+            signal.raise_signal(signal.SIGURG)  # The hook's thread is then late for the next.
+            signal.raise_signal(signal.SIGTERM)
+            wait_for("sigterm")
+            time.sleep(0.3)
+        """
+        self.assertEqual(self.run_job(code).status, 0)
+
     def test_each_signal_arrives_once_whether_it_is_for_memviz_or_its_group(self):
         code = """
             signal.signal(signal.SIGUSR1, lambda *_: time.sleep(0.3) or os.write(1, b"got\\n"))
