@@ -763,9 +763,10 @@ _memviz_command_convert() {
         _memviz_words json msgpack
         ;;
     --max-input) ;;
+    --salt) ;;
     *)
         if [[ $current == -* ]]; then
-            _memviz_words --output --format --max-input --quiet --help
+            _memviz_words --output --format --max-input --quiet --help --redact --salt
         else
             _memviz_files
         fi

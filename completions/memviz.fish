@@ -55,7 +55,7 @@ complete -c memviz -n __memviz_using -a folded \
 complete -c memviz -n __memviz_using -a render \
     -d 'Draw a flame graph of any folded text'
 complete -c memviz -n __memviz_using -a convert \
-    -d 'Write a snapshot as JSON or MessagePack, with nothing lost'
+    -d 'Write a snapshot as JSON or MessagePack, whole or redacted'
 
 complete -c memviz -n '__memviz_using record' -s o -l output -r -F \
     -d 'put the snapshots here (default: a new memviz-DATE-TIME)'
@@ -279,3 +279,7 @@ complete -c memviz -n '__memviz_using render' -l random \
     -d 'the same as --hash: the colours look random, but never change'
 complete -c memviz -n '__memviz_using convert' -l format -x -a 'json msgpack' \
     -d 'what to write'
+complete -c memviz -n '__memviz_using convert' -l redact \
+    -d 'replace your paths, names and labels with stand-ins'
+complete -c memviz -n '__memviz_using convert' -l salt -x \
+    -d 'a secret that changes the stand-ins, so no guess can be checked'
