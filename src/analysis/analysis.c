@@ -211,7 +211,7 @@ static void link_end_heap(struct heap *heap, const struct replay *replay)
 struct error *analysis_end_heap(struct analysis *analysis, const struct heap **ret)
 {
     *ret = analysis->is_replayed ? &analysis->end_heap : &analysis->snapshot->heap;
-    if (!analysis->is_replayed || analysis->end_heap.segments.count)
+    if (!analysis->is_replayed || analysis->end_heap.allocations.items)
         return NULL;
 
     const struct heap *final = &analysis->snapshot->heap;
