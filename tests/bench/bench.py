@@ -8,31 +8,19 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import explorer
 import inputs
 import peers
+import scaling
 from inputs import MILLION
 from measure import MB, ROOT, WORK, BenchError, Program, Result, measure
+from row import Row
 
 # Each makes about 250 MB of JSON.
 EVENTS_WITH_CPP, EVENTS_WITHOUT_CPP = 37_000, 380_000
-
-
-@dataclass(frozen=True)
-class Row:
-    """Its targets are how many times faster, and smaller, memviz is to be. 1/12 allows 12 times."""
-
-    work: str
-    beside: str
-    ours: Callable[[], Program]  # a function, so that only the files of the chosen rows are made
-    peer: Callable[[], Program]
-    faster: float
-    smaller: float | None = None
-    under_bytes: int | None = None
 
 
 class Table:
@@ -47,7 +35,7 @@ class Table:
         yield from self.pickles()
         yield from self.other_encodings()
         yield from self.other_inputs()
-        yield from self.scaling()
+        yield from scaling.rows(self.arguments.memviz)
 
     def pickles(self) -> Iterator[Row]:
         million = partial(inputs.recorded, MILLION)
@@ -140,29 +128,6 @@ class Table:
             lambda: peers.flamegraph(make_input()),
             faster=25,
         )
-
-    def scaling(self) -> Iterator[Row]:
-        def blocks(count: int) -> Path:
-            return inputs.heap(count, 2_000)
-
-        def stacks(count: int) -> Path:
-            return inputs.heap(count, count)
-
-        sizes: list[tuple[str, int, Callable[[int], Path]]] = [
-            ("events", MILLION // 10, inputs.recorded),
-            ("blocks", 50_000, blocks),
-            ("stacks", 20_000, stacks),
-        ]
-        for what, usual, make_input in sizes:
-            for command in ("memory --at peak", "stats"):
-                yield Row(
-                    f"`{command}`, {10 * usual:,} {what}",
-                    f"{usual:,} {what}",
-                    self.memviz(command, partial(make_input, 10 * usual)),
-                    self.memviz(command, partial(make_input, usual)),
-                    faster=1 / 12,
-                    smaller=1 / 11,
-                )
 
 
 def ratio_text(ratio: float, better: str, worse: str) -> str:

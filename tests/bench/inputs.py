@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import hashlib
+import inspect
 import json
 import pickle
 import random
@@ -19,14 +20,14 @@ from measure import MB, ROOT, WORK
 MILLION = 1_000_000
 PYTORCH = "2.10.0"
 RECORDINGS = ROOT / "build" / "gpu-mock" / f"recordings-{PYTORCH}"
-BLOCKS_IN_A_SEGMENT = 64
 
 Record = dict[str, Any]
 
 
 def kept(name: str, write: Callable[[Path], object]) -> Path:
     path, stamp = WORK / name, WORK / f"{name}.sha256"
-    digest = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+    sources = sorted({__file__, inspect.getfile(write)})
+    digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
     if not (path.exists() and stamp.exists() and stamp.read_text() == digest):
         print(f"Making {path.relative_to(ROOT)} ...", file=sys.stderr)
         stamp.unlink(missing_ok=True)
@@ -83,29 +84,6 @@ def distinct_stacks(count: int) -> Iterator[list[Record]]:
         trunk = chance.choice(stacks)[: chance.randrange(8, 30)]
         stacks.append(trunk + chance.choices(frames, k=32 - len(trunk)))
         yield stacks[-1]
-
-
-def heap(blocks: int, stack_count: int) -> Path:
-    """Live blocks, and the log of their allocation."""
-
-    def write(path: Path) -> None:
-        stacks = [stack[::-1] for stack in distinct_stacks(stack_count)]
-        segments: list[Record] = []
-        events: list[Record] = []
-        size, total = 32768, 32768 * BLOCKS_IN_A_SEGMENT
-        for index in range(blocks // BLOCKS_IN_A_SEGMENT * BLOCKS_IN_A_SEGMENT):
-            address, frames = (1 << 40) + index * size, stacks[index % stack_count]
-            event = {"addr": address, "stream": 0, "time_us": index, "frames": frames}
-            if index % BLOCKS_IN_A_SEGMENT == 0:
-                segments.append({"device": 0, "address": address, "total_size": total})
-                events.append({"action": "segment_alloc", "size": total, **event})
-            events.append({"action": "alloc", "size": size, **event})
-            segments[-1].setdefault("blocks", []).append(
-                {"address": address, "size": size, "state": "active_allocated", "frames": frames}
-            )
-        path.write_bytes(pickle.dumps({"segments": segments, "device_traces": [events]}, 4))
-
-    return kept(f"blocks-{blocks}-stacks-{stack_count}.pickle", write)
 
 
 def folded(megabytes: int) -> Path:
