@@ -140,7 +140,8 @@ class Layers(AdviceTest):
         self.assertIn("80.0 MiB for each of 10 calls", oom["advice"][0])
         self.assertIn("first forward pass, so its true need is higher", oom["remarks"][0])
 
-    def fail_in_layer(self, call: int, line: int, frozen: int = 0) -> Job:
+    def fail_in_layer(self, call: int, line: int, frozen: tuple[int, int] = (0, 0)) -> Job:
+        """Nothing is kept up to `frozen`, which is a call and a line."""
         job = Trainer()
         job.load(64)
         with job.line(12), job.at("model.py", 20, "forward"):
@@ -150,7 +151,7 @@ class Layers(AdviceTest):
                         job.run_out(100 * MIB)
                         return job
                     tensor = job.new(50 * MIB)
-                    if place[0] <= frozen:
+                    if place <= frozen:
                         job.free(tensor)
         raise AssertionError("the line is not one of the layer's")
 
@@ -164,8 +165,16 @@ class Layers(AdviceTest):
         )
 
     def test_it_is_unknown_after_calls_that_kept_nothing(self):
-        layers = self.oom(self.fail_in_layer(7, 10, frozen=2))["layers"]
+        layers = self.oom(self.fail_in_layer(7, 10, frozen=(2, 10)))["layers"]
         self.assertEqual((layers["calls"], layers["failed_call"]), (5, None))
+
+    def test_it_is_unknown_at_a_line_that_kept_nothing_in_the_first_call(self):
+        for line, call in (9, None), (10, 7):
+            layers = self.oom(self.fail_in_layer(7, line, frozen=(1, 9)))["layers"]
+            self.assertEqual(layers["failed_call"], call)
+
+    def test_a_real_model_fails_in_the_last_of_its_three_blocks(self):
+        self.assertEqual(self.oom(data_of("b_full_forward"))["layers"]["failed_call"], 3)
 
     def run_layers(self, job: Job, count: int, line: int = 12) -> None:
         container = "/venv/site-packages/torch/nn/modules/container.py"

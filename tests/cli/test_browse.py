@@ -268,7 +268,10 @@ class Questions(InTerminal):
         terminal.press("Home")
         terminal.wait_for("─X─")
         terminal.press("o", "e")
-        terminal.wait_for("  linear.py:134:forward\n› models.py:56:forward\n")
+        terminal.wait_for(
+            "in call 3 of the layers that models.py:80:forward calls",
+            "  linear.py:134:forward\n› models.py:56:forward\n",
+        )
 
     def test_what_pins_the_segments(self):
         terminal = self.browse(HOLES)

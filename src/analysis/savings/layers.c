@@ -260,21 +260,30 @@ static bool have_same_python_frames(const struct stack_table *table, struct id_l
     }
 }
 
-/** A call that kept nothing, such as one of a frozen layer, is missing from the count. */
-static bool has_earlier_call(const struct layer_finder *finder, const struct spans *spans,
-                             int32_t start)
+/**
+ * A call that kept nothing, such as one of a frozen layer, is missing from the count. So is the
+ * start of the first call, up to its first activation. Temporaries right before that are its own.
+ */
+static bool count_may_be_short(const struct layer_finder *finder, const struct spans *spans,
+                               int32_t oom)
 {
+    const struct stack_table *table = finder->table;
     const struct event *events = spans->replay->events;
-    struct id_list first =
-        stack_table_stack(finder->table, events[finder->best_births.first].stack);
+    struct id_list first = stack_table_stack(table, events[finder->best_births.first].stack);
+    struct id_list failed = stack_table_stack(table, events[oom].stack);
+    int32_t start = start_of_pass(spans, oom);
+    bool has_left_first = false;
     for (int32_t i = finder->best_births.first - 1; i >= start; i--) {
         uint32_t index = spans->replay->allocation_of_event[i];
         if (events[i].action != ACTION_ALLOC || index == NO_INDEX)
             continue;
         if (spans->replay->allocations.items[index].phase != PHASE_FORWARD)
             return false;
-        if (have_same_python_frames(finder->table, first,
-                                    stack_table_stack(finder->table, events[i].stack)))
+
+        struct id_list frames = stack_table_stack(table, events[i].stack);
+        bool is_like_first = have_same_python_frames(table, first, frames);
+        has_left_first = has_left_first || !is_like_first;
+        if (has_left_first && (is_like_first || have_same_python_frames(table, failed, frames)))
             return true;
     }
     return !replay_is_complete(spans->replay) && start == 0;
@@ -293,7 +302,7 @@ static struct error *find_failed_call(const struct layer_finder *found, const st
     struct allocation failed = {.born = view->event, .stack = replay->events[view->event].stack};
     TRY(search_heap(&finder, spans, view, &failed));
     if (finder.best_frame == found->best_frame && finder.best_births.last == failed.born &&
-        !has_earlier_call(&finder, spans, start_of_pass(spans, view->event)))
+        !count_may_be_short(&finder, spans, view->event))
         *ret = finder.best.count;
     return NULL;
 }

@@ -1,4 +1,5 @@
 /* The page of one allocation or one event: its figures, and its stacks. */
+#include "analysis/savings/layers.h"
 #include "analysis/stack_texts.h"
 #include "commands/browse/page.h"
 #include "write/short_label.h"
@@ -132,6 +133,27 @@ static struct error *write_allocation(struct stack_writer *writer, const struct 
     return write_stack(writer, row->segment->stack);
 }
 
+static struct error *write_failed_call(const struct browser *browser, struct page_text *page)
+{
+    struct layer_calls layers;
+    TRY(find_layer_calls(browser->analysis, browser->device->spans, &browser->view, &page->arena,
+                         &layers));
+    if (!layers.failed_call)
+        return NULL;
+    return page_format(page, STYLE_STRONG, "It failed in call %s of the layers that %s calls.",
+                       count_format(layers.failed_call).text, short_label_of(layers.line).text);
+}
+
+static struct error *write_oom(struct stack_writer *writer, const struct event *event)
+{
+    TRY(write_failed_call(writer->browser, writer->page));
+    TRY(page_format(writer->page, STYLE_STRONG, "The failed request for %s, innermost first:",
+                    browser_size(writer->browser, event->size).text));
+    TRY(write_stack(writer, event->stack));
+    return page_format(writer->page, STYLE_MUTED,
+                       "memviz oom says why it failed, and what to try.");
+}
+
 static struct error *write_event(struct stack_writer *writer)
 {
     const struct browser *browser = writer->browser;
@@ -149,15 +171,9 @@ static struct error *write_event(struct stack_writer *writer)
 
     const struct event *event = &replay->events[index];
     if (event->action == ACTION_OOM)
-        TRY(page_format(writer->page, STYLE_STRONG, "The failed request for %s, innermost first:",
-                        browser_size(browser, event->size).text));
-    else
-        TRY(page_format(writer->page, STYLE_STRONG, "The stack of this event, innermost first:"));
-    TRY(write_stack(writer, event->stack));
-    if (event->action != ACTION_OOM)
-        return NULL;
-    return page_format(writer->page, STYLE_MUTED,
-                       "memviz oom says why it failed, and what to try.");
+        return write_oom(writer, event);
+    TRY(page_format(writer->page, STYLE_STRONG, "The stack of this event, innermost first:"));
+    return write_stack(writer, event->stack);
 }
 
 struct error *write_stacks(const struct browser *browser, struct page_text *page)
