@@ -44,7 +44,7 @@ return (async () => {
 
 ZOOM = ["+"] * 12 + ["-"] * 12
 ACTIONS = [
-    ("Choosing a moment", "", ["N"] * 24),
+    ("Choosing a moment", "", ["S"] * 24),
     ("Zooming, stacked by site", "", ZOOM),
     ("Zooming, single allocations", "stacking=allocation", ZOOM),
     ("Lighting up a site", "", ["ArrowUp"] * 8),

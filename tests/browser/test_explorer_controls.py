@@ -161,7 +161,7 @@ class Keyboard(ControlsTest):
         self.assertEqual(self.event(), device["peak_event"]["allocated"])
         self.press_on_timeline("o,,.")
         self.assertEqual(self.event(), oom - 1)
-        self.press_on_timeline(HOME + ARROW_LEFT + "nnnN")
+        self.press_on_timeline(HOME + ARROW_LEFT + "sssS")
         self.assertEqual(self.total(), device["steps"][1]["peak_allocated"])
         before = self.event()
         self.press_on_timeline(ARROW_RIGHT)
@@ -171,7 +171,7 @@ class Keyboard(ControlsTest):
         self.report(STEPS, fragment="#axis=event&at=700")
         self.press_on_timeline(ARROW_RIGHT * 5, holding=SHIFT)
         self.assertRegex(self.text(".groups h3"), r"since event 700, and still live at event 7\d\d")
-        self.press_on_timeline("sss" + ARROW_UP)
+        self.press_on_timeline("ggg" + ARROW_UP)
         self.assertIn("Made at event 1 ", self.text(CARD))
         self.press_on_timeline(ESCAPE)
         self.assertEqual([self.is_shown(each) for each in (CARD, ".range")], [False, True])
@@ -213,6 +213,13 @@ class Url(ControlsTest):
             *("device", "at", "from", "stacking", "axis", "list", "group", "row", "view", "sizes"),
             *("frames", "zoom"),
         )
+
+    def test_longer_tables_are_part_of_the_view(self):
+        self.report(STEPS)
+        for table in (".groups", ".allocations"):
+            self.press_button(f'{table} [data-key="more"]')
+            self.assertGreater(len(self.table(table)), 10)
+        self.assert_restored("moreGroups", "moreAllocations")
 
     def test_back_undoes_a_choice(self):
         self.report(STEPS)
@@ -262,3 +269,10 @@ class Ranks(ControlsTest):
         self.focus(".rank-summary select")
         self.browser.press(ARROW_UP)
         self.assertIn("rank1", self.text(".rank-summary .command"))
+
+    def test_only_a_rank_that_ran_out_is_red_and_its_cause_is_that_of_the_findings(self):
+        self.report(STEPS, recording("b_full_leak_expandable"), recording("e_fine_steady"))
+        red = self.value("[...document.querySelectorAll('.bars .alarm')].map((bar) => bar.title)")
+        self.assertEqual(["b_full_leak" in title for title in red], [True])
+        self.assertIn("A leak filled the device", self.text("#findings"))
+        self.assertIn("because a leak filled the device", self.text(".rank-summary"))

@@ -186,6 +186,15 @@ class SingleAllocations(FiguresTest):
         live = ask("allocations", path, "--at", "oom", "-n", 100)["rows"]
         second = sorted(int(row["address"]) for row in live)[1]
         self.assertEqual(int(self.assert_describes_one(CARD, rows)["address"]), second)
+        self.assertIn("It pins 100.0 MiB", self.text(CARD))
+
+    def test_the_map_leads_to_its_pins(self):
+        path = recording("b_fragmented_holes")
+        self.report(path)
+        self.press_button(".map .summary button")
+        self.assert_shows_allocations(path, "--pins")
+        self.assertEqual(self.table(".allocations")[0][-1], "not freed")
+        self.assertTrue(self.box("#timeline")["bottom"] <= self.box(".allocations")["top"] < 500)
 
     def test_the_page_opens_on_the_failed_request(self):
         path = recording("b_full_forward")
@@ -193,6 +202,7 @@ class SingleAllocations(FiguresTest):
         (oom,) = ask("oom", path)["ooms"]
         self.assertEqual((self.event(), self.sizes(".request")), (oom["event"], [oom["request"]]))
         self.assertIn(oom["site"], self.text(".request"))
+        self.assertIn("in call 3 of the layers", self.text("#findings"))
         self.assertEqual(self.sizes(".capacity"), [ask("whatif", path)["capacity"]])
 
 

@@ -51,6 +51,11 @@ for (const element of document.querySelectorAll("body *")) {
 return [...paints.values()];
 """
 
+READ_RIGHT_EDGES = """
+return [...document.querySelectorAll("td")].map(
+  (cell) => [cell.dataset.of, cell.getBoundingClientRect().right]);
+"""
+
 
 def stack(mebibytes, *names):
     return block(mebibytes * MIB, *(frame("job.py", 1, name) for name in names))
@@ -162,15 +167,28 @@ class Looks(ReportTest):
                 self.report(*arguments)
                 self.assertEqual(self.value(f"{page}.scrollWidth - {page}.clientWidth"), 0)
 
-    def test_a_phone_keeps_the_site_column_in_view(self):
+    def test_a_phone_keeps_the_column_that_names_a_row_in_view(self):
         self.use_viewport(390, 720)
-        self.report(CPP, "--baseline", OOM)
-        edges = self.value(
-            """[...document.querySelectorAll('[data-of=site], [data-of="made at"]')]
-            .map((cell) => cell.getBoundingClientRect().right)"""
-        )
-        self.assertGreater(len(edges), 50)
-        self.assertLessEqual(max(edges), self.box("main")["right"])
+        names, seen = ("site", "made at", "failed at", "settings"), set()
+        for arguments in (
+            [CPP, "--baseline", OOM],
+            [OOM, recording("b_full_forward"), recording("e_leak_cache")],
+            [recording("e_leak_cache")],
+            [recording("e_fine_stale_logits")],
+        ):
+            self.report(*arguments)
+            room = self.box("#findings")["right"]
+            for name, right in self.browser.run(READ_RIGHT_EDGES):
+                if name in names:
+                    seen.add(name)
+                    self.assertLessEqual(right, room, name)
+        self.assertEqual(seen, set(names))
+
+    def test_the_help_line_of_a_flame_graph_leaves_its_toolbar_free(self):
+        self.report(OOM)
+        self.value(f"document.querySelector('{FLAME} .toolbar').scrollIntoView({{block: 'end'}})")
+        toolbar, line = (self.box(f"{FLAME} {part}") for part in (".toolbar", ".status-line"))
+        self.assertLess(toolbar["bottom"], line["top"])
 
     def test_categories_and_phases_differ_for_colour_blind_readers(self):
         self.report(OOM)

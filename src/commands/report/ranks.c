@@ -43,7 +43,8 @@ static void add_last_oom(struct buffer *json, const struct explained_oom *last)
 {
     add_text(json, "verdict", oom_words_of(&last->oom).verdict);
     add_text(json, "failedAt", last->has_stack ? short_label_of(last->site).text : "");
-    buffer_format(json, "\"request\":%" PRIu64 ",", last->oom.request);
+    buffer_format(json, "\"request\":%" PRIu64 ",\"isLeak\":%s,", last->oom.request,
+                  leak_filled_device(last) ? "true" : "false");
 }
 
 /** script/ranks.js describes the keys. */
@@ -103,15 +104,18 @@ static struct error *write_picker(struct report *report, const struct page_data 
 
     memcpy(devices, spread->devices.items, count * sizeof(*devices));
     qsort(devices, count, sizeof(*devices), compare_in_job_order);
+    bool has_oom = false;
     for (size_t i = 0; i < count; i++) {
         names[i] = name_file_device(page->inputs.job, devices[i]);
         prose_make_plain(names[i].text);
-        bool is_highest = devices[i].summary == spread->devices.items[0].summary &&
-                          file_device_peak(&devices[i]) > file_device_peak(spread_median(spread));
         bars[i] = (struct page_bar){names[i].text, file_device_peak(&devices[i]),
-                                    is_highest || devices[i].device->log.oom_count};
+                                    devices[i].device->log.oom_count > 0};
+        has_oom = has_oom || bars[i].is_alarming;
     }
-    page_bars(report_pause(report), bars, count);
+    page_bars(report_pause(report),
+              has_oom ? "The peak of allocated memory. Those in red ran out of memory."
+                      : "The peak of allocated memory.",
+              bars, count);
     return write_summaries(report->out, devices, bars, count);
 }
 

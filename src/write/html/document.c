@@ -106,13 +106,14 @@ void page_close_panel(struct output *out)
     output_text(out, "</div>\n");
 }
 
-void page_bars(struct output *out, const struct page_bar *bars, size_t count)
+void page_bars(struct output *out, const char *meaning, const struct page_bar *bars, size_t count)
 {
     uint64_t highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = MAX(highest, bars[i].bytes);
 
-    output_format(out, "<figure class=\"bars\"><div class=\"%s\">\n", count > 128 ? "dense" : "");
+    write_element(out, "<figure class=\"bars\"><p>", meaning, "</p>");
+    output_format(out, "<div class=\"%s\">\n", count > 128 ? "dense" : "");
     for (const struct page_bar *bar = bars; bar < bars + count; bar++) {
         output_format(out, "<i%s style=\"height:%s\" title=\"",
                       bar->is_alarming ? " class=\"alarm\"" : "",

@@ -58,7 +58,7 @@ struct page_bar {
 };
 
 /** A column for each, from left to right. */
-void page_bars(struct output *out, const struct page_bar *bars, size_t count);
+void page_bars(struct output *out, const char *meaning, const struct page_bar *bars, size_t count);
 
 /* The files beside this one, which the build embeds. */
 extern const char PAGE_CSS[], PAGE_JS[];

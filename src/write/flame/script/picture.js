@@ -169,8 +169,9 @@ export class Picture {
     for (const frame of tree.frames[0].width ? shown : []) this.drawFrame(frame);
   }
 
+  /** Before its first drawing, its tree may not have been weighed. */
   isStale() {
-    return this.svg.getBoundingClientRect().width !== this.pixels;
+    return this.rows > 0 && this.svg.getBoundingClientRect().width !== this.pixels;
   }
 
   /** @param {Search | null} search */

@@ -9,6 +9,8 @@ import { circumstancesOf, codeElement, nameEvent, sizeElement, textElement } fro
 
 /** @import { Chart } from "./chart.js" */
 
+const HINT = "Click: a moment. Drag: a range. Ctrl wheel: zoom.";
+
 export class ChartBar {
   /**
    * @param {Element} parent
@@ -105,13 +107,13 @@ export class ChartBar {
       ": ",
       sizeElement(log.allocated[moment], "b"),
       " allocated, ",
-      sizeElement(log.reserved[moment]),
-      " reserved",
     ];
     const words = appendPhrase(this.line, "span", phrase, { class: "moment", role: "status" });
-    appendHtml(words, "i", { class: "reserved-line" });
+    const reserved = [sizeElement(log.reserved[moment]), " reserved"];
+    appendPhrase(words, "span", reserved, { class: "reserved-line" });
     if (choices.since) this.describeRange();
     if (litName) this.describeLit(litName);
+    appendPhrase(this.line, "span", [textElement("span", HINT)], { class: "hint" });
   }
 
   draw() {

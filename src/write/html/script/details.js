@@ -10,6 +10,7 @@ import {
 } from "./words.js";
 
 /** @import { Explorer } from "./explorer.js" */
+/** @import { Block, Heap } from "./heap.js" */
 /** @import { Log } from "./log.js" */
 
 const FRAMES_BESIDE_POINTER = 5;
@@ -126,6 +127,23 @@ export function appendAllocation(parent, explorer, row, mostFrames = FRAMES_BESI
   appendLife(parent, explorer, row, mostFrames);
 }
 
+/**
+ * @param {Element} parent
+ * @param {Heap} heap
+ * @param {Block} block
+ */
+export function appendSegment(parent, heap, { segment, pinned }) {
+  const kind = (segment.isExpandable ? "expandable " : "") + (segment.isPrivate ? "private " : "");
+  const pins = [" It pins ", sizeElement(pinned), " of free memory."];
+  const phrase = [
+    `In the ${kind}segment at ${formatAddress(segment.address)}: `,
+    sizeElement(segment.size),
+    `, stream ${segment.stream}.`,
+    ...(pinned && !heap.mergedBytes ? pins : []),
+  ];
+  appendPhrase(parent, "p", phrase, { class: "segment" });
+}
+
 /** Follows the pointer. */
 export class Tooltip {
   constructor() {
@@ -192,6 +210,9 @@ export class Card {
       if (row < 0) return;
       this.appendButtons(row);
       appendAllocation(this.element, this.explorer, row, Infinity);
+      const { heap } = this.explorer;
+      const block = heap.segments.flat().find((each) => each.row === row);
+      if (block) appendSegment(this.element, heap, block);
     });
   }
 }

@@ -2,7 +2,7 @@
 import { appendHtml, update } from "../../flame/script/dom.js";
 import { appendAllocation, appendStack, isFreedInLog } from "./details.js";
 import { colorOfGroup, rankGroups } from "./groups.js";
-import { ROW_HAS_FREED_STACK, ROW_IS_MERGED } from "./log.js";
+import { NEVER, ROW_HAS_FREED_STACK, ROW_IS_MERGED } from "./log.js";
 import { blockCountOf, bytesOf } from "./moments.js";
 import { appendButton, appendPhrase, appendSwitch, appendTable, refill } from "./widgets.js";
 import {
@@ -24,7 +24,9 @@ const MORE_ROWS = 40;
 function describeFree(log, row) {
   const { rows } = log;
   if (rows.flags[row] & ROW_IS_MERGED) return [`${withCommas(rows.count[row])} merged`];
-  if (!isFreedInLog(log, row)) return [];
+  if (!isFreedInLog(log, row)) {
+    return [textElement("small", rows.released[row] === NEVER ? "not freed" : "not in the log")];
+  }
   if (!(rows.flags[row] & ROW_HAS_FREED_STACK)) return [`event ${rows.released[row]}`];
   return [codeElement(log.facts.sites[log.siteOfOrigin[rows.freedOrigin[row]]])];
 }
@@ -60,7 +62,6 @@ export class Holders {
     const leftOut = describeLeftOut(explorer.log);
     if (leftOut.length) appendPhrase(element, "p", leftOut, { class: "finding warning left-out" });
     this.explorer = explorer;
-    this.shown = { groups: FIRST_ROWS, allocations: FIRST_ROWS };
     this.request = appendHtml(element, "div", { class: "details request" });
 
     const sides = appendHtml(element, "div", { class: "sides" });
@@ -76,6 +77,11 @@ export class Holders {
     this.allocations.addEventListener("pointerleave", () => explorer.tooltip.hide());
   }
 
+  get shown() {
+    const { moreGroups, moreAllocations } = this.explorer.choices;
+    return { groups: FIRST_ROWS + moreGroups, allocations: FIRST_ROWS + moreAllocations };
+  }
+
   drawRequest() {
     const { explorer, request } = this;
     const { log, choices } = explorer;
@@ -89,14 +95,13 @@ export class Holders {
 
   /**
    * @param {Element} parent
-   * @param {"groups" | "allocations"} list
+   * @param {"moreGroups" | "moreAllocations"} list
    * @param {Phrase} rest
    */
   appendMore(parent, list, rest) {
     const line = appendPhrase(parent, "p", rest, { class: "rest" });
     appendButton(line, "Show more", { "data-key": "more" }, () => {
-      this.shown[list] += MORE_ROWS;
-      this.draw();
+      this.explorer.change({ [list]: this.explorer.choices[list] + MORE_ROWS }, false);
     });
   }
 
@@ -126,7 +131,7 @@ export class Holders {
     const rest = ranked.slice(this.shown.groups);
     const bytes = rest.reduce((sum, each) => sum + each.bytes, 0);
     const words = [sizeElement(bytes), ` in ${withCommas(rest.length)} more`];
-    if (rest.length) this.appendMore(parent, "groups", words);
+    if (rest.length) this.appendMore(parent, "moreGroups", words);
   }
 
   /** The rows to list, each with the figure that orders them. */
@@ -193,7 +198,7 @@ export class Holders {
       this.addAllocation(addRow, row, sizes.map((bytes) => [sizeElement(bytes)]));
     }
     if (listed.length > this.shown.allocations) {
-      this.appendMore(this.allocations, "allocations", []);
+      this.appendMore(this.allocations, "moreAllocations", []);
     }
   }
 

@@ -1,10 +1,10 @@
 // The segments of the chosen moment, to scale and in order of address, with each block's owner.
 import { appendHtml } from "../../flame/script/dom.js";
-import { appendAllocation } from "./details.js";
+import { appendAllocation, appendSegment } from "./details.js";
 import { place } from "./marks.js";
 import { firstShownMoment, rowsAt } from "./moments.js";
 import { DIMMED_SHADE, Raster, pixelOf, shadesOf } from "./pixels.js";
-import { appendPhrase, watchSize } from "./widgets.js";
+import { appendButton, appendPhrase, selectAll, watchSize } from "./widgets.js";
 import { appendSwatch, counted, exactSize, formatAddress, sizeElement } from "./words.js";
 
 /** @import { Explorer } from "./explorer.js" */
@@ -19,16 +19,6 @@ const PIXELS_PER_BLOCK = 60;
 const MOST_PIXELS = 11000;
 const MOST_LINES = 16;
 
-/** @param {Block} block */
-function describeSegment({ segment }) {
-  const kind = (segment.isExpandable ? "expandable " : "") + (segment.isPrivate ? "private " : "");
-  return [
-    `In the ${kind}segment at ${formatAddress(segment.address)}: `,
-    sizeElement(segment.size),
-    `, stream ${segment.stream}`,
-  ];
-}
-
 export class SegmentMap {
   /**
    * @param {HTMLElement} element
@@ -37,7 +27,10 @@ export class SegmentMap {
   constructor(element, explorer) {
     const label = "Segments. The arrow keys pick a block.";
     this.explorer = explorer;
-    this.summary = appendHtml(element, "p", { class: "summary" });
+    const line = appendHtml(element, "p", { class: "summary" });
+    this.summary = appendHtml(line, "span");
+    line.append(" ");
+    this.pins = appendButton(line, "List the pins", { class: "link" }, () => this.listPins());
     const attributes = { tabindex: 0, role: "application", "aria-label": label };
     this.area = appendHtml(element, "div", attributes);
     this.canvas = /** @type {HTMLCanvasElement} */ (appendHtml(this.area, "canvas"));
@@ -60,6 +53,13 @@ export class SegmentMap {
     watchSize(this.area, () => this.draw());
   }
 
+  listPins() {
+    this.explorer.change({ list: "pins" });
+    const [button] = selectAll('#holders .panel:not([hidden]) [data-choice="pins"]');
+    button.focus({ preventScroll: true });
+    button.scrollIntoView();
+  }
+
   /** @param {MouseEvent} event */
   blockUnder(event) {
     const box = this.canvas.getBoundingClientRect();
@@ -78,9 +78,7 @@ export class SegmentMap {
       const state = explorer.heap.mergedBytes ? "free or merged" : "free";
       if (block.row >= 0) appendAllocation(element, explorer, block.row);
       else appendPhrase(element, "p", [...exactSize(block.size), ` ${state} at ${address}`]);
-      const pins = block.pinned && !explorer.heap.mergedBytes;
-      const pinned = pins ? [". It pins ", sizeElement(block.pinned), " of free memory."] : [];
-      appendPhrase(element, "p", [...describeSegment(block), ...pinned], { class: "segment" });
+      appendSegment(element, explorer.heap, block);
     });
   }
 
@@ -197,9 +195,11 @@ export class SegmentMap {
   }
 
   draw() {
+    const { heap } = this.explorer;
     const width = Math.max(this.area.clientWidth, 1);
     const lines = Math.min(Math.ceil(this.wantedPixels / width), MOST_LINES);
     this.summary.replaceChildren(...this.describeFreeMemory());
+    this.pins.hidden = !!heap.mergedBytes || !heap.segments.flat().some((block) => block.pinned);
     this.layOut(lines * width);
     this.paint(new Raster(width, lines * LINE_HEIGHT));
     this.placeOutline();

@@ -16,9 +16,10 @@ import { codeElement, sizeElement, textElement, withCommas } from "./words.js";
  * @property {number} end
  * @property {number} reserved
  * @property {{name: string, bytes: number}[]} sites At the peak.
- * @property {number} [request] These three are of the last OOM.
+ * @property {number} [request] These four are of the last OOM.
  * @property {string} [verdict]
  * @property {string} [failedAt]
+ * @property {boolean} [isLeak]
  */
 
 /**
@@ -52,8 +53,8 @@ function appendRankSummary(parent, rank) {
   if (rank.verdict) {
     const site = rank.failedAt ? [" at ", codeElement(rank.failedAt)] : [];
     const request = ["A request for ", sizeElement(rank.request ?? 0), " failed", ...site];
-    const phrase = [...request, `, because memory was ${rank.verdict}.`];
-    appendPhrase(parent, "p", phrase, { class: "finding bad" });
+    const cause = rank.isLeak ? "a leak filled the device" : `memory was ${rank.verdict}`;
+    appendPhrase(parent, "p", [...request, `, because ${cause}.`], { class: "finding bad" });
   }
 
   if (rank.sites.length) {

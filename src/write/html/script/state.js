@@ -18,6 +18,8 @@ import { firstShownMoment } from "./moments.js";
  * @property {number} group The one that is lit, or -1.
  * @property {number} row The one that is picked, or -1.
  * @property {"largest" | "pins"} list
+ * @property {number} moreGroups The rows that its table has beyond the usual.
+ * @property {number} moreAllocations
  */
 
 export const STACKINGS = {
@@ -26,6 +28,11 @@ export const STACKINGS = {
   phase: "Phase",
   allocation: "Allocations",
 };
+
+/** These stand in the URL as they are. */
+const PLAIN_CHOICES = /** @type {const} */ ([
+  "stacking", "axis", "group", "row", "list", "moreGroups", "moreAllocations",
+]);
 
 /** @param {Log} log */
 export function hasTimeAxis({ times, lastMoment }) {
@@ -47,6 +54,8 @@ export function firstChoices(log) {
     group: -1,
     row: -1,
     list: "largest",
+    moreGroups: 0,
+    moreAllocations: 0,
   };
 }
 
@@ -59,7 +68,7 @@ export function writeChoices(fields, log, choices) {
   const first = firstChoices(log);
   if (choices.moment !== first.moment) fields.set("at", String(log.events[choices.moment]));
   if (choices.since) fields.set("from", String(log.events[choices.since]));
-  for (const key of /** @type {const} */ (["stacking", "axis", "group", "row", "list"])) {
+  for (const key of PLAIN_CHOICES) {
     if (choices[key] !== first[key]) fields.set(key, String(choices[key]));
   }
   for (const key of /** @type {const} */ (["view", "sizes"])) {
@@ -107,5 +116,7 @@ export function readChoices(fields, log) {
     group: index("group", Infinity),
     row: index("row", log.rows.length),
     list: fields.get("list") === "pins" ? "pins" : first.list,
+    moreGroups: Math.max(index("moreGroups", Infinity), 0),
+    moreAllocations: Math.max(index("moreAllocations", Infinity), 0),
   };
 }

@@ -118,7 +118,7 @@ export function circumstancesOf(log, moment) {
   return [
     formatLogTime(log, log.times?.[moment] ?? 0),
     ...marksAt(log.steps, moment).map((mark) => `step ${mark.value}`),
-    ...phases.map((mark) => facts.phases[mark.value]),
+    ...phases.map((mark) => facts.phases[mark.value]).filter((name) => name !== "other"),
     ...marksAt(log.annotations, moment).slice(-1).map((mark) => facts.annotations[mark.value]),
   ].filter(Boolean);
 }
