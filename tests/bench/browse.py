@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import select
 import statistics
+import struct
 import subprocess
 import termios
 import time
@@ -56,7 +58,7 @@ def press(terminal: int, key: str) -> float:
 def browsing(memviz: Path, snapshot: Path) -> Iterator[int]:
     """Yields the terminal, once it shows the first screen."""
     terminal, its_side = os.openpty()
-    termios.tcsetwinsize(its_side, (ROWS, COLUMNS))
+    fcntl.ioctl(its_side, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
     with subprocess.Popen(
         [memviz, "browse", snapshot, "--quiet", "--at", "step:10"],
         stdin=its_side,
