@@ -195,7 +195,10 @@ enum label_kind frame_origin(const struct frame *frame)
 
 enum frame_merit frame_merit(const struct frame *frame)
 {
-    static const char *const ALLOCATOR[] = {"Allocator::", "empty_", "_empty", "StorageImpl", NULL};
+    /* Every request, or every free, passes through some of these. */
+    static const char *const ALLOCATOR[] = {
+        "Allocator::", "empty_",       "_empty", "StorageImpl", "intrusive_ptr<c10::TensorImpl",
+        "::~",         "::reset_data", NULL};
 
     if (frame->role == ROLE_BUILTIN || frame->role == ROLE_ANNOTATION)
         return frame->role == ROLE_BUILTIN ? MERIT_NATIVE : MERIT_STANDARD_LIBRARY;

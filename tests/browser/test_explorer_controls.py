@@ -95,6 +95,14 @@ class Zoom(ControlsTest):
         self.press_on_timeline("0")
         self.assertEqual(self.sizes(".level"), whole)
 
+    def test_single_allocations_fill_the_height_where_far_more_is_reserved(self):
+        self.report(STEPS, fragment="#axis=event&view=300_400&at=300")
+        allocated, reserved = self.sizes(".moment")
+        self.assertGreater(reserved, 3 * allocated)
+        self.assertGreater(self.sizes(".level")[-1], 2 * allocated)
+        self.choose("allocation")
+        self.assertLess(self.sizes(".level")[-1], 2 * allocated)
+
     def test_the_other_axis_keeps_the_same_events_in_view(self):
         self.report(STEPS, fragment="#axis=event&view=900_1500")
         self.choose("time")

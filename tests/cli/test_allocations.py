@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 
 from simulated import ALLOCATED, PENDING, ChurnOptions, ReportTest, Settings, run_of, sum_by
 from support import TESTDATA, Record, block, frame, segment, snapshot
@@ -249,3 +250,13 @@ class AgainstTheSimulator(ReportTest):
             self.assertTrue(rows)
             share = sum(column(rows, "pinned")) / stats["end"]["reserved"]
             self.assertAlmostEqual(share, stats["fragmentation"], places=6)
+
+
+class FreesWithoutPython(ReportTest):
+    def test_the_site_is_what_let_go_of_the_tensor_and_not_its_destructor(self):
+        path = TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz"
+        listed = self.output("allocations", path, "--all", "-n", 10_000, "--format", "json")
+        sites = " ".join({row["freed_site"] or "" for row in json.loads(listed)["rows"]})
+        self.assertIn("AddmmBackward0::release_variables", sites)
+        self.assertIn("Engine::evaluate_function", sites)
+        self.assertNotIn("::~", sites)

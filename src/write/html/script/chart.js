@@ -33,7 +33,7 @@ export class Chart {
     this.cursor = appendHtml(this.area, "span", { class: "cursor" });
     this.strips = appendHtml(element, "div");
     const axis = explorer.axisOf(explorer.choices.axis);
-    this.plot = new Plot(axis, null, null, { width: 1, height: 1 });
+    this.plot = new Plot(axis, explorer.choices, { width: 1, height: 1 });
     /** @type {unknown[]} What the picture was painted from. */
     this.painted = [];
 
@@ -69,7 +69,7 @@ export class Chart {
     if (inputs.every((input, i) => input === this.painted[i])) return;
     this.painted = inputs;
 
-    const plot = (this.plot = new Plot(this.explorer.axisOf(axis), view, sizes, box));
+    const plot = (this.plot = new Plot(this.explorer.axisOf(axis), choices, box));
     if (stacking === "allocation") plot.paintAllocations(grouping, isLit, choices.row);
     else plot.paintGroups(grouping, isLit);
     plot.paintReserved();

@@ -4,40 +4,45 @@ import { DIMMED_SHADE, Raster, pixelOf, shadesOf } from "./pixels.js";
 
 /** @import { Axis } from "./axis.js" */
 /** @import { Grouping } from "./groups.js" */
-/** @import { Interval } from "./state.js" */
+/** @import { Choices, Interval } from "./state.js" */
 
 const HEADROOM = 1.04;
 /** A capacity further above the memory in view would leave that too flat to read. */
 const FARTHEST_CAPACITY = 1.6;
+/** Single allocations need the height more than the lines above them do. */
+const FARTHEST_ABOVE_ALLOCATIONS = 1.3;
 const HATCH_PIXELS = 5;
 const NARROWEST_SIZES = 2048;
 
 export class Plot {
   /**
    * @param {Axis} axis
-   * @param {Interval | null} view
-   * @param {Interval | null} sizes
+   * @param {Choices} choices
    * @param {{width: number, height: number}} box
    */
-  constructor(axis, view, sizes, box) {
+  constructor(axis, { view, sizes, stacking }, box) {
     this.axis = axis;
     this.log = axis.log;
     this.raster = new Raster(box.width, box.height);
     this.view = axis.fit(view) ?? axis.whole;
     this.columns = axis.sample(this.view, this.raster.width);
+    const farthest = stacking === "allocation" ? FARTHEST_ABOVE_ALLOCATIONS : Infinity;
     /** @type {Interval} */
-    this.allSizes = [0, this.findTop()];
+    this.allSizes = [0, this.findTop(farthest)];
     this.sizes = sizes ?? this.allSizes;
     /** By pixel: the row or the series that it shows, plus one. */
     this.owners = new Int32Array(this.raster.pixels.length);
   }
 
-  findTop() {
+  /** @param {number} farthest How many times the allocated memory it may be. */
+  findTop(farthest) {
     const { allocated, facts } = this.log;
     const { moments, reserved } = this.columns;
-    const most = moments.reduce((top, each, x) => Math.max(top, allocated[each], reserved[x]), 0);
+    const used = moments.reduce((top, each) => Math.max(top, allocated[each]), 1);
+    const most = reserved.reduce((top, each) => Math.max(top, each), used);
     const capacity = facts.capacity < most * FARTHEST_CAPACITY ? facts.capacity : 0;
-    return Math.max(most, capacity, NARROWEST_SIZES) * HEADROOM;
+    const top = Math.min(Math.max(most, capacity), used * farthest);
+    return Math.max(top, NARROWEST_SIZES) * HEADROOM;
   }
 
   /** @param {Interval} sizes */
