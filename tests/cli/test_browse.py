@@ -262,6 +262,11 @@ class Questions(InTerminal):
         terminal.press(">")
         terminal.wait_for(f"\nEvent {row['freed_event'] - 1},")
 
+    def test_a_cut_name_of_cpp_keeps_its_class(self):
+        terminal = self.browse(TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
+        terminal.press("4")
+        terminal.wait_for("  NllLossBackward0::relea", "  Engine::evaluate_functi")
+
     def test_where_it_ran_out(self):
         terminal = self.browse(FULL)
         terminal.wait_for("OOM: failed to allocate 64.0 MiB at models.py:56:forward")

@@ -74,7 +74,18 @@ static struct error *plan_widths(const struct browser *browser, size_t first, si
     return NULL;
 }
 
-/** A name that is too long keeps its file and line. */
+static struct slice without_usual_namespaces(struct slice name)
+{
+    static const char *const NAMESPACES[] = {
+        "torch::", "autograd::", "generated::", "at::", "native::", "c10::"};
+    for (size_t i = 0; i < COUNT_OF(NAMESPACES); i++) {
+        if (slice_starts_with(name, NAMESPACES[i]))
+            name = slice_from(name, strlen(NAMESPACES[i]));
+    }
+    return name;
+}
+
+/** A name that is too long keeps its file and line, or in C++ its class. */
 static struct error *draw_cell(struct pen *pen, enum style style, enum field field, int width,
                                const char *text)
 {
@@ -84,6 +95,7 @@ static struct error *draw_cell(struct pen *pen, enum style style, enum field fie
     if (field >= FIELD_OWNER) {
         struct label_forms forms;
         TRY(label_forms_of(shown, KIND_USER, KIND_USER, &scratch, &forms));
+        forms.core = without_usual_namespaces(forms.core);
         TRY(label_fit(&forms, (size_t)width, 0, &fitted, &shown));
     } else if (field != FIELD_CATEGORY) {
         pen_fill(pen, style, end - (int)utf8_width(shown));
