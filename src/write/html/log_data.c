@@ -147,7 +147,7 @@ static unsigned flags_of(const struct allocation *single)
 /* Like numbers compress best side by side, so each of these is a column. */
 #define PACK_COLUMN(out, vec, item, value)                                                         \
     for (size_t index_ = 0; index_ < (vec).count; index_++) {                                      \
-        __typeof__((vec).items) item = (vec).items + index_;                                       \
+        __typeof__((vec).items)(item) = (vec).items + index_;                                      \
         pack_number(out, (uint64_t)(value));                                                       \
     }
 
