@@ -29,6 +29,10 @@ style.minWidth = style.maxWidth = arguments[0] + "px";
 style.minHeight = style.maxHeight = arguments[1] + "px";
 """
 
+HAS_LOADED = """
+return location.pathname === new URL(arguments[0]).pathname && document.readyState === "complete";
+"""
+
 TAKE_MESSAGES = """
 const messages = Services.console.getMessageArray().filter(
   (message) => message instanceof Ci.nsIScriptError && message.sourceName.startsWith("file:"));
@@ -97,6 +101,24 @@ class Firefox(Browser):
 
     def command(self, name: str, **parameters: Any) -> Any:
         return self._call("WebDriver:" + name, **parameters)
+
+    def _has_loaded(self, url: str) -> bool:
+        try:
+            return self.run(HAS_LOADED, url)
+        except RuntimeError as error:
+            if "Document was unloaded" not in str(error):
+                raise
+            return False
+
+    def open(self, url: str) -> None:
+        """The command can return while the page before is still there."""
+        self.command("Navigate", url=url)
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        while not self._has_loaded(url):
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"Firefox did not load {url}")
+            time.sleep(0.05)
+        self.run(NEXT_FRAMES)
 
     def _wait_for(self, condition: str) -> None:
         while not self.run(f"return {condition}"):

@@ -6,6 +6,7 @@ import base64
 import json
 import os
 import subprocess
+import unittest
 
 from page import TESTDATA, PageTest
 
@@ -15,15 +16,6 @@ SPEEDSCOPE = TESTDATA.parent / "node_modules/speedscope/dist/release/index.html"
 ROWS = """[...document.querySelectorAll("tr:not([title])")]
   .map((row) => [...row.cells].map((cell) => cell.textContent.replace(/ *\\(.*%\\)$/, "")))
   .filter((cells) => cells.length === 3 && /^\\d/.test(cells[0]))"""
-
-# They come and go while the view is laid out, so they are read in the same step as they are seen.
-WAIT_FOR_ROWS = f"""
-return new Promise(function check(resolve) {{
-  const rows = {ROWS};
-  if (rows.length || /went wrong/.test(document.body.innerText)) resolve(rows);
-  else requestAnimationFrame(() => check(resolve));
-}});
-"""
 
 
 def block(size: int, *innermost_first: tuple[str, int, str]) -> dict[str, object]:
@@ -41,6 +33,10 @@ BLOCKS = [
 SNAPSHOT = {"segments": [{"address": 0, "stream": 0, "total_size": 8192, "blocks": BLOCKS}]}
 
 
+@unittest.skipIf(
+    os.environ.get("TEST_BROWSER") == "firefox",
+    "speedscope needs WebGL, which headless Firefox lacks without a driver",
+)
 class SpeedscopeTest(PageTest):
     def setUp(self):
         if not SPEEDSCOPE.exists():
@@ -62,9 +58,10 @@ class SpeedscopeTest(PageTest):
         encoded = base64.b64encode(export).decode()
         script.write_text(f'speedscope.loadFileFromBase64("export.json", "{encoded}")')
         self.open(SPEEDSCOPE, f"#localProfilePath={script}&view=sandwich")
+        self.wait_until(f"{ROWS}.length || /went wrong/.test(document.body.innerText)")
 
     def rows(self) -> dict[str, tuple[str, str]]:
-        return {name: (total, own) for total, own, name in self.browser.run(WAIT_FOR_ROWS)}
+        return {name: (total, own) for total, own, name in self.value(ROWS)}
 
     def test_each_function_has_its_bytes_and_in_the_second_profile_its_blocks(self):
         self.load(json.dumps(SNAPSHOT).encode())
@@ -80,5 +77,6 @@ class SpeedscopeTest(PageTest):
         self.browser.press("n")
         self.wait_until("document.body.innerText.includes('blocks (2/2)')")
         self.browser.press("3")
+        self.wait_until(f"{ROWS}.length")
         totals = {name: total for name, (total, _) in self.rows().items()}
         self.assertEqual([totals[name] for name in (ODD, "load", "<module>")], ["1", "2", "4"])
