@@ -11,9 +11,9 @@
 #include <wchar.h>
 
 enum {
-    BYTE_VALUES = 256,
     LAST_CODE_POINT = 0x10FFFF,
-    MOST_TABLES = 1024,
+    LONGEST_SEQUENCE = 3,
+    MOST_TABLES_OF_ENCODING = 300, /* Other names for UTF-8 need more. */
     LONGEST_LINE = 4096
 };
 
@@ -40,77 +40,120 @@ static void print_widths(void)
     printf("};\nconst size_t WIDTH_RANGE_COUNT = %zu;\n", count);
 }
 
-/** Returns false if the byte is only a part of a character, or is several. */
-static bool convert_byte(iconv_t converter, char byte, uint16_t *ret)
+enum conversion {
+    CONVERTED,
+    INCOMPLETE,
+    ONLY_SHIFTS, /* It changes the meaning of later bytes. */
+};
+
+/** `ret` is NO_CHARACTER for what is no character, several, or one that a table cannot hold. */
+static enum conversion convert(iconv_t converter, char *bytes, size_t length, uint16_t *ret)
 {
-    wchar_t character = NO_CHARACTER;
-    char *in = &byte, *out = (char *)&character;
-    size_t in_left = 1, out_left = sizeof character;
+    wchar_t characters[2] = {0};
+    char *out = (char *)characters;
+    size_t out_left = sizeof characters;
 
     *ret = NO_CHARACTER;
-    if (iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
-        return errno == EILSEQ;
+    iconv(converter, NULL, NULL, NULL, NULL);
+    if (iconv(converter, &bytes, &length, &out, &out_left) == (size_t)-1)
+        return errno == EINVAL ? INCOMPLETE : CONVERTED;
 
     /* Some converters hold a letter back, in case an accent follows. */
-    if (iconv(converter, NULL, NULL, &out, &out_left) == (size_t)-1)
-        return false;
-    *ret = (uint16_t)character;
-    return character < NO_CHARACTER;
+    iconv(converter, NULL, NULL, &out, &out_left);
+    if (out_left == sizeof characters[0] && characters[0] < NO_CHARACTER)
+        *ret = (uint16_t)characters[0];
+    return out_left == sizeof characters ? ONLY_SHIFTS : CONVERTED;
 }
 
-static bool find_code_points(const char *encoding, uint16_t *ret)
-{
-    iconv_t converter = iconv_open("WCHAR_T", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
+struct table_builder {
+    uint16_t tables[MOST_TABLES][BYTE_VALUES];
+    size_t count;
+    iconv_t converter;
+    size_t made_for_encoding;
+    char bytes[LONGEST_SEQUENCE];
+};
 
-    bool has_single_bytes = true;
-    for (int byte = 0; byte < BYTE_VALUES && has_single_bytes; byte++)
-        has_single_bytes = convert_byte(converter, (char)byte, &ret[byte]);
-    iconv_close(converter);
-    return has_single_bytes;
+/** Equal tables are kept once. */
+static size_t keep_table(struct table_builder *builder, const uint16_t *table)
+{
+    size_t same = 0;
+    require(builder->count < MOST_TABLES, "hold so many encodings");
+    memcpy(builder->tables[builder->count], table, sizeof builder->tables[0]);
+    while (memcmp(builder->tables[same], table, sizeof builder->tables[0]) != 0)
+        same++;
+    builder->count += same == builder->count;
+    return same;
 }
 
-static void print_code_points(uint16_t tables[][BYTE_VALUES], size_t count)
+/** The table for the byte after the first `length`. False if the encoding cannot have tables. */
+static bool make_table(struct table_builder *builder, size_t length, size_t *ret)
 {
-    printf("static const uint16_t CODE_POINTS[%zu][%d] = {\n", count, BYTE_VALUES);
-    for (size_t i = 0; i < count; i++) {
+    uint16_t table[BYTE_VALUES];
+    for (int byte = 0; byte < BYTE_VALUES; byte++) {
+        builder->bytes[length] = (char)byte;
+        enum conversion result =
+            convert(builder->converter, builder->bytes, length + 1, &table[byte]);
+        if (result == ONLY_SHIFTS || (result == INCOMPLETE && !length && byte < 0x80))
+            return false;
+        if (result != INCOMPLETE || length + 1 == LONGEST_SEQUENCE)
+            continue;
+
+        size_t next;
+        if (!make_table(builder, length + 1, &next))
+            return false;
+        table[byte] = (uint16_t)(FIRST_TABLE + next);
+    }
+
+    size_t count = builder->count;
+    *ret = keep_table(builder, table);
+    builder->made_for_encoding += builder->count - count;
+    return builder->made_for_encoding <= MOST_TABLES_OF_ENCODING;
+}
+
+static bool add_encoding(struct table_builder *builder, const char *name, size_t *ret)
+{
+    size_t count = builder->count;
+    builder->converter = iconv_open("WCHAR_T", name);
+    builder->made_for_encoding = 0;
+    if ((intptr_t)builder->converter == -1)
+        return false;
+
+    bool is_added = make_table(builder, 0, ret);
+    iconv_close(builder->converter);
+    builder->count = is_added ? builder->count : count;
+    return is_added;
+}
+
+static void print_tables(const struct table_builder *builder)
+{
+    puts("const uint16_t BYTE_TABLES[][BYTE_VALUES] = {");
+    for (size_t i = 0; i < builder->count; i++) {
         printf("{");
         for (int byte = 0; byte < BYTE_VALUES; byte++)
-            printf("%d,", tables[i][byte]);
+            printf("%d,", builder->tables[i][byte]);
         puts("},");
     }
     puts("};");
 }
 
-/** Names for the same encoding share a table. */
 static void print_encodings(void)
 {
-    static uint16_t tables[MOST_TABLES][BYTE_VALUES];
-    size_t table_count = 0, name_count = 0;
+    static struct table_builder builder;
+    size_t name_count = 0, table;
     FILE *names = popen("iconv --list", "r");
     require(names, "run iconv");
 
-    puts("#define ALL_ENCODINGS \\");
+    puts("const struct byte_encoding BYTE_ENCODINGS[] = {");
     for (char name[LONGEST_LINE]; fgets(name, sizeof name, names);) {
         name[strcspn(name, "/\n")] = '\0';
-        require(table_count < MOST_TABLES, "hold so many encodings");
-        if (!find_code_points(name, tables[table_count]))
-            continue;
-
-        size_t same = 0;
-        while (memcmp(tables[same], tables[table_count], sizeof tables[same]) != 0)
-            same++;
-        table_count += same == table_count;
-        printf("{\"%s\", CODE_POINTS[%zu]}, \\\n", name, same);
-        name_count++;
+        if (add_encoding(&builder, name, &table)) {
+            printf("{\"%s\", %zu},\n", name, table);
+            name_count++;
+        }
     }
     require(pclose(names) == 0 && name_count, "list the encodings of iconv");
-
-    puts("");
-    print_code_points(tables, table_count);
-    puts("const struct byte_encoding BYTE_ENCODINGS[] = {ALL_ENCODINGS};");
-    printf("const size_t BYTE_ENCODING_COUNT = %zu;\n", name_count);
+    printf("};\nconst size_t BYTE_ENCODING_COUNT = %zu;\n", name_count);
+    print_tables(&builder);
 }
 
 static void print_terminfo(void)

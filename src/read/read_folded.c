@@ -233,10 +233,9 @@ static struct error *open_converter(struct folded_reader *reader, const char *en
     if (errno == ENOMEM)
         return error_no_memory();
 
-    const char *advice = errno == ENOTSUP
-                             ? "this build reads only UTF-8 and encodings of one byte a character, "
-                               "so convert the file first with iconv -f NAME -t UTF-8"
-                             : "iconv --list gives the names";
+    const char *advice = errno == ENOTSUP ? "the static program lacks that name, so convert the "
+                                            "file first with iconv -f NAME -t UTF-8"
+                                          : "iconv --list gives the names";
     return error_advise(error_create(ERROR_USAGE, "--encoding cannot be '%.100s'", encoding), "%s",
                         advice);
 }

@@ -11,7 +11,7 @@ enum {
     LONGEST_CHARACTER = 4
 };
 
-static const struct byte_encoding UTF8 = {"UTF-8", NULL};
+static const struct byte_encoding UTF8 = {"UTF-8", 0};
 
 static const struct byte_encoding *find_encoding(const char *name)
 {
@@ -49,8 +49,13 @@ static size_t decode(const struct byte_encoding *encoding, const uint8_t *bytes,
         utf8proc_ssize_t taken = utf8proc_iterate(bytes, (utf8proc_ssize_t)length, ret);
         return taken > 0 ? (size_t)taken : 0;
     }
-    *ret = encoding->code_points[bytes[0]];
-    return *ret != NO_CHARACTER;
+    for (size_t i = 0, table = encoding->table; i < length; i++) {
+        *ret = BYTE_TABLES[table][bytes[i]];
+        table = (size_t)*ret - FIRST_TABLE;
+        if (table >= MOST_TABLES)
+            return *ret == NO_CHARACTER ? 0 : i + 1;
+    }
+    return 0;
 }
 
 size_t __wrap_iconv(iconv_t converter, char **in, size_t *in_left, char **out, size_t *out_left)

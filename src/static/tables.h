@@ -20,13 +20,20 @@ extern const struct width_range WIDTH_RANGES[];
 extern const size_t WIDTH_RANGE_COUNT;
 
 enum {
-    NO_CHARACTER = 0xFFFF
+    BYTE_VALUES = 256,
+    NO_CHARACTER = 0xFFFF,
+    /* These are the surrogates, which are no characters. */
+    FIRST_TABLE = 0xD800,
+    MOST_TABLES = 0x800,
 };
 
-/** An encoding in which every character is one byte. */
+/** For each byte: its code point, NO_CHARACTER, or FIRST_TABLE plus the next byte's table. */
+extern const uint16_t BYTE_TABLES[][BYTE_VALUES];
+
+/** An encoding in which a character does not depend on those before it. */
 struct byte_encoding {
     const char *name;
-    const uint16_t *code_points; /* For each byte, or NO_CHARACTER. */
+    size_t table; /* For a character's first byte. */
 };
 
 extern const struct byte_encoding BYTE_ENCODINGS[];

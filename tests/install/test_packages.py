@@ -97,7 +97,16 @@ class EmptyRoot(OutsideCheckout):
         self.assertIn("b.msgpack", self.check_same_output("stats", *names, "--format", "json"))
 
     def test_it_reads_text_of_one_byte_a_character(self):
-        for encoding, name in (("latin1", "größe"), ("CP1252", "€uro"), ("KOI8-R", "память")):
+        for encoding, name in (
+            ("latin1", "größe"),
+            ("CP1252", "€uro"),
+            ("KOI8-R", "память"),
+            ("SJIS", "記憶"),
+            ("EUC-JP", "記憶é"),
+            ("GBK", "内存"),
+            ("BIG5", "記憶體"),
+            ("CP949", "메모리"),
+        ):
             with self.subTest(encoding):
                 (self.dir / "text").write_bytes(f"main;{name} 1\n".encode(encoding))
                 self.assertIn(
@@ -109,7 +118,8 @@ class EmptyRoot(OutsideCheckout):
         for encoding, phrase in (
             ("UTF-8", "this is not UTF-8"),
             ("CP1252", "this is not CP1252"),
-            ("SHIFT_JIS", "iconv -f NAME -t UTF-8"),
+            ("SHIFT_JIS", "this is not SHIFT_JIS"),
+            ("UTF-7", "iconv -f NAME -t UTF-8"),
         ):
             with self.subTest(encoding):
                 done = run(*self.static, "render", "--encoding", encoding, "text")
