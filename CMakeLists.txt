@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(memviz VERSION 0.1.0 LANGUAGES C
+project(memviz VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Shows what holds the memory in a PyTorch GPU memory snapshot")
 
 include(GNUInstallDirs)

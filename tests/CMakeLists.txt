@@ -4,9 +4,11 @@ endif()
 pkg_check_modules(CRITERION ${required} IMPORTED_TARGET criterion)
 find_package(Python3 3.9 ${required} COMPONENTS Interpreter)
 
-# So that the compiler and the linters see it. tests/install builds it against an installed copy.
+# So that the compiler and the linters see these. tests/install builds the first against an installed copy.
 add_executable(summary ../examples/summary.c)
 target_link_libraries(summary PRIVATE memviz::libmemviz)
+
+add_executable(bench_floor EXCLUDE_FROM_ALL bench/floor.c)
 
 if(CRITERION_FOUND)
   # The sources go straight into the executable: a linker drops the tests of a static library.

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import browse
 import explorer
 import inputs
 import peers
@@ -22,13 +23,33 @@ from row import Row
 # Each makes about 250 MB of JSON.
 EVENTS_WITH_CPP, EVENTS_WITHOUT_CPP = 37_000, 380_000
 
+# The commands that go through a whole log, and how many times faster they are to be.
+BESIDE_PICKLE_LOAD = (
+    ("", 1.5),
+    ("report", 1.5),
+    ("trace --format csv", 2),
+    ("allocations --all --format csv", 2),
+    ("whatif", 0.5),
+)
+
+MUST_PRINT = {
+    "": b"To go deeper",
+    "allocations": b"address",
+    "memory": b"</svg>",
+    "render": b"</svg>",
+    "report": b"</html>",
+    "stats": b"allocated",
+    "trace": b"free_completed",
+    "whatif": b"as recorded",
+}
+
 
 class Table:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
 
     def memviz(self, command: str, make_input: Callable[[], Path]) -> Callable[[], Program]:
-        ending = b"allocated" if command.startswith("stats") else b"</svg>"
+        ending = MUST_PRINT[command.partition(" ")[0]]
         return lambda: Program((self.arguments.memviz, *command.split(), make_input()), ending)
 
     def rows(self) -> Iterator[Row]:
@@ -38,22 +59,36 @@ class Table:
         yield from scaling.rows(self.arguments.memviz)
 
     def pickles(self) -> Iterator[Row]:
-        million = partial(inputs.recorded, MILLION)
-        yield self.beside_pytorch("million-event pickle", million, 200)
+        for stacks, name, floors in (("python", "Python stacks", 2), ("cpp", "C++ stacks", 1.5)):
+            yield from self.million_events(partial(inputs.recorded, MILLION, stacks), name, floors)
         for path in self.arguments.samples:
             yield self.beside_pytorch(path.name, partial(Path, path), 20)
 
-        for command in ("memory --at peak", "stats", "report"):
-            yield Row(
-                f"`{command}`, million-event pickle",
-                "`pickle.load`",
-                self.memviz(command, million),
-                lambda: peers.python_load("pickle", million()),
-                *((5,) if command == "report" else (12, 10)),
-            )
+        def ranks() -> Path:
+            return inputs.job(inputs.recorded(MILLION), 8)
 
-        workers = [self.memviz(f"stats -j {n}", lambda: inputs.job(million(), 8)) for n in (2, 1)]
-        yield Row("`stats -j 2`, eight such pickles", "`-j 1`", workers[0], workers[1], 1.6)
+        workers = [self.memviz(f"stats -j {n}", ranks) for n in (2, 1)]
+        yield Row("`stats -j 2`, eight ranks", "`-j 1`", workers[0], workers[1], 1.6)
+
+    def million_events(self, file: Callable[[], Path], name: str, floors: float) -> Iterator[Row]:
+        yield self.beside_pytorch(name, file, 300)
+        for command in ("memory --at peak", "stats"):
+            yield Row(
+                f"`{command}`, {name}",
+                "the floor",
+                self.memviz(command, file),
+                lambda: peers.floor(file()),
+                faster=1 / floors,
+                under_bytes=80 * MB,
+            )
+        for command, faster in BESIDE_PICKLE_LOAD:
+            yield Row(
+                f"`{command or 'memviz FILE'}`, {name}",
+                "`pickle.load`",
+                self.memviz(command, file),
+                lambda: peers.python_load("pickle", file()),
+                faster,
+            )
 
     def beside_pytorch(self, name: str, make_input: Callable[[], Path], faster: float) -> Row:
         return Row(
@@ -172,7 +207,12 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("samples", nargs="*", type=Path, help="real pickles to measure as well")
     parser.add_argument("--memviz", type=Path, default=ROOT / "build" / "program" / "memviz")
-    parser.add_argument("--memory-viz", type=Path, help="PyTorch's torch/cuda/_memory_viz.py")
+    parser.add_argument(
+        "--memory-viz",
+        type=Path,
+        default=inputs.find_memory_viz(),
+        help="PyTorch's torch/cuda/_memory_viz.py",
+    )
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows whose work matches")
     parser.add_argument("--turns", type=int, default=3, choices=range(1, 100), metavar="N")
     return parser.parse_args()
@@ -191,6 +231,9 @@ def main() -> int:
         if re.search(arguments.only, "explorer"):
             print()
             explorer.print_table(arguments.memviz)
+        if re.search(arguments.only, "browse"):
+            print()
+            browse.print_table(arguments.memviz)
     except (BenchError, OSError, subprocess.CalledProcessError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 2

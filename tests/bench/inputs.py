@@ -24,6 +24,12 @@ RECORDINGS = ROOT / "build" / "gpu-mock" / f"recordings-{PYTORCH}"
 Record = dict[str, Any]
 
 
+def find_memory_viz() -> Path | None:
+    """That of the PyTorch which recorded the long logs."""
+    environment = RECORDINGS.parent / f"torch-{PYTORCH}"
+    return next(environment.glob("lib/python3*/site-packages/torch/cuda/_memory_viz.py"), None)
+
+
 def kept(name: str, write: Callable[[Path], object]) -> Path:
     path, stamp = WORK / name, WORK / f"{name}.sha256"
     sources = sorted({__file__, inspect.getfile(write)})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -31,6 +32,13 @@ def python_load(module: str, path: Path) -> Program:
         raise MissingPeerError(f"this Python has no {module}")
     code = LOAD.format(module=module, function="unpack" if module == "msgpack" else "load")
     return Program((sys.executable, "-c", code, path), times_itself=True)
+
+
+def floor(path: Path) -> Program:
+    program = WORK / "floor"
+    source = Path(__file__).with_name("floor.c")
+    subprocess.run(["cc", "-O3", "-o", program, source], check=True)
+    return Program((program, path), b"opcodes")
 
 
 def find_flamegraph() -> Path:

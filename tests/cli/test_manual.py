@@ -83,6 +83,8 @@ class Manual(Example):
         for line in lines:
             if ".zst" in line and not HAVE_ZSTD:
                 continue
+            if line.startswith("memviz browse"):
+                continue  # It needs a terminal.
             if re.search(" watch | host-", line) and sys.platform != "linux":
                 continue
             with self.subTest(line):
