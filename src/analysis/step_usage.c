@@ -18,7 +18,8 @@ static void measure_step(struct replay_cursor *cursor, struct step_usage *usage)
 
         usage->end = cursor->counters.of[ALLOCATED];
         usage->peak = MAX(usage->peak, usage->end);
-        if (index != NO_INDEX && replay->events[cursor->event].action == ACTION_ALLOC)
+        if (index != NO_INDEX && replay->allocations.items[index].born == cursor->event &&
+            replay->allocations.items[index].is_logged)
             raise_phase_peak(usage, replay->allocations.items[index].phase, usage->end);
     }
 

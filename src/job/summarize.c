@@ -4,12 +4,9 @@
 #include "analysis/ranking.h"
 #include "base/parallel.h"
 #include "job/summarize_leaks.h"
+#include "replay/early_pairing.h"
 #include "replay/lifetime_peaks.h"
 #include "replay/log_notes.h"
-
-enum {
-    FEWEST_EVENTS_FOR_THREAD = 16384
-};
 
 struct summarizer {
     struct file_summary *summary;
@@ -159,40 +156,50 @@ static struct error *finish_device(const struct summarizer *summarizer,
                : NULL;
 }
 
-static struct error *measure_logs(const struct summarizer *summarizer)
+/** The two tasks touch different fields of the allocations, as do those of the next function. */
+static struct error *find_spans_or_measure_logs(void *context, size_t task)
 {
+    const struct summarizer *summarizer = context;
+    if (task == 0)
+        return analysis_find_spans(summarizer->analysis);
+
     for (size_t i = 0; i < summarizer->summary->devices.count; i++) {
-        const struct analysed_device *device = &summarizer->analysis->devices.items[i];
+        const struct replay *replay = &summarizer->analysis->devices.items[i].replay;
         struct device_summary *figures = &summarizer->summary->devices.items[i];
-        figures->log = log_usage_of(&device->replay);
-        TRY(find_stream_usages(&device->replay, &figures->streams));
-        TRY(find_step_usages(device->spans, &figures->steps));
+        figures->log = log_usage_of(replay);
+        TRY(find_stream_usages(replay, &figures->streams));
     }
     return NULL;
 }
 
-/** The measures do not depend on the categories, so the two can be worked out side by side. */
-static struct error *categorize_or_measure(void *context, size_t task)
+static struct error *categorize_or_measure_steps(void *context, size_t task)
 {
     const struct summarizer *summarizer = context;
-    unsigned parts = summarizer->options->parts;
     if (task == 0)
-        return parts & SUMMARY_CATEGORIES ? analysis_categorize(summarizer->analysis) : NULL;
-    return parts & SUMMARY_STATS ? measure_logs(summarizer) : NULL;
+        return summarizer->options->parts & SUMMARY_CATEGORIES
+                   ? analysis_categorize(summarizer->analysis)
+                   : NULL;
+
+    for (size_t i = 0; i < summarizer->summary->devices.count; i++)
+        TRY(find_step_usages(summarizer->analysis->devices.items[i].spans,
+                             &summarizer->summary->devices.items[i].steps));
+    return NULL;
 }
 
 static struct error *begin_devices(struct summarizer *summarizer)
 {
     struct analysis *analysis = summarizer->analysis;
+    const struct summary_options *options = summarizer->options;
     for (size_t i = 0; i < analysis->devices.count; i++)
         TRY(VEC_PUSH(&summarizer->summary->devices,
                      figures_of(&analysis->devices.items[i].replay)));
-    if (summarizer->options->parts & SUMMARY_STATS)
-        TRY(analysis_find_spans(analysis));
+    if (!(options->parts & SUMMARY_STATS))
+        return options->parts & SUMMARY_CATEGORIES ? analysis_categorize(analysis) : NULL;
 
-    bool is_long = analysis->snapshot->log.events.count > FEWEST_EVENTS_FOR_THREAD;
-    size_t workers = is_long && !summarizer->options->is_one_of_many ? 2 : 1;
-    return run_fallible_tasks(2, workers, summarizer, categorize_or_measure);
+    /* A long log of a file that is read alone has had a second thread already. */
+    size_t workers = analysis->early && analysis->early->has_begun ? 2 : 1;
+    TRY(run_fallible_tasks(2, workers, summarizer, find_spans_or_measure_logs));
+    return run_fallible_tasks(2, workers, summarizer, categorize_or_measure_steps);
 }
 
 static struct error *add_settings(struct file_summary *summary, const struct snapshot *snapshot)
