@@ -3,9 +3,9 @@
 #include "base/ring.h"
 
 enum {
-    CHUNK_EVENTS = 4096,
+    CHUNK_EVENTS = 2048,
     CHUNK_COUNT = 4,
-    FEWEST_EVENTS = 4 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
+    FEWEST_EVENTS = 8 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
 };
 
 /* The reader's array moves as it grows, so the thread gets copies. */

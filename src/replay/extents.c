@@ -342,11 +342,11 @@ static void sweep_deinit(struct sweep *sweep)
     VEC_DEINIT(&sweep->history.ranges);
 }
 
-struct error *find_extents(struct replay *replay, const struct intern_table *addresses)
+struct error *find_extents(struct replay *replay, struct slots *slots)
 {
     CLEANUP(sweep_deinit)
     struct sweep sweep = {replay, .ranges = &replay->end_ranges, .event = LOG_START};
-    TRY(occupancy_init(&sweep.occupancy, addresses));
+    TRY(occupancy_init(&sweep.occupancy, slots));
     TRY(ALLOCATE(&sweep.waiting, sweep.occupancy.count));
     TRY(ALLOCATE(&sweep.found, sweep.occupancy.count));
     TRY(ALLOCATE(&sweep.placements.items, replay->allocations.count));

@@ -15,8 +15,7 @@ static void find_missing_actions(struct pairing *pairing)
         pairing->lacks_completions && counts[ACTION_FREE_REQUESTED];
 }
 
-struct error *find_lifetimes(struct replay *replay, struct early_pairing *early,
-                             struct intern_table *ret)
+struct error *find_lifetimes(struct replay *replay, struct early_pairing *early, struct slots *ret)
 {
     CLEANUP(pairing_deinit) struct pairing pairing = {.replay = replay};
     find_missing_actions(&pairing);
@@ -24,7 +23,7 @@ struct error *find_lifetimes(struct replay *replay, struct early_pairing *early,
         TRY(pairing_reserve(&pairing, (size_t)replay->event_count));
     TRY(finish_pairing(&pairing));
 
-    *ret = pairing.addresses;
-    pairing.addresses = (struct intern_table){0};
+    *ret = pairing.slots;
+    pairing.slots = (struct slots){0};
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "replay/occupancy.h"
 
+#include "base/number.h"
+
 void occupancy_deinit(struct occupancy *occupancy)
 {
     free(occupancy->addresses);
@@ -9,14 +11,9 @@ void occupancy_deinit(struct occupancy *occupancy)
         free(occupancy->levels[level]);
 }
 
-static uint64_t address_of(const struct intern_table *slots, uint32_t slot)
+struct error *occupancy_init(struct occupancy *occupancy, struct slots *slots)
 {
-    return *(const uint64_t *)(const void *)intern_key(slots, slot).data;
-}
-
-struct error *occupancy_init(struct occupancy *occupancy, const struct intern_table *slots)
-{
-    size_t count = intern_count(slots);
+    size_t count = slots->list.count;
     *occupancy = (struct occupancy){.count = count};
     TRY(ALLOCATE(&occupancy->addresses, count));
     TRY(ALLOCATE(&occupancy->ranks, count + 1));
@@ -28,11 +25,11 @@ struct error *occupancy_init(struct occupancy *occupancy, const struct intern_ta
         TRY(ALLOCATE(&occupancy->levels[level], bits / 64 + 2));
 
     for (uint32_t slot = 0; slot < count; slot++)
-        occupancy->addresses[slot] = address_of(slots, slot);
+        occupancy->addresses[slot] = slots->list.items[slot].address;
     qsort(occupancy->addresses, count, sizeof(uint64_t), compare_uint64);
     for (uint32_t rank = 0, slot; rank < count; rank++) {
-        if (intern_find(slots, KEY_OF(occupancy->addresses[rank]), &slot))
-            occupancy->ranks[slot] = rank;
+        TRY(slots_find(slots, occupancy->addresses[rank], &slot));
+        occupancy->ranks[slot] = rank;
     }
     return NULL;
 }

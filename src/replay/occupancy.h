@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "replay/replay.h"
+#include "replay/slots.h"
 
 enum {
     OCCUPANCY_LEVELS = 6
@@ -19,9 +19,7 @@ struct occupancy {
     uint64_t *levels[OCCUPANCY_LEVELS];
 };
 
-/** `slots` has the addresses. */
-MUST_CHECK struct error *occupancy_init(struct occupancy *occupancy,
-                                        const struct intern_table *slots);
+MUST_CHECK struct error *occupancy_init(struct occupancy *occupancy, struct slots *slots);
 void occupancy_deinit(struct occupancy *occupancy);
 
 void occupancy_set(struct occupancy *occupancy, size_t rank, uint32_t allocation);

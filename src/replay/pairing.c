@@ -3,59 +3,31 @@
 #include "replay/passes.h"
 
 enum {
-    MOST_CACHE_BITS = 17,
-    PREFETCHED_EVENTS = 8,
-    COPIED_EVENTS = 256,
+    COPIED_EVENTS = 256
 };
 
 void pairing_deinit(struct pairing *pairing)
 {
-    intern_deinit(&pairing->addresses);
-    VEC_DEINIT(&pairing->slots);
-    free(pairing->cache);
+    slots_deinit(&pairing->slots);
     VEC_DEINIT(&pairing->allocation_of_event);
 }
 
 /* An array that grows is moved, and loses its huge pages. Most allocations have three events. */
 struct error *pairing_reserve(struct pairing *pairing, size_t event_count)
 {
-    pairing->cache_bits = event_count >> MOST_CACHE_BITS ? MOST_CACHE_BITS : MOST_CACHE_BITS / 2;
-    TRY(ALLOCATE(&pairing->cache, (size_t)1 << pairing->cache_bits));
     TRY(VEC_RESERVE(&pairing->replay->allocations, event_count / 2));
     return VEC_RESERVE(&pairing->allocation_of_event, event_count + 1);
 }
 
-static uint32_t *cache_entry(const struct pairing *pairing, uint64_t address)
-{
-    return &pairing->cache[address * UINT64_C(0x9E3779B97F4A7C15) >> (64 - pairing->cache_bits)];
-}
-
-static struct error *search_for_slot(struct pairing *pairing, uint64_t address, uint32_t *ret)
-{
-    TRY(intern(&pairing->addresses, KEY_OF(address), ret));
-    return *ret == pairing->slots.count
-               ? VEC_PUSH(&pairing->slots, (struct slot){address, NO_INDEX, true})
-               : NULL;
-}
-
-static inline struct error *find_slot(struct pairing *pairing, uint64_t address, uint32_t *ret)
-{
-    uint32_t *cached = cache_entry(pairing, address);
-    if (*cached >= pairing->slots.count || pairing->slots.items[*cached].address != address)
-        TRY(search_for_slot(pairing, address, cached));
-    *ret = *cached;
-    return NULL;
-}
-
 static bool is_used(const struct pairing *pairing, uint32_t slot)
 {
-    return pairing->slots.items[slot].latest != NO_INDEX;
+    return pairing->slots.list.items[slot].latest != NO_INDEX;
 }
 
 /** The slot's allocation if it is not done, or else NULL. It is valid until one is added. */
 static struct allocation *open_allocation(const struct pairing *pairing, uint32_t slot)
 {
-    struct slot state = pairing->slots.items[slot];
+    struct slot state = pairing->slots.list.items[slot];
     return state.is_done ? NULL : &pairing->replay->allocations.items[state.latest];
 }
 
@@ -68,8 +40,8 @@ static inline struct error *add_allocation(struct pairing *pairing, uint32_t slo
     TRY(VEC_RESERVE(&replay->allocations, 1));
     if (!is_logged)
         TRY(VEC_PUSH(&replay->unlogged, index));
-    pairing->slots.items[slot].latest = index;
-    pairing->slots.items[slot].is_done = false;
+    pairing->slots.list.items[slot].latest = index;
+    pairing->slots.list.items[slot].is_done = false;
 
     *ret = &replay->allocations.items[replay->allocations.count++];
     **ret = (struct allocation){.released = NEVER,
@@ -111,7 +83,7 @@ static void free_unlogged(struct pairing *pairing, const struct event *event, bo
         return;
 
     allocation->done = index;
-    pairing->slots.items[allocation->slot].is_done = true;
+    pairing->slots.list.items[allocation->slot].is_done = true;
     if (!pairing->lacks_requests) {
         /* A late completion has the stack of some unrelated call. */
         allocation->released = allocation->born;
@@ -146,7 +118,7 @@ static inline struct error *pair_event(struct pairing *pairing, const struct pai
 {
     const struct event *event = &next->event;
     uint32_t slot;
-    TRY(find_slot(pairing, event->address, &slot));
+    TRY(slots_find(&pairing->slots, event->address, &slot));
     struct allocation *open = open_allocation(pairing, slot);
 
     if (open && event->action == ACTION_FREE_COMPLETED) {
@@ -154,7 +126,7 @@ static inline struct error *pair_event(struct pairing *pairing, const struct pai
             open->freed_stack = event->stack;
         open->released = MIN(open->released, index);
         open->done = index;
-        pairing->slots.items[slot].is_done = true;
+        pairing->slots.list.items[slot].is_done = true;
     } else if (open && event->action == ACTION_FREE_REQUESTED && open->released == NEVER) {
         open->released = index;
         open->freed_stack = event->stack;
@@ -162,7 +134,7 @@ static inline struct error *pair_event(struct pairing *pairing, const struct pai
         close_unseen(pairing, open, index);
         TRY(begin_allocation(pairing, next, index, slot));
     }
-    *ret = pairing->slots.items[slot].latest;
+    *ret = pairing->slots.list.items[slot].latest;
     return NULL;
 }
 
@@ -175,9 +147,6 @@ struct error *pair_events(struct pairing *pairing, const struct pairing_event *e
     for (size_t i = 0; i < count; i++) {
         int32_t index = (int32_t)(first + i);
         uint32_t *allocation = &pairing->allocation_of_event.items[index];
-        if (i + PREFETCHED_EVENTS < count)
-            __builtin_prefetch(cache_entry(pairing, events[i + PREFETCHED_EVENTS].event.address));
-
         *allocation = NO_INDEX;
         if (index >= pairing->replay->first_real_event &&
             events[i].event.action <= ACTION_FREE_COMPLETED)
@@ -201,7 +170,7 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
     const struct block *block = heap_block(heap, segment, index);
     bool is_pending = block->state != BLOCK_ALLOCATED;
     uint32_t slot;
-    TRY(find_slot(pairing, block->address, &slot));
+    TRY(slots_find(&pairing->slots, block->address, &slot));
     struct allocation *latest = open_allocation(pairing, slot);
 
     if (!latest || latest->block != NO_INDEX || (latest->released != NEVER && !is_pending)) {
@@ -224,7 +193,7 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
         latest->stack = block->stack;
         latest->is_before_log = false;
     }
-    return VEC_PUSH(&replay->final, pairing->slots.items[slot].latest);
+    return VEC_PUSH(&replay->final, pairing->slots.list.items[slot].latest);
 }
 
 static struct error *pair_final_blocks(struct pairing *pairing)
@@ -245,7 +214,7 @@ static struct error *pair_final_blocks(struct pairing *pairing)
 static void check_leftovers(struct pairing *pairing)
 {
     struct replay *replay = pairing->replay;
-    for (uint32_t slot = 0; slot < pairing->slots.count; slot++) {
+    for (uint32_t slot = 0; slot < pairing->slots.list.count; slot++) {
         struct allocation *allocation = open_allocation(pairing, slot);
         if (!allocation || allocation->block != NO_INDEX)
             continue;

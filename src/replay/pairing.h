@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replay/replay.h"
+#include "replay/slots.h"
 
 /** An event, with what its context says. */
 struct pairing_event {
@@ -10,20 +11,10 @@ struct pairing_event {
     uint64_t stream;
 };
 
-/** All the allocations at one address. */
-struct slot {
-    uint64_t address;
-    uint32_t latest;
-    bool is_done; /* Known without a look at that allocation, which may be far back. */
-};
-
 /** Zero it, and set `replay`. It fills that one's allocations, and counts its contradictions. */
 struct pairing {
     struct replay *replay;
-    struct intern_table addresses; /* Of the slots. */
-    VEC(struct slot) slots;
-    uint32_t *cache; /* The likely slot, by a hash of the address. It spares most searches. */
-    unsigned cache_bits;
+    struct slots slots;
     VEC(uint32_t) allocation_of_event; /* For the events so far. */
 
     /* `skip_actions` can leave out one kind of free, for which the other then stands. */

@@ -335,10 +335,10 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
     uint32_t first_id;
     TRY(intern(&replay->pools, KEY_OF(ORDINARY_POOL), &first_id));
 
-    CLEANUP(intern_deinit) struct intern_table addresses = {0};
-    TRY(find_lifetimes(replay, early, &addresses));
+    CLEANUP(slots_deinit) struct slots slots = {0};
+    TRY(find_lifetimes(replay, early, &slots));
     TRY(check_free_stacks(replay));
-    TRY(replay->has_layout ? find_extents(replay, &addresses) : take_sizes_as_given(replay));
+    TRY(replay->has_layout ? find_extents(replay, &slots) : take_sizes_as_given(replay));
     TRY(list_corrections(replay));
     find_peaks(replay);
     return NULL;

@@ -10,11 +10,11 @@ enum {
 Test(occupancy, neighbours_are_found_across_words_and_levels)
 {
     static const uint32_t TAKEN[] = {0, 63, 64, 4095, 4096, RANKS - 1};
-    struct intern_table slots = {0};
+    struct slots slots = {0};
     struct occupancy occupancy;
     for (uint64_t address = (uint64_t)RANKS * 512; address > 0; address -= 512) {
         uint32_t slot;
-        must(intern(&slots, KEY_OF(address), &slot));
+        must(slots_find(&slots, address, &slot));
     }
     must(occupancy_init(&occupancy, &slots));
     cr_expect_eq(occupancy.ranks[0], RANKS - 1);
@@ -33,5 +33,5 @@ Test(occupancy, neighbours_are_found_across_words_and_levels)
     cr_expect_eq(occupancy_from(&occupancy, 65), 4096);
 
     occupancy_deinit(&occupancy);
-    intern_deinit(&slots);
+    slots_deinit(&slots);
 }
