@@ -175,6 +175,16 @@ class Keyboard(ControlsTest):
         self.press_on_timeline(ARROW_RIGHT)
         self.assertGreater(self.event(), before)
 
+    def test_the_step_and_the_phase_of_the_moment(self):
+        self.report(STEPS, fragment="#axis=event&at=1000")
+        step = self.device()["steps"][1]
+        self.press_on_timeline("1")
+        self.assertAlmostEqual(self.view()[0], step["first_event"], delta=40)
+        self.assertAlmostEqual(self.view()[1], step["last_event"], delta=40)
+        self.press_on_timeline("2")
+        self.assertLess(step["first_event"] + 40, self.view()[0])
+        self.assertLess(self.view()[1], step["last_event"] - 40)
+
     def test_a_range_and_an_allocation(self):
         self.report(STEPS, fragment="#axis=event&at=700")
         self.press_on_timeline(ARROW_RIGHT * 5, holding=SHIFT)

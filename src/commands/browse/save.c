@@ -66,8 +66,8 @@ static struct error *write_picture(const struct browser *browser, struct output 
     memset(&zoomed.samples, 0, sizeof(zoomed.samples));
     TRY(keep_zoomed_samples(browser, &zoomed));
 
-    struct listing_options listing = {graph_metrics_of(browser->style).min_share,
-                                      SVG_LISTING_BYTES, NULL};
+    struct listing_options listing = {graph_metrics_of(browser->style).min_share, SVG_LISTING_BYTES,
+                                      NULL};
     CLEANUP(flame_graph_deinit) struct flame_graph flame = {0};
     TRY(flame_graph_build(&zoomed, &(struct merge_options){0}, &listing, &flame));
 

@@ -155,6 +155,17 @@ function zoomToChoice({ explorer, plot }) {
 }
 
 /**
+ * To the step, phase or annotation that holds the moment, in one of the rows under the axis.
+ * @param {Chart} chart
+ * @param {number} row
+ */
+function zoomToMark(chart, row) {
+  const { moment } = chart.explorer.choices;
+  const mark = chart.bands[row]?.marks.find(({ start, end }) => start <= moment && moment < end);
+  if (mark) chart.zoomTo(mark);
+}
+
+/**
  * @param {Chart} chart
  * @param {number} direction
  */
@@ -188,6 +199,10 @@ export const MOVES = {
   "]": (chart) => panView(chart, PAN_SHARE),
   z: zoomToChoice,
   0: ({ explorer }) => explorer.change({ view: null, sizes: null }),
+  1: (chart) => zoomToMark(chart, 0),
+  2: (chart) => zoomToMark(chart, 1),
+  3: (chart) => zoomToMark(chart, 2),
+  4: (chart) => zoomToMark(chart, 3),
   g: nextStacking,
   t: (chart) => setAxis(chart, chart.plot.axis.isTime ? "event" : "time"),
   Escape: ({ explorer }) => explorer.clearChoice(),
@@ -206,6 +221,7 @@ export const MOVE_HELP = [
   ["Alt wheel, v V", "zoom the sizes in, out"],
   ["Shift drag, [ ]", "pan"],
   ["z", "zoom to the range or allocation"],
+  ["1 to 4", "zoom to the step, phase or annotation in that row"],
   ["0", "show the whole log"],
   ["g, t", "the next stacking; time or events"],
   ["Esc", "close, or clear what is chosen"],
