@@ -2,55 +2,64 @@
 
 #include <stddef.h>
 
+/** It has no branch, as none could be predicted. */
 static bool is_before(struct block_key a, struct block_key b)
 {
-    if (a.size != b.size)
-        return a.size < b.size;
-    return a.serial != b.serial ? a.serial < b.serial : a.address < b.address;
+    bool wins_tie = (a.serial < b.serial) | ((a.serial == b.serial) & (a.address < b.address));
+    return (a.size < b.size) | ((a.size == b.size) & wins_tie);
+}
+
+static void attach(struct simulated_block **link, struct simulated_block *block)
+{
+    *link = block;
+    block->link = link;
 }
 
 void block_set_add(struct block_set *set, struct simulated_block *block)
 {
+    block->priority = (uint32_t)(block->key.address * 0x9E3779B97F4A7C15U >> 32);
     struct simulated_block **link = &set->root;
     while (*link && (*link)->priority > block->priority)
-        link = is_before(block->key, (*link)->key) ? &(*link)->left : &(*link)->right;
+        link = &(*link)->children[is_before((*link)->key, block->key)];
 
     /* It takes the place of a subtree, which is divided between its two sides. */
-    struct simulated_block *rest = *link, **left = &block->left, **right = &block->right;
-    *link = block;
+    struct simulated_block *rest = *link, **ends[] = {&block->children[0], &block->children[1]};
+    attach(link, block);
     while (rest) {
-        if (is_before(rest->key, block->key)) {
-            *left = rest;
-            left = &rest->right;
-            rest = rest->right;
-        } else {
-            *right = rest;
-            right = &rest->left;
-            rest = rest->left;
-        }
+        bool side = is_before(block->key, rest->key);
+        attach(ends[side], rest);
+        ends[side] = &rest->children[!side];
+        rest = rest->children[!side];
     }
-    *left = *right = NULL;
+    *ends[0] = *ends[1] = NULL;
 }
 
-void block_set_remove(struct block_set *set, const struct simulated_block *block)
+void block_set_remove(const struct simulated_block *block)
 {
-    struct simulated_block **link = &set->root;
-    while (*link != block)
-        link = is_before(block->key, (*link)->key) ? &(*link)->left : &(*link)->right;
-
-    struct simulated_block *left = block->left, *right = block->right;
+    struct simulated_block **link = block->link;
+    struct simulated_block *left = block->children[0], *right = block->children[1];
     while (left && right) {
         if (left->priority > right->priority) {
-            *link = left;
-            link = &left->right;
-            left = left->right;
+            attach(link, left);
+            link = &left->children[1];
+            left = *link;
         } else {
-            *link = right;
-            link = &right->left;
-            right = right->left;
+            attach(link, right);
+            link = &right->children[0];
+            right = *link;
         }
     }
     *link = left ? left : right;
+    if (*link)
+        (*link)->link = link;
+}
+
+struct simulated_block *block_set_first(const struct block_set *set)
+{
+    struct simulated_block *block = set->root;
+    while (block && block->children[0])
+        block = block->children[0];
+    return block;
 }
 
 struct simulated_block *block_set_at_least(const struct block_set *set, uint64_t size)
@@ -59,7 +68,7 @@ struct simulated_block *block_set_at_least(const struct block_set *set, uint64_t
     for (struct simulated_block *block = set->root; block;) {
         bool is_enough = block->key.size >= size;
         found = is_enough ? block : found;
-        block = is_enough ? block->left : block->right;
+        block = block->children[!is_enough];
     }
     return found;
 }
@@ -70,7 +79,7 @@ struct simulated_block *block_set_after(const struct block_set *set, struct bloc
     for (struct simulated_block *block = set->root; block;) {
         bool is_after = is_before(key, block->key);
         found = is_after ? block : found;
-        block = is_after ? block->left : block->right;
+        block = block->children[!is_after];
     }
     return found;
 }
@@ -81,7 +90,7 @@ struct simulated_block *block_set_before(const struct block_set *set, struct blo
     for (struct simulated_block *block = set->root; block;) {
         bool is_earlier = is_before(block->key, key);
         found = is_earlier ? block : found;
-        block = is_earlier ? block->right : block->left;
+        block = block->children[is_earlier];
     }
     return found;
 }

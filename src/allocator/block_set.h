@@ -11,7 +11,7 @@ struct block_key {
     uint64_t address;
 };
 
-enum simulated_state {
+enum __attribute__((packed)) simulated_state {
     SIMULATED_LIVE,
     SIMULATED_FREE,
     SIMULATED_UNMAPPED,
@@ -19,15 +19,20 @@ enum simulated_state {
 
 struct simulated_block {
     struct block_key key;
-    struct simulated_block *left, *right; /* In its set, which is a treap. */
-    uint32_t priority;                    /* Random. */
+
+    /* In its set, which is a treap. */
+    struct simulated_block *children[2]; /* Those before it, and those after. */
+    struct simulated_block **link;       /* The pointer to it. */
+    uint32_t priority;
+
     enum simulated_state state;
+    bool is_expandable;
+    bool is_deferred; /* Only while it is live. */
 
     uint64_t size;
     struct simulated_block *before, *after; /* Its neighbours in its segment. */
     struct block_cache *cache;
     uint64_t segment_address;
-    bool is_expandable;
 
     /* Only while it is free. */
     uint64_t freed_at; /* On the clock of garbage collection. */
@@ -39,10 +44,11 @@ struct block_set {
 };
 
 void block_set_add(struct block_set *set, struct simulated_block *block);
-/** `block` must be in the set. */
-void block_set_remove(struct block_set *set, const struct simulated_block *block);
+/** From the set that it is in. */
+void block_set_remove(const struct simulated_block *block);
 
 /* Each of these gives NULL if there is none. */
+struct simulated_block *block_set_first(const struct block_set *set);
 struct simulated_block *block_set_at_least(const struct block_set *set, uint64_t size);
 struct simulated_block *block_set_after(const struct block_set *set, struct block_key key);
 struct simulated_block *block_set_before(const struct block_set *set, struct block_key key);

@@ -100,16 +100,16 @@ static bool is_releasable(const struct simulated_block *block)
 struct error *release_oversize_blocks(struct simulator *simulator, struct rounded_request request,
                                       bool *ret)
 {
-    const struct block_set *set = &request.cache->free;
+    const struct block_bins *bins = request.cache->free;
     uint64_t goal = MAX(request.size, settings_of(simulator)->max_split_size), released = 0;
-    struct simulated_block *block = block_set_at_least(set, goal);
+    struct simulated_block *block = block_bins_at_least(bins, goal);
     *ret = block && is_releasable(block);
     if (*ret)
         return release_segment(simulator, block);
 
-    block = block_set_before(set, (struct block_key){.size = goal});
+    block = block_bins_before(bins, (struct block_key){.size = goal});
     while (block && released < goal && is_oversize(settings_of(simulator), block->size)) {
-        struct simulated_block *smaller = block_set_before(set, block->key);
+        struct simulated_block *smaller = block_bins_before(bins, block->key);
         if (is_releasable(block)) {
             released += block->size;
             TRY(release_segment(simulator, block));

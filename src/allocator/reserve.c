@@ -31,7 +31,7 @@ static struct error *find_room_to_map(struct simulator *simulator, struct rounde
                                       struct simulated_block **ret)
 {
     const struct block_set *unmapped = &request.cache->unmapped;
-    for (struct simulated_block *block = block_set_at_least(unmapped, 0); block;
+    for (struct simulated_block *block = block_set_first(unmapped); block;
          block = block_set_after(unmapped, block->key)) {
         *ret = is_in_state(block->before, SIMULATED_FREE) ? block->before : block;
         if (reaches(*ret, request.size))
@@ -108,8 +108,9 @@ static struct error *restore_block(struct simulator *simulator, struct simulated
 struct error *simulator_restore(struct simulator *simulator, const struct restored_segment *segment)
 {
     const struct restored_block *last = &segment->blocks[segment->block_count - 1];
-    struct rounded_request request = {cache_of(simulator, segment->queue, segment->is_small), 0,
-                                      segment->address};
+    struct rounded_request request = {.segment_address = segment->address};
+    TRY(find_cache(simulator, segment->queue, segment->is_small, &request.cache));
+
     uint64_t size = last->address + last->size - segment->address;
     struct simulated_block *rest;
     TRY(take_addresses(simulator, request,

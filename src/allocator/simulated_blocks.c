@@ -1,6 +1,20 @@
 /* Cuts and joins the simulator's blocks, and keeps each in the right set. */
 #include "allocator/simulator_parts.h"
 
+struct error *find_cache(struct simulator *simulator, uint32_t queue, bool is_small,
+                         struct block_cache **ret)
+{
+    struct block_cache *cache = *ret = &simulator->caches[(size_t)queue * 2 + is_small];
+    if (cache->free)
+        return NULL;
+
+    cache->free = arena_allocate(&simulator->arena, sizeof(*cache->free));
+    if (!cache->free)
+        return error_no_memory();
+    *cache->free = (struct block_bins){0};
+    return NULL;
+}
+
 static struct error *new_block(struct simulator *simulator, struct simulated_block model,
                                struct simulated_block **ret)
 {
@@ -11,7 +25,6 @@ static struct error *new_block(struct simulator *simulator, struct simulated_blo
         return error_no_memory();
 
     *block = model;
-    block->priority = simulator->random = simulator->random * 1664525U + 1013904223U;
     *ret = block;
     return NULL;
 }
@@ -49,8 +62,10 @@ struct error *give_back_addresses(struct simulator *simulator, struct simulated_
 
 void take_block(struct simulated_block *block)
 {
-    block_set_remove(block->state == SIMULATED_FREE ? &block->cache->free : &block->cache->unmapped,
-                     block);
+    if (block->state == SIMULATED_FREE)
+        block_bins_remove(block->cache->free, block);
+    else
+        block_set_remove(block);
     block->state = SIMULATED_LIVE;
     if (!block->idle_link)
         return;
@@ -126,7 +141,10 @@ void put_block(struct simulator *simulator, struct simulated_block *block,
     block->state = state;
     block->key.size = is_free ? block->size : 0;
     block->freed_at = simulator->clock;
-    block_set_add(is_free ? &block->cache->free : &block->cache->unmapped, block);
+    if (is_free)
+        block_bins_add(block->cache->free, block);
+    else
+        block_set_add(&block->cache->unmapped, block);
     if (!is_free || !is_idle(simulator, block))
         return;
 
@@ -151,6 +169,7 @@ struct error *put_tail(struct simulator *simulator, struct simulated_block *bloc
 void make_live(struct simulator *simulator, struct simulated_block *block, uint32_t allocation)
 {
     simulator->blocks[allocation] = block;
+    block->is_deferred = false;
     simulator->allocated += block->size;
     simulator->peak_allocated = MAX(simulator->peak_allocated, simulator->allocated);
 }

@@ -20,7 +20,6 @@ struct error *simulator_init(struct simulator *simulator, const struct simulator
     TRY(ALLOCATE(&simulator->pools, options->pool_count));
     TRY(ALLOCATE(&simulator->caches, options->queue_count * 2));
     TRY(ALLOCATE(&simulator->blocks, options->allocation_count));
-    TRY(ALLOCATE(&simulator->is_deferred, options->allocation_count));
 
     for (size_t i = 0; i < options->pool_count; i++)
         simulator->pools[i].rules = options->pools[i];
@@ -36,7 +35,6 @@ void simulator_deinit(struct simulator *simulator)
     free(simulator->pools);
     free(simulator->caches);
     free((void *)simulator->blocks);
-    free(simulator->is_deferred);
     VEC_DEINIT(&simulator->deferred);
     VEC_DEINIT(&simulator->ended_pools);
     arena_deinit(&simulator->arena);
@@ -51,7 +49,7 @@ static uint64_t size_with_room_to_grow(const struct simulated_block *block)
 static struct simulated_block *prefer_enclosed(struct simulated_block *block)
 {
     while (block->is_expandable && is_in_state(block->after, SIMULATED_UNMAPPED)) {
-        struct simulated_block *next = block_set_after(&block->cache->free, block->key);
+        struct simulated_block *next = block_bins_after(block->cache->free, block->key);
         if (!next || size_with_room_to_grow(next) >= size_with_room_to_grow(block))
             break;
         block = next;
@@ -64,13 +62,13 @@ static struct simulated_block *search_cache(struct simulator *simulator,
                                             struct rounded_request request)
 {
     const struct settings *settings = settings_of(simulator);
-    struct simulated_block *block = block_set_at_least(&request.cache->free, request.size);
+    struct simulated_block *block = block_bins_at_least(request.cache->free, request.size);
     simulator->clock += request.cache->pool == simulator->pools && !request.cache->is_small;
 
     if (block && settings->expandable_segments)
         block = prefer_enclosed(block);
     while (block && block->is_expandable && !settings->expandable_segments)
-        block = block_set_after(&request.cache->free, block->key);
+        block = block_bins_after(request.cache->free, block->key);
     if (!block || !may_serve(settings, block->size, request.size))
         return NULL;
 
@@ -119,8 +117,8 @@ struct error *simulator_allocate(struct simulator *simulator, struct simulated_r
 {
     bool is_expandable = settings_of(simulator)->expandable_segments;
     uint64_t size = sizing_round(&simulator->sizing, MIN(request.size, NO_LIMIT));
-    struct rounded_request rounded = {cache_of(simulator, request.queue, is_small_request(size)),
-                                      size, request.segment_address};
+    struct rounded_request rounded = {NULL, size, request.segment_address};
+    TRY(find_cache(simulator, request.queue, is_small_request(size), &rounded.cache));
 
     struct simulated_block *block = search_cache(simulator, rounded);
     if (!block)
@@ -141,10 +139,11 @@ struct error *simulator_allocate(struct simulator *simulator, struct simulated_r
 
 struct error *simulator_defer_free(struct simulator *simulator, uint32_t allocation)
 {
-    if (!simulator->blocks[allocation] || simulator->is_deferred[allocation])
+    struct simulated_block *block = simulator->blocks[allocation];
+    if (!block || block->is_deferred)
         return NULL;
-    simulator->allocated -= simulator->blocks[allocation]->size;
-    simulator->is_deferred[allocation] = true;
+    simulator->allocated -= block->size;
+    block->is_deferred = true;
     return VEC_PUSH(&simulator->deferred, allocation);
 }
 
@@ -153,7 +152,7 @@ void simulator_free(struct simulator *simulator, uint32_t allocation)
     struct simulated_block *block = simulator->blocks[allocation];
     if (!block)
         return;
-    simulator->allocated -= simulator->is_deferred[allocation] ? 0 : block->size;
+    simulator->allocated -= block->is_deferred ? 0 : block->size;
     simulator->blocks[allocation] = NULL;
     put_block(simulator, block, SIMULATED_FREE);
 }

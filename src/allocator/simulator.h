@@ -5,7 +5,7 @@
 #pragma once
 
 #include "allocator/address_space.h"
-#include "allocator/block_set.h"
+#include "allocator/block_bins.h"
 #include "allocator/sizing.h"
 
 /** More than any device has, and little enough that sums cannot overflow. */
@@ -51,7 +51,8 @@ struct simulated_pool {
 
 /** The blocks of one queue and size class that no allocation has. */
 struct block_cache {
-    struct block_set free, unmapped;
+    struct block_bins *free; /* NULL until the cache's first request, as the bins are large. */
+    struct block_set unmapped;
     struct simulated_pool *pool;
     bool is_small;
 };
@@ -71,11 +72,9 @@ struct simulator {
     struct simulated_pool *pools;
     struct block_cache *caches;
     struct simulated_block **blocks; /* By allocation; NULL unless it is active. */
-    bool *is_deferred;               /* By allocation. */
     VEC(uint32_t) deferred, ended_pools;
     bool counts_segments;
     uint64_t segment_count, clock;
-    uint32_t random;
     struct arena arena;
     struct simulated_block *spare;
 };

@@ -15,12 +15,6 @@ static inline const struct settings *settings_of(const struct simulator *simulat
     return simulator->sizing.settings;
 }
 
-static inline struct block_cache *cache_of(const struct simulator *simulator, uint32_t queue,
-                                           bool is_small)
-{
-    return &simulator->caches[(size_t)queue * 2 + is_small];
-}
-
 static inline uint64_t granule_of(const struct simulator *simulator,
                                   const struct block_cache *cache)
 {
@@ -39,6 +33,8 @@ static inline bool is_whole_segment(const struct simulated_block *block)
 
 /* simulated_blocks.c. A block that is "taken" is in no set, and its state is SIMULATED_LIVE. */
 
+MUST_CHECK struct error *find_cache(struct simulator *simulator, uint32_t queue, bool is_small,
+                                    struct block_cache **ret);
 /** Reserves addresses, and gives them as one taken block, or NULL if there are none. */
 MUST_CHECK struct error *take_addresses(struct simulator *simulator, struct rounded_request request,
                                         uint64_t size, struct simulated_block **ret);
