@@ -84,6 +84,15 @@ static int compare_in_log_order(const void *left, const void *right)
     return COMPARE(a->allocation, b->allocation);
 }
 
+static bool are_in_log_order(const struct allocation_list *list)
+{
+    for (size_t i = 1; i < list->rows.count; i++) {
+        if (compare_in_log_order(&list->rows.items[i - 1], &list->rows.items[i]) > 0)
+            return false;
+    }
+    return true;
+}
+
 static int compare_largest_first(const void *left, const void *right)
 {
     const struct allocation_row *a = left, *b = right;
@@ -119,23 +128,33 @@ struct error *list_live_allocations(struct analysis *analysis, struct allocation
     return add_live_rows(&lister);
 }
 
+static struct error *add_rows_in_range(const struct lister *lister, bool is_from_start)
+{
+    struct event_range range = lister->list->range;
+    const struct replay *replay = &range.device->replay;
+    int32_t last = range.to + (range.to + 1 == replay->event_count);
+    for (size_t i = 0; i < replay->allocations.count; i++) {
+        const struct allocation *allocation = &replay->allocations.items[i];
+        if ((allocation->born == LOG_START) == is_from_start && allocation->born <= last &&
+            allocation->released >= range.from)
+            TRY(add_allocation(lister, replay, allocation));
+    }
+    return NULL;
+}
+
 struct error *list_logged_allocations(struct analysis *analysis, struct allocation_list *list)
 {
     struct lister lister;
     TRY(lister_init(&lister, analysis, list));
     TRY(analysis_choose_range(analysis, &list->range));
+    TRY(VEC_RESERVE(&list->rows, list->range.device->replay.allocations.count));
 
-    const struct replay *replay = &list->range.device->replay;
-    int32_t last = list->range.to + (list->range.to + 1 == replay->event_count);
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        const struct allocation *allocation = &replay->allocations.items[i];
-        if (allocation->born <= last && allocation->released >= list->range.from)
-            TRY(add_allocation(&lister, replay, allocation));
-    }
-
+    /* Those from before the log go first, which usually spares the sort. */
+    TRY(add_rows_in_range(&lister, true));
+    TRY(add_rows_in_range(&lister, false));
     if (list->rows.count > list->most)
         keep_largest(list);
-    else
+    else if (!are_in_log_order(list))
         VEC_SORT(&list->rows, compare_in_log_order);
     return NULL;
 }

@@ -34,20 +34,53 @@ bool integer_parse(struct slice text, struct integer *ret)
     return !minus || magnitude <= (uint64_t)1 << 63;
 }
 
+static size_t count_digits(uint64_t number)
+{
+    size_t count = 1;
+    for (; number >= 100000000; number /= 100000000)
+        count += 8;
+    bool is_long = number >= 10000;
+    uint32_t rest = (uint32_t)(is_long ? number / 10000 : number);
+    return count + (is_long ? 4 : 0) + (rest >= 10) + (rest >= 100) + (rest >= 1000);
+}
+
+static void write_two_digits(char *at, uint64_t number)
+{
+    static const char PAIRS[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    memcpy(at, &PAIRS[2 * number], 2);
+}
+
+/** `count` digits, with leading zeros. */
+static char *write_digits(char *at, uint64_t number, size_t count)
+{
+    size_t left = count;
+    for (; left >= 4; left -= 4, number /= 10000) {
+        uint32_t four = (uint32_t)(number % 10000);
+        write_two_digits(at + left - 4, four / 100);
+        write_two_digits(at + left - 2, four % 100);
+    }
+    if (left >= 2)
+        write_two_digits(at + left - 2, (uint32_t)number % 100);
+    if (left % 2)
+        *at = (char)('0' + (left == 1 ? number : (uint32_t)number / 100));
+    return at + count;
+}
+
+char *integer_write(char *at, struct integer number)
+{
+    uint64_t magnitude = number.negative ? 0 - number.bits : number.bits;
+    if (number.negative)
+        *at++ = '-';
+    return write_digits(at, magnitude, count_digits(magnitude));
+}
+
 struct number_text integer_format(struct integer number)
 {
     struct number_text out;
-    char *end = out.text + sizeof(out.text) - 1, *start = end;
-    uint64_t magnitude = number.negative ? 0 - number.bits : number.bits;
-
-    /* An event log has millions of numbers, and snprintf() is slow. */
-    *end = '\0';
-    do
-        *--start = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    if (number.negative)
-        *--start = '-';
-    memmove(out.text, start, (size_t)(end - start) + 1);
+    *integer_write(out.text, number) = '\0';
     return out;
 }
 
@@ -128,18 +161,23 @@ bool amount_parse(struct slice text, struct amount *ret)
     return amount_add(ret, (struct amount){.billionths = rounds_up});
 }
 
+static char *write_amount(char *at, struct amount amount)
+{
+    at = integer_write(at, (struct integer){.bits = amount.whole});
+    if (!amount.billionths)
+        return at;
+
+    *at++ = '.';
+    at = write_digits(at, amount.billionths, 9);
+    while (at[-1] == '0')
+        at--;
+    return at;
+}
+
 struct number_text amount_format_plain(struct amount amount)
 {
-    struct number_text out = integer_format((struct integer){.bits = amount.whole});
-    size_t length = strlen(out.text);
-    if (amount.billionths)
-        out.text[length++] = '.';
-
-    for (uint32_t place = BILLION / 10; amount.billionths; place /= 10) {
-        out.text[length++] = (char)('0' + amount.billionths / place);
-        amount.billionths %= place;
-    }
-    out.text[length] = '\0';
+    struct number_text out;
+    *write_amount(out.text, amount) = '\0';
     return out;
 }
 
@@ -170,7 +208,7 @@ struct number_text count_format(uint64_t count)
     return amount_format(amount_of(count));
 }
 
-struct number_text real_format(double number, int decimals)
+char *real_write(char *at, double number, int decimals)
 {
     uint32_t step = BILLION;
     while (decimals-- > 0)
@@ -180,7 +218,14 @@ struct number_text real_format(double number, int decimals)
     struct amount amount = amount_of((uint64_t)number);
     uint32_t steps = (uint32_t)((number - (double)amount.whole) * 2 * BILLION / step + 1) / 2;
     amount_add(&amount, (struct amount){.billionths = steps * step});
-    return amount_format_plain(amount);
+    return write_amount(at, amount);
+}
+
+struct number_text real_format(double number, int decimals)
+{
+    struct number_text out;
+    *real_write(out.text, number, decimals) = '\0';
+    return out;
 }
 
 struct number_text percent_format(double share, int decimals)

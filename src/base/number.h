@@ -33,6 +33,13 @@ int compare_uint64(const void *left, const void *right);
 bool integer_parse(struct slice text, struct integer *ret);
 struct number_text integer_format(struct integer number);
 
+/*
+ * For tables with millions of numbers: integer_format() and real_format(), in place. `at` must have
+ * the room of a number_text. They add no NUL, and give the end.
+ */
+char *integer_write(char *at, struct integer number);
+char *real_write(char *at, double number, int decimals);
+
 static inline struct amount amount_of(uint64_t whole)
 {
     return (struct amount){.whole = whole};

@@ -61,7 +61,9 @@ struct number_text device_name(int32_t device)
 struct number_text pool_name(const uint64_t pool[2])
 {
     struct number_text name;
-    snprintf(name.text, sizeof(name.text), "%" PRIu64 "_%" PRIu64, pool[0], pool[1]);
+    char *joint = integer_write(name.text, (struct integer){.bits = pool[0]});
+    *joint = '_';
+    *integer_write(joint + 1, (struct integer){.bits = pool[1]}) = '\0';
     return name;
 }
 

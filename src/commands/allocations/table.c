@@ -172,7 +172,7 @@ static struct error *write_row(struct report *report, const struct allocations_r
 
 struct error *report_allocations(struct report *report, const struct allocations_result *result)
 {
-    struct shape shape = shape_of(&result->list);
+    struct shape shape = report_is_for_people(report) ? shape_of(&result->list) : (struct shape){0};
     bool is_pins = result->kind == LIST_PINS, is_address = result->kind == LIST_ADDRESS;
     bool has_joined_stacks = result->stacks && report->format == REPORT_CSV;
     bool has_frees = shape.has_frees && !is_pins;

@@ -11,20 +11,54 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void add_csv_string(struct buffer *out, struct slice text)
-{
-    bool needs_quotes = slice_find_last_of(text, "\",") != SLICE_NOT_FOUND;
-    struct slice start = slice_trim(text);
+enum csv_need {
+    NEEDS_QUOTES = 1,
+    NEEDS_ESCAPES = 2,
+};
 
-    /* A spreadsheet would take these for the start of a formula. */
-    buffer_add_text(out, needs_quotes ? "\"" : "");
-    buffer_add_text(out, start.length && start.data[0] && strchr("=+-@", start.data[0]) ? "'" : "");
+/** It has no branch, so that the compiler can take many bytes at once. */
+static unsigned find_csv_needs(struct slice text)
+{
+    unsigned char needs = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        needs |= (byte == ',') | (byte == '"') ? NEEDS_QUOTES : 0;
+        needs |= (byte < ' ') | (byte > '~') | (byte == '"') ? NEEDS_ESCAPES : 0;
+    }
+    return needs;
+}
+
+/** A spreadsheet would take it for one. */
+static bool starts_like_formula(struct slice text)
+{
+    struct slice rest = slice_trim(text);
+    return rest.length && (rest.data[0] == '=' || rest.data[0] == '+' || rest.data[0] == '-' ||
+                           rest.data[0] == '@');
+}
+
+static void add_csv_escaped(struct buffer *out, struct slice text)
+{
     while (text.length) {
         bool has_quote = slice_contains(text, "\"");
         utf8_add_printable(out, slice_split(&text, '"'));
         buffer_add_text(out, has_quote ? "\"\"" : "");
     }
-    buffer_add_text(out, needs_quotes ? "\"" : "");
+}
+
+static void add_csv_string(struct buffer *out, struct slice text)
+{
+    unsigned needs = find_csv_needs(text);
+    if (needs & NEEDS_QUOTES)
+        buffer_add_byte(out, '"');
+    if (starts_like_formula(text))
+        buffer_add_byte(out, '\'');
+
+    if (needs & NEEDS_ESCAPES)
+        add_csv_escaped(out, text);
+    else
+        buffer_add(out, text);
+    if (needs & NEEDS_QUOTES)
+        buffer_add_byte(out, '"');
 }
 
 /** GitHub also makes links of bare addresses, and a line that starts like a list is one. */
@@ -126,22 +160,30 @@ static void add_prose(struct buffer *out, struct slice text, enum report_format 
     }
 }
 
-static struct number_text exact_number(struct cell cell)
+/** As integer_write(). */
+static inline char *write_exact_number(char *at, const struct cell *cell)
 {
-    switch (cell.kind) {
+    switch (cell->kind) {
     case CELL_INDEX:
     case CELL_CHANGE:
-        return integer_format((struct integer){(uint64_t)cell.index, cell.index < 0});
+        return integer_write(at, (struct integer){(uint64_t)cell->index, cell->index < 0});
     case CELL_BOOL:
-        return cell.number ? (struct number_text){"true"} : (struct number_text){"false"};
+        return stpcpy(at, cell->number ? "true" : "false");
     case CELL_BYTES:
     case CELL_COUNT:
     case CELL_HANDLE:
     case CELL_ADDRESS:
-        return integer_format((struct integer){cell.number, false});
+        return integer_write(at, (struct integer){cell->number, false});
     default:
-        return real_format(cell.real, 6);
+        return real_write(at, cell->real, 6);
     }
+}
+
+static struct number_text exact_number(struct cell cell)
+{
+    struct number_text out;
+    *write_exact_number(out.text, &cell) = '\0';
+    return out;
 }
 
 static struct number_text readable_number(struct cell cell)
@@ -196,5 +238,31 @@ void cell_format(struct buffer *out, struct cell cell, enum report_format format
         buffer_add_text(out, quote);
         buffer_add_text(out, (is_exact ? exact_number(cell) : readable_number(cell)).text);
         buffer_add_text(out, quote);
+    }
+}
+
+static void add_csv_cell(struct buffer *out, const struct cell *cell)
+{
+    if (cell->kind == CELL_NONE)
+        return;
+
+    if (cell->kind == CELL_TEXT || cell->kind == CELL_FRAME) {
+        add_csv_string(out, cell->text);
+    } else if (cell->kind >= CELL_LITERAL) {
+        cell_format(out, *cell, REPORT_CSV);
+    } else if (VEC_RESERVE(&out->bytes, sizeof(struct number_text))) {
+        out->failed = true;
+    } else {
+        char *start = out->bytes.items;
+        out->bytes.count = (size_t)(write_exact_number(start + out->bytes.count, cell) - start);
+    }
+}
+
+void add_csv_line(struct buffer *out, const struct cell *cells, uint32_t columns)
+{
+    while (columns) {
+        add_csv_cell(out, &cells[__builtin_ctz(columns)]);
+        columns &= columns - 1;
+        buffer_add_byte(out, columns ? ',' : '\n');
     }
 }

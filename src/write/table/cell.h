@@ -66,3 +66,5 @@ struct cell {
 
 /** Appends the cell as it stands in `format`, escaped and, in JSON and CSV, quoted. */
 void cell_format(struct buffer *out, struct cell cell, enum report_format format);
+/** Appends a whole line, which is faster. `columns` has a bit for each of the cells to write. */
+void add_csv_line(struct buffer *out, const struct cell *cells, uint32_t columns);

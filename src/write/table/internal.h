@@ -13,6 +13,10 @@ void report_begin_paragraph(struct report *report);
 void report_wrap(struct report *report, const char *lead, size_t indent, struct slice text,
                  size_t width);
 
-bool shows_column(const struct report *report, size_t index);
+static inline bool shows_column(const struct report *report, size_t index)
+{
+    return report->shown_columns & BIT(index);
+}
+
 void text_table_add_row(struct report *report, const struct cell *cells);
 void text_table_flush(struct report *report);

@@ -57,8 +57,9 @@ struct report {
     size_t row_depth; /* From this depth on, JSON stays on one line; 0 if it does nowhere. */
 
     struct table table;
+    uint32_t shown_columns; /* A bit for each that this format has. */
     bool has_header;
-    /* Text rows wait here, so that their columns can be aligned. */
+    /* Rows wait here: of text to be aligned, and of CSV to be written many at once. */
     struct buffer cells;
     VEC(size_t) cell_widths; /* By row, and within that by column. */
     struct text_layout layout;

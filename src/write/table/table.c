@@ -1,9 +1,12 @@
 #include "write/table/cell.h"
 #include "write/table/internal.h"
 
-bool shows_column(const struct report *report, size_t index)
+enum {
+    CSV_BATCH_BYTES = 64 << 10
+};
+
+static bool format_has_column(const struct report *report, const struct column *column)
 {
-    const struct column *column = &report->table.columns[index];
     if (report_is_for_people(report))
         return column->title;
     return column->key &&
@@ -39,32 +42,36 @@ static void add_html_line(struct report *report, const struct cell *cells, const
     output_text(report->out, "</tr>\n");
 }
 
-static void add_line(struct report *report, const struct cell *cells)
+static void add_markdown_line(struct report *report, const struct cell *cells)
 {
-    if (report->format == REPORT_TEXT) {
-        text_table_add_row(report, cells);
-        return;
-    }
-
-    bool is_markdown = report->format == REPORT_MARKDOWN;
-    const char *joint = is_markdown ? "| " : "";
+    const char *joint = "| ";
     for (size_t i = 0; i < report->table.column_count; i++) {
         if (!shows_column(report, i))
             continue;
         output_text(report->out, joint);
         output_add(report->out, report_spell(report, cells[i]));
-        joint = is_markdown ? " | " : ",";
+        joint = " | ";
     }
-    output_text(report->out, is_markdown ? " |\n" : "\n");
+    output_text(report->out, " |\n");
 }
 
-static bool shows_table(const struct report *report)
+static void flush_csv(struct report *report)
 {
-    for (size_t i = 0; i < report->table.column_count; i++) {
-        if (shows_column(report, i))
-            return true;
+    output_add(report->out, report_contents(report, &report->cells));
+    buffer_truncate(&report->cells, 0);
+}
+
+static void add_line(struct report *report, const struct cell *cells)
+{
+    if (report->format == REPORT_TEXT) {
+        text_table_add_row(report, cells);
+    } else if (report->format == REPORT_MARKDOWN) {
+        add_markdown_line(report, cells);
+    } else {
+        add_csv_line(&report->cells, cells, report->shown_columns);
+        if (report->cells.bytes.count >= CSV_BATCH_BYTES)
+            flush_csv(report);
     }
-    return false;
 }
 
 static void add_header(struct report *report)
@@ -99,7 +106,7 @@ static void add_header(struct report *report)
 
 void report_table(struct report *report, struct table table)
 {
-    report->table = table;
+    report_resume_table(report, table);
     report->has_header = false;
     report->layout = (struct text_layout){0};
 
@@ -112,7 +119,7 @@ void report_table(struct report *report, struct table table)
 
 void report_open_row(struct report *report, const struct cell *cells)
 {
-    if (!shows_table(report))
+    if (!report->shown_columns)
         return;
     if (report->format != REPORT_JSON) {
         if (!report->has_header)
@@ -135,18 +142,24 @@ void report_open_row(struct report *report, const struct cell *cells)
 void report_row(struct report *report, const struct cell *cells)
 {
     report_open_row(report, cells);
-    if (shows_table(report))
+    if (report->shown_columns)
         report_close(report);
 }
 
 void report_resume_table(struct report *report, struct table table)
 {
     report->table = table;
+    report->shown_columns = 0;
+    for (size_t i = 0; i < table.column_count; i++)
+        report->shown_columns |= format_has_column(report, &table.columns[i]) ? BIT(i) : 0;
 }
 
 void report_end_table(struct report *report)
 {
-    text_table_flush(report);
+    if (report->format == REPORT_CSV)
+        flush_csv(report);
+    else
+        text_table_flush(report);
     if (report->format == REPORT_HTML && report->has_header)
         output_text(report->out, "</tbody></table></div>\n");
     if (report->table.key)
