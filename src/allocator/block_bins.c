@@ -4,12 +4,9 @@
 
 #include <stddef.h>
 
-#ifndef FB
-#define FB 3
-#endif
 enum {
     LEAST_EXPONENT = 9,
-    FRACTION_BITS = FB, /* Each power of two has eight bins. */
+    FRACTION_BITS = 3, /* Each power of two has eight bins. */
 };
 
 /** A larger size never has a lower bin. */
@@ -24,13 +21,14 @@ static size_t bin_of(uint64_t size)
 void block_bins_add(struct block_bins *bins, struct simulated_block *block)
 {
     size_t bin = bin_of(block->key.size);
+    block->bin = (uint8_t)bin;
     block_set_add(&bins->sets[bin], block);
     bins->used[bin / 64] |= (uint64_t)1 << bin % 64;
 }
 
 void block_bins_remove(struct block_bins *bins, const struct simulated_block *block)
 {
-    size_t bin = bin_of(block->key.size);
+    size_t bin = block->bin;
     block_set_remove(block);
     bins->used[bin / 64] &= ~((uint64_t)!bins->sets[bin].root << bin % 64);
 }

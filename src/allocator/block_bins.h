@@ -7,7 +7,7 @@
 #include "allocator/block_set.h"
 
 enum {
-    BIN_COUNT = 256
+    BIN_COUNT = UINT8_MAX + 1
 };
 
 struct block_bins {

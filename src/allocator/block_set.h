@@ -23,7 +23,8 @@ struct simulated_block {
     /* In its set, which is a treap. */
     struct simulated_block *children[2]; /* Those before it, and those after. */
     struct simulated_block **link;       /* The pointer to it. */
-    uint32_t priority;
+    uint32_t priority;                   /* A hash of its address. */
+    uint8_t bin;                         /* Only while it is free. */
 
     enum simulated_state state;
     bool is_expandable;

@@ -92,3 +92,33 @@ void run_tasks(const struct tasks *tasks)
     pthread_cond_destroy(&pool.has_room);
     pthread_mutex_destroy(&pool.lock);
 }
+
+struct tried_tasks {
+    struct error *(*task)(void *context, size_t index);
+    void *context;
+    struct error *failure;
+};
+
+static void *try_task(void *context, size_t index)
+{
+    const struct tried_tasks *tried = context;
+    return tried->task(tried->context, index);
+}
+
+static void keep_first_failure(void *context, size_t index, void *failure)
+{
+    (void)index;
+    struct tried_tasks *tried = context;
+    if (tried->failure)
+        error_destroy(failure);
+    else
+        tried->failure = failure;
+}
+
+struct error *try_tasks(size_t count, size_t workers, void *context,
+                        struct error *(*task)(void *context, size_t index))
+{
+    struct tried_tasks tried = {task, context, NULL};
+    run_tasks(&(struct tasks){count, workers, &tried, try_task, keep_first_failure});
+    return tried.failure;
+}

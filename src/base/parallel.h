@@ -1,6 +1,8 @@
 /* Runs numbered tasks on several threads, and hands over their results in order. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stddef.h>
 
 enum {
@@ -23,3 +25,7 @@ struct tasks {
  * this cannot fail: if a thread does not start, the others do its work.
  */
 void run_tasks(const struct tasks *tasks);
+
+/** The same for tasks that only succeed or fail. All are run, and the first failure is returned. */
+MUST_CHECK struct error *try_tasks(size_t count, size_t workers, void *context,
+                                   struct error *(*task)(void *context, size_t index));

@@ -50,13 +50,33 @@ static bool can_judge(const struct workload *workload, const struct self_check *
            turns_expandable_on(workload, variant);
 }
 
-static struct error *try_variant(const struct workload *workload, const struct self_check *check,
-                                 const struct variant *variant, struct run_result *result,
-                                 struct best_setting *best)
+/** The usual changes come in order of preference, so a later one must be clearly better. */
+static uint64_t saving_to_beat(const struct best_setting *best)
 {
-    struct run_options options = {variant->settings, capacity_from_log(workload),
-                                  .order = check->order};
+    return best->saving + best->saving / 4;
+}
+
+/** No run with a higher peak can help. 0 if the peak does not decide. */
+static uint64_t highest_useful_peak(const struct workload *workload, const struct self_check *check,
+                                    const struct best_setting *best)
+{
+    uint64_t before = check->result.peak_reserved;
+    if (workload->final_oom != NEVER)
+        return 0;
+    return before - MIN(before, saving_to_beat(best));
+}
+
+static struct error *try_variant(const struct workload *workload, const struct variant *variant,
+                                 size_t index, struct known_runs *runs, struct best_setting *best)
+{
+    const struct self_check *check = &runs->check;
+    struct run_result *result = &runs->results[index];
+    struct run_options options = {variant->settings, capacity_from_log(workload), check->order,
+                                  .stops_above = highest_useful_peak(workload, check, best)};
     TRY(run_workload(workload, &options, result));
+    if (is_cut_short(&options, result->peak_reserved))
+        return NULL;
+    runs->variants |= BIT(index);
     if (!run_fits(result))
         return NULL;
 
@@ -67,9 +87,7 @@ static struct error *try_variant(const struct workload *workload, const struct s
     uint64_t after = has_oom ? result->last_reserved : result->peak_reserved;
     uint64_t saving = before - MIN(before, after);
 
-    /* The usual changes come in order of preference, so a later one must be clearly better. */
-    bool helps = saving > best->saving + best->saving / 4 &&
-                 (has_oom || is_notable(workload->replay, saving));
+    bool helps = saving > saving_to_beat(best) && (has_oom || is_notable(workload->replay, saving));
     if (helps && has_oom)
         TRY(fits_in_other_orders(workload, options, &helps));
     if (helps)
@@ -100,10 +118,8 @@ struct error *find_best_setting(const struct workload *workload, struct arena *a
     AUTO_FREE struct variants variants = {0};
     TRY(add_usual_variants(workload, arena, &variants));
     for (size_t i = 0; i < variants.list.count; i++) {
-        if (!can_judge(workload, &runs->check, &variants.list.items[i]))
-            continue;
-        TRY(try_variant(workload, &runs->check, &variants.list.items[i], &runs->results[i], ret));
-        runs->variants |= BIT(i);
+        if (can_judge(workload, &runs->check, &variants.list.items[i]))
+            TRY(try_variant(workload, &variants.list.items[i], i, runs, ret));
     }
     return NULL;
 }

@@ -7,20 +7,20 @@ struct call_reader {
     struct workload_builder *builder;
     struct workload *workload;
     const struct replay *replay;
-    struct replay_cursor cursor;
+    int32_t event;
     uint64_t reserved_before;       /* Before the present run of segment events. */
     bool has_new_segment, is_retry; /* Of the request that this run belongs to. */
 };
 
 static struct error *add_call(struct call_reader *reader, enum call_kind kind, uint32_t subject)
 {
-    return VEC_PUSH(&reader->workload->calls, (struct call){reader->cursor.event, subject, kind});
+    return VEC_PUSH(&reader->workload->calls, (struct call){reader->event, subject, kind});
 }
 
 /** A retry waits for the frees that other streams hold back, so they come after its search. */
 static void move_before_late_frees(struct call_reader *reader)
 {
-    int32_t first_event = find_late_frees(reader->replay, reader->cursor.event).first_event;
+    int32_t first_event = find_late_frees(reader->replay, reader->event).first_event;
     struct call *first = reader->workload->calls.items, *call = &VEC_LAST(&reader->workload->calls);
     struct call request = *call;
     for (; call > first && call[-1].event >= first_event && call[-1].kind == CALL_FREE; call--)
@@ -53,28 +53,26 @@ static struct error *add_failed_request(struct call_reader *reader, const struct
 {
     struct workload *workload = reader->workload;
     const struct event_context *context =
-        reader->cursor.event == workload->last_oom
-            ? &workload->oom.context
-            : event_context(&reader->replay->snapshot->log, event);
+        reader->event == workload->last_oom ? &workload->oom.context
+                                            : event_context(&reader->replay->snapshot->log, event);
 
     /* The log has its rounded size, padding and all. */
     struct request request = {.size =
                                   event->size - MIN(event->size, reader->replay->sizing.padding),
                               .address = NO_ADDRESS};
-    bool has_unnamed_pool = reader->cursor.event == workload->last_oom &&
-                            workload->oom.is_private && !workload->oom.is_capture &&
-                            !context->pool[0] && !context->pool[1];
+    bool has_unnamed_pool = reader->event == workload->last_oom && workload->oom.is_private &&
+                            !workload->oom.is_capture && !context->pool[0] && !context->pool[1];
     TRY(find_queue(reader->builder, has_unnamed_pool ? (uint64_t[]){0, UINT64_MAX} : context->pool,
                    context->stream, &request.queue));
     TRY(VEC_PUSH(&workload->requests, request));
-    workload->caught_oom_count += reader->cursor.event != workload->final_oom;
+    workload->caught_oom_count += reader->event != workload->final_oom;
     return add_request(reader, CALL_FAILED, (uint32_t)workload->requests.count - 1);
 }
 
 static struct error *add_change(struct call_reader *reader, uint32_t index)
 {
     const struct allocation *allocation = &reader->replay->allocations.items[index];
-    int32_t event = reader->cursor.event;
+    int32_t event = reader->event;
     if (allocation->done == event)
         return add_call(reader, CALL_FREE, index);
     if (allocation->born == event)
@@ -122,7 +120,7 @@ static struct error *add_release(struct call_reader *reader, const struct event 
 {
     const struct replay *replay = reader->replay;
     struct workload *workload = reader->workload;
-    int32_t index = reader->cursor.event;
+    int32_t index = reader->event;
 
     uint32_t pool;
     TRY(find_pool(reader->builder, event_context(&replay->snapshot->log, event)->pool, &pool));
@@ -147,7 +145,7 @@ static void note_new_segment(struct call_reader *reader, uint64_t reserved)
     struct workload *workload = reader->workload;
     if (!reader->has_new_segment)
         workload->least_cap =
-            MAX(workload->least_cap, reserved + segment_size_wanted(reader, reader->cursor.event));
+            MAX(workload->least_cap, reserved + segment_size_wanted(reader, reader->event));
     reader->has_new_segment = true;
 }
 
@@ -155,7 +153,7 @@ static void note_new_segment(struct call_reader *reader, uint64_t reserved)
 static struct error *add_event(struct call_reader *reader, uint64_t reserved)
 {
     const struct replay *replay = reader->replay;
-    int32_t index = reader->cursor.event;
+    int32_t index = reader->event;
     const struct event *event = &replay->events[index];
     if (replay->allocation_of_event[index] != NO_INDEX)
         return add_change(reader, replay->allocation_of_event[index]);
@@ -175,20 +173,25 @@ struct error *add_calls(struct workload_builder *builder)
 {
     struct workload *workload = builder->workload;
     const struct replay *replay = workload->replay;
-    struct call_reader reader = {builder, workload, replay, .cursor = replay_begin(replay)};
+    struct call_reader reader = {builder, workload, replay, .event = LOG_START};
     TRY(VEC_RESERVE(&workload->calls, 2 * replay->allocations.count));
     for (uint32_t i = 0; i < replay->allocations.count; i++) {
         if (replay->allocations.items[i].released == LOG_START)
             TRY(add_call(&reader, CALL_DEFER_FREE, i));
     }
 
-    size_t correction = 0;
-    for (uint64_t reserved = replay->start.of[RESERVED];
-         reader.cursor.event < workload->final_oom && replay_advance(&reader.cursor);
-         reserved = reader.cursor.counters.of[RESERVED]) {
-        for (; correction < reader.cursor.next_correction; correction++)
-            TRY(add_change(&reader, replay->corrections.items[correction].allocation));
+    /* A replay_cursor would also keep the other counters, at several times the cost. */
+    size_t correction = 0, change = 0;
+    uint64_t reserved = replay->start.of[RESERVED];
+    int32_t last = MIN(workload->final_oom, replay->event_count - 1);
+    for (reader.event = 0; reader.event <= last; reader.event++) {
+        while (correction < replay->corrections.count &&
+               replay->corrections.items[correction].event == reader.event)
+            TRY(add_change(&reader, replay->corrections.items[correction++].allocation));
         TRY(add_event(&reader, reserved));
+        while (change < replay->changes.count &&
+               replay->changes.items[change].event == reader.event)
+            reserved = replay->changes.items[change++].reserved;
     }
     return NULL;
 }

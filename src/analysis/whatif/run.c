@@ -165,8 +165,11 @@ struct error *run_workload(const struct workload *workload, const struct run_opt
     *ret = (struct run_result){.oom_event = NEVER, .first_difference = NEVER};
     TRY(start_simulator(&runner));
     TRY(add_start_heap(&runner));
-    for (size_t i = 0; i < workload->calls.count && run_fits(ret); i++)
+    for (size_t i = 0; i < workload->calls.count && run_fits(ret); i++) {
+        if (is_cut_short(options, simulator->peak_reserved))
+            break;
         TRY(make_call(&runner, &workload->calls.items[i]));
+    }
 
     ret->peak_allocated = simulator->peak_allocated;
     ret->peak_reserved = simulator->peak_reserved;

@@ -20,7 +20,8 @@ struct run_options {
     enum block_order order;
     enum logged_addresses addresses;
     struct batch_change batch;
-    bool ignores; /* The requests that are marked so. */
+    bool ignores;         /* The requests that are marked so. */
+    uint64_t stops_above; /* If not 0, the run is cut short once more than this is reserved. */
 };
 
 struct run_result {
@@ -37,6 +38,12 @@ struct run_result {
 static inline bool run_fits(const struct run_result *result)
 {
     return result->oom_event == NEVER;
+}
+
+/** Then the result is only of the calls up to there. */
+static inline bool is_cut_short(const struct run_options *options, uint64_t peak_reserved)
+{
+    return options->stops_above && peak_reserved > options->stops_above;
 }
 
 /** It only reads the workload, so several can run at once. */

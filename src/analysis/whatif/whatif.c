@@ -36,7 +36,7 @@ static struct run_options options_of(const struct whatif *whatif, const struct v
         whatif->check.order,
         is_like_log ? LOGGED_ADDRESSES_WHILE_ALIKE : LOGGED_ADDRESSES_UNUSED,
         whatif->batch.from != whatif->batch.to ? whatif->batch : (struct batch_change){0},
-        whatif->workload.ignored_count > 0,
+        .ignores = whatif->workload.ignored_count > 0,
     };
 }
 
@@ -123,41 +123,29 @@ static struct error *find_largest_batch(const struct whatif *whatif, struct what
     return NULL;
 }
 
-static struct error *fill_run(const struct whatif *whatif, struct whatif_run *run)
+static struct error *run_once(void *context, size_t index)
 {
+    struct whatif *whatif = context;
+    struct whatif_run *run = &whatif->runs.items[index];
     struct run_options options = options_of(whatif, &run->variant);
     if (!run->has_result)
         TRY(run_workload(&whatif->workload, &options, &run->result));
     run->has_result = true;
     run->lowest_reserved = run->highest_reserved = run->result.peak_reserved;
     run->largest_batch = NO_LIMIT;
-    if (whatif->runs_once)
-        return NULL;
+    return NULL;
+}
 
-    TRY(try_other_orders(whatif, run));
+/** Each run has two such tasks. The short ones come last, so that the workers end together. */
+static struct error *run_again(void *context, size_t index)
+{
+    struct whatif *whatif = context;
+    struct whatif_run *run = &whatif->runs.items[index % whatif->runs.count];
+    if (index >= whatif->runs.count)
+        return try_other_orders(whatif, run);
+
     TRY(find_smallest_capacity(whatif, run));
     return find_largest_batch(whatif, run);
-}
-
-struct all_runs {
-    struct whatif *whatif;
-    struct error *failure;
-};
-
-static void *work_on_run(void *context, size_t index)
-{
-    struct whatif *whatif = ((struct all_runs *)context)->whatif;
-    return fill_run(whatif, &whatif->runs.items[index]);
-}
-
-static void keep_first_failure(void *context, size_t index, void *failure)
-{
-    (void)index;
-    struct all_runs *runs = context;
-    if (runs->failure)
-        error_destroy(failure);
-    else
-        runs->failure = failure;
 }
 
 /** Expandable segments win a near tie, as they depend least on the order of requests. */
@@ -229,11 +217,27 @@ static struct error *load_workload(struct workload *workload, struct analysed_de
                         history_advice(device->replay.snapshot->producer, true));
 }
 
+/** A check that never departs from the log has taken the course of the recorded settings' run. */
+static void take_known_results(struct whatif *whatif, const struct known_runs *known)
+{
+    if (only_retries_show_capacity(&whatif->workload))
+        return;
+
+    for (size_t i = 0; i < whatif->runs.count; i++) {
+        struct whatif_run *run = &whatif->runs.items[i];
+        bool is_recorded = run->variant.is_recorded;
+        run->has_result =
+            is_recorded ? whatif->check.result.first_difference == NEVER : known->variants & BIT(i);
+        if (run->has_result)
+            run->result = is_recorded ? whatif->check.result : known->results[i];
+    }
+}
+
 static struct error *fill_runs(struct whatif *whatif, size_t workers)
 {
-    struct all_runs runs = {whatif, NULL};
-    run_tasks(&(struct tasks){whatif->runs.count, workers, &runs, work_on_run, keep_first_failure});
-    TRY(runs.failure);
+    TRY(try_tasks(whatif->runs.count, workers, whatif, run_once));
+    if (!whatif->runs_once)
+        TRY(try_tasks(2 * whatif->runs.count, workers, whatif, run_again));
     if (whatif->has_usual_runs)
         VEC_SORT(&whatif->runs, compare_runs);
     return NULL;
@@ -255,23 +259,9 @@ struct error *whatif_init(struct whatif *whatif, struct analysis *analysis,
         options->has_capacity ? capacity_of_size(options->capacity) : capacity_from_file(workload);
     TRY(check_against_log(workload, &whatif->check));
     TRY(list_runs(whatif, options));
+    if (whatif->has_usual_runs && !options->has_capacity && !changes_job(whatif))
+        take_known_results(whatif, &(struct known_runs){0});
     return fill_runs(whatif, workers);
-}
-
-/** A check that never departs from the log has taken the course of the recorded settings' run. */
-static void take_known_results(struct whatif *whatif, const struct known_runs *known)
-{
-    if (only_retries_show_capacity(&whatif->workload))
-        return;
-
-    for (size_t i = 0; i < whatif->runs.count; i++) {
-        struct whatif_run *run = &whatif->runs.items[i];
-        bool is_recorded = run->variant.is_recorded;
-        run->has_result =
-            is_recorded ? whatif->check.result.first_difference == NEVER : known->variants & BIT(i);
-        if (run->has_result)
-            run->result = is_recorded ? whatif->check.result : known->results[i];
-    }
 }
 
 struct error *whatif_init_usual(struct whatif *whatif, struct analysed_device *device,

@@ -31,44 +31,54 @@ static struct log_table_limits limits_at(unsigned level, size_t budget)
     return (struct log_table_limits){rows, budget / 32 + 1, moments};
 }
 
-static struct error *note_merged(struct analysis *analysis, const struct log_table *table)
-{
-    if (!table->merged_count && has_every_event(table))
-        return NULL;
-    return ADD_NOTE(analysis->notes,
-                    "so that the page stays small, it merges %s allocations of %s by stack, and "
-                    "has %s of the %s events; its totals are still exact",
-                    count_format(table->merged_count).text,
-                    device_name(table->device->replay.device).text,
-                    has_every_event(table) ? "all" : count_format(table->moments.count - 2).text,
-                    count_format((uint64_t)table->device->replay.event_count).text);
-}
-
 struct error *explorer_data_init(struct explorer_data *data, struct analysis *analysis,
                                  struct analysed_device *device, double share)
 {
-    size_t budget = (size_t)(share * TABLE_BYTES);
     uint64_t capacity;
     TRY(analysis_find_spans(analysis));
     TRY(analysis_categorize(analysis));
     TRY(find_known_capacity(device, &capacity));
-    TRY(origins_init(&data->origins, analysis, &device->replay,
-                     (struct origin_budgets){(size_t)(share * STACK_BYTES), budget / 4}));
 
-    bool is_huge = device->replay.event_count > MOST_EVENTS;
-    for (unsigned level = is_huge ? LEVELS_WITH_EVERY_EVENT : 0;; level++) {
-        CLEANUP(log_table_deinit) struct log_table table = {0};
-        TRY(log_table_init(&table, device, &data->origins, limits_at(level, budget)));
-        TRY(pack_log_table(&data->table, &table, capacity == NO_LIMIT ? 0 : capacity));
-        if (data->table.bytes.count <= budget || level + 1 == LEVEL_COUNT)
-            return note_merged(analysis, &table);
-    }
+    data->device = device;
+    data->capacity = capacity == NO_LIMIT ? 0 : capacity;
+    data->budget = (size_t)(share * TABLE_BYTES);
+    return origins_init(&data->origins, analysis, &device->replay,
+                        (struct origin_budgets){(size_t)(share * STACK_BYTES), data->budget / 4});
 }
 
 void explorer_data_deinit(struct explorer_data *data)
 {
     origins_deinit(&data->origins);
     buffer_deinit(&data->table);
+}
+
+struct error *pack_explorer_table(struct explorer_data *data)
+{
+    bool is_huge = data->device->replay.event_count > MOST_EVENTS;
+    for (unsigned level = is_huge ? LEVELS_WITH_EVERY_EVENT : 0; level < LEVEL_COUNT; level++) {
+        CLEANUP(log_table_deinit) struct log_table table = {0};
+        TRY(log_table_init(&table, data->device, &data->origins, limits_at(level, data->budget)));
+        TRY(pack_log_table(&data->table, &table, data->capacity));
+        data->merged_count = table.merged_count;
+        data->event_count = table.moments.count - 2;
+        if (data->table.bytes.count <= data->budget)
+            break;
+    }
+    return NULL;
+}
+
+struct error *note_merged_rows(const struct explorer_data *data, struct warnings *notes)
+{
+    const struct replay *replay = &data->device->replay;
+    bool has_all_events = data->event_count == (uint64_t)replay->event_count;
+    if (!data->merged_count && has_all_events)
+        return NULL;
+    return ADD_NOTE(notes,
+                    "so that the page stays small, it merges %s allocations of %s by stack, and "
+                    "has %s of the %s events; its totals are still exact",
+                    count_format(data->merged_count).text, device_name(replay->device).text,
+                    has_all_events ? "all" : count_format(data->event_count).text,
+                    count_format((uint64_t)replay->event_count).text);
 }
 
 struct error *write_explorer_data(struct output *out, const struct explorer_data *data,

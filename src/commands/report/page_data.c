@@ -1,6 +1,7 @@
 #include "commands/report/page_data.h"
 
 #include "analysis/timeline.h"
+#include "base/parallel.h"
 #include "commands/leaks/job_table.h"
 
 enum {
@@ -91,8 +92,7 @@ static struct error *fill_panel(const struct page_data *page, struct analysis *a
         TRY(make_timeline(analysis, &options, &panel->timeline));
     if (replay->has_layout)
         TRY(fill_layout(analysis, panel));
-    TRY(analysis_find_spans(analysis));
-    TRY(find_step_usages(panel->analysed->spans, &panel->steps));
+    TRY(analysis_categorize(analysis));
     if (!page_is_html(page))
         return NULL;
 
@@ -169,17 +169,45 @@ static struct error *run_usual_settings(const struct page_data *page, struct pan
     return NULL;
 }
 
-static struct error *fill_panels(struct page_data *page, struct analysis *analysis)
+static struct error *add_simulated_parts(struct page_data *page)
 {
-    for (size_t i = 0; i < page->panel_count && !page_is_text(page); i++)
-        TRY(fill_panel(page, analysis, &page->panels[i]));
-
+    struct analysis *analysis = &page->inputs.job->kept_file->analysis;
     for (size_t i = 0; i < page->panel_count; i++) {
         if (i == 0 || page_is_html(page))
             TRY(find_advice(page, analysis, &page->panels[i]));
         if (!page_is_text(page))
             TRY(run_usual_settings(page, &page->panels[i]));
     }
+    return NULL;
+}
+
+/** It runs beside the simulated parts, so it must not ask anything of the analysis. */
+static struct error *add_log_parts(struct page_data *page)
+{
+    for (size_t i = 0; i < page->panel_count; i++) {
+        struct panel *panel = &page->panels[i];
+        TRY(find_step_usages(panel->analysed->spans, &panel->steps));
+        if (page_is_html(page))
+            TRY(pack_explorer_table(&panel->explorer));
+    }
+    return NULL;
+}
+
+static struct error *add_parts(void *page, size_t index)
+{
+    return index == 0 ? add_simulated_parts(page) : add_log_parts(page);
+}
+
+static struct error *fill_panels(struct page_data *page, struct analysis *analysis)
+{
+    if (page_is_text(page))
+        return add_simulated_parts(page);
+
+    for (size_t i = 0; i < page->panel_count; i++)
+        TRY(fill_panel(page, analysis, &page->panels[i]));
+    TRY(try_tasks(2, (size_t)page->inputs.options->workers, page, add_parts));
+    for (size_t i = 0; i < page->panel_count && page_is_html(page); i++)
+        TRY(note_merged_rows(&page->panels[i].explorer, analysis->notes));
     return NULL;
 }
 
