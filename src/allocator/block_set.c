@@ -9,6 +9,14 @@ static bool is_before(struct block_key a, struct block_key b)
     return (a.size < b.size) | ((a.size == b.size) & wins_tie);
 }
 
+/** With one multiplication, blocks at some even spacings would make a deep tree. */
+static uint32_t priority_of(uint64_t address)
+{
+    const uint64_t odd = 0x9E3779B97F4A7C15U;
+    uint64_t mixed = address * odd;
+    return (uint32_t)((mixed ^ mixed >> 32) * odd >> 32);
+}
+
 static void attach(struct simulated_block **link, struct simulated_block *block)
 {
     *link = block;
@@ -17,7 +25,7 @@ static void attach(struct simulated_block **link, struct simulated_block *block)
 
 void block_set_add(struct block_set *set, struct simulated_block *block)
 {
-    block->priority = (uint32_t)(block->key.address * 0x9E3779B97F4A7C15U >> 32);
+    block->priority = priority_of(block->key.address);
     struct simulated_block **link = &set->root;
     while (*link && (*link)->priority > block->priority)
         link = &(*link)->children[is_before((*link)->key, block->key)];

@@ -93,32 +93,32 @@ void run_tasks(const struct tasks *tasks)
     pthread_mutex_destroy(&pool.lock);
 }
 
-struct tried_tasks {
-    struct error *(*task)(void *context, size_t index);
+struct fallible_tasks {
     void *context;
+    struct error *(*work)(void *context, size_t index);
     struct error *failure;
 };
 
-static void *try_task(void *context, size_t index)
+static void *work_on_fallible(void *context, size_t index)
 {
-    const struct tried_tasks *tried = context;
-    return tried->task(tried->context, index);
+    const struct fallible_tasks *tasks = context;
+    return tasks->work(tasks->context, index);
 }
 
 static void keep_first_failure(void *context, size_t index, void *failure)
 {
     (void)index;
-    struct tried_tasks *tried = context;
-    if (tried->failure)
+    struct fallible_tasks *tasks = context;
+    if (tasks->failure)
         error_destroy(failure);
     else
-        tried->failure = failure;
+        tasks->failure = failure;
 }
 
-struct error *try_tasks(size_t count, size_t workers, void *context,
-                        struct error *(*task)(void *context, size_t index))
+struct error *run_fallible_tasks(size_t count, size_t workers, void *context,
+                                 struct error *(*work)(void *context, size_t index))
 {
-    struct tried_tasks tried = {task, context, NULL};
-    run_tasks(&(struct tasks){count, workers, &tried, try_task, keep_first_failure});
-    return tried.failure;
+    struct fallible_tasks tasks = {context, work, NULL};
+    run_tasks(&(struct tasks){count, workers, &tasks, work_on_fallible, keep_first_failure});
+    return tasks.failure;
 }

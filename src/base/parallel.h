@@ -26,6 +26,6 @@ struct tasks {
  */
 void run_tasks(const struct tasks *tasks);
 
-/** The same for tasks that only succeed or fail. All are run, and the first failure is returned. */
-MUST_CHECK struct error *try_tasks(size_t count, size_t workers, void *context,
-                                   struct error *(*task)(void *context, size_t index));
+/** The same for tasks that only fail or not. All of them run, and the first failure is returned. */
+MUST_CHECK struct error *run_fallible_tasks(size_t count, size_t workers, void *context,
+                                            struct error *(*work)(void *context, size_t index));

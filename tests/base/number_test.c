@@ -98,3 +98,16 @@ Test(number, durations_take_and_show_units)
     cr_expect_str_eq(duration_format(0.9999).text, "1 s");
     cr_expect_str_eq(duration_format(900).text, "15 min");
 }
+
+Test(number, integers_of_every_length_are_written_whole)
+{
+    static const char *const DIGITS[] = {"10000000000000000000", "9999999999999999999",
+                                         "12345678901234567890"};
+    for (size_t i = 0; i < COUNT_OF(DIGITS); i++) {
+        for (struct slice text = slice_of(DIGITS[i]); text.length; text.length--) {
+            struct integer number;
+            cr_assert(integer_parse(text, &number));
+            cr_expect(slice_is(text, integer_format(number).text));
+        }
+    }
+}

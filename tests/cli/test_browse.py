@@ -262,13 +262,21 @@ class Questions(InTerminal):
         terminal.press(">")
         terminal.wait_for(f"\nEvent {row['freed_event'] - 1},")
 
+    def test_a_cut_name_of_cpp_keeps_its_class(self):
+        terminal = self.browse(TESTDATA / "recordings/d_adamw_all_stacks.pickle.gz")
+        terminal.press("4")
+        terminal.wait_for("  NllLossBackward0::relea", "  Engine::evaluate_functi")
+
     def test_where_it_ran_out(self):
         terminal = self.browse(FULL)
         terminal.wait_for("OOM: failed to allocate 64.0 MiB at models.py:56:forward")
         terminal.press("Home")
         terminal.wait_for("─X─")
         terminal.press("o", "e")
-        terminal.wait_for("  linear.py:134:forward\n› models.py:56:forward\n")
+        terminal.wait_for(
+            "in call 3 of the layers that models.py:80:forward calls",
+            "  linear.py:134:forward\n› models.py:56:forward\n",
+        )
 
     def test_what_pins_the_segments(self):
         terminal = self.browse(HOLES)

@@ -235,9 +235,9 @@ static void take_known_results(struct whatif *whatif, const struct known_runs *k
 
 static struct error *fill_runs(struct whatif *whatif, size_t workers)
 {
-    TRY(try_tasks(whatif->runs.count, workers, whatif, run_once));
+    TRY(run_fallible_tasks(whatif->runs.count, workers, whatif, run_once));
     if (!whatif->runs_once)
-        TRY(try_tasks(2 * whatif->runs.count, workers, whatif, run_again));
+        TRY(run_fallible_tasks(2 * whatif->runs.count, workers, whatif, run_again));
     if (whatif->has_usual_runs)
         VEC_SORT(&whatif->runs, compare_runs);
     return NULL;

@@ -205,7 +205,7 @@ static struct error *fill_panels(struct page_data *page, struct analysis *analys
 
     for (size_t i = 0; i < page->panel_count; i++)
         TRY(fill_panel(page, analysis, &page->panels[i]));
-    TRY(try_tasks(2, (size_t)page->inputs.options->workers, page, add_parts));
+    TRY(run_fallible_tasks(2, (size_t)page->inputs.options->workers, page, add_parts));
     for (size_t i = 0; i < page->panel_count && page_is_html(page); i++)
         TRY(note_merged_rows(&page->panels[i].explorer, analysis->notes));
     return NULL;

@@ -159,7 +159,12 @@ def _record_memory_history(enabled="all", stacks="all", max_entries=sys.maxsize)
     _C._cuda_record_memory_history(enabled, stacks, max_entries)
 
 
-__version__ = TorchVersion("2.0.0+stand.in")
+def _set_fraction(fraction):
+    device.start()
+    _C._cuda_setMemoryFraction(fraction, 0)
+
+
+__version__ = TorchVersion(os.environ.get("STAND_IN_VERSION", "2.10.0a0+stand.in"))
 version = SimpleNamespace(cuda="12.0", hip=None)
 nn, optim = SimpleNamespace(Module=Module), SimpleNamespace(Optimizer=Optimizer)
 compiler = SimpleNamespace(is_compiling=lambda: False)
@@ -182,6 +187,7 @@ _C = SimpleNamespace(
 )
 cuda = SimpleNamespace(
     _lazy_call=lambda call: call() if device.pid else device.queued.append(call),
+    OutOfMemoryError=OutOfMemoryError,
     init=device.start,
     is_initialized=lambda: device.pid is not None,
     device_count=lambda: 2,
@@ -191,7 +197,7 @@ cuda = SimpleNamespace(
     memory_stats_as_nested_dict=device.nested_stats,
     reset_peak_memory_stats=lambda: _C._cuda_resetPeakMemoryStats(0),
     reset_accumulated_memory_stats=lambda: _C._cuda_resetAccumulatedMemoryStats(0),
-    set_per_process_memory_fraction=lambda fraction: _C._cuda_setMemoryFraction(fraction, 0),
+    set_per_process_memory_fraction=_set_fraction,
     memory=SimpleNamespace(
         _record_memory_history=_record_memory_history, _snapshot=device.snapshot
     ),
