@@ -22,13 +22,13 @@ static unsigned find_csv_needs(struct slice text)
     unsigned char needs = 0;
     for (size_t i = 0; i < text.length; i++) {
         unsigned char byte = (unsigned char)text.data[i];
-        needs |= (byte == ',') | (byte == '"') ? NEEDS_QUOTES : 0;
-        needs |= (byte < ' ') | (byte > '~') | (byte == '"') ? NEEDS_ESCAPES : 0;
+        needs |= ((byte == ',') | (byte == '"')) ? NEEDS_QUOTES : 0;
+        needs |= ((byte < ' ') | (byte > '~') | (byte == '"')) ? NEEDS_ESCAPES : 0;
     }
     return needs;
 }
 
-/** A spreadsheet would take it for one. */
+/** As a spreadsheet reads it. */
 static bool starts_like_formula(struct slice text)
 {
     struct slice rest = slice_trim(text);
@@ -160,7 +160,7 @@ static void add_prose(struct buffer *out, struct slice text, enum report_format 
     }
 }
 
-/** As integer_write(). */
+/** `at` has the room of a number_text. It gives the end. */
 static inline char *write_exact_number(char *at, const struct cell *cell)
 {
     switch (cell->kind) {

@@ -76,7 +76,7 @@ static void add_line(struct report *report, const struct cell *cells)
 
 static void add_header(struct report *report)
 {
-    struct cell cells[MAX_COLUMNS];
+    struct cell cells[MAX_COLUMNS] = {0};
     for (size_t i = 0; i < report->table.column_count; i++) {
         const struct column *column = &report->table.columns[i];
         const char *name = report->format == REPORT_CSV ? column->key : column->title;
