@@ -1,27 +1,61 @@
 #include "analysis/explained_ooms.h"
 
-#include "analysis/ranking.h"
+#include "analysis/running_sites.h"
 
-static struct error *explain(struct analysis *analysis, struct analysed_device *device,
-                             size_t most_sites, struct arena *arena, struct explained_oom *oom)
+/** Goes through the OOMs of one device, in order. */
+struct explainer {
+    struct running_heap heap;
+    struct running_sites holders;
+    size_t most_sites;
+    struct arena *arena;
+};
+
+static void explainer_deinit(struct explainer *explainer)
 {
-    const struct replay *replay = &device->replay;
+    running_heap_deinit(&explainer->heap);
+    running_sites_deinit(&explainer->holders);
+}
+
+static struct error *explain(struct explainer *explainer, struct explained_oom *oom)
+{
+    const struct replay *replay = explainer->heap.replay;
+    struct owner_names *names = explainer->holders.names;
+    struct arena *arena = explainer->arena;
     oom->has_time = replay->has_times;
     oom->seconds = replay->has_times ? replay_seconds(replay, oom->event) : 0;
     TRY(arena_copy_text(arena, slice_of(describe_event(replay, oom->event).text), &oom->moment));
 
-    struct owner_names *names;
     struct owner_name site;
-    TRY(analysis_names(analysis, BY_SITE, &names));
     TRY(name_site(names, replay->events[oom->event].stack, &site));
     oom->has_stack = replay->events[oom->event].stack != EMPTY_STACK;
     TRY(arena_copy_text(arena, owner_text(names, site.name), &oom->site));
     TRY(arena_copy_text(arena, owner_text(names, site.via), &oom->via));
 
-    struct heap_view view;
-    TRY(view_device_heap(analysis, device, oom->event, &view));
-    oom->oom = oom_explain(replay, oom->event, view.heap);
-    return rank_blocks(analysis, &view, most_sites, arena, &oom->holders);
+    TRY(running_heap_move(&explainer->heap, oom->event));
+    TRY(running_sites_follow(&explainer->holders, &explainer->heap));
+    oom->oom = oom_explain(&explainer->heap);
+    return running_sites_rank(&explainer->holders, explainer->most_sites, arena, &oom->holders);
+}
+
+static struct error *explain_last(struct explainer *explainer, size_t most,
+                                  struct explained_ooms *ret)
+{
+    const struct replay *replay = explainer->heap.replay;
+    int64_t time_us = NO_TIME;
+    size_t left = replay->action_counts[ACTION_OOM];
+    int32_t final_oom = find_final_oom(replay);
+
+    for (int32_t event = 0; left; event++) {
+        if (replay->events[event].action != ACTION_OOM)
+            continue;
+        time_us = MAX(time_us, replay->events[event].time_us);
+        if (left-- > most)
+            continue;
+        TRY(VEC_PUSH(&ret->list, (struct explained_oom){replay->device, event, .time_us = time_us,
+                                                        .was_caught = event != final_oom}));
+        TRY(explain(explainer, &VEC_LAST(&ret->list)));
+    }
+    return NULL;
 }
 
 static int compare_ooms(const void *left, const void *right)
@@ -70,23 +104,15 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
                            struct arena *arena, struct explained_ooms *ret)
 {
     for (size_t i = 0; i < analysis->devices.count; i++) {
-        struct analysed_device *device = &analysis->devices.items[i];
-        const struct replay *replay = &device->replay;
-        int64_t time_us = NO_TIME;
-        size_t left = replay->action_counts[ACTION_OOM];
-        int32_t final_oom = left ? find_final_oom(replay) : NEVER;
+        const struct replay *replay = &analysis->devices.items[i].replay;
+        if (!replay->action_counts[ACTION_OOM])
+            continue;
 
-        for (int32_t event = 0; left; event++) {
-            if (replay->events[event].action != ACTION_OOM)
-                continue;
-            time_us = MAX(time_us, replay->events[event].time_us);
-            if (left-- > most)
-                continue;
-            TRY(VEC_PUSH(&ret->list,
-                         (struct explained_oom){replay->device, event, .time_us = time_us,
-                                                .was_caught = event != final_oom}));
-            TRY(explain(analysis, device, most_sites, arena, &VEC_LAST(&ret->list)));
-        }
+        CLEANUP(explainer_deinit)
+        struct explainer explainer = {running_heap_of(replay), .most_sites = most_sites,
+                                      .arena = arena};
+        TRY(analysis_names(analysis, BY_SITE, &explainer.holders.names));
+        TRY(explain_last(&explainer, most, ret));
     }
     VEC_SORT(&ret->list, compare_ooms);
     return find_groups(ret);

@@ -17,6 +17,12 @@ static uint64_t granule_of(const struct heap *heap, const struct segment *segmen
     return granule_size_under(heap->large_segment_size, segment->is_small);
 }
 
+uint64_t bytes_in_whole_granules(uint64_t granule, uint64_t offset, uint64_t size)
+{
+    uint64_t first = (offset + granule - 1) / granule, end = (offset + size) / granule;
+    return end > first ? (end - first) * granule : 0;
+}
+
 /** An expandable segment can give back every whole granule; an ordinary one only all of itself. */
 static uint64_t trapped_part(const struct heap *heap, const struct segment *segment,
                              const struct block *block)
@@ -24,16 +30,9 @@ static uint64_t trapped_part(const struct heap *heap, const struct segment *segm
     if (!segment->is_expandable)
         return block->size;
 
-    uint64_t granule = granule_of(heap, segment);
-    uint64_t offset = block->address - segment->address.bits;
-    uint64_t first = (offset + granule - 1) / granule, end = (offset + block->size) / granule;
-    return block->size - (end > first ? (end - first) * granule : 0);
-}
-
-uint64_t trapped_in_block(const struct heap *heap, const struct segment *segment,
-                          const struct block *block)
-{
-    return segment->block_count > 1 ? trapped_part(heap, segment, block) : 0;
+    return block->size - bytes_in_whole_granules(granule_of(heap, segment),
+                                                 block->address - segment->address.bits,
+                                                 block->size);
 }
 
 uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment)

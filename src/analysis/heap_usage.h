@@ -25,9 +25,9 @@ void heap_usage_deinit(struct heap_usage *usage);
 /** The share of reserved memory that is trapped. */
 double heap_fragmentation(const struct heap_usage *usage);
 
-/** The part of a free block that cannot go back to the driver. */
-uint64_t trapped_in_block(const struct heap *heap, const struct segment *segment,
-                          const struct block *block);
+/** The part of a free block, at `offset` in an expandable segment, that can go back to the driver.
+ */
+uint64_t bytes_in_whole_granules(uint64_t granule, uint64_t offset, uint64_t size);
 uint64_t trapped_in_segment(const struct heap *heap, const struct segment *segment);
 
 /** A live block, and its share of the trapped bytes of its segment. */

@@ -1,6 +1,5 @@
 #include "analysis/oom.h"
 
-#include "analysis/heap_usage.h"
 #include "analysis/oom_events.h"
 #include "replay/releases.h"
 
@@ -16,7 +15,7 @@ enum {
 struct failure {
     const struct replay *replay;
     int32_t event;
-    const struct heap *heap;
+    const struct running_heap *heap;
     struct late_frees late_frees;
     bool fits_late_free; /* The request fits a block that was not free when it was searched for. */
     struct oom oom;
@@ -65,72 +64,100 @@ static bool is_ordinary_pool(const uint64_t pool[2])
     return !pool[0] && !pool[1];
 }
 
-static bool is_in_own_pool(const struct oom *oom, const struct segment *segment)
+static bool is_in_own_pool(const struct oom *oom, const struct segment_class *class)
 {
     if (oom->is_private && is_ordinary_pool(oom->context.pool))
-        return oom->is_capture && segment->is_pool_unknown &&
-               segment->stream.bits == oom->context.stream;
-    return segment->pool[0] == oom->context.pool[0] && segment->pool[1] == oom->context.pool[1];
+        return oom->is_capture && class->is_pool_unknown && class->stream == oom->context.stream;
+    return class->pool[0] == oom->context.pool[0] && class->pool[1] == oom->context.pool[1];
 }
 
-static void count_block(struct free_blocks *blocks, uint64_t size, uint64_t idle)
+static bool is_of_other_kind(const struct oom *oom, const struct segment_class *class)
 {
-    blocks->bytes += size;
-    blocks->count++;
-    blocks->largest = MAX(blocks->largest, size);
-    blocks->idle += idle;
+    return class->is_expandable && !oom->is_expandable;
 }
 
-static void weigh_own_block(struct failure *failure, const struct segment *segment,
-                            const struct block *block)
+static void count_blocks(struct free_blocks *blocks, const struct segment_class *class)
+{
+    blocks->bytes += class->free_bytes;
+    blocks->count += class->free_count;
+    blocks->largest = MAX(blocks->largest, VEC_LAST(&class->free_sizes).size);
+    blocks->idle += class->idle;
+}
+
+/** The largest free block that max_split_size allows, or 0. */
+static uint64_t largest_allowed(const struct failure *failure, const struct segment_class *class)
+{
+    const struct size_count *sizes = class->free_sizes.items;
+    size_t allowed = 0;
+    for (size_t high = class->free_sizes.count; allowed < high;) {
+        size_t middle = allowed + (high - allowed) / 2;
+        if (may_serve(&failure->replay->snapshot->settings, sizes[middle].size,
+                      failure->oom.request))
+            allowed = middle + 1;
+        else
+            high = middle;
+    }
+    return allowed ? sizes[allowed - 1].size : 0;
+}
+
+static void weigh_own_blocks(struct failure *failure, const struct segment_class *class)
 {
     struct oom *oom = &failure->oom;
-    const struct replay *replay = failure->replay;
-    bool fits = block->size >= oom->request;
-    if (segment->is_small != is_small_request(oom->request))
+    uint64_t largest = VEC_LAST(&class->free_sizes).size;
+    bool fits = largest >= oom->request;
+    if (class->is_small != is_small_request(oom->request))
         return;
 
-    if (segment->is_expandable && !oom->is_expandable) {
+    if (is_of_other_kind(oom, class)) {
         oom->is_barred_by_segment_kind |= fits;
-    } else if (!may_serve(&replay->snapshot->settings, block->size, oom->request)) {
-        oom->is_barred_by_split_limit |= fits;
     } else {
-        oom->largest_usable_free = MAX(oom->largest_usable_free, block->size);
-        failure->fits_late_free =
-            failure->fits_late_free ||
-            (fits && holds_late_free(replay, failure->late_frees, failure->event, block));
+        uint64_t usable = largest_allowed(failure, class);
+        oom->is_barred_by_split_limit |= fits && usable < largest;
+        oom->largest_usable_free = MAX(oom->largest_usable_free, usable);
     }
 }
 
-static void add_free_block(struct failure *failure, const struct segment *segment,
-                           const struct block *block)
+/** `class` has free blocks. */
+static void add_free_blocks(struct failure *failure, const struct segment_class *class)
 {
     struct oom *oom = &failure->oom;
-    uint64_t idle = block->size - trapped_in_block(failure->heap, segment, block);
-    if (!is_in_own_pool(oom, segment)) {
-        count_block(&oom->other_pools, block->size, idle);
-        if (segment->is_pool_unknown && !oom->context.has_pool)
-            count_block(&oom->unnamed_pools, block->size, idle);
-        else if (is_ordinary_pool(segment->pool))
-            count_block(&oom->ordinary_pool, block->size, idle);
-    } else if (segment->stream.bits != oom->context.stream) {
-        count_block(&oom->other_streams, block->size, idle);
+    if (!is_in_own_pool(oom, class)) {
+        count_blocks(&oom->other_pools, class);
+        if (class->is_pool_unknown && !oom->context.has_pool)
+            count_blocks(&oom->unnamed_pools, class);
+        else if (is_ordinary_pool(class->pool))
+            count_blocks(&oom->ordinary_pool, class);
+    } else if (class->stream != oom->context.stream) {
+        count_blocks(&oom->other_streams, class);
     } else {
-        count_block(&oom->own, block->size, idle);
-        weigh_own_block(failure, segment, block);
+        count_blocks(&oom->own, class);
+        weigh_own_blocks(failure, class);
     }
+}
+
+/** Whether `address` is in a free block that could serve the request. */
+static bool fits_block_at(const struct failure *failure, uint64_t address)
+{
+    const struct oom *oom = &failure->oom;
+    uint64_t size;
+    const struct segment_class *class = find_free_block(failure->heap, address, &size);
+    return class && size >= oom->request && is_in_own_pool(oom, class) &&
+           class->stream == oom->context.stream &&
+           class->is_small == is_small_request(oom->request) && !is_of_other_kind(oom, class) &&
+           may_serve(&failure->replay->snapshot->settings, size, oom->request);
 }
 
 /** Sorts the free memory by whose it is, for the pool that the request is taken to be in. */
 static struct failure with_free_blocks(struct failure failure)
 {
-    const struct heap *heap = failure.heap;
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        for (size_t j = 0; j < segment->block_count; j++) {
-            if (heap_block(heap, segment, j)->state == BLOCK_INACTIVE)
-                add_free_block(&failure, segment, heap_block(heap, segment, j));
-        }
+    for (size_t i = 0; i < failure.heap->classes.count; i++) {
+        if (failure.heap->classes.items[i].free_count)
+            add_free_blocks(&failure, &failure.heap->classes.items[i]);
+    }
+    for (int32_t i = failure.late_frees.first_event; i < failure.event; i++) {
+        const struct event *event = &failure.replay->events[i];
+        failure.fits_late_free |=
+            event->action == ACTION_FREE_COMPLETED && fits_block_at(&failure, event->address);
     }
     return failure;
 }
@@ -139,10 +166,10 @@ static struct failure with_free_blocks(struct failure failure)
 static bool looks_like_capture(const struct failure *failure, const uint64_t pool[2])
 {
     uint64_t stream = failure->oom.context.stream;
-    for (size_t i = 0; !pool[0] && i < failure->heap->segments.count; i++) {
-        const struct segment *segment = &failure->heap->segments.items[i];
-        if (segment->stream.bits == stream && !segment->is_small && !segment->is_pool_unknown &&
-            is_ordinary_pool(segment->pool))
+    for (size_t i = 0; !pool[0] && i < failure->heap->classes.count; i++) {
+        const struct segment_class *class = &failure->heap->classes.items[i];
+        if (class->reserved && class->stream == stream && !class->is_small &&
+            !class->is_pool_unknown && is_ordinary_pool(class->pool))
             return false;
     }
     return stream != 0;
@@ -296,23 +323,23 @@ static bool fraction_may_refuse(const struct settings *settings, const struct oo
                settings->memory_fraction * (reserved + (double)oom->device_free);
 }
 
-static struct oom figures_of(const struct replay *replay, int32_t event, const struct heap *heap)
+static struct oom figures_of(const struct replay *replay, int32_t event,
+                             const struct running_heap *heap)
 {
     const struct settings *settings = &replay->snapshot->settings;
     struct oom oom = {
         .request = replay->events[event].size,
         .device_free = replay->events[event].address,
+        .totals = heap->totals,
         .context = *event_context(&replay->snapshot->log, &replay->events[event]),
         .released = released_before(replay, event),
         .backend = backend_of(replay),
         .is_expandable = was_expandable(replay, event, heap),
         .memory_fraction = settings->memory_fraction,
     };
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        const struct segment *segment = &heap->segments.items[i];
-        uint64_t before = oom.totals.reserved;
-        totals_add_segment(&oom.totals, heap, segment);
-        oom.private_reserved += is_ordinary_pool(segment->pool) ? 0 : oom.totals.reserved - before;
+    for (size_t i = 0; i < heap->classes.count; i++) {
+        const struct segment_class *class = &heap->classes.items[i];
+        oom.private_reserved += is_ordinary_pool(class->pool) ? 0 : class->reserved;
     }
     oom.needed = segment_size_for(settings, oom.request, oom.is_expandable);
     oom.has_memory_fraction = fraction_may_refuse(settings, &oom);
@@ -325,9 +352,11 @@ static struct oom figures_of(const struct replay *replay, int32_t event, const s
     return oom;
 }
 
-struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap)
+struct oom oom_explain(const struct running_heap *heap)
 {
     static const enum verdict VERDICTS[] = {OOM_CAUSES(AS_VERDICT)};
+    const struct replay *replay = heap->replay;
+    int32_t event = heap->event;
     struct failure failure = {replay, event, heap, find_late_frees(replay, event),
                               .oom = figures_of(replay, event, heap)};
     const struct event_context context = failure.oom.context;

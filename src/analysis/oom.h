@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/platform.h"
+#include "analysis/running_heap.h"
 
 enum verdict {
     VERDICT_FULL,
@@ -70,8 +71,8 @@ struct oom {
     enum verdict verdict;
 };
 
-/** `heap` is the device's at `event`, which is an OOM. */
-struct oom oom_explain(const struct replay *replay, int32_t event, const struct heap *heap);
+/** The heap's event is an OOM. */
+struct oom oom_explain(const struct running_heap *heap);
 const char *verdict_name(enum verdict verdict);
 const char *oom_cause_name(enum oom_cause cause);
 /** Whether the request alone is more than all that the process had or could get. */

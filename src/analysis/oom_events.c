@@ -60,21 +60,10 @@ struct late_frees find_late_frees(const struct replay *replay, int32_t oom)
     return frees;
 }
 
-bool holds_late_free(const struct replay *replay, struct late_frees frees, int32_t oom,
-                     const struct block *block)
+static bool has_expandable_segment(const struct running_heap *heap)
 {
-    for (int32_t event = frees.first_event; event < oom; event++) {
-        if (replay->events[event].action == ACTION_FREE_COMPLETED &&
-            replay->events[event].address - block->address < block->size)
-            return true;
-    }
-    return false;
-}
-
-static bool has_expandable_segment(const struct heap *heap)
-{
-    for (size_t i = 0; i < heap->segments.count; i++) {
-        if (heap->segments.items[i].is_expandable)
+    for (size_t i = 0; i < heap->classes.count; i++) {
+        if (heap->classes.items[i].is_expandable && heap->classes.items[i].reserved)
             return true;
     }
     return false;
@@ -91,7 +80,7 @@ static const struct event *nearest_reserving(const struct replay *replay, int32_
     return NULL;
 }
 
-bool was_expandable(const struct replay *replay, int32_t oom, const struct heap *heap)
+bool was_expandable(const struct replay *replay, int32_t oom, const struct running_heap *heap)
 {
     const struct settings *settings = &replay->snapshot->settings;
     if (!settings->is_recorded)

@@ -1,7 +1,7 @@
 /* What the events around an OOM say of it. Each search goes a bounded way from the OOM's event. */
 #pragma once
 
-#include "replay/replay.h"
+#include "analysis/running_heap.h"
 
 /** The allocations nearest to the OOM on its stream. Each is NULL if there is none. */
 struct neighbours {
@@ -20,12 +20,9 @@ struct late_frees {
 };
 
 struct late_frees find_late_frees(const struct replay *replay, int32_t oom);
-/** Whether one of them lies in `block`, which is free at the OOM. */
-bool holds_late_free(const struct replay *replay, struct late_frees frees, int32_t oom,
-                     const struct block *block);
 
 /** Whether the setting was on, where the file's own may not have held yet. */
-bool was_expandable(const struct replay *replay, int32_t oom, const struct heap *heap);
+bool was_expandable(const struct replay *replay, int32_t oom, const struct running_heap *heap);
 
 /** The bytes of the segments that went back to the driver just before it. */
 uint64_t released_before(const struct replay *replay, int32_t oom);

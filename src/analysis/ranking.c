@@ -3,25 +3,11 @@
 #include "analysis/heap_usage.h"
 #include "replay/log_notes.h"
 
-struct share {
-    uint32_t name;
-    uint64_t bytes;
-};
-
-struct ranked {
-    uint32_t name;
-    uint64_t bytes;
-    uint64_t count;
-    struct share vias[MAX_VIAS]; /* The largest, largest first. */
-    size_t via_count;
-    struct slice text;
-};
-
 struct ranking {
     struct owner_names *names;
     uint64_t total; /* Stops at 2^64 - 1, which only the churn of a forged log can reach. */
     uint64_t count;
-    VEC(struct ranked) rows; /* By name, until they are sorted. */
+    VEC(struct ranked_site) rows; /* By name, until they are sorted. */
 
     struct intern_table via_keys; /* (name, via), whose id is an index of `via_bytes`. */
     VEC(uint64_t) via_bytes;
@@ -54,7 +40,7 @@ static struct error *ranking_add(struct ranking *ranking, struct owner owner, ui
         return NULL;
 
     while (ranking->rows.count <= found.name)
-        TRY(VEC_PUSH(&ranking->rows, (struct ranked){.name = (uint32_t)ranking->rows.count}));
+        TRY(VEC_PUSH(&ranking->rows, (struct ranked_site){.name = (uint32_t)ranking->rows.count}));
 
     bytes = MIN(bytes, UINT64_MAX - ranking->total);
     ranking->total += bytes;
@@ -64,7 +50,7 @@ static struct error *ranking_add(struct ranking *ranking, struct owner owner, ui
     return found.via == NO_INDEX ? NULL : add_via(ranking, &found, bytes);
 }
 
-static void keep_if_largest(struct ranked *row, struct share via)
+static void keep_if_largest(struct ranked_site *row, struct ranked_via via)
 {
     size_t at = row->via_count;
     for (; at > 0 && row->vias[at - 1].bytes < via.bytes; at--) {
@@ -78,7 +64,7 @@ static void keep_if_largest(struct ranked *row, struct share via)
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
+    const struct ranked_site *a = left, *b = right;
     if (a->bytes != b->bytes)
         return COMPARE(b->bytes, a->bytes);
     return slice_compare(a->text, b->text);
@@ -89,19 +75,19 @@ static void ranking_sort(struct ranking *ranking)
     for (uint32_t id = 0; id < ranking->via_bytes.count; id++) {
         const uint32_t *key = intern_key_ids(&ranking->via_keys, id).ids;
         keep_if_largest(&ranking->rows.items[key[0]],
-                        (struct share){key[1], ranking->via_bytes.items[id]});
+                        (struct ranked_via){key[1], ranking->via_bytes.items[id]});
     }
 
     size_t kept = 0;
     for (size_t i = 0; i < ranking->rows.count; i++) {
-        struct ranked row = ranking->rows.items[i];
+        struct ranked_site row = ranking->rows.items[i];
         row.text = owner_text(ranking->names, row.name);
         if (row.count)
             ranking->rows.items[kept++] = row;
     }
     ranking->rows.count = kept;
     if (kept)
-        qsort(ranking->rows.items, kept, sizeof(struct ranked), compare_rows);
+        qsort(ranking->rows.items, kept, sizeof(struct ranked_site), compare_rows);
 }
 
 struct error *site_from_name(const struct owner_names *names, uint32_t name, struct arena *arena,
@@ -114,10 +100,10 @@ struct error *site_from_name(const struct owner_names *names, uint32_t name, str
     return arena_copy_text(arena, owner_text(names, name), &ret->name);
 }
 
-static struct error *copy_row(const struct ranking *ranking, const struct ranked *row,
-                              struct arena *arena, struct site *ret)
+struct error *site_from_ranked(const struct owner_names *names, const struct ranked_site *row,
+                               struct arena *arena, struct site *ret)
 {
-    TRY(site_from_name(ranking->names, row->name, arena, ret));
+    TRY(site_from_name(names, row->name, arena, ret));
     ret->bytes = row->bytes;
     ret->count = row->count;
     ret->vias = arena_allocate(arena, row->via_count * sizeof(*ret->vias));
@@ -125,10 +111,9 @@ static struct error *copy_row(const struct ranking *ranking, const struct ranked
         return error_no_memory();
 
     for (; ret->via_count < row->via_count; ret->via_count++) {
-        const struct share *via = &row->vias[ret->via_count];
+        const struct ranked_via *via = &row->vias[ret->via_count];
         ret->vias[ret->via_count].bytes = via->bytes;
-        TRY(arena_copy_text(arena, owner_text(ranking->names, via->name),
-                            &ret->vias[ret->via_count].name));
+        TRY(arena_copy_text(arena, owner_text(names, via->name), &ret->vias[ret->via_count].name));
     }
     return NULL;
 }
@@ -149,7 +134,8 @@ static struct error *ranking_to_sites(struct ranking *ranking, size_t most, stru
         return error_no_memory();
 
     for (; ret->count < count; ret->count++) {
-        TRY(copy_row(ranking, &ranking->rows.items[ret->count], arena, &ret->items[ret->count]));
+        TRY(site_from_ranked(ranking->names, &ranking->rows.items[ret->count], arena,
+                             &ret->items[ret->count]));
         ret->other -= ret->items[ret->count].bytes;
         ret->other_blocks -= ret->items[ret->count].count;
     }

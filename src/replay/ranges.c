@@ -69,6 +69,19 @@ const struct range *range_set_from(const struct range_set *set, uint64_t address
                : NULL;
 }
 
+const struct range *range_set_below(const struct range_set *set, uint64_t address)
+{
+    struct place place = first_ending_after(set, address);
+    if (place.group < set->groups.count) {
+        const struct range *next = &set->groups.items[place.group].ranges.items[place.index];
+        if (next->start < address)
+            return next;
+        if (place.index)
+            return next - 1;
+    }
+    return place.group ? &VEC_LAST(&set->groups.items[place.group - 1].ranges) : NULL;
+}
+
 const struct range *range_set_last(const struct range_set *set)
 {
     return set->groups.count ? &VEC_LAST(&VEC_LAST(&set->groups).ranges) : NULL;

@@ -46,6 +46,8 @@ MUST_CHECK struct error *range_set_copy(const struct range_set *set, struct rang
 const struct range *range_set_find(const struct range_set *set, uint64_t address);
 /** The same, or else the first range above `address`. */
 const struct range *range_set_from(const struct range_set *set, uint64_t address);
+/** The last range that begins below `address`, or NULL. */
+const struct range *range_set_below(const struct range_set *set, uint64_t address);
 
 /** NULL if the set is empty. */
 const struct range *range_set_last(const struct range_set *set);

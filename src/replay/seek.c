@@ -108,7 +108,7 @@ static struct error *move_to(struct seeker *seeker, int32_t event)
     return advance(seeker->replay, &seeker->position, event);
 }
 
-static int compare_by_address(const void *left, const void *right)
+int compare_allocation_addresses(const void *left, const void *right)
 {
     const struct allocation *a = *(const struct allocation *const *)left,
                             *b = *(const struct allocation *const *)right;
@@ -204,7 +204,7 @@ static struct error *add_stand_in(struct seeker *seeker)
 struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap **ret)
 {
     TRY(move_to(seeker, event));
-    VEC_SORT(&seeker->position.active, compare_by_address);
+    VEC_SORT(&seeker->position.active, compare_allocation_addresses);
 
     *ret = &seeker->heap;
     seeker->heap.segments.count = seeker->heap.blocks.count = seeker->heap.allocations.count = 0;

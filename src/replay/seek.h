@@ -24,5 +24,8 @@ struct seeker {
 
 void seeker_deinit(struct seeker *seeker);
 
+/** For qsort(), on pointers to the allocations of one replay. */
+int compare_allocation_addresses(const void *left, const void *right);
+
 /** `event` is LOG_START or in the log. `ret` is in address order, and valid until the next call. */
 MUST_CHECK struct error *seek_heap(struct seeker *seeker, int32_t event, const struct heap **ret);

@@ -19,14 +19,21 @@ struct search {
     int32_t last_moment;
 };
 
-/** The requested bytes that a stack holds at the end of each period, from the `first` on. */
+/** What a stack holds at the end of a period, in requested bytes. */
+struct level {
+    size_t period; /* Counted from the stack's first. */
+    uint64_t bytes;
+};
+
+/** It lists only the periods in which the stack allocates or frees, as a log may have very many. */
 struct held {
-    uint64_t *bytes;
-    size_t first, count;
+    VEC(struct level) levels; /* In order. The first is of period 0. */
+    size_t first, period_count;
 };
 
 struct rises {
     size_t count, last, widest_gap; /* The last two count periods. */
+    uint64_t bytes;
     bool are_even;
 };
 
@@ -107,38 +114,65 @@ static bool may_regrow(const struct search *search, struct id_list group)
     return covered > search->last_moment && last->category != CATEGORY_KV_CACHE;
 }
 
-/** `held->bytes` has room for one more. */
-static void sample_held_bytes(const struct search *search, struct id_list group, struct held *held)
+static int compare_levels(const void *left, const void *right)
 {
-    const struct span_list *periods = &search->periods->spans;
+    const struct level *a = left, *b = right;
+    return COMPARE(a->period, b->period);
+}
+
+/** Until they are added up, the levels are changes, and those of frees wrap around. */
+static struct error *add_change(const struct search *search, struct held *held, int32_t event,
+                                uint64_t bytes)
+{
+    size_t period = span_from(&search->periods->spans, event) - held->first;
+    return period < held->period_count ? VEC_PUSH(&held->levels, (struct level){period, bytes})
+                                       : NULL;
+}
+
+static void add_up_changes(struct held *held)
+{
+    VEC_SORT(&held->levels, compare_levels);
+    struct level *levels = held->levels.items;
+    size_t count = 0;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < held->levels.count; i++) {
+        bytes += levels[i].bytes;
+        if (i + 1 == held->levels.count || levels[i + 1].period != levels[i].period)
+            levels[count++] = (struct level){levels[i].period, bytes};
+    }
+    held->levels.count = count;
+}
+
+static struct error *sample_held_bytes(const struct search *search, struct id_list group,
+                                       struct held *held)
+{
     bool is_cleaned_up = allocation_at(search, group.ids[group.count - 1])->released != NEVER;
     for (size_t i = 0; i < group.count; i++) {
         const struct allocation *allocation = allocation_at(search, group.ids[i]);
-        int32_t released =
-            is_cleaned_up && is_live(search, allocation) ? NEVER : allocation->released;
-        held->bytes[span_from(periods, allocation->born) - held->first] += allocation->requested;
-        held->bytes[span_from(periods, released) - held->first] -= allocation->requested;
+        TRY(add_change(search, held, allocation->born, allocation->requested));
+        if (!is_cleaned_up || !is_live(search, allocation))
+            TRY(add_change(search, held, allocation->released, 0 - allocation->requested));
     }
-    for (size_t i = 1; i < held->count; i++)
-        held->bytes[i] += held->bytes[i - 1];
+    add_up_changes(held);
+    return NULL;
 }
 
 /** There are none if it ever falls. */
 static struct rises count_rises(const struct held *held)
 {
     struct rises rises = {.are_even = true};
-    uint64_t amount = 0;
-    for (size_t i = 1; i < held->count; i++) {
-        if (held->bytes[i] < held->bytes[i - 1])
+    for (size_t i = 1; i < held->levels.count; i++) {
+        struct level before = held->levels.items[i - 1], level = held->levels.items[i];
+        if (level.bytes < before.bytes)
             return (struct rises){0};
-        if (held->bytes[i] == held->bytes[i - 1])
+        if (level.bytes == before.bytes)
             continue;
 
-        rises.are_even =
-            rises.are_even && (!amount || held->bytes[i] - held->bytes[i - 1] == amount);
-        amount = held->bytes[i] - held->bytes[i - 1];
-        rises.widest_gap = MAX(rises.widest_gap, i - rises.last);
-        rises.last = i;
+        uint64_t amount = level.bytes - before.bytes;
+        rises.are_even = rises.are_even && rises.bytes == rises.count * amount;
+        rises.bytes += amount;
+        rises.widest_gap = MAX(rises.widest_gap, level.period - rises.last);
+        rises.last = level.period;
         rises.count++;
     }
     return rises;
@@ -158,10 +192,12 @@ static bool are_steady(struct rises rises, size_t period_count)
 static size_t count_own_rises(const struct periods *periods, const struct held *held, size_t lag)
 {
     size_t count = 0;
-    for (size_t i = 1; i < held->count; i++)
-        count += (double)(held->bytes[i] - held->bytes[i - 1]) >
-                 BEYOND_BATCH * periods->batch_growth[held->first + i - lag] *
-                     (double)held->bytes[i - 1];
+    for (size_t i = 1; i < held->levels.count; i++) {
+        struct level before = held->levels.items[i - 1], level = held->levels.items[i];
+        count += (double)(level.bytes - before.bytes) >
+                 BEYOND_BATCH * periods->batch_growth[held->first + level.period - lag] *
+                     (double)before.bytes;
+    }
     return count;
 }
 
@@ -178,17 +214,16 @@ static struct error *find_steady_rise(const struct search *search, const struct 
 {
     const struct span_list *periods = &search->periods->spans;
     size_t first = span_from(periods, allocation_at(search, group.ids[0])->born);
-    AUTO_FREE struct held held = {NULL, first, periods->list.count - first};
-    TRY(ALLOCATE(&held.bytes, held.count + 1));
-    sample_held_bytes(search, group, &held);
+    AUTO_FREE struct held held = {.first = first, .period_count = periods->list.count - first};
+    TRY(sample_held_bytes(search, group, &held));
 
     struct rises rises = count_rises(&held);
-    if (!are_steady(rises, held.count))
+    if (!are_steady(rises, held.period_count))
         return NULL;
     TRY(find_batch_growth(spans, search->periods));
     if (!follows_batches(search->periods, &held, rises))
         *ret =
-            (struct growth){held.bytes[rises.last] - held.bytes[0], periods->list.items[first].last,
+            (struct growth){rises.bytes, periods->list.items[first].last,
                             periods->list.items[first + rises.last].last, rises.last};
     return NULL;
 }

@@ -41,7 +41,7 @@ int32_t find_final_oom(const struct replay *replay)
     return bytes_left && requests_left ? oom : NEVER;
 }
 
-static struct error *add_last_oom(struct workload_builder *builder, struct seeker *seeker)
+static struct error *add_last_oom(struct workload_builder *builder)
 {
     struct workload *workload = builder->workload;
     const struct oom *oom = &workload->oom;
@@ -50,9 +50,9 @@ static struct error *add_last_oom(struct workload_builder *builder, struct seeke
     if (workload->last_oom == NEVER)
         return NULL;
 
-    const struct heap *heap;
-    TRY(seek_heap(seeker, workload->last_oom, &heap));
-    workload->oom = oom_explain(workload->replay, workload->last_oom, heap);
+    CLEANUP(running_heap_deinit) struct running_heap heap = running_heap_of(workload->replay);
+    TRY(running_heap_move(&heap, workload->last_oom));
+    workload->oom = oom_explain(&heap);
     if (oom->is_capture && !oom->context.pool[0] && !oom->context.pool[1])
         builder->capture_stream = oom->context.stream;
     return NULL;
@@ -120,7 +120,7 @@ struct error *workload_init(struct workload *workload, struct analysed_device *d
     builder.pools_expand =
         workload->settings.may_have_no_split_pools || has_expandable_range(replay, true);
     TRY(find_pool(&builder, (uint64_t[2]){0}, &ordinary_pool));
-    TRY(add_last_oom(&builder, &device->seeker));
+    TRY(add_last_oom(&builder));
     TRY(add_requests(&builder));
     TRY(add_start_heap(&builder, &device->seeker));
     return add_calls(&builder);
