@@ -1,104 +1,171 @@
 #include "allocator/address_space.h"
 
+/* NOLINTBEGIN(misc-no-recursion): a treap is only as deep as the logarithm of its size. */
+
+struct gap_node {
+    uint64_t start, end;
+    uint64_t longest; /* Of it and all below it in the treap. */
+    struct gap_node *left, *right;
+    uint32_t priority; /* Random. */
+};
+
+static uint64_t longest_in(const struct gap_node *tree)
+{
+    return tree ? tree->longest : 0;
+}
+
+static struct gap_node *measured(struct gap_node *tree)
+{
+    tree->longest =
+        MAX(tree->end - tree->start, MAX(longest_in(tree->left), longest_in(tree->right)));
+    return tree;
+}
+
+/** All of `low` lies below all of `high`. */
+static struct gap_node *join(struct gap_node *low, struct gap_node *high)
+{
+    if (!low || !high)
+        return low ? low : high;
+    if (low->priority > high->priority) {
+        low->right = join(low->right, high);
+        return measured(low);
+    }
+    high->left = join(low, high->left);
+    return measured(high);
+}
+
+/** `low` gets the gaps that begin below `address`. */
+static void divide(struct gap_node *tree, uint64_t address, struct gap_node **low,
+                   struct gap_node **high)
+{
+    if (!tree) {
+        *low = *high = NULL;
+    } else if (tree->start < address) {
+        divide(tree->right, address, &tree->right, high);
+        *low = measured(tree);
+    } else {
+        divide(tree->left, address, low, &tree->left);
+        *high = measured(tree);
+    }
+}
+
+/** `gap` must be in the tree. */
+static struct gap_node *without(struct gap_node *tree, const struct gap_node *gap)
+{
+    if (tree == gap)
+        return join(tree->left, tree->right);
+    if (gap->start < tree->start)
+        tree->left = without(tree->left, gap);
+    else
+        tree->right = without(tree->right, gap);
+    return measured(tree);
+}
+
+/** The highest room for `size` bytes below `limit`, or NO_ADDRESS. */
+static uint64_t find_below(const struct gap_node *tree, uint64_t limit, uint64_t size)
+{
+    if (!tree || tree->longest < size)
+        return NO_ADDRESS;
+    if (tree->start >= limit)
+        return find_below(tree->left, limit, size);
+
+    uint64_t found = find_below(tree->right, limit, size), end = MIN(tree->end, limit);
+    if (found != NO_ADDRESS)
+        return found;
+    return end - tree->start >= size ? end - size : find_below(tree->left, limit, size);
+}
+
+/** The lowest room for `size` bytes from `limit` up, or NO_ADDRESS. */
+static uint64_t find_above(const struct gap_node *tree, uint64_t limit, uint64_t size)
+{
+    if (!tree || tree->longest < size)
+        return NO_ADDRESS;
+    if (tree->end <= limit)
+        return find_above(tree->right, limit, size);
+
+    uint64_t found = find_above(tree->left, limit, size), start = MAX(tree->start, limit);
+    if (found != NO_ADDRESS)
+        return found;
+    return tree->end - start >= size ? start : find_above(tree->right, limit, size);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+/** The gap that holds `address`, or NULL. */
+static struct gap_node *gap_at(const struct address_space *space, uint64_t address)
+{
+    struct gap_node *gap = space->gaps;
+    while (gap && (address < gap->start || address >= gap->end))
+        gap = address < gap->start ? gap->left : gap->right;
+    return gap;
+}
+
+/** Does nothing if it is empty. */
+static struct error *add_gap(struct address_space *space, uint64_t start, uint64_t end)
+{
+    if (start >= end)
+        return NULL;
+
+    struct gap_node *gap =
+        space->spare ? space->spare : arena_allocate(&space->arena, sizeof(*gap));
+    if (!gap)
+        return error_no_memory();
+    space->spare = space->spare ? space->spare->left : NULL;
+    space->random = space->random * 1664525U + 1013904223U;
+    *gap = (struct gap_node){start, end, end - start, .priority = space->random};
+
+    struct gap_node *low, *high;
+    divide(space->gaps, start, &low, &high);
+    space->gaps = join(join(low, gap), high);
+    return NULL;
+}
+
+/** Returns a copy of it. */
+static struct gap_node remove_gap(struct address_space *space, struct gap_node *gap)
+{
+    space->gaps = without(space->gaps, gap);
+    gap->left = space->spare;
+    space->spare = gap;
+    return *gap;
+}
+
 struct error *address_space_init(struct address_space *space, bool falls, uint64_t origin)
 {
     *space = (struct address_space){.falls = falls, .origin = origin};
-    return VEC_PUSH(&space->gaps, (struct address_gap){0, NO_ADDRESS});
+    return add_gap(space, 0, NO_ADDRESS);
 }
 
 void address_space_deinit(struct address_space *space)
 {
-    VEC_DEINIT(&space->gaps);
-}
-
-/** The index of the first gap that ends after `address`, or the number of gaps. */
-static size_t gap_from(const struct address_space *space, uint64_t address)
-{
-    size_t low = 0, high = space->gaps.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->gaps.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static bool is_free(const struct address_space *space, uint64_t address, uint64_t size)
-{
-    size_t index = gap_from(space, address);
-    return index < space->gaps.count && space->gaps.items[index].start <= address &&
-           space->gaps.items[index].end - address >= size;
-}
-
-static uint64_t find_below(const struct address_space *space, uint64_t size)
-{
-    for (size_t i = MIN(gap_from(space, space->origin) + 1, space->gaps.count); i-- > 0;) {
-        uint64_t start = space->gaps.items[i].start;
-        uint64_t end = MIN(space->gaps.items[i].end, space->origin);
-        if (end > start && end - start >= size)
-            return end - size;
-    }
-    return NO_ADDRESS;
-}
-
-static uint64_t find_above(const struct address_space *space, uint64_t size)
-{
-    for (size_t i = gap_from(space, space->origin); i < space->gaps.count; i++) {
-        uint64_t start = MAX(space->gaps.items[i].start, space->origin);
-        if (space->gaps.items[i].end - start >= size)
-            return start;
-    }
-    return NO_ADDRESS;
+    arena_deinit(&space->arena);
 }
 
 static uint64_t find_room(const struct address_space *space, uint64_t size)
 {
-    uint64_t address = space->falls ? find_below(space, size) : find_above(space, size);
+    uint64_t address = (space->falls ? find_below : find_above)(space->gaps, space->origin, size);
     if (address != NO_ADDRESS)
         return address;
-    return space->falls ? find_above(space, size) : find_below(space, size);
-}
-
-/** Replaces `count` gaps from `index` with `gap`, or with nothing if that is empty. */
-static struct error *replace_gaps(struct address_space *space, size_t index, size_t count,
-                                  struct address_gap gap)
-{
-    size_t added = gap.start < gap.end;
-    TRY(VEC_RESERVE(&space->gaps, 1));
-
-    struct address_gap *at = space->gaps.items + index;
-    if (added != count)
-        memmove(at + added, at + count, (space->gaps.count - index - count) * sizeof(*at));
-    if (added)
-        *at = gap;
-    space->gaps.count = space->gaps.count - count + added;
-    return NULL;
+    return (space->falls ? find_above : find_below)(space->gaps, space->origin, size);
 }
 
 struct error *address_space_take(struct address_space *space, uint64_t size, uint64_t wanted,
                                  uint64_t *ret)
 {
-    *ret = is_free(space, wanted, size) ? wanted : find_room(space, size);
-    if (*ret == NO_ADDRESS)
+    const struct gap_node *at_wanted = gap_at(space, wanted);
+    *ret = at_wanted && at_wanted->end - wanted >= size ? wanted : find_room(space, size);
+    struct gap_node *taken = gap_at(space, *ret);
+    if (!taken)
         return NULL;
 
-    size_t index = gap_from(space, *ret);
-    struct address_gap gap = space->gaps.items[index];
-    TRY(replace_gaps(space, index + 1, 0, (struct address_gap){*ret + size, gap.end}));
-    return replace_gaps(space, index, 1, (struct address_gap){gap.start, *ret});
+    struct gap_node gap = remove_gap(space, taken);
+    TRY(add_gap(space, gap.start, *ret));
+    return add_gap(space, *ret + size, gap.end);
 }
 
 struct error *address_space_give_back(struct address_space *space, uint64_t address, uint64_t size)
 {
-    const struct address_gap *gaps = space->gaps.items;
-    struct address_gap gap = {address, address + size};
-    size_t first = gap_from(space, address), end = first;
-
-    if (end < space->gaps.count && gaps[end].start == gap.end)
-        gap.end = gaps[end++].end;
-    if (first && gaps[first - 1].end == gap.start)
-        gap.start = gaps[--first].start;
-    return replace_gaps(space, first, end - first, gap);
+    struct gap_node *below = gap_at(space, address - 1);
+    uint64_t start = below ? remove_gap(space, below).start : address;
+    struct gap_node *above = gap_at(space, address + size);
+    return add_gap(space, start, above ? remove_gap(space, above).end : address + size);
 }

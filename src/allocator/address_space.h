@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/arena.h"
 
 #include <stdbool.h>
 
@@ -13,7 +13,10 @@ struct address_gap {
 };
 
 struct address_space {
-    VEC(struct address_gap) gaps; /* In order, and apart. */
+    struct gap_node *gaps;  /* A treap by address. No two touch. */
+    struct gap_node *spare; /* A list of those that can be used again. */
+    struct arena arena;
+    uint32_t random;
     bool falls;
     uint64_t origin; /* Where the search begins. */
 };

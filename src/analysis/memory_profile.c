@@ -81,6 +81,11 @@ static bool depends_on_block(enum dimension dimension)
     return dimension < BY_STREAM;
 }
 
+static bool has_own_stream_level(const struct query *query, enum view_kind kind)
+{
+    return kind != VIEW_OWNERS && !query_has_level(query, BY_STREAM);
+}
+
 static struct error *begin_segment(struct builder *builder, const struct segment *segment)
 {
     const struct query *query = builder->query;
@@ -91,7 +96,7 @@ static struct error *begin_segment(struct builder *builder, const struct segment
             TRY(set_query_level(builder, i, owner_of_segment(segment)));
     }
 
-    if (builder->kind != VIEW_OWNERS && !query_has_level(query, BY_STREAM))
+    if (has_own_stream_level(query, builder->kind))
         TRY(add_level(builder, "stream", segment->stream));
     if (builder->kind != VIEW_SEGMENTS)
         return NULL;
@@ -100,6 +105,17 @@ static struct error *begin_segment(struct builder *builder, const struct segment
     struct integer address = segment->address;
     address.negative = address.negative && query->stacks.compat;
     return add_level(builder, "seg", address);
+}
+
+unsigned view_place_levels(const struct query *query, enum view_kind kind)
+{
+    unsigned levels = 0, next = BIT(query->level_count);
+    if (has_own_stream_level(query, kind)) {
+        levels |= next;
+        next <<= 1;
+    }
+    /* The state comes between the segment and the free block. */
+    return kind == VIEW_SEGMENTS ? levels | next | next << 2 : levels;
 }
 
 /** Two free blocks in one frame would suggest that a request as large as both could fit. */

@@ -10,6 +10,8 @@ enum view_kind {
 };
 
 const char *view_title(enum view_kind kind);
+/** A bit for each level of a prefix that the view adds for a stream, a segment or a free block. */
+unsigned view_place_levels(const struct query *query, enum view_kind kind);
 /** Refuses a view that needs what the snapshot lacks. */
 MUST_CHECK struct error *check_view(enum view_kind kind, const struct snapshot *snapshot);
 

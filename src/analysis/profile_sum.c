@@ -36,15 +36,18 @@ static struct error *copy_label(struct copier *copier, uint32_t label)
                : NULL;
 }
 
-static struct error *copy_path(struct copier *copier, bool with_root, uint32_t *path)
+static struct error *copy_path(struct copier *copier, bool is_prefix, uint32_t *path)
 {
     struct profile_sum *sum = copier->sum;
     struct id_list labels = intern_key_ids(&copier->other->paths, *path);
     sum->path.count = 0;
-    if (with_root)
+    if (is_prefix && copier->addend->root)
         TRY(VEC_PUSH(&sum->path, copier->root));
 
-    for (size_t i = 0; i < labels.count; i++) {
+    unsigned dropped = is_prefix ? copier->addend->dropped_levels : 0;
+    for (size_t i = 0; i < labels.count; i++, dropped >>= 1) {
+        if (dropped & 1)
+            continue;
         if (copier->labels[labels.ids[i]] == NOT_COPIED)
             TRY(copy_label(copier, labels.ids[i]));
         TRY(VEC_PUSH(&sum->path, copier->labels[labels.ids[i]]));
@@ -68,7 +71,7 @@ static struct error *add_sample(struct copier *copier, const struct sample *samp
 {
     struct profile *profile = copier->sum->profile;
     uint32_t line[] = {sample->prefix, sample->stack, 0}, id;
-    TRY(copy_path(copier, copier->addend->root, &line[0]));
+    TRY(copy_path(copier, true, &line[0]));
     TRY(copy_path(copier, false, &line[1]));
     if (sample->variants && !copier->variants[sample->variants])
         TRY(copy_variants(copier, sample, &copier->variants[sample->variants]));

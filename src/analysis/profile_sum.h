@@ -16,6 +16,7 @@ struct profile_sum {
 struct addend {
     const char *root;                   /* A level to put before each of its lines, or NULL. */
     const struct line_mapping *mapping; /* New names for its labels, or NULL. */
+    unsigned dropped_levels;            /* A bit for each level of a prefix to leave out. */
     bool is_before; /* Its weights are the first counts of a differential profile. */
 };
 

@@ -1,15 +1,15 @@
 /* memory, and segments and folded, which are its other views: of one snapshot, or of several. */
-#include "analysis/profile_sum.h"
 #include "base/bounds.h"
 #include "commands/commands.h"
 #include "commands/read_files.h"
 #include "commands/write_profile.h"
+#include "job/job_profile.h"
 #include "read/file_list.h"
 
 /** The views of all the files together, with a level for each. */
 struct job_view {
     enum view_kind kind;
-    struct profile_sum sum;
+    struct job_profile files;
     struct totals totals;
     bool is_end_of_log;
     size_t directory_length;
@@ -63,13 +63,13 @@ static struct error *add_file(void *context, struct loaded_file **file)
     job->totals.allocated += totals->allocated;
     job->is_end_of_log |= (*file)->is_end_of_log;
 
-    struct addend addend = {.root = file_name((*file)->file.path + job->directory_length)};
-    return profile_sum_add(&job->sum, &(*file)->profile, &addend);
+    return job_profile_add(&job->files, file_name((*file)->file.path + job->directory_length),
+                           &(*file)->profile);
 }
 
 static void job_view_deinit(struct job_view *job)
 {
-    profile_sum_deinit(&job->sum);
+    job_profile_deinit(&job->files);
 }
 
 static struct error *show_job(struct command_context *context, enum view_kind kind)
@@ -80,23 +80,27 @@ static struct error *show_job(struct command_context *context, enum view_kind ki
                                                       "are of one file"),
                             "leave it out, or name one file");
 
-    CLEANUP(profile_deinit) struct profile profile = {0};
     CLEANUP(job_view_deinit)
-    struct job_view job = {kind, .sum.profile = &profile,
-                           .directory_length = common_directory_length(&context->files)};
+    struct job_view job = {kind, .directory_length = common_directory_length(&context->files)};
+    job_profile_init(&job.files, query->stacks.is_for_picture, view_place_levels(query, kind));
     CLEANUP(read_outcome_deinit) struct read_outcome outcome = {0};
     struct parallel_read read = context_parallel_read(context, depth_for(query));
     read.context = &job;
     read.work = profile_file;
     read.gather = add_file;
     TRY(read_files(context, read, NEEDS_ONE_FILE, &outcome));
+    TRY(job_profile_finish(&job.files));
+    if (job.files.other_count)
+        TRY(ADD_NOTE(&context->warnings,
+                     "only the %d largest files are drawn apart; to see another alone, name it",
+                     MOST_DRAWN_FILES));
 
     char source[ERROR_PART_SIZE];
     snprintf(source, sizeof(source), "%zu file%s%s%.*s", outcome.read_count,
              plural(outcome.read_count), job.directory_length ? " in " : "",
              (int)job.directory_length, context->files.list.items[0].path);
     struct moment_text moment = name_moment(&query->at);
-    return write_profile(context, &profile,
+    return write_profile(context, &job.files.profile,
                          (struct graph){.default_title = view_title(kind),
                                         .source = source,
                                         .has_kinds = true,

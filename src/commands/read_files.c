@@ -2,6 +2,8 @@
 
 #include "cli/terminal.h"
 #include "job/missing_ranks.h"
+#include "job/series.h"
+#include "job/shared_sites.h"
 #include "job/summarize.h"
 #include "read/file_list.h"
 #include "read/input.h"
@@ -129,6 +131,7 @@ struct job_reader {
     bool keeps_worst;
     uint64_t kept_rank;        /* A file of this rank is kept before any other; or UNNUMBERED. */
     struct baseline *baseline; /* NULL for the job itself. */
+    const struct intern_table *series_ranks; /* NULL if any file may be in a series. */
 };
 
 static struct error *summarize(void *context, struct loaded_file *file)
@@ -172,6 +175,11 @@ static struct error *add_summary(void *context, struct loaded_file **file)
     if ((*file)->saved_stats.peaks.count)
         return NULL;
 
+    uint32_t id;
+    if (reader->options.parts & SUMMARY_LEAKS)
+        TRY(share_sites(&summaries->shared, &(*file)->summary,
+                        !reader->series_ranks ||
+                            intern_find(reader->series_ranks, KEY_OF((*file)->file.rank), &id)));
     TRY(VEC_PUSH(&summaries->list, (*file)->summary));
     (*file)->summary = (struct file_summary){0};
     if (!reader->keeps_worst ||
@@ -190,6 +198,9 @@ static struct error *add_summary(void *context, struct loaded_file **file)
 static struct error *read_summaries(struct command_context *context, struct parallel_read read,
                                     enum files_needed needed, struct job_reader reader)
 {
+    CLEANUP(intern_deinit) struct intern_table repeated_ranks = {0};
+    TRY(find_repeated_ranks(read.files, &repeated_ranks));
+    reader.series_ranks = context->options->is_one_series ? NULL : &repeated_ranks;
     reader.options.is_one_of_many = read.files->list.count > 1;
     reader.job->files = read.files;
     reader.job->directory_length = common_directory_length(read.files);
@@ -209,7 +220,7 @@ static struct error *read_own_files(struct command_context *context, struct summ
     return read_summaries(context, context_parallel_read(context, READ_HISTORY),
                           format == FORMAT_JUNIT || format == FORMAT_GITHUB ? NEEDS_NO_FILE
                                                                             : NEEDS_ONE_FILE,
-                          (struct job_reader){ret, options, keeps_worst, UNNUMBERED, NULL});
+                          (struct job_reader){ret, options, keeps_worst, .kept_rank = UNNUMBERED});
 }
 
 struct error *read_job(struct command_context *context, struct summary_options options,
@@ -241,7 +252,7 @@ static struct error *read_baseline(struct command_context *context, size_t site_
                                 {SUMMARY_PEAKS, .site_count = site_count},
                                 like != NULL,
                                 like ? like->rank : UNNUMBERED,
-                                &ret->peaks};
+                                .baseline = &ret->peaks};
     struct error *err = read_summaries(context, read, NEEDS_ALL_FILES, reader);
     bool is_fault_of_a_file = err && context->file;
     if (!is_fault_of_a_file)

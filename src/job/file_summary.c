@@ -18,6 +18,7 @@ void file_summary_deinit(struct file_summary *summary)
     VEC_DEINIT(&summary->garbage.list);
     VEC_DEINIT(&summary->stale.list);
     arena_deinit(&summary->arena);
+    arena_deinit(&summary->unshared);
 }
 
 void file_summaries_deinit(struct file_summaries *summaries)
@@ -25,6 +26,9 @@ void file_summaries_deinit(struct file_summaries *summaries)
     for (size_t i = 0; i < summaries->list.count; i++)
         file_summary_deinit(&summaries->list.items[i]);
     VEC_DEINIT(&summaries->list);
+    intern_deinit(&summaries->shared.texts);
+    intern_deinit(&summaries->shared.stacks);
+    intern_deinit(&summaries->shared.places);
 }
 
 const char *history_name(enum history history)

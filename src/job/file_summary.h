@@ -1,6 +1,6 @@
 /*
  * What is worth keeping of one snapshot: a few kilobytes of figures and sites. It borrows nothing
- * but its file's path, so that the summaries of a whole job can be held where its snapshots cannot.
+ * of the snapshot, so that the summaries of a whole job can be held where its snapshots cannot.
  */
 #pragma once
 
@@ -19,8 +19,8 @@ enum summary_part {
     SUMMARY_PEAKS = 1 << 0,      /* `at_peak` and `peak_sites`, with notes on a partial log. */
     SUMMARY_CATEGORIES = 1 << 1, /* Those of `at_end` and `at_peak`. */
     SUMMARY_SITES = 1 << 2,      /* `end_sites`, `reserved_sites` and `pinning_sites`. */
-    SUMMARY_LEAKS = 1 << 3, /* `step_count`, `leaks`, `garbage`, `stale`, all of `end_sites`. */
-    SUMMARY_STATS = 1 << 4, /* `streams`, `steps`, and `layout` but for its heap. */
+    SUMMARY_LEAKS = 1 << 3,      /* `step_count`, `leaks`, `garbage`, `stale` and `checkpoint`. */
+    SUMMARY_STATS = 1 << 4,      /* `streams`, `steps`, and `layout` but for its heap. */
     SUMMARY_HEAP = 1 << 5,
     SUMMARY_ADVICE = 1 << 6, /* The savings of `ooms`, and `at_peak` and `peak_sites`. */
 };
@@ -47,6 +47,22 @@ struct layout {
     struct moment_text moment;
     struct heap_usage earlier_usage; /* Only if the moment is not the end. */
     struct heap heap;                /* Only its sizes, addresses and states mean anything. */
+};
+
+struct site_place {
+    struct slice name, path;
+    uint64_t line;
+};
+
+struct checkpoint_site {
+    const struct site_place *place;
+    uint64_t bytes, count;
+};
+
+/** All the sites of a device at the end, largest first, for a series to compare. */
+struct checkpoint {
+    struct checkpoint_site *sites;
+    size_t count;
 };
 
 struct device_summary {
@@ -82,6 +98,8 @@ struct device_summary {
     struct sites pinning_sites;  /* By the trapped bytes that they keep at the end. */
     const struct explained_oom *last_oom; /* One of its file's; NULL if there is none. */
 
+    struct sites unshared_sites; /* share_sites() makes the next of them. */
+    struct checkpoint checkpoint;
     size_t step_count; /* 0 if the log is too short to tell. */
     bool has_annotated_steps;
 };
@@ -136,6 +154,7 @@ struct file_summary {
     struct stale_sites stale;
 
     struct arena arena;
+    struct arena unshared; /* Has `unshared_sites` and the texts of `leaks`, until share_sites(). */
 };
 
 void file_summary_deinit(struct file_summary *summary);
@@ -155,9 +174,15 @@ struct file_device {
     const struct device_summary *device;
 };
 
+/** What the summaries of a job have in common. */
+struct shared_sites {
+    struct intern_table texts, stacks, places;
+};
+
 /** The readable files of a job, in order. */
 struct file_summaries {
     VEC(struct file_summary) list;
+    struct shared_sites shared;
 };
 
 void file_summaries_deinit(struct file_summaries *summaries);

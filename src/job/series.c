@@ -1,6 +1,7 @@
 #include "job/series.h"
 
 #include "analysis/diff/site_names.h"
+#include "job/shared_sites.h"
 
 enum {
     DIP_DIVISOR = 4, /* A dip may give back this part of what a site has gained. */
@@ -29,6 +30,7 @@ struct trends {
     struct intern_table names;
     VEC(struct trend) list;
     struct arena arena; /* For one checkpoint at a time. */
+    struct arena last_arena;
 };
 
 static void trends_deinit(struct trends *trends)
@@ -36,6 +38,7 @@ static void trends_deinit(struct trends *trends)
     intern_deinit(&trends->names);
     VEC_DEINIT(&trends->list);
     arena_deinit(&trends->arena);
+    arena_deinit(&trends->last_arena);
 }
 
 void all_series_deinit(struct all_series *all)
@@ -45,6 +48,7 @@ void all_series_deinit(struct all_series *all)
         VEC_DEINIT(&all->list.items[i].growing);
     }
     VEC_DEINIT(&all->list);
+    arena_deinit(&all->arena);
 }
 
 /** A leak may share its line with memory that comes and goes, so a small dip is no fall. */
@@ -72,28 +76,41 @@ static bool grows_throughout(const struct trend *trend, size_t intervals)
 }
 
 static struct error *examine_site(struct series *series, const struct site *site,
-                                  const struct trend *trend)
+                                  const struct trend *trend, struct arena *arena)
 {
-    struct site_growth growth = {site, trend->first_bytes};
-    if (site->bytes > trend->first_bytes &&
-        (!series->most_grown.site ||
-         site_growth_bytes(&growth) > site_growth_bytes(&series->most_grown)))
-        series->most_grown = growth;
-    return grows_throughout(trend, series->points.count - 1) ? VEC_PUSH(&series->growing, growth)
-                                                             : NULL;
+    bool grows = grows_throughout(trend, series->points.count - 1);
+    bool is_most_grown = site->bytes > trend->first_bytes &&
+                         (!series->most_grown.site || site->bytes - trend->first_bytes >
+                                                          site_growth_bytes(&series->most_grown));
+    if (!grows && !is_most_grown)
+        return NULL;
+
+    struct site *copy = arena_allocate(arena, sizeof(*copy));
+    if (!copy)
+        return error_no_memory();
+    *copy = *site;
+
+    struct site_growth growth = {copy, trend->first_bytes};
+    series->most_grown = is_most_grown ? growth : series->most_grown;
+    return grows ? VEC_PUSH(&series->growing, growth) : NULL;
 }
 
-static struct error *follow_sites(struct series *series)
+static struct error *follow_sites(struct series *series, struct arena *arena)
 {
     CLEANUP(trends_deinit) struct trends trends = {0};
     size_t last = series->points.count - 1;
-    const struct sites *last_sites = &series->points.items[last].device->end_sites;
+    struct sites last_sites;
+    TRY(checkpoint_sites(&series->points.items[last].device->checkpoint, &trends.last_arena,
+                         &last_sites));
 
     for (size_t point = 0; point <= last; point++) {
-        struct sites sites = series->points.items[point].device->end_sites;
+        struct sites sites = last_sites;
         arena_reset(&trends.arena);
-        if (point < last)
-            TRY(rename_sites_like(&sites, last_sites, &trends.arena, &sites));
+        if (point < last) {
+            TRY(checkpoint_sites(&series->points.items[point].device->checkpoint, &trends.arena,
+                                 &sites));
+            TRY(rename_sites_like(&sites, &last_sites, &trends.arena, &sites));
+        }
 
         for (size_t i = 0; i < sites.count; i++) {
             uint32_t id;
@@ -103,7 +120,7 @@ static struct error *follow_sites(struct series *series)
 
             follow(&trends.list.items[id], point, sites.items[i].bytes);
             if (point == last)
-                TRY(examine_site(series, &sites.items[i], &trends.list.items[id]));
+                TRY(examine_site(series, &sites.items[i], &trends.list.items[id], arena));
         }
     }
     return NULL;
@@ -147,7 +164,7 @@ static struct error *add_series(struct all_series *all, struct point *points, si
                                     (double)first->file_device.device->last_time_us) /
                                        1e6);
 
-    TRY(follow_sites(series));
+    TRY(follow_sites(series, &all->arena));
     VEC_SORT(&series->growing, compare_growths);
     return NULL;
 }
@@ -200,20 +217,20 @@ static struct error *visit_runs(struct all_series *all, struct point *points, si
     return NULL;
 }
 
-static bool has_lines(const struct sites *sites)
+static bool has_lines(const struct checkpoint *checkpoint)
 {
-    for (size_t i = 0; i < sites->count; i++) {
-        if (sites->items[i].line)
+    for (size_t i = 0; i < checkpoint->count; i++) {
+        if (checkpoint->sites[i].place->line)
             return true;
     }
     return false;
 }
 
-static bool share_a_line(const struct sites *a, const struct sites *b)
+static bool share_a_line(const struct checkpoint *a, const struct checkpoint *b)
 {
     for (size_t i = 0; i < MIN(a->count, (size_t)COMPARED_SITES); i++) {
-        for (size_t j = 0; a->items[i].line && j < b->count; j++) {
-            if (!slice_compare(a->items[i].name, b->items[j].name))
+        for (size_t j = 0; a->sites[i].place->line && j < b->count; j++) {
+            if (!slice_compare(a->sites[i].place->name, b->sites[j].place->name))
                 return true;
         }
     }
@@ -223,8 +240,8 @@ static bool share_a_line(const struct sites *a, const struct sites *b)
 /** Files that neither their names nor their code tie together are of different programs. */
 static bool are_different_programs(const struct point *a, const struct point *b)
 {
-    const struct sites *first = &a->file_device.device->end_sites,
-                       *next = &b->file_device.device->end_sites;
+    const struct checkpoint *first = &a->file_device.device->checkpoint,
+                            *next = &b->file_device.device->checkpoint;
     return a->file_device.summary->file.rank == UNNUMBERED && compare_tags(a, b) &&
            (has_lines(first) || has_lines(next)) && first->count && !share_a_line(first, next);
 }
@@ -268,6 +285,17 @@ static struct error *list_points(const struct file_summaries *summaries, bool ig
                 (struct point){{summary, &summary->devices.items[j]}, file.rank, file.process}));
     }
     VEC_SORT(&ret->list, compare_by_owner);
+    return NULL;
+}
+
+struct error *find_repeated_ranks(const struct job_files *files, struct intern_table *ret)
+{
+    CLEANUP(intern_deinit) struct intern_table seen = {0};
+    for (size_t i = 0; i < files->list.count; i++) {
+        struct slice rank = KEY_OF(files->list.items[i].rank);
+        uint32_t id;
+        TRY(intern(intern_find(&seen, rank, &id) ? ret : &seen, rank, &id));
+    }
     return NULL;
 }
 

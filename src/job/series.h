@@ -23,7 +23,12 @@ struct series {
 
 struct all_series {
     VEC(struct series) list;
+    struct arena arena; /* For the sites that grew. */
 };
+
+/** The ranks, UNNUMBERED too, that several files have. No others can have a series by rank. */
+MUST_CHECK struct error *find_repeated_ranks(const struct job_files *files,
+                                             struct intern_table *ret);
 
 /**
  * `ret` borrows the summaries, which need SUMMARY_LEAKS. With `ignores_ranks`, all files are of one

@@ -23,11 +23,12 @@ static struct error *add_sites(const struct summarizer *summarizer, struct analy
     struct heap_view view;
     TRY(view_device_heap(analysis, device, device->replay.event_count, &view));
     TRY(heap_usage_init(&ret->at_end, &view));
-    if (parts & (SUMMARY_SITES | SUMMARY_LEAKS))
-        TRY(rank_blocks(analysis, &view, parts & SUMMARY_LEAKS ? SIZE_MAX : most, arena,
-                        &ret->end_sites));
+    if (parts & SUMMARY_LEAKS)
+        TRY(rank_blocks(analysis, &view, SIZE_MAX, &summarizer->summary->unshared,
+                        &ret->unshared_sites));
 
     if (parts & SUMMARY_SITES) {
+        TRY(rank_blocks(analysis, &view, most, arena, &ret->end_sites));
         TRY(rank_pins(analysis, &view, most, arena, &ret->pinning_sites));
         TRY(view_device_heap(analysis, device, device->replay.fullest_event, &view));
         TRY(rank_blocks(analysis, &view, most, arena, &ret->reserved_sites));

@@ -38,10 +38,10 @@ static struct error *add_leak(struct file_summary *summary, const struct owner_n
         .age_events = (uint64_t)(replay->event_count - 1 - suspect->oldest),
         .is_older_than_log = suspect->oldest == LOG_START,
     };
-    TRY(site_from_name(names, suspect->site, &summary->arena, &leak.site));
+    TRY(site_from_name(names, suspect->site, &summary->unshared, &leak.site));
     leak.site.bytes = suspect->bytes;
     leak.site.count = suspect->count;
-    TRY(copy_stack_text(stacks, suspect->stack, &summary->arena, &leak.stack));
+    TRY(copy_stack_text(stacks, suspect->stack, &summary->unshared, &leak.stack));
     return VEC_PUSH(&summary->leaks, leak);
 }
 

@@ -98,6 +98,7 @@ struct profile {
     struct intern_table paths; /* Arrays of label ids, outermost first. */
     VEC(struct sample) samples;
     bool is_differential;
+    bool lacks_free_blocks; /* Some are only in a sum, so it does not show the largest. */
     struct measures measures;
 
     /* A picture can switch between frame choices, and so needs each stack with several. */

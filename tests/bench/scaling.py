@@ -19,6 +19,10 @@ SMALL_SEGMENT = 2 * MIB
 
 Stack = list[Record]
 
+MAIN = {"filename": "train.py", "line": 1, "name": "main"}
+FORWARD = [{"filename": "train.py", "line": 2, "name": "forward"}, MAIN]
+OPTIMIZER = [{"filename": "torch/optim/sgd.py", "line": 1, "name": "step"}, MAIN]
+
 
 class Device:
     """Writes a log, and the heap that it leaves. Its user chooses the addresses."""
@@ -58,6 +62,10 @@ class Device:
         size = self.blocks.pop(address)["size"]
         self.log("free_requested", size, frames, addr=address)
         self.log("free_completed", size, frames, addr=address)
+
+    def end_step(self) -> None:
+        self.next_address = self.append(512, OPTIMIZER)
+        self.free(self.next_address, OPTIMIZER)
 
     def blocks_between(self, address: int, end: int) -> Iterator[Record]:
         """Only a segment's last block can be free."""
@@ -140,23 +148,31 @@ def steps(count: int) -> Path:
 
     def write(path: Path) -> None:
         device = Device()
-        main = {"filename": "train.py", "line": 1, "name": "main"}
-        optimizer = [{"filename": "torch/optim/sgd.py", "line": 1, "name": "step"}, main]
-        forward = [{"filename": "train.py", "line": 2, "name": "forward"}, main]
         for stack in stacks_of(count // 10):
             for _ in range(3):
                 device.append(512, stack)
         for _ in range(count):
-            device.append(512, forward)
-            device.next_address = device.append(512, optimizer)
-            device.free(device.next_address, optimizer)
+            device.append(512, FORWARD)
+            device.end_step()
         device.write(path)
 
     return kept(f"steps-{count}.pickle", write)
 
 
 def ranks(count: int) -> Path:
-    return job(heap(5_000, 2_000), count)
+    """Each rank has 300 stacks that keep a block and 100 that leak, and one that holds the most."""
+
+    def write(path: Path) -> None:
+        device, stacks = Device(), stacks_of(400)
+        for stack in stacks[100:]:
+            device.append(32 * KIB, stack)
+        for _ in range(5):
+            for stack in stacks[:100] + 100 * stacks[:1]:
+                device.append(32 * KIB, stack)
+            device.end_step()
+        device.write(path)
+
+    return job(kept("rank.pickle", write), count)
 
 
 @dataclass(frozen=True)
@@ -192,7 +208,7 @@ GROWTHS = (
     Growth("falling segments", 10_000, partial(segments, "falling"), REPLAYS + SIMULATIONS),
     Growth("random segments", 10_000, partial(segments, "random"), REPLAYS + SIMULATIONS),
     Growth("steps", 20_000, steps, ("leaks --format json",)),
-    Growth("ranks", 102, ranks, ("memory", "segments", "leaks --format json")),
+    Growth("ranks", 100, ranks, ("memory", "segments", "leaks --format json")),
 )
 
 

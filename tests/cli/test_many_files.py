@@ -376,6 +376,48 @@ class Graphs(JobTest):
             self.assertEqual(picture["small"].y, picture["large"].y)
             self.assertAlmostEqual(picture["large"].width / picture["small"].width, 3, places=1)
 
+    def save_large_job(self) -> list[int]:
+        """Seventy ranks, each with a stream of its own. Returns their sizes in MiB."""
+        sizes = [100 + rank * 37 % 70 for rank in range(70)]
+        for rank, size in enumerate(sizes):
+            used = block((size - 10) * MIB, frame_at(CACHE if size == 100 else WEIGHTS))
+            free = {"size": 10 * MIB, "state": "inactive"}
+            self.save(f"job/rank{rank}", snapshot(segment(used, free, stream=rank + 1)))
+        return sizes
+
+    def test_a_picture_has_a_level_only_for_the_64_largest_files(self):
+        sizes = self.save_large_job()
+        largest = {f"rank{rank}" for rank, size in enumerate(sizes) if size >= 106}
+        for command in ("memory", "segments"):
+            result = self.memviz(command, "job")
+            self.assert_warned(result, "only the 64 largest files are drawn apart")
+            picture = Picture(result.out)
+            self.assertEqual({name for name in picture.names if name.startswith("rank")}, largest)
+            self.assertEqual(sum(name.startswith("stream_") for name in picture.names), 64)
+            self.assertIn(f"{sum(range(100, 106)) * MIB:,} bytes", picture["6 other files"].detail)
+            self.assertIn(f"{90 * MIB:,} bytes", picture[CACHE].detail)
+            self.assertIn(f"{sum(sizes) * MIB:,} bytes", picture["all"].detail)
+
+    def test_the_other_files_have_no_segments_and_hide_the_largest_free_block(self):
+        self.save_large_job()
+        names = Picture(self.output("segments", "job")).names
+        self.assertEqual(sum(name.startswith("seg_") for name in names), 64)
+        self.assertEqual(sum(name.startswith("free block") for name in names), 64)
+        self.assertEqual(names.count("inactive"), 65)
+        self.assertNotIn("Largest free", self.output("segments", "job", "--format", "tree"))
+        self.assertIn("Largest free", self.output("segments", "job/rank0", "--format", "tree"))
+
+    def test_the_other_files_keep_the_levels_that_were_asked_for(self):
+        self.save_large_job()
+        names = Picture(self.output("segments", "job", "--group-by", "stream")).names
+        self.assertEqual(sum(name.startswith("stream_") for name in names), 70)
+        self.assertEqual(sum(name.startswith("seg_") for name in names), 64)
+
+    def test_folded_text_has_every_file(self):
+        self.save_large_job()
+        lines = self.output("folded", "job").splitlines()
+        self.assertEqual(len({line.partition(";")[0] for line in lines}), 70)
+
     def test_a_moment_is_found_in_each_file(self):
         self.save("a", dump({WEIGHTS: 10}, {ACTIVATIONS: 6}))
         self.save("b", dump({WEIGHTS: 30}))

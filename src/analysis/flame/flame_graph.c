@@ -62,7 +62,8 @@ struct error *flame_graph_build(const struct profile *profile, const struct merg
                                &ret->tree));
     if (profile->variant_choices && !profile->is_differential) {
         find_largest_sites(ret);
-        find_largest_free_block(ret);
+        if (!profile->lacks_free_blocks)
+            find_largest_free_block(ret);
     }
     return NULL;
 }

@@ -222,14 +222,14 @@ static struct error *find_steady_rise(const struct search *search, const struct 
         return NULL;
     TRY(find_batch_growth(spans, search->periods));
     if (!follows_batches(search->periods, &held, rises))
-        *ret =
-            (struct growth){rises.bytes, periods->list.items[first].last,
-                            periods->list.items[first + rises.last].last, rises.last};
+        *ret = (struct growth){rises.bytes, periods->list.items[first].last,
+                               periods->list.items[first + rises.last].last, rises.last};
     return NULL;
 }
 
-/** The late periods that free a block that is older than the log, and sized like the stack's. */
-static size_t count_periods_with_old_frees(const struct search *search, struct id_list group)
+/** In a log that starts late, a full queue seems to grow, as what it drops has no stack. */
+static struct error *replaces_old_blocks(const struct search *search, struct id_list group,
+                                         struct growth growth, bool *ret)
 {
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = 0; i < group.count; i++) {
@@ -239,23 +239,9 @@ static size_t count_periods_with_old_frees(const struct search *search, struct i
 
     /* A few samples of a size that varies do not show its whole range. */
     uint64_t spread = least == most ? 1 : SIZE_SPREAD;
-    size_t count = 0, last_period = 0;
-    for (size_t i = 0; i < search->periods->old_frees.count; i++) {
-        struct old_free old = search->periods->old_frees.items[i];
-        if (old.requested >= least / spread && old.requested / spread <= most) {
-            count += old.period != last_period;
-            last_period = old.period;
-        }
-    }
-    return count;
-}
-
-/** In a log that starts late, a full queue seems to grow, as what it drops has no stack. */
-static bool replaces_old_blocks(const struct search *search, struct id_list group,
-                                struct growth growth)
-{
-    size_t late_periods = count_periods_with_old_frees(search, group);
-    return late_periods && growth.steps < EARLY_PERIODS + late_periods;
+    size_t late_periods = growth.steps + 1 - MIN(growth.steps, (size_t)EARLY_PERIODS);
+    return has_old_frees(search->periods, least / spread, (most + 1) * spread - 1, late_periods,
+                         ret);
 }
 
 struct error *find_growth(const struct loop_periods *loops, struct id_list group, int32_t moment,
@@ -275,7 +261,11 @@ struct error *find_growth(const struct loop_periods *loops, struct id_list group
     *ret = find_kept_blocks(&search, group);
     if (!ret->steps && may_regrow(&search, group))
         TRY(find_steady_rise(&search, loops->spans, group, ret));
-    if (ret->steps && replaces_old_blocks(&search, group, *ret))
+
+    bool is_queue = false;
+    if (ret->steps)
+        TRY(replaces_old_blocks(&search, group, *ret, &is_queue));
+    if (is_queue)
         *ret = (struct growth){0};
     return NULL;
 }

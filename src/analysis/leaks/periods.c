@@ -55,7 +55,7 @@ static struct error *settle_periods(struct loop_periods *loops, uint32_t loop)
 static int compare_old_frees(const void *left, const void *right)
 {
     const struct old_free *a = left, *b = right;
-    return COMPARE(a->period, b->period);
+    return COMPARE(a->requested, b->requested);
 }
 
 static struct error *find_old_frees(struct loop_periods *loops)
@@ -72,6 +72,35 @@ static struct error *find_old_frees(struct loop_periods *loops)
 
     for (size_t loop = 0; loop < loops->of_loop.count; loop++)
         VEC_SORT(&loops->of_loop.items[loop].old_frees, compare_old_frees);
+    return NULL;
+}
+
+static size_t count_old_frees_below(const struct periods *periods, uint64_t requested)
+{
+    size_t count = 0;
+    for (size_t high = periods->old_frees.count; count < high;) {
+        size_t middle = count + (high - count) / 2;
+        if (periods->old_frees.items[middle].requested < requested)
+            count = middle + 1;
+        else
+            high = middle;
+    }
+    return count;
+}
+
+struct error *has_old_frees(const struct periods *periods, uint64_t least, uint64_t most,
+                            size_t period_count, bool *ret)
+{
+    CLEANUP(intern_deinit) struct intern_table seen = {0};
+    size_t end = count_old_frees_below(periods, most + 1);
+
+    /* It stops as soon as there are enough, or too few are left. */
+    for (size_t i = count_old_frees_below(periods, least);
+         intern_count(&seen) < period_count && intern_count(&seen) + end - i >= period_count; i++) {
+        uint32_t id;
+        TRY(intern(&seen, KEY_OF(periods->old_frees.items[i].period), &id));
+    }
+    *ret = intern_count(&seen) >= period_count;
     return NULL;
 }
 

@@ -23,7 +23,7 @@ struct periods {
      * grew from the period before, or 0 unless most of them grew.
      */
     double *batch_growth;
-    VEC(struct old_free) old_frees; /* In order. */
+    VEC(struct old_free) old_frees; /* The smallest first. */
 };
 
 struct loop_periods {
@@ -39,4 +39,8 @@ void loop_periods_deinit(struct loop_periods *loops);
 
 /** Those of the loop that runs at an event, or ran last. NULL if it cannot show a leak. */
 struct periods *periods_at(const struct loop_periods *loops, int32_t event);
+/** Whether `period_count` periods have an old free of `least` to `most` bytes.
+ */
+MUST_CHECK struct error *has_old_frees(const struct periods *periods, uint64_t least, uint64_t most,
+                                       size_t period_count, bool *ret);
 MUST_CHECK struct error *find_batch_growth(const struct spans *spans, struct periods *periods);
