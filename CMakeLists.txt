@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(memviz VERSION 0.1.0 LANGUAGES C
+project(memviz VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Shows what holds the memory in a PyTorch GPU memory snapshot")
 
 include(GNUInstallDirs)
@@ -48,6 +48,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      src/base/*.c src/model/*.c src/read/*.c src/allocator/*.c src/stacks/*.c src/replay/*.c
      src/analysis/*.c src/job/*.c src/redact/*.c src/write/*.c)
 add_library(core STATIC ${core_sources})
+# For madvise().
+set_source_files_properties(src/base/vec.c PROPERTIES COMPILE_DEFINITIONS _DEFAULT_SOURCE)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PRIVATE ${MEMVIZ_DEPENDENCIES})
 target_compile_definitions(core PRIVATE MEMVIZ_HAVE_ZSTD=$<BOOL:${MEMVIZ_ZSTD}>)
@@ -96,6 +98,7 @@ target_include_directories(libmemviz PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(libmemviz PRIVATE core)
 
 include(cmake/Install.cmake)
+include(cmake/Static.cmake)
 include(cmake/Package.cmake)
 
 if(BUILD_TESTING)

@@ -54,9 +54,11 @@ class RecorderTest(unittest.TestCase):
 
     def start_and_wait(self, *command: str, processes: int = 1) -> subprocess.Popen[str]:
         process = start(MEMVIZ, self.folder, "--", *command, "--waits")
+        self.addCleanup(process.terminate)
         assert process.stdout
+        truths = (line for line in process.stdout if line.startswith("truth "))
         for _ in range(processes):
-            self.assertIn("truth", process.stdout.readline())
+            next(truths)
         return process
 
     def wait_until(self, condition: Callable[[], bool]) -> None:
@@ -121,7 +123,7 @@ class RecorderTest(unittest.TestCase):
     def test_torchrun_ends_the_other_rank_after_an_oom(self) -> None:
         run = self.record("--", *torchrun(), "--failing-rank", "1")
         self.assert_run(run, 1, "rank0-step4-1-sigterm", "rank1-step4-1-oom")
-        self.assertRegex(run.err, r"! Out of memory[^!]*rank\s1")
+        self.assertRegex(run.err, r"(?s)OutOfMemoryError.*! Out of memory[^!]*rank\s1")
 
     def test_signal_reaches_every_rank(self) -> None:
         process = self.start_and_wait(*torchrun(), processes=2)
@@ -195,8 +197,8 @@ class RecorderTest(unittest.TestCase):
 
         # With -S, a class of PyTorch in the pickle could not be loaded.
         for action in ("stats", "trace", "trace_plot", "segment_plot"):
-            output = ("-o", self.other_file) if action.endswith("plot") else ()
-            command = [sys.executable, "-S", "-I", viewer, action, path, *output]
+            output = ("-o", str(self.other_file)) if action.endswith("plot") else ()
+            command = [sys.executable, "-S", "-I", str(viewer), action, str(path), *output]
             done = subprocess.run(command, capture_output=True, text=True)
             self.assertEqual(done.returncode, 0, done.stderr)
 

@@ -24,6 +24,12 @@ struct job_file {
     struct slice process; /* The start of a recorded file's path, to its pid. Else empty. */
 };
 
+/** Only the names of recorded files can show it. */
+static inline bool is_same_process(const struct job_file *a, const struct job_file *b)
+{
+    return a->process.length && slice_compare(a->process, b->process) == 0;
+}
+
 struct job_files {
     VEC(struct job_file) list;
     VEC(const char *) directories;      /* Those that were named. */
@@ -58,3 +64,6 @@ static inline const char *file_name(const char *path)
 int compare_naturally(const char *a, const char *b);
 /** Orders paths with each of their numbers taken as equal to any other. */
 int compare_without_numbers(const char *a, const char *b);
+/** The same, but all the recorded files of a directory are equal, whatever their hosts and reasons.
+ */
+int compare_kinds_of_file(const struct job_file *a, const struct job_file *b);

@@ -6,6 +6,7 @@ import base64
 import json
 import os
 import subprocess
+import unittest
 
 from page import TESTDATA, PageTest
 
@@ -32,6 +33,10 @@ BLOCKS = [
 SNAPSHOT = {"segments": [{"address": 0, "stream": 0, "total_size": 8192, "blocks": BLOCKS}]}
 
 
+@unittest.skipIf(
+    os.environ.get("TEST_BROWSER") == "firefox",
+    "speedscope needs WebGL, which headless Firefox lacks without a driver",
+)
 class SpeedscopeTest(PageTest):
     def setUp(self):
         if not SPEEDSCOPE.exists():

@@ -148,7 +148,8 @@ class Files(RecordTest):
         self.assertEqual(at_dump, {**lasting, "gradients": []})
 
     def test_the_hook_keeps_no_tensor_alive(self):
-        self.assertEqual(self.run_job("train(); print(torch.device.used())").out, "0\n")
+        code = "import gc; gc.disable(); train(); print(torch.device.used(), torch.device.peak)"
+        self.assertEqual(self.run_job(code, "--steps", "1").out, f"0 {40 * MIB}\n")
 
     def test_a_dump_frees_no_garbage_of_the_job(self):
         code = """
@@ -228,6 +229,19 @@ class Moments(RecordTest):
         self.assert_run(result, 1, *ooms, "step0-4-exception")
         self.assertEqual(self.load("exception")["device_traces"][0][-1]["size"], 6000 * MIB)
         self.assertRegex(result.err, r"! Out of memory[^!]* 5\.9 GiB")
+        self.assertNotRegex(result.err, "More OOMs|outlier")
+
+    def test_an_older_pytorch_with_two_devices_gets_no_observer(self):
+        code = """
+            try:
+                kept = train(), torch.Tensor(5000)
+            except torch.cuda.OutOfMemoryError as error:
+                print(torch.device.observers, error)
+                raise type(error)("again")
+        """
+        result = self.run_job(code, STAND_IN_VERSION="2.3.1")
+        self.assert_run(result, 1, "step2-1-oom")
+        self.assertEqual(result.out, "[] CUDA out of memory\n")
 
     def test_an_exception_is_dumped_with_the_tensors_of_its_frames(self):
         code = "def main(): kept = train(); raise ValueError\nmain()"
@@ -280,6 +294,10 @@ class Processes(RecordTest):
         job = self.job("print(sys.path, len(sys.meta_path), type(torch.__spec__.loader))")
         alone = subprocess.check_output(job, cwd=self.dir, env=self.variables())
         self.assertEqual(self.record(*job).data, alone)
+
+    def test_the_job_sees_no_thread_of_the_hook(self):
+        result = self.run_job("train(); print(threading.active_count())", "--steps", "1")
+        self.assertEqual(result.out, "1\n")
 
     def test_a_look_for_torch_does_not_use_up_the_hook(self):
         code = "import importlib.util as u; u.find_spec('torch'); import torch; torch.Tensor(2)"
@@ -396,6 +414,47 @@ class Signals(RecordTest):
         process.terminate()
         self.assert_run(self.finish(process), -signal.SIGTERM, "step2-1-sigterm")
 
+    def test_a_handler_that_lets_the_next_signal_kill_gets_to_finish(self):
+        code = """
+            def stop(*_):
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                wait_for("sigterm")
+                time.sleep(0.5)
+                sys.exit(9)
+            kept = train()
+            signal.signal(signal.SIGTERM, stop)
+            hang()
+        """
+        for send in (os.kill, os.killpg):
+            with self.subTest(send.__name__):
+                process = self.start_and_wait(*self.job(code))
+                send(process.pid, signal.SIGTERM)
+                self.assert_run(self.finish(process), 9, "step2-1-sigterm", "step2-2-exit")
+            shutil.rmtree(self.dir / "out")
+
+    def test_a_sigterm_that_the_job_has_handled_does_not_kill_it_later(self):
+        code = """
+            kept = train()
+            signal.signal(signal.SIGTERM, lambda *_: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+            signal.raise_signal(signal.SIGURG)  # The hook's thread is then late for the next.
+            signal.raise_signal(signal.SIGTERM)
+            wait_for("sigterm")
+            time.sleep(0.3)
+        """
+        self.assertEqual(self.run_job(code).status, 0)
+
+    def test_each_signal_arrives_once_whether_it_is_for_memviz_or_its_group(self):
+        code = """
+            signal.signal(signal.SIGUSR1, lambda *_: time.sleep(0.3) or os.write(1, b"got\\n"))
+            hang()
+        """
+        process = self.start_and_wait(*self.job(code))
+        for send in (os.killpg, os.kill, os.killpg, os.kill):
+            send(process.pid, signal.SIGUSR1)
+            self.assertEqual(process.stdout.readline(), b"got\n")
+        process.terminate()
+        self.assertEqual(self.finish(process).data, b"")
+
     def test_an_ignored_sigterm_stays_ignored(self):
         job = self.job("train(); signal.raise_signal(signal.SIGTERM)")
         result = self.record("sh", "-c", 'trap "" TERM; exec "$@"', "sh", *job)
@@ -467,6 +526,7 @@ class Faults(RecordTest):
         self.assertEqual((result.status, self.names()), (0, []))
         self.assertRegex(result.err, r"warning: process \d+ cannot start recording .*goes on\n")
         self.assertNotIn("no process used a GPU", result.err)
+        self.assertNotIn("warning", self.record("-q", PYTHON, "job.py").err)
 
     def test_a_driver_that_does_not_answer_leaves_the_rest(self):
         code = "def fail(_): raise RuntimeError\ntorch.cuda.mem_get_info = fail; train()"
@@ -524,6 +584,25 @@ class Findings(RecordTest):
         self.assertNotIn("Out of memory", result.err)
         self.assertIn("leave out 1 snapshot that the folder had before", result.err)
 
+    def test_two_hosts_share_a_folder(self):
+        code = """
+            uname = os.uname()
+            os.uname = lambda: type(uname)((uname[0], sys.argv[1], *uname[2:]))
+            os.environ["RANK"] = sys.argv[2]
+            train()
+            os.write(1, b"ready\\n")
+            sys.stdin.read()
+        """
+        job = self.job(code)
+        first, second = (self.start_and_wait(*job, *each) for each in (("a.b", "0"), ("c", "1")))
+        self.assertIn("another memviz record has not finished", self.finish(second).err)
+
+        result = self.finish(first)
+        self.assert_run(result, 0, "rank0-step2-1-exit", "rank1-step2-1-exit")
+        self.assertEqual([path.name.split("-pid")[0] for path in self.paths()], ["a-b", "c"])
+        self.assertIn("recorded 2 snapshots", result.err)
+        self.assertNotIn("another memviz", result.err)
+
     def test_other_files_of_the_job_are_left_out(self):
         result = self.run_job("train(); open('out/rank1_snapshot.pickle', 'w')")
         self.assertIn("recorded 1 snapshot", result.err)
@@ -534,10 +613,31 @@ class Findings(RecordTest):
         self.assertRegex(result.err, r"! Leak\. job\.py:\d+:train .*50\.0 MiB")
 
     def test_runs_of_rising_size_are_no_leak(self):
-        job = self.job("kept = torch.Tensor(int(sys.argv[1])); train(int(sys.argv[1]) // 100)")
+        job = self.job("kept = torch.Tensor(int(sys.argv[1])); train(1)")
         script = 'for size in 100 200 300 400; do "$@" $size; done'
-        self.record("--steps", "1", "sh", "-c", script, "sh", *job)
+        result = self.record("--steps", "1", "sh", "-c", script, "sh", *job)
+        self.assertIn("recorded 8 snapshots", result.err)
+        self.assertNotIn("! Leak", result.err)
+
+    def test_a_series_answers_for_the_other_dumps_of_its_process(self):
+        self.run_job("train(3)", "--steps", "1", "--max-entries", "1")
         self.output("check", "out", "--no-leaks")
+
+        self.run_job("train(1)", "--max-entries", "1")
+        self.assertEqual(self.memviz("check", "out", "--no-leaks").err.count("cannot be"), 1)
+
+    def test_a_caught_oom_is_shown_from_its_own_dump_and_files_are_in_order_of_step(self):
+        code = "with contextlib.suppress(RuntimeError): torch.Tensor(5000)\ntrain(10, leak=2)"
+        result = self.run_job(code, "--steps", "4")
+        self.assertRegex(result.err, r"memviz whatif \S+-step0-1-oom\.pickle")
+        files = json.loads(self.output("stats", "out", "--format", "json"))["files"]
+        self.assertEqual([each["step"] for each in files], [0, 4, 8, 10])
+
+    def test_each_rank_with_an_oom_is_named_once(self):
+        code = "with contextlib.suppress(RuntimeError): torch.Tensor(5000)\ntrain()"
+        result = self.record("sh", "-c", 'RANK=0 "$@"; RANK=1 "$@"', "sh", *self.job(code))
+        self.assertRegex(result.err, r"failed on rank 0 at step 0\s")
+        self.assertIn("Memory also ran out on rank 1 at step 0. ", result.err)
 
     def test_ranks_that_end_at_different_steps_are_not_missing(self):
         job = self.job("train(2 + int(os.environ['RANK']))")
@@ -553,4 +653,4 @@ class Findings(RecordTest):
         for name in ("rank-7-pid3-step5-1-exit", "iter9-pid1-pid4-rank0-step6-2-oom"):
             shutil.copy(TESTDATA / "training.pickle", self.dir / f"lora_rank16/{name}.pickle")
         files = json.loads(self.output("stats", "lora_rank16", "--format", "json"))["files"]
-        self.assertEqual([(each["rank"], each["step"]) for each in files], [(0, 6), (None, 5)])
+        self.assertEqual([(each["rank"], each["step"]) for each in files], [(None, 5), (0, 6)])
