@@ -66,8 +66,10 @@ struct error *job_profile_add(struct job_profile *job, const char *name, struct 
 struct error *job_profile_finish(struct job_profile *job)
 {
     for (size_t i = 0; i < job->drawn.count; i++) {
-        const struct drawn_file *file = &job->drawn.items[i];
+        struct drawn_file *file = &job->drawn.items[i];
         TRY(profile_sum_add(&job->sum, &file->profile, &(struct addend){.root = file->name}));
+        profile_deinit(&file->profile);
+        file->profile = (struct profile){0};
     }
 
     if (job->other_count) {

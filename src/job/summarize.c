@@ -185,6 +185,10 @@ static struct error *categorize_or_measure(void *context, size_t task)
 static struct error *begin_devices(struct summarizer *summarizer)
 {
     struct analysis *analysis = summarizer->analysis;
+
+    /* A vector's spare room would be most of a summary. */
+    TRY(ALLOCATE(&summarizer->summary->devices.items, analysis->devices.count));
+    summarizer->summary->devices.capacity = analysis->devices.count;
     for (size_t i = 0; i < analysis->devices.count; i++)
         TRY(VEC_PUSH(&summarizer->summary->devices,
                      figures_of(&analysis->devices.items[i].replay)));

@@ -112,7 +112,8 @@ static bool is_possible_size(const struct sweep *sweep, uint32_t index, uint64_t
     const struct placement *placement = &sweep->placements.items[index];
     if (size == allocation->size || size - allocation->size <= allocation_slack(allocation))
         return true;
-    if (sweep->replay->hides_pending_frees || size > placement->room)
+    if (sweep->replay->hides_pending_frees || size > placement->room ||
+        (size == placement->room && placement->was_split))
         return false;
     return size == placement->room || (allocation->born == LOG_START && !placement->is_small) ||
            sizing_may_round_to(&sweep->replay->sizing, allocation->requested, size);
