@@ -61,6 +61,14 @@ static struct gap_node *without(struct gap_node *tree, const struct gap_node *ga
     return measured(tree);
 }
 
+/** Call it when `gap`, which is in the tree, has a new length. */
+static void measure_above(struct gap_node *tree, const struct gap_node *gap)
+{
+    if (tree != gap)
+        measure_above(gap->start < tree->start ? tree->left : tree->right, gap);
+    measured(tree);
+}
+
 /** The highest room for `size` bytes below `limit`, or NO_ADDRESS. */
 static uint64_t find_below(const struct gap_node *tree, uint64_t limit, uint64_t size)
 {
@@ -120,13 +128,19 @@ static struct error *add_gap(struct address_space *space, uint64_t start, uint64
     return NULL;
 }
 
-/** Returns a copy of it. */
-static struct gap_node remove_gap(struct address_space *space, struct gap_node *gap)
+/** It must keep its place among the others. If it becomes empty, it is removed. */
+static void resize_gap(struct address_space *space, struct gap_node *gap, uint64_t start,
+                       uint64_t end)
 {
-    space->gaps = without(space->gaps, gap);
-    gap->left = space->spare;
-    space->spare = gap;
-    return *gap;
+    if (start < end) {
+        gap->start = start;
+        gap->end = end;
+        measure_above(space->gaps, gap);
+    } else {
+        space->gaps = without(space->gaps, gap);
+        gap->left = space->spare;
+        space->spare = gap;
+    }
 }
 
 struct error *address_space_init(struct address_space *space, bool falls, uint64_t origin)
@@ -151,21 +165,33 @@ static uint64_t find_room(const struct address_space *space, uint64_t size)
 struct error *address_space_take(struct address_space *space, uint64_t size, uint64_t wanted,
                                  uint64_t *ret)
 {
-    const struct gap_node *at_wanted = gap_at(space, wanted);
-    *ret = at_wanted && at_wanted->end - wanted >= size ? wanted : find_room(space, size);
-    struct gap_node *taken = gap_at(space, *ret);
-    if (!taken)
+    struct gap_node *gap = gap_at(space, wanted);
+    *ret = wanted;
+    if (!gap || gap->end - wanted < size) {
+        *ret = find_room(space, size);
+        gap = gap_at(space, *ret);
+    }
+    if (!gap)
         return NULL;
 
-    struct gap_node gap = remove_gap(space, taken);
-    TRY(add_gap(space, gap.start, *ret));
-    return add_gap(space, *ret + size, gap.end);
+    uint64_t end = gap->end;
+    if (gap->start == *ret) {
+        resize_gap(space, gap, *ret + size, end);
+        return NULL;
+    }
+    resize_gap(space, gap, gap->start, *ret);
+    return add_gap(space, *ret + size, end);
 }
 
 struct error *address_space_give_back(struct address_space *space, uint64_t address, uint64_t size)
 {
-    struct gap_node *below = gap_at(space, address - 1);
-    uint64_t start = below ? remove_gap(space, below).start : address;
-    struct gap_node *above = gap_at(space, address + size);
-    return add_gap(space, start, above ? remove_gap(space, above).end : address + size);
+    struct gap_node *below = gap_at(space, address - 1), *above = gap_at(space, address + size);
+    uint64_t start = below ? below->start : address, end = above ? above->end : address + size;
+    if (!below && !above)
+        return add_gap(space, start, end);
+
+    if (below && above)
+        resize_gap(space, above, 0, 0);
+    resize_gap(space, below ? below : above, start, end);
+    return NULL;
 }
