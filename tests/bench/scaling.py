@@ -181,6 +181,7 @@ class Growth:
     usual: int
     make_input: Callable[[int], Path]
     commands: tuple[str, ...]
+    most_times_the_memory: float = 11
 
     def program(self, memviz: Path, command: str, size: int) -> Program:
         return Program((memviz, *command.split(), self.make_input(size)), PROOFS[command])
@@ -208,7 +209,8 @@ GROWTHS = (
     Growth("falling segments", 10_000, partial(segments, "falling"), REPLAYS + SIMULATIONS),
     Growth("random segments", 10_000, partial(segments, "random"), REPLAYS + SIMULATIONS),
     Growth("steps", 20_000, steps, ("leaks --format json",)),
-    Growth("ranks", 100, ranks, ("memory", "segments", "leaks --format json")),
+    Growth("ranks", 100, ranks, ("memory", "segments"), most_times_the_memory=1.5),
+    Growth("ranks", 100, ranks, ("leaks --format json",)),
 )
 
 
@@ -221,5 +223,5 @@ def rows(memviz: Path) -> Iterator[Row]:
                 partial(growth.program, memviz, command, 10 * growth.usual),
                 partial(growth.program, memviz, command, growth.usual),
                 faster=1 / 12,
-                smaller=1 / 11,
+                smaller=1 / growth.most_times_the_memory,
             )
