@@ -206,15 +206,16 @@ struct error *running_sites_rank(struct running_sites *sites, size_t most, struc
 
     AUTO_FREE struct held_site **largest = NULL;
     TRY(ALLOCATE(&largest, count));
-    for (; ret->count < count; ret->count++) {
-        struct held_site *site = largest[ret->count] = queue_first(&sites->largest);
+    for (struct held_site *site; ret->count < count && (site = queue_first(&sites->largest));
+         ret->count++) {
+        largest[ret->count] = site;
         queue_remove(&sites->largest, &site->item, is_larger_site);
         TRY(copy_site(sites, site, arena, &ret->items[ret->count]));
         ret->other -= site->bytes;
         ret->other_blocks -= site->block_count;
     }
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < ret->count; i++)
         TRY(queue_add(&sites->largest, &largest[i]->item, is_larger_site));
     return NULL;
 }
