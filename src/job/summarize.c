@@ -25,11 +25,12 @@ static struct error *add_sites(const struct summarizer *summarizer, struct analy
     struct heap_view view;
     TRY(view_device_heap(analysis, device, device->replay.event_count, &view));
     TRY(heap_usage_init(&ret->at_end, &view));
-    if (parts & (SUMMARY_SITES | SUMMARY_LEAKS))
-        TRY(rank_blocks(analysis, &view, parts & SUMMARY_LEAKS ? SIZE_MAX : most, arena,
-                        &ret->end_sites));
+    if (parts & SUMMARY_LEAKS)
+        TRY(rank_blocks(analysis, &view, SIZE_MAX, &summarizer->summary->unshared,
+                        &ret->unshared_sites));
 
     if (parts & SUMMARY_SITES) {
+        TRY(rank_blocks(analysis, &view, most, arena, &ret->end_sites));
         TRY(rank_pins(analysis, &view, most, arena, &ret->pinning_sites));
         TRY(view_device_heap(analysis, device, device->replay.fullest_event, &view));
         TRY(rank_blocks(analysis, &view, most, arena, &ret->reserved_sites));
@@ -190,6 +191,10 @@ static struct error *begin_devices(struct summarizer *summarizer)
 {
     struct analysis *analysis = summarizer->analysis;
     const struct summary_options *options = summarizer->options;
+
+    /* A vector's spare room would be most of a summary. */
+    TRY(ALLOCATE(&summarizer->summary->devices.items, analysis->devices.count));
+    summarizer->summary->devices.capacity = analysis->devices.count;
     for (size_t i = 0; i < analysis->devices.count; i++)
         TRY(VEC_PUSH(&summarizer->summary->devices,
                      figures_of(&analysis->devices.items[i].replay)));
