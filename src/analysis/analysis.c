@@ -135,9 +135,15 @@ static struct error *replay_devices(struct analysis *analysis)
 struct error *note_inferred_categories(const struct analysis *analysis)
 {
     for (size_t i = 0; i < analysis->devices.count; i++) {
-        if (categories_are_inferred(&analysis->devices.items[i].replay))
-            return ADD_NOTE(analysis->notes, "categories are inferred from stacks, sizes and "
-                                             "lifetimes; --rules can correct them");
+        const struct replay *replay = &analysis->devices.items[i].replay;
+        if (categories_are_inferred(replay))
+            return ADD_NOTE(
+                analysis->notes,
+                "%s inferred from stacks, sizes and lifetimes; --rules can correct them",
+                replay->has_recorded_categories
+                    ? "parameters, gradients and optimizer state were recorded after "
+                      "some steps and at the dump, and other categories are"
+                    : "categories are");
     }
     return NULL;
 }

@@ -32,6 +32,34 @@ struct error *view_device_at_query(struct analysis *analysis, struct analysed_de
     return NULL;
 }
 
+/** A job that ends well has often freed its model by the time of its last dump. */
+static struct error *note_freed_by_exit(const struct analysis *analysis,
+                                        const struct heap_view *view)
+{
+    enum {
+        NOTABLE_FALL = 4 /* The peak is so many times what is left. */
+    };
+
+    const struct snapshot *snapshot = analysis->snapshot;
+    const struct selection *selection = &view->selection;
+    if (!slice_is(snapshot_string(snapshot, snapshot->recording.reason), "exit") ||
+        selection->has_stream)
+        return NULL;
+
+    uint64_t peak = 0;
+    for (size_t i = 0; i < snapshot->recording.devices.count; i++) {
+        const struct recorded_device *device = &snapshot->recording.devices.items[i];
+        if (device->has_lifetime && (!selection->has_device || selection->device == device->device))
+            peak = MAX(peak, device->lifetime.allocated);
+    }
+    if (view->totals.allocated >= peak / NOTABLE_FALL)
+        return NULL;
+    return ADD_NOTE(analysis->notes,
+                    "the job had freed most of its memory by its exit, and %s is left of a peak of "
+                    "%s; try --at peak",
+                    size_format(view->totals.allocated).text, size_format(peak).text);
+}
+
 static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
 {
     const struct snapshot *snapshot = analysis->snapshot;
@@ -40,6 +68,7 @@ static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
     TRY(analysis_end_heap(analysis, &ret->heap));
     TRY(selection_resolve(&ret->selection, snapshot));
     ret->totals = selection_totals(&ret->selection, ret->heap);
+    TRY(note_freed_by_exit(analysis, ret));
 
     /* A profiler often runs until all that it saw allocated is freed again. */
     if (snapshot->producer != PRODUCER_PROFILER || ret->totals.allocated)

@@ -269,6 +269,11 @@ static struct error *note_missing_stacks(const struct builder *builder, struct w
             warnings,
             "%d%% of live memory (%s) has no stack; start the profiler before that is allocated",
             (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
+    if (snapshot_is_recorded(builder->analysis->snapshot))
+        return ADD_NOTE(warnings,
+                        "%d%% of live memory (%s) has no stack, as happens in the backward pass; "
+                        "--stacks all of memviz record adds its C++ frames",
+                        (int)(100 * share), size_format(builder->live_bytes_without_stack).text);
 
     return ADD_NOTE(warnings,
                     "%d%% of live memory (%s) has no stack: it was allocated while recording was "

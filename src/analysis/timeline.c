@@ -1,6 +1,7 @@
 #include "analysis/timeline.h"
 
 #include "analysis/whatif/capacity.h"
+#include "replay/lifetime_peaks.h"
 
 /* The series of all the names that have none of their own. */
 enum {
@@ -296,7 +297,7 @@ static struct error *add_capacity(struct analysed_device *device, struct timelin
 struct error *make_timeline(struct analysis *analysis, const struct timeline_options *options,
                             struct timeline *ret)
 {
-    *ret = (struct timeline){0};
+    *ret = (struct timeline){.peak_before_log = peak_before_log(&options->range.device->replay)};
     CLEANUP(builder_deinit)
     struct builder builder = {&options->range.device->replay, options, .timeline = ret};
     TRY(analysis_names(analysis, analysis->query.by, &builder.owners));

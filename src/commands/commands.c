@@ -3,6 +3,7 @@
 #include "cli/destination.h"
 #include "cli/options/table.h"
 #include "commands/oom/text_logs.h"
+#include "commands/recorded_folder.h"
 #include "read/input.h"
 
 static command_body *const BODIES[COMMAND_COUNT] = {
@@ -57,6 +58,13 @@ enum status run_command(struct options *options)
     for (size_t i = 0; i < options->rule_files.count; i++) {
         const char *path = options->rule_files.items[i];
         if (print_failure(file_name(path), load_rules(path, &options->query.stacks.rules)))
+            return STATUS_FAILED;
+    }
+
+    CLEANUP(arena_deinit) struct arena paths = {0};
+    for (size_t i = 0; options->command->operands != TAKES_MANY && i < options->files.count; i++) {
+        const char *path = options->files.items[i];
+        if (print_failure(file_name(path), choose_recorded_file(&options->files.items[i], &paths)))
             return STATUS_FAILED;
     }
 

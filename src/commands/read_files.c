@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "job/missing_ranks.h"
+#include "job/repeated_ooms.h"
 #include "job/summarize.h"
 #include "read/file_list.h"
 #include "read/input.h"
@@ -146,10 +147,11 @@ static struct error *add_peaks(struct baseline *baseline, const struct loaded_fi
 
     for (size_t i = 0; i < summary->devices.count; i++) {
         const struct device_summary *device = &summary->devices.items[i];
-        TRY(baseline_add(baseline, &(struct baseline_peak){summary->file.rank, device->device,
-                                                           summary_knows_past(summary, device),
-                                                           device->peak.of[ALLOCATED], true,
-                                                           device->peak_sites}));
+        TRY(baseline_add(baseline,
+                         &(struct baseline_peak){summary->file.rank, device->device,
+                                                 summary_knows_past(summary, device),
+                                                 device->peak.of[ALLOCATED], true,
+                                                 device->peak_sites, device->is_peak_before_log}));
     }
     return NULL;
 }
@@ -198,7 +200,8 @@ static struct error *read_summaries(struct command_context *context, struct para
     read.context = &reader;
     read.work = summarize;
     read.gather = add_summary;
-    return read_and_tell(context, read, needed, &reader.job->outcome);
+    TRY(read_and_tell(context, read, needed, &reader.job->outcome));
+    return match_ooms_of_dumps(&reader.job->summaries);
 }
 
 static struct error *read_own_files(struct command_context *context, struct summary_options options,

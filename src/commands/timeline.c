@@ -17,7 +17,7 @@ enum {
 struct timeline_result {
     struct event_range range;
     struct timeline timeline;
-    char summary[400];
+    char summary[500];
     char filter[600];
 };
 
@@ -30,11 +30,17 @@ static void summarise(struct timeline_result *result)
         snprintf(events, sizeof(events), " in events %d to %d", (int)MAX(range->from, 0),
                  (int)MAX(range->to, 0));
 
+    char earlier[100] = "";
+    if (timeline->peak_before_log)
+        snprintf(earlier, sizeof(earlier), " The job's peak of %s was before the log.",
+                 size_format(timeline->peak_before_log).text);
+
     snprintf(result->summary, sizeof(result->summary),
-             "Peak%s: %s allocated, at %s. At most %s reserved.", events,
+             "%s%s: %s allocated, at %s. At most %s reserved.%s",
+             earlier[0] ? "The log's highest point" : "Peak", events,
              size_format(peak_of(timeline)->peak_allocated).text,
              describe_event(&range->device->replay, timeline->peak_event).text,
-             size_format(timeline->peak_reserved).text);
+             size_format(timeline->peak_reserved).text, earlier);
 }
 
 static struct error *describe_filter(const struct query *query, struct timeline_result *result)
@@ -138,7 +144,7 @@ static void write_legend(struct report *report, const struct timeline *timeline,
     const struct bucket *peak = peak_of(timeline);
     struct legend legend = legend_of(timeline);
     if (legend.count)
-        report_say(report, "At the peak, by %s:", dimension_name(by));
+        report_say(report, "At the %s, by %s:", name_timeline_peak(timeline), dimension_name(by));
     for (size_t i = 0; i < legend.count; i++) {
         uint64_t bytes = peak->series[legend.series[i]];
         struct chart_text name = describe_series(timeline, legend.series[i]);
@@ -166,7 +172,8 @@ static void write_text(struct report *report, const struct options *options,
 
     output_text(report->out, "\n");
     write_chart_text(report->out, timeline, use_color);
-    report_say(report, "· reserved   ^ peak%s", timeline->oom_count ? "   X OOM" : "");
+    report_say(report, "· reserved   ^ %s%s", label_timeline_peak(timeline),
+               timeline->oom_count ? "   X OOM" : "");
     size_t first = timeline->ooms.count - MIN(timeline->ooms.count, (size_t)LISTED_OOMS);
     for (size_t i = first; i < timeline->ooms.count; i++)
         report_item(report, i == first,

@@ -122,7 +122,8 @@ static struct error *check_growth(const struct checker *checker, struct check *c
 
     check->limit = highest_allowed(check->baseline->bytes, &checker->budget->limits[LIMIT_GROWTH]);
     measure(check, device->peak.of[ALLOCATED], &device->peak_sites);
-    return check->outcome == OUTCOME_BREACHED && check->baseline->has_sites
+    return check->outcome == OUTCOME_BREACHED && check->baseline->has_sites &&
+                   !check->baseline->is_before_log && !device->is_peak_before_log
                ? blame_growth(check, &checker->checks->arena)
                : NULL;
 }

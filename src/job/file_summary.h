@@ -126,7 +126,8 @@ struct file_summary {
     VEC(struct device_summary) devices;
     const struct device_summary *worst_device; /* NULL if there are no devices. */
     struct explained_ooms ooms;
-    bool has_history; /* On any device but the host, which is recorded apart. */
+    uint64_t repeated_oom_count; /* Those that an earlier dump of its process already counts. */
+    bool has_history;            /* On any device but the host, which is recorded apart. */
     VEC(struct named_setting) settings;
 
     VEC(struct leak) leaks; /* The first of the suspects, fastest first. */

@@ -12,6 +12,7 @@ struct baseline_peak {
     uint64_t bytes;
     bool has_sites;
     struct sites sites;
+    bool is_before_log; /* Then the sites are of the log's highest point, which is lower. */
 };
 
 /** A zeroed baseline is empty. */

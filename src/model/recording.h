@@ -47,6 +47,12 @@ void recording_deinit(struct recording *recording);
 /** Never NULL: nothing is known of a device that was not recorded. */
 const struct recorded_device *recording_find(const struct recording *recording, int32_t device);
 
+/** What follows "the" for the highest point of a log, which is not always the job's peak. */
+static inline const char *name_highest_point(bool is_peak_before_log)
+{
+    return is_peak_before_log ? "log's highest point" : "peak";
+}
+
 /** The most that the memory fraction lets the allocator reserve; 0 if there is no such limit. */
 uint64_t recorded_cap(const struct recorded_device *device);
 /** What the CUDA context, libraries and other processes held at the dump. Needs `has_size`. */

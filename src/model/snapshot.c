@@ -45,6 +45,11 @@ const char *history_advice(enum producer producer, bool has_some)
                     : "call torch.cuda.memory._record_memory_history() early in the job";
 }
 
+const char *recorder_history_advice(bool has_wrapped)
+{
+    return has_wrapped ? "raise --max-entries of memviz record" : "let the job run for longer";
+}
+
 struct error *require_layout(const struct snapshot *snapshot, const char *what)
 {
     if (snapshot_has_layout(snapshot))

@@ -58,9 +58,10 @@ struct snapshot {
 
     bool skipped_events; /* The file has a log that was not read. */
 
-    /* These three are empty unless the reader was asked for the history. */
+    /* These two are empty unless the reader was asked for the history. */
     struct event_log log;
     struct settings settings;
+
     struct recording recording;
 
     struct activity activity; /* Only if the reader was asked for that, and then nothing else. */
@@ -79,10 +80,18 @@ static inline bool snapshot_has_log(const struct snapshot *snapshot)
     return snapshot->skipped_events || snapshot->log.devices.count;
 }
 
+/** Whether `memviz record` wrote it, so that advice must name that command's options. */
+static inline bool snapshot_is_recorded(const struct snapshot *snapshot)
+{
+    return snapshot->recording.reason != EMPTY_STRING;
+}
+
 /** "a profiler trace" */
 const char *producer_name(enum producer producer);
 /** How to get a history, or a longer one, as the advice of a message. */
 const char *history_advice(enum producer producer, bool has_some);
+/** How to get a longer history of a job that `memviz record` ran. */
+const char *recorder_history_advice(bool has_wrapped);
 /** Refuses `what`, such as "--map", unless the snapshot has real segments. */
 MUST_CHECK struct error *require_layout(const struct snapshot *snapshot, const char *what);
 

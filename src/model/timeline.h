@@ -3,6 +3,7 @@
 
 #include "base/slice.h"
 #include "base/vec.h"
+#include "model/recording.h"
 
 enum {
     PEAK_SERIES = 8, /* So many of the largest owners at the peak always get a series. */
@@ -64,6 +65,7 @@ struct timeline {
     int32_t peak_event;
     uint64_t peak_reserved;
     uint64_t unfiltered_peak;
+    uint64_t peak_before_log; /* The job's own, if that is higher than all the log; else 0. */
     uint64_t oom_count;
     VEC(struct oom_mark) ooms;
     struct limit_line limit;
@@ -78,6 +80,18 @@ static inline void timeline_deinit(struct timeline *timeline)
 static inline const struct bucket *peak_of(const struct timeline *timeline)
 {
     return &timeline->buckets.items[timeline->peak_bucket];
+}
+
+/** What follows "the" for its highest point. */
+static inline const char *name_timeline_peak(const struct timeline *timeline)
+{
+    return name_highest_point(timeline->peak_before_log);
+}
+
+/** The same as a label, where room is short. */
+static inline const char *label_timeline_peak(const struct timeline *timeline)
+{
+    return timeline->peak_before_log ? "highest" : "peak";
 }
 
 /** Where a bucket begins on the axis. `index` may be the number of buckets. */

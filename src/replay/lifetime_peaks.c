@@ -22,3 +22,8 @@ bool peak_is_before_log(const struct replay *replay, enum counter counter)
     bool has_doubt = counter == ALLOCATED || counter == ACTIVE;
     return lifetime_peaks(replay).of[counter] - replay->peak.of[counter] > (has_doubt ? doubt : 0);
 }
+
+uint64_t peak_before_log(const struct replay *replay)
+{
+    return peak_is_before_log(replay, ALLOCATED) ? lifetime_peaks(replay).of[ALLOCATED] : 0;
+}

@@ -13,3 +13,5 @@ static inline bool knows_lifetime(const struct replay *replay)
 struct counters lifetime_peaks(const struct replay *replay);
 /** Whether the lifetime peak is higher than anything in the log can have been. */
 bool peak_is_before_log(const struct replay *replay, enum counter counter);
+/** The allocated peak of the process if it is before the log; else 0. */
+uint64_t peak_before_log(const struct replay *replay);

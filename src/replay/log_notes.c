@@ -13,6 +13,13 @@ struct error *error_no_history(enum producer producer)
                                                        : "");
 }
 
+const char *longer_log_advice(const struct replay *replay)
+{
+    return snapshot_is_recorded(replay->snapshot)
+               ? recorder_history_advice(!replay_is_complete(replay))
+               : history_advice(replay->snapshot->producer, true);
+}
+
 struct error *warn_of_contradictions(const struct replay *replay, struct warnings *warnings)
 {
     if (!replay->contradiction_count)
@@ -48,8 +55,8 @@ static struct error *note_lifetime_peak(const struct replay *replay, struct warn
     uint64_t peak = lifetime_peaks(replay).of[ALLOCATED], in_log = replay->peak.of[ALLOCATED];
     if (peak_is_before_log(replay, ALLOCATED))
         return ADD_NOTE(warnings,
-                        "%s peaked at %s before its log begins, so what is shown at the peak is of "
-                        "the log's highest point, %s; to keep more of the log, raise --max-entries "
+                        "%s peaked at %s before its log begins, so the log's highest point, %s, is "
+                        "shown in place of the peak; to keep more of the log, raise --max-entries "
                         "of memviz record",
                         device_name(replay->device).text, size_format(peak).text,
                         size_format(in_log).text);
@@ -85,6 +92,5 @@ struct error *note_limits_of_log(const struct replay *replay, struct warnings *w
     return ADD_NOTE(warnings, "the log of %s %s, so it can miss an earlier peak%s; %s",
                     device_name(replay->device).text,
                     replay->event_count == 1 ? "has only one event" : "starts late", bound,
-                    replay->has_layout ? history_advice(PRODUCER_ALLOCATOR, true)
-                                       : "start the profiler sooner");
+                    replay->has_layout ? longer_log_advice(replay) : "start the profiler sooner");
 }

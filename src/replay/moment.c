@@ -1,6 +1,7 @@
 #include "replay/moment.h"
 
 #include "base/utf8.h"
+#include "replay/lifetime_peaks.h"
 #include "replay/spans/named.h"
 
 #include <inttypes.h>
@@ -179,7 +180,11 @@ struct moment_text describe_moment(const struct moment *moment, const struct rep
     if (moment->kind == MOMENT_END || moment->kind >= MOMENT_START)
         return place;
 
-    struct moment_text out;
-    snprintf(out.text, sizeof(out.text), "%.100s (%.50s)", name_moment(moment).text, place.text);
+    struct moment_text name = name_moment(moment), out;
+    if (moment->kind == MOMENT_PEAK && peak_is_before_log(replay, ALLOCATED))
+        name = (struct moment_text){"the log's highest point"};
+    if (moment->kind == MOMENT_PEAK_RESERVED && peak_is_before_log(replay, RESERVED))
+        name = (struct moment_text){"the log's most reserved memory"};
+    snprintf(out.text, sizeof(out.text), "%.100s (%.50s)", name.text, place.text);
     return out;
 }

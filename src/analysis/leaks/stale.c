@@ -1,6 +1,7 @@
 #include "analysis/leaks/stale.h"
 
 #include "analysis/ranking.h"
+#include "replay/lifetime_peaks.h"
 
 enum {
     MOST_SITES = 5,
@@ -192,8 +193,9 @@ static struct error *describe_candidate(const struct stale_finder *finder,
                                         const struct candidate *candidate, struct arena *arena,
                                         struct stale_site *ret)
 {
-    *ret = (struct stale_site){finder->spans->replay->device,
-                               .category = candidate->largest->category};
+    *ret = (struct stale_site){
+        finder->spans->replay->device, .category = candidate->largest->category,
+        .is_peak_before_log = peak_is_before_log(finder->spans->replay, ALLOCATED)};
     TRY(site_from_name(finder->names, candidate->site, arena, &ret->site));
     ret->site.bytes = candidate->bytes;
     ret->site.count = candidate->count;

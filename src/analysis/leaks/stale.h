@@ -14,7 +14,8 @@ struct stale_site {
     struct slice freed_site; /* Empty if unknown. */
     /* How much lower the log's peak would be if each step freed these at its end. */
     uint64_t saving;
-    uint64_t saving_of_all; /* The same for all the device's sites together. */
+    uint64_t saving_of_all;  /* The same for all the device's sites together. */
+    bool is_peak_before_log; /* Then the job's own peak may not fall at all. */
 };
 
 struct stale_sites {

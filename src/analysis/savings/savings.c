@@ -152,6 +152,18 @@ static enum first_step_part find_first_step_part(const struct spans *spans, int3
                                      : PAST_FIRST_STEP;
 }
 
+static bool has_oom(const struct spans *spans, uint32_t step)
+{
+    struct span span = spans->step_spans.list.items[step];
+    const struct replay *replay = spans->replay;
+    for (int32_t event = MAX(span.first, 0); event <= span.last && event < replay->event_count;
+         event++) {
+        if (replay->events[event].action == ACTION_OOM)
+            return true;
+    }
+    return false;
+}
+
 static bool is_in_inference(const struct spans *spans, int32_t event)
 {
     uint32_t step = span_until(&spans->step_spans, event);
@@ -160,9 +172,15 @@ static bool is_in_inference(const struct spans *spans, int32_t event)
 
     /* A step that an OOM cut short had no chance to show a backward pass. */
     uint32_t loop = spans->steps.items[step].loop;
-    return spans->loops.items[loop].kind == LOOP_INFERENCE &&
-           (spans->steps.items[step].is_finished ||
-            (step && spans->steps.items[step - 1].loop == loop));
+    if (spans->loops.items[loop].kind != LOOP_INFERENCE)
+        return false;
+    if (spans->steps.items[step].is_finished && !has_oom(spans, step))
+        return true;
+    while (step-- > 0 && spans->steps.items[step].loop == loop) {
+        if (!has_oom(spans, step))
+            return true;
+    }
+    return false;
 }
 
 struct error *find_savings(struct analysis *analysis, struct analysed_device *device, int32_t event,

@@ -89,8 +89,10 @@ struct capacity capacity_from_file(const struct workload *workload)
 
     const struct settings *settings = &workload->settings;
     if (oom->has_memory_fraction && settings->memory_fraction > 0)
-        capacity.least_device_size = (uint64_t)MIN(
-            (double)workload->least_cap / settings->memory_fraction + 1, (double)NO_LIMIT);
+        capacity.least_device_size =
+            (uint64_t)MIN(MAX((double)workload->least_cap / settings->memory_fraction + 1,
+                              oom->recorded.has_size ? (double)oom->recorded.size : 0),
+                          (double)NO_LIMIT);
     else if (oom->has_recorded_cap && recorded_cap(&oom->recorded) >= workload->least_cap)
         add_recorded_cap(workload, &capacity);
     else if (oom->cause == CAUSE_LIMIT)

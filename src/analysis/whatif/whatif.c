@@ -2,6 +2,7 @@
 
 #include "analysis/whatif/batch.h"
 #include "base/parallel.h"
+#include "replay/log_notes.h"
 
 enum {
     CAPACITY_STEP = 2 << 20, /* Drivers count in these. */
@@ -226,7 +227,7 @@ static struct error *load_workload(struct workload *workload, struct analysed_de
     if (workload->address_count || workload->last_oom != NEVER)
         return NULL;
     return error_advise(error_create(ERROR_USAGE, "the log has no request to make again"), "%s",
-                        history_advice(device->replay.snapshot->producer, true));
+                        longer_log_advice(&device->replay));
 }
 
 static struct error *fill_runs(struct whatif *whatif, size_t workers)

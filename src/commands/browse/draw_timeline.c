@@ -1,6 +1,7 @@
 /* The chart with its axis and marks, and two lines about the moment at the cursor. */
 #include "base/utf8.h"
 #include "commands/browse/draw.h"
+#include "replay/lifetime_peaks.h"
 #include "write/short_label.h"
 
 enum {
@@ -182,7 +183,9 @@ static struct error *draw_labels(const struct browser *browser, int row)
 
     for (size_t i = axis->curve.ooms.count; i-- > 0;)
         label_event(&labels, axis->curve.ooms.items[i], STYLE_ALERT, "OOM");
-    label_event(&labels, browser->device->replay.peak_event[ALLOCATED], STYLE_STRONG, "peak");
+    const struct replay *replay = &browser->device->replay;
+    label_event(&labels, replay->peak_event[ALLOCATED], STYLE_STRONG,
+                peak_before_log(replay) ? "highest" : "peak");
     label_ends(&labels);
 
     const struct span_list *steps = &browser->device->spans->step_spans;
@@ -209,7 +212,7 @@ static void draw_moment(const struct browser *browser, int row)
     if (step != NO_INDEX)
         pen_format(&pen, style, ", step %u", (unsigned)step);
     if (replay->event_count && event == replay->peak_event[ALLOCATED])
-        pen_text(&pen, style, ", the peak");
+        pen_format(&pen, style, ", the %s", name_highest_point(peak_before_log(replay)));
     pen_format(&pen, STYLE_PLAIN, "  %s allocated, %s reserved",
                browser_size(browser, browser->view.totals.allocated).text,
                browser_size(browser, browser->view.totals.reserved).text);

@@ -60,12 +60,12 @@ static void describe_ooms(const struct check *check, char *out, size_t size)
         snprintf(out, size, "The job had %s OOM%s before its log begins.",
                  count_format(check->actual).text, plural(check->actual));
     else
-        snprintf(out, size, "The %s %s OOM%s. The %srequest was for %s%s%s, and memory was %s.",
+        snprintf(out, size, "The %s %s OOM%s. The %srequest was for %s%s%s, and %s.",
                  check->file_device.device->earlier_oom_count ? "job had" : "log has",
                  count_format(check->actual).text, plural(check->actual),
                  check->actual > 1 ? "last " : "", size_format(last->oom.request).text,
                  last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
-                 oom_words_of(&last->oom).verdict);
+                 oom_words_of(&last->oom).clause);
 }
 
 static void describe_leaks(const struct check *check, char *out, size_t size)

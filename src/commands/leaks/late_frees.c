@@ -22,16 +22,17 @@ struct sentence describe_stale_site(const struct stale_site *stale, const char *
     bool is_alone = stale->saving == stale->saving_of_all;
     bool is_gradient = stale->category == CATEGORY_GRADIENTS;
     struct sentence out;
-    snprintf(
-        out.text, sizeof(out.text),
-        "At the peak%s, %s %s%s is left from the step before. %s would lower the peak by %s%s.",
-        place, size_in_prose(stale->site.bytes).text, is_gradient ? "of gradients" : "from ",
-        is_gradient ? "" : code_of(stale->site.name).text,
-        !is_alone     ? "Deleting all such tensors at the end of their step"
-        : is_gradient ? "Calling zero_grad() right after the optimizer's step"
-                      : "A del at the end of its step",
-        size_in_prose(stale->saving_of_all).text,
-        is_gradient && is_alone ? "" : ", if the next step does not need it");
+    snprintf(out.text, sizeof(out.text),
+             "At the %s%s, %s %s%s is left from the step before. %s would lower %s by %s%s.",
+             name_highest_point(stale->is_peak_before_log), place,
+             size_in_prose(stale->site.bytes).text, is_gradient ? "of gradients" : "from ",
+             is_gradient ? "" : code_of(stale->site.name).text,
+             !is_alone     ? "Deleting all such tensors at the end of their step"
+             : is_gradient ? "Calling zero_grad() right after the optimizer's step"
+                           : "A del at the end of its step",
+             stale->is_peak_before_log ? "that point" : "the peak",
+             size_in_prose(stale->saving_of_all).text,
+             is_gradient && is_alone ? "" : ", if the next step does not need it");
     return out;
 }
 

@@ -24,6 +24,13 @@ static struct logs count_logs(const struct file_summary *summary)
     return logs;
 }
 
+static const char *advise_longer_log(const struct file_summary *summary)
+{
+    return summary->dump_reason.length
+               ? recorder_history_advice(summary->worst_device->history == HISTORY_PARTIAL)
+               : history_advice(summary->producer, true);
+}
+
 static void write_answer(struct report *report, const struct file_summary *summary,
                          const struct options *options)
 {
@@ -50,7 +57,7 @@ static void write_answer(struct report *report, const struct file_summary *summa
         report_say(report, "No leak: no site's live memory keeps growing from step to step.");
     else
         report_say(report, "The log is too short to tell. It takes %d steps to see a leak, so %s.",
-                   FEWEST_STEPS, history_advice(summary->producer, true));
+                   FEWEST_STEPS, advise_longer_log(summary));
 }
 
 static void say_steps(struct report *report, const struct file_summary *summary, bool is_by_age)

@@ -5,11 +5,30 @@ static const char *module_of(const struct oom *oom)
     return backend_names(oom->backend)->module;
 }
 
+/** What holds the rest of the device, unless that is known to be nothing or of no help. */
+static void remark_on_room(struct advice *advice, const struct oom *oom)
+{
+    const struct backend_names *names = backend_names(oom->backend);
+    uint64_t reserved = oom->totals.reserved, size = oom->recorded.size;
+    uint64_t room = reserved + MIN(oom->device_free, UINT64_MAX - reserved);
+
+    if (!oom->recorded.has_size)
+        remark(
+            advice,
+            "The allocator could have %s in all. If the device has much more, another process or a "
+            "library such as %s holds the rest: see %s.",
+            size_in_prose(room).text, names->library, names->monitor);
+    else if (room < size && oom->request <= size)
+        remark(
+            advice,
+            "%s of the device's %s was held outside the allocator: by the driver, a library such "
+            "as %s, or another process.",
+            size_in_prose(size - room).text, size_in_prose(size).text, names->library);
+}
+
 static void cure_full(struct advice *advice, const struct oom *oom)
 {
     const struct backend_names *names = backend_names(oom->backend);
-    uint64_t reserved = oom->totals.reserved;
-    uint64_t room = reserved + MIN(oom->device_free, UINT64_MAX - reserved);
     if (oom_exceeds_device(oom))
         advise(advice, ADVICE_REQUEST, oom->request,
                "Check the shape of the tensor, or compute it in parts. It alone is larger than all "
@@ -19,17 +38,7 @@ static void cure_full(struct advice *advice, const struct oom *oom)
                "Capture fewer or smaller graphs, or let them share one pool "
                "(%s.graph_pool_handle()). This request was in a capture.",
                names->module);
-    if (oom->recorded.has_size && oom->recorded.size >= room)
-        remark(advice,
-               "The allocator could have %s of the device's %s. The rest is held by the driver, a "
-               "library such as %s, or another process.",
-               size_in_prose(room).text, size_in_prose(oom->recorded.size).text, names->library);
-    else
-        remark(
-            advice,
-            "The allocator could have %s in all. If the device has much more, another process or a "
-            "library such as %s holds the rest: see %s.",
-            size_in_prose(room).text, names->library, names->monitor);
+    remark_on_room(advice, oom);
 }
 
 /** A setting that helps closes the same gaps, with no change to the code. */

@@ -5,6 +5,7 @@
 #include "commands/oom/words.h"
 #include "commands/read_files.h"
 #include "commands/stats/recording.h"
+#include "job/repeated_ooms.h"
 #include "write/table/figures.h"
 #include "write/table/job_files.h"
 #include "write/table/site_table.h"
@@ -122,9 +123,9 @@ static void write_oom(struct report *report, const struct oom_listing *listing, 
     write_fields(report, oom);
     write_savings_fields(report, oom->savings);
     report_file_fields(report, &summary->file);
-    report_heading(report, "OOM %zu of %zu, on %s (%s): memory was %s",
+    report_heading(report, "OOM %zu of %zu, on %s (%s): %s",
                    total - summary->ooms.list.count + index + 1, total,
-                   device_name(oom->device).text, oom->moment.data, words.verdict);
+                   device_name(oom->device).text, oom->moment.data, words.clause);
     say_what_failed(report, oom, words.reason);
     write_figures(report, &oom->oom);
     if (holders.total_blocks)
@@ -249,6 +250,34 @@ void say_no_oom(struct report *report, const struct file_summary *summary)
                        : "");
 }
 
+/** Those of its log that no earlier dump of its process has. */
+static size_t count_new_logged_ooms(const struct file_summary *summary)
+{
+    return (size_t)MIN(count_new_ooms(summary), (uint64_t)summary->ooms.list.count);
+}
+
+/** Says nothing unless a process has an OOM in more than one of its dumps, or before its log. */
+static bool say_ooms_of_dumps(struct report *report, const struct file_summaries *summaries)
+{
+    uint64_t total = 0, logged = 0, listed = 0;
+    for (size_t i = 0; i < summaries->list.count; i++) {
+        const struct file_summary *summary = &summaries->list.items[i];
+        total += count_new_ooms(summary);
+        logged += count_new_logged_ooms(summary);
+        listed += count_ooms(summary) + count_earlier_ooms(summary);
+    }
+    if (listed == logged)
+        return false;
+
+    report_say(report, "%s request%s failed.%s", count_format(total).text, plural(total),
+               logged ? " Each is counted in the first dump that has it." : "");
+    if (total > logged)
+        report_say(report, "%s of them %s in no dump's log; to keep more, %s.",
+                   count_format(total - logged).text, total - logged == 1 ? "is" : "are",
+                   recorder_history_advice(true));
+    return true;
+}
+
 static void say_which_files_failed(struct report *report, const struct file_summaries *summaries)
 {
     size_t count = summaries->list.count, failed = 0, unlogged = 0, late = 0;
@@ -256,12 +285,14 @@ static void say_which_files_failed(struct report *report, const struct file_summ
         const struct file_summary *summary = &summaries->list.items[i];
         failed += summary->ooms.list.count > 0;
         unlogged += !count_events(summary);
-        late += !summary->ooms.list.count && count_events(summary) && starts_late(summary);
+        late += !summary->ooms.list.count && count_events(summary) && starts_late(summary) &&
+                !count_earlier_ooms(summary);
     }
 
-    if (failed)
+    bool is_said = say_ooms_of_dumps(report, summaries);
+    if (!is_said && failed)
         report_say(report, "Memory ran out in %zu of %zu file%s.", failed, count, plural(count));
-    else if (unlogged < count)
+    else if (!is_said && unlogged < count)
         report_say(report, "No OOM%s: no request failed in the logs of %zu file%s.",
                    late || unlogged ? " is recorded" : "", count - unlogged,
                    plural(count - unlogged));
@@ -296,15 +327,17 @@ static void write_failed_files(struct report *report, const struct job_summary *
         const struct file_summary *summary = &job->summaries.list.items[i];
         const struct explained_oom *last =
             summary->worst_device ? summary->worst_device->last_oom : NULL;
-        if (last)
-            report_row(report, (struct cell[]){rank_or_step_cell(summary->file.rank),
-                                               rank_or_step_cell(summary->file.step),
-                                               INDEX_CELL(last->device),
-                                               COUNT_CELL(summary->worst_device->log.oom_count),
-                                               BYTES_CELL(last->oom.request),
-                                               TEXT_CELL(verdict_name(last->oom.verdict)),
-                                               FRAME_CELL(job_short_path(job, summary->file.path)),
-                                               last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
+        size_t new_count = count_new_logged_ooms(summary);
+        if (last && new_count)
+            report_row(
+                report,
+                (struct cell[]){
+                    rank_or_step_cell(summary->file.rank), rank_or_step_cell(summary->file.step),
+                    INDEX_CELL(last->device),
+                    COUNT_CELL(MIN(summary->worst_device->log.oom_count, (uint64_t)new_count)),
+                    BYTES_CELL(last->oom.request), TEXT_CELL(verdict_name(last->oom.verdict)),
+                    FRAME_CELL(job_short_path(job, summary->file.path)),
+                    last->has_stack ? FRAME_CELL(last->site) : NO_CELL});
     }
     report_end_table(report);
 }
@@ -357,6 +390,7 @@ struct error *run_oom(struct command_context *context)
     report_array(&report, "ooms");
     for (size_t i = 0; report.format == REPORT_JSON && i < job.summaries.list.count; i++) {
         listing.summary = &job.summaries.list.items[i];
+        listing.most = count_new_logged_ooms(listing.summary);
         report_ooms(&report, &listing);
     }
     report_close(&report);

@@ -33,6 +33,26 @@ static void explain_private_request(struct oom_words *words, const struct oom *o
             oom->is_capture ? "graph capture or a MemPool" : "MemPool or a graph capture");
 }
 
+/** Without the device's size, other processes may be what made it too large. */
+static void describe_too_large(struct oom_words *words, const struct oom *oom)
+{
+    bool has_size = oom->recorded.has_size;
+    words->verdict = "too small for the request alone";
+    snprintf(words->clause, sizeof(words->clause), "the request alone was larger than %s",
+             has_size ? "the device" : "all that the process could get");
+    if (has_size)
+        explain(words, "The whole device has %s.", size_in_prose(oom->recorded.size).text);
+    else
+        explain(words, "The allocator had reserved %s, and the driver had %s free.",
+                size_in_prose(oom->totals.reserved).text, size_in_prose(oom->device_free).text);
+}
+
+static bool is_too_large(const struct oom *oom)
+{
+    return oom_exceeds_device(oom) &&
+           (!oom->recorded.has_size || oom->request > oom->recorded.size);
+}
+
 static void describe_full(struct oom_words *words, const struct oom *oom)
 {
     struct number_text free_size = size_in_prose(oom->totals.reserved - oom->totals.active);
@@ -213,14 +233,17 @@ struct oom_words oom_words_of(const struct oom *oom)
         [CAUSE_UNKNOWN] = describe_unknown,
     };
     struct oom_words words = {0};
-    DESCRIBE[oom->cause](&words, oom);
+    (is_too_large(oom) ? describe_too_large : DESCRIBE[oom->cause])(&words, oom);
+    if (!words.clause[0])
+        snprintf(words.clause, sizeof(words.clause), "memory was %s", words.verdict);
     return words;
 }
 
 struct sentence describe_least_saving(const struct oom *oom)
 {
     struct sentence out = {""};
-    if (oom->verdict == VERDICT_UNKNOWN || oom->verdict == VERDICT_EXTERNAL_LIMIT)
+    if (oom->verdict == VERDICT_UNKNOWN || oom->verdict == VERDICT_EXTERNAL_LIMIT ||
+        is_too_large(oom))
         return out;
 
     if (oom_least_saving(oom))

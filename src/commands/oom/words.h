@@ -8,6 +8,7 @@
 
 struct oom_words {
     const char *verdict; /* Completes "memory was ...". */
+    char clause[80];     /* That, or better words, as a whole clause. */
     char reason[1024];   /* Prose. */
 };
 

@@ -1,5 +1,6 @@
 /* The part of the page that sets the job against its baseline. */
 #include "commands/report/page_data.h"
+#include "replay/lifetime_peaks.h"
 
 enum {
     LISTING_BYTES = 600 * 1000
@@ -26,6 +27,10 @@ static struct error *compare_devices(struct page_data *page, struct analysis *ea
     struct analysed_device *after = page->panels[0].analysed;
     comparison->is_at_peak = before->replay.event_count && after->replay.event_count;
     comparison->is_made = comparison->has_stacks = comparison->has_sites = true;
+    comparison->misses_peak = comparison->is_at_peak &&
+                              (peak_before_log(&before->replay) || peak_before_log(&after->replay));
+    comparison->peak_before = lifetime_peaks(&before->replay).of[ALLOCATED];
+    comparison->peak_after = lifetime_peaks(&after->replay).of[ALLOCATED];
 
     TRY(analysis_share_paths(earlier, later));
     TRY(view_side(earlier, before, comparison->is_at_peak, &difference->before));
@@ -60,7 +65,14 @@ static struct error *compare_with_saved(struct page_data *page, const struct bas
         return NULL;
 
     struct comparison *comparison = &page->comparison;
-    *comparison = (struct comparison){true, peak->is_known, false, .has_sites = peak->has_sites};
+    *comparison =
+        (struct comparison){true,
+                            peak->is_known,
+                            false,
+                            .has_sites = peak->has_sites,
+                            .misses_peak = device->is_peak_before_log || peak->is_before_log,
+                            .peak_before = peak->bytes,
+                            .peak_after = device->peak.of[ALLOCATED]};
     return compare_sites(&peak->sites, &device->peak_sites, &comparison->difference.mapping,
                          &comparison->difference.changes);
 }
@@ -98,6 +110,11 @@ static struct error *find_regression(struct page_data *page, const struct baseli
     const struct device_summary *device = regression->file_device.device;
     const struct baseline_peak *peak =
         baseline_find(baseline, regression->file_device.summary->file.rank, device->device);
+    if (peak->is_before_log || device->is_peak_before_log) {
+        regression->changes.before = peak->bytes;
+        regression->changes.after = device->peak.of[ALLOCATED];
+        return NULL;
+    }
     regression->has_sites = peak->has_sites;
     return compare_sites(&peak->sites, &device->peak_sites, &regression->mapping,
                          &regression->changes);

@@ -37,8 +37,8 @@ static void say_oom(struct report *report, const struct page_data *page, const s
     bool is_leak = leak_filled_device(last);
     char cause[256] = ".";
     if (!is_leak)
-        snprintf(cause, sizeof(cause), ", because memory was %s.%.140s",
-                 oom_words_of(&last->oom).verdict, describe_least_saving(&last->oom).text);
+        snprintf(cause, sizeof(cause), ", because %s.%.140s", oom_words_of(&last->oom).clause,
+                 describe_least_saving(&last->oom).text);
     report_finding(report, TONE_BAD, "Out of memory", "%s request for %s failed%s%s%s%s%s%s",
                    is_leak ? "A leak filled the device, until a" : "A",
                    size_in_prose(last->oom.request).text, place_of(page, panel).text,
@@ -128,8 +128,9 @@ static void say_no_python_stacks(struct report *report, const struct page_data *
                    "The file has %s, so it cannot show which line of your code holds memory. To "
                    "record them, %s.",
                    content,
-                   is_trace
-                       ? "give the profiler " CODE_START "with_stack=True" CODE_END
+                   is_trace ? "give the profiler " CODE_START "with_stack=True" CODE_END
+                   : page->worst_file->dump_reason.length
+                       ? "allocate from Python code, and raise " CODE_START "--max-entries" CODE_END
                        : "call " CODE_START "torch.cuda.memory._record_memory_history()" CODE_END
                          " from Python, with its default arguments, before the model is built");
 }
@@ -281,7 +282,10 @@ static void say_change(struct report *report, const struct page_data *page,
 {
     const struct comparison *comparison = &page->comparison;
     const struct regression *regression = &page->regression;
-    const struct changes *changes = &comparison->difference.changes;
+    const struct changes peaks = {.before = comparison->peak_before,
+                                  .after = comparison->peak_after};
+    const struct changes *changes =
+        comparison->misses_peak ? &peaks : &comparison->difference.changes;
 
     if (regression->file_device.device)
         report_finding(report, has_grown(&regression->changes) ? TONE_BAD : TONE_PLAIN,

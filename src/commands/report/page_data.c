@@ -142,6 +142,11 @@ static struct error *find_advice(const struct page_data *page, struct analysis *
     struct savings savings;
     TRY(find_savings(analysis, panel->analysed, device->peak_event[ALLOCATED], &arena, &savings));
     panel->advice = advice_for_peak(&savings);
+    if (device->is_peak_before_log && panel->advice.count)
+        remark(&panel->advice,
+               "These gains are at the log's highest point. The job's peak of %s was before the "
+               "log, and may need other cures.",
+               size_in_prose(device->peak.of[ALLOCATED]).text);
     panel->known_runs = savings.runs;
     return NULL;
 }

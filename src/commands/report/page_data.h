@@ -57,6 +57,8 @@ struct comparison {
     bool is_at_peak; /* Otherwise at the end, as one side has no history. */
     bool has_stacks; /* Otherwise the baseline is saved statistics, and there is no graph. */
     bool has_sites;
+    bool misses_peak; /* A side peaked before its log, so `difference` is not of the next two. */
+    uint64_t peak_before, peak_after;
     struct difference difference;
     struct profile profile;
     struct flame_graph flame;

@@ -1,5 +1,6 @@
 /* The sections that are about one device at a time. */
 #include "commands/report/panels.h"
+#include "commands/stats/recording.h"
 #include "write/chart/chart.h"
 #include "write/prose_size.h"
 #include "write/table/figures.h"
@@ -22,15 +23,16 @@ static void write_buckets(struct report *report, const struct timeline *timeline
     for (size_t i = 0; i < timeline->buckets.count; i++) {
         const struct bucket *bucket = &timeline->buckets.items[i];
         bool is_peak = i == timeline->peak_bucket;
+        char marks[32];
+        snprintf(marks, sizeof(marks), "%s%s%s", is_peak ? label_timeline_peak(timeline) : "",
+                 is_peak && bucket->mark_count ? ", " : "", bucket->mark_count ? "OOM" : "");
         report_row(
             report,
             (struct cell[]){
                 TEXT_CELL(axis_format(timeline, timeline_position(timeline, i)).text),
                 BYTES_CELL(bucket->peak_allocated),
                 BAR_CELL(MIN(share_of(bucket->peak_allocated, timeline->peak_reserved), 1.0)),
-                BYTES_CELL(bucket->peak_reserved),
-                TEXT_CELL(!bucket->mark_count ? (is_peak ? "peak" : "")
-                                              : (is_peak ? "peak, OOM" : "OOM"))});
+                BYTES_CELL(bucket->peak_reserved), TEXT_CELL(marks)});
     }
     report_end_table(report);
 }
@@ -78,7 +80,7 @@ struct error *write_sites_panel(struct report *report, const struct page_data *p
 {
     (void)page;
     if (panel->device->event_count)
-        write_sites(report, "peak", &panel->device->peak_sites);
+        write_sites(report, name_peak(panel->device), &panel->device->peak_sites);
     write_sites(report, "end", &panel->device->end_sites);
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "commands/oom/words.h"
 #include "commands/shell_word.h"
+#include "commands/stats/recording.h"
 #include "write/html/packed.h"
 #include "write/json.h"
 #include "write/table/ranks.h"
@@ -41,7 +42,7 @@ static struct error *add_command(struct buffer *json, const struct file_summary 
 
 static void add_last_oom(struct buffer *json, const struct explained_oom *last)
 {
-    add_text(json, "verdict", oom_words_of(&last->oom).verdict);
+    add_text(json, "verdict", oom_words_of(&last->oom).clause);
     add_text(json, "failedAt", last->has_stack ? short_label_of(last->site).text : "");
     buffer_format(json, "\"request\":%" PRIu64 ",\"isLeak\":%s,", last->oom.request,
                   leak_filled_device(last) ? "true" : "false");
@@ -54,13 +55,15 @@ static struct error *add_summary(struct buffer *json, struct file_device place, 
     const struct device_summary *device = place.device;
     buffer_add_byte(json, '{');
     add_text(json, "name", name);
+    add_text(json, "scope", device->knows_lifetime ? "in the whole run" : "in the log");
+    add_text(json, "moment", name_peak(device));
     TRY(add_command(json, place.summary));
     if (device->last_oom)
         add_last_oom(json, device->last_oom);
     buffer_format(json,
                   "\"events\":%" PRId32 ",\"ooms\":%" PRIu64 ",\"peak\":%" PRIu64
                   ",\"end\":%" PRIu64 ",\"reserved\":%" PRIu64 ",\"sites\":[",
-                  device->event_count, device->log.oom_count, device->peak.of[ALLOCATED],
+                  device->event_count, device_oom_count(device), device->peak.of[ALLOCATED],
                   device->end.of[ALLOCATED], device->peak.of[RESERVED]);
 
     for (size_t i = 0; i < MIN(device->peak_sites.count, most_sites); i++) {

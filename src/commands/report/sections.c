@@ -156,7 +156,7 @@ static struct error *write_comparison(struct report *report, const struct page_d
         write_regression(report, page);
     report_say(report, "Against %s, the memory allocated at the %s on %s %s.",
                code_of(slice_of(file_name(page->inputs.options->baseline))).text,
-               comparison->is_at_peak ? "peak" : "end",
+               comparison->is_at_peak ? name_highest_point(comparison->misses_peak) : "end",
                device_name(page->panels[0].device->device).text,
                describe_change(changes->before, changes->after).text);
     if (comparison->has_sites)

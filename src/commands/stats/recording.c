@@ -30,9 +30,7 @@ struct sentence describe_earlier_ooms(uint64_t count)
 
 const char *name_peak(const struct device_summary *device)
 {
-    if (device->is_peak_before_log)
-        return "log's highest point";
-    return device->event_count ? "peak" : "end";
+    return device->event_count ? name_highest_point(device->is_peak_before_log) : "end";
 }
 
 static void write_fields(struct report *report, const struct device_summary *device)

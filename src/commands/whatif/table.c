@@ -1,6 +1,7 @@
 #include "commands/whatif/table.h"
 
 #include "commands/settings_line.h"
+#include "replay/lifetime_peaks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -37,6 +38,12 @@ static uint64_t usable_capacity(const struct whatif *whatif)
     return MIN(whatif->capacity.bytes, whatif->capacity.hidden_cap);
 }
 
+/** The job's peak, if the runs lack it and so cannot say whether the job fits; else 0. */
+static uint64_t missed_peak(const struct whatif *whatif)
+{
+    return whatif->workload.final_oom == NEVER ? peak_before_log(whatif->workload.replay) : 0;
+}
+
 static void write_fields(struct report *report, const struct whatif *whatif)
 {
     const struct workload *workload = &whatif->workload;
@@ -44,6 +51,8 @@ static void write_fields(struct report *report, const struct whatif *whatif)
     report_field(report, "capacity", limit_cell(usable_capacity(whatif)));
     report_field(report, "exact", BOOL_CELL(whatif_is_exact(whatif)));
     report_field(report, "complete", BOOL_CELL(replay_is_complete(workload->replay)));
+    if (missed_peak(whatif))
+        report_field(report, "peak_before_log", BYTES_CELL(missed_peak(whatif)));
     report_field(report, "final_oom_event", event_cell(workload->final_oom));
     report_field(report, "addresses_logged", COUNT_CELL(workload->address_count));
     report_field(report, "addresses_reproduced", COUNT_CELL(whatif->check.result.same_addresses));
@@ -79,6 +88,12 @@ static void say_what_is_run(struct report *report, const struct whatif *whatif, 
                  has_capacity ? "" : describe_source(whatif));
     report_say(report, "The requests of %s, made again %s%s%s.",
                device_name(workload->replay->device).text, device, batch, ignored);
+    if (missed_peak(whatif))
+        report_say(
+            report,
+            "These runs are of the log alone. Before it begins, the job had %s allocated, so "
+            "as recorded it needs at least that much.",
+            size_in_prose(missed_peak(whatif)).text);
 }
 
 static const char *describe_fit(const struct whatif *whatif, const struct whatif_run *run)
@@ -175,7 +190,7 @@ static void write_runs(struct report *report, const struct whatif *whatif, struc
 {
     const struct workload *workload = &whatif->workload;
     bool is_cut = workload->final_oom != NEVER;
-    const char *fit = is_cut ? "past the OOM" : "fits";
+    const char *fit = is_cut ? "past the OOM" : missed_peak(whatif) ? "the log fits" : "fits";
     const char *needs = is_cut ? "needs at least" : "needs";
     const char *batch = is_cut ? "batch at most" : "largest batch";
     const struct column columns[] = {

@@ -64,7 +64,6 @@ static struct error *get_sites(struct stats_reader *reader, const cJSON *rows,
                                struct baseline_peak *peak)
 {
     peak->has_sites = cJSON_IsArray(rows);
-    peak->sites = (struct sites){.total = peak->bytes, .other = peak->bytes};
     reader->sites.count = 0;
 
     for (const cJSON *row = peak->has_sites ? rows->child : NULL; row; row = row->next) {
@@ -91,6 +90,13 @@ static struct error *add_device(struct stats_reader *reader, const cJSON *device
     peak.is_known = has_history(device) || (peak.is_known && peak.device != HOST_DEVICE);
 
     TRY(error_in_key(get_number(member_of(device, "peak"), "allocated", &peak.bytes), "peak"));
+    const cJSON *recording = member_of(device, "recording");
+    uint64_t total = peak.bytes;
+    peak.is_before_log = cJSON_IsTrue(member_of(recording, "peak_before_log"));
+    if (peak.is_before_log)
+        TRY(error_in_key(get_number(recording, "log_peak_allocated", &total), "recording"));
+
+    peak.sites = (struct sites){.total = total, .other = total};
     TRY(error_in_key(get_sites(reader, member_of(device, "peak_sites"), &peak), "peak_sites"));
     return baseline_add(reader->baseline, &peak);
 }

@@ -74,8 +74,9 @@ void draw_areas(const struct plot *plot)
         output_format(plot->out, "V%sH%sZ\"><title>", pixels(plot->bottom).text,
                       pixels(plot->left).text);
         xml_add(plot->out, slice_of(short_label_of(timeline->series[series]).text));
-        output_format(plot->out, "&#10;%s bytes at the peak</title></path>\n",
-                      count_format(peak_of(timeline)->series[series]).text);
+        output_format(plot->out, "&#10;%s bytes at the %s</title></path>\n",
+                      count_format(peak_of(timeline)->series[series]).text,
+                      name_timeline_peak(timeline));
     }
     output_text(plot->out, "<path class=\"reserved\" d=\"");
     trace_steps(plot, 0);

@@ -151,7 +151,7 @@ static void draw_peak(const struct plot *plot)
     char label[64];
     uint64_t peak = peak_of(timeline)->peak_allocated;
     double x = x_of(plot, (double)timeline->peak_bucket + 0.5), y = y_of(plot, (double)peak);
-    snprintf(label, sizeof(label), "peak %s", size_format(peak).text);
+    snprintf(label, sizeof(label), "%s %s", label_timeline_peak(timeline), size_format(peak).text);
     draw_line(plot->out, "pointer", x, top, 0, y - top);
     output_format(
         plot->out,
@@ -199,7 +199,9 @@ static double draw_legend(const struct plot *plot, double y)
     double column_width = plot->width / (double)columns;
 
     struct legend legend = legend_of(timeline);
-    draw_text(plot->out, "muted", LEFT, y += LINE + 8, slice_of("At the peak:"));
+    char heading[64];
+    snprintf(heading, sizeof(heading), "At the %s:", name_timeline_peak(timeline));
+    draw_text(plot->out, "muted", LEFT, y += LINE + 8, slice_of(heading));
     for (size_t i = 0; i <= timeline->series_count; i++) {
         size_t column = i / rows;
         double x = LEFT + column_width * (double)column,

@@ -90,7 +90,8 @@ static void write_legend(const struct plot *plot)
     const struct timeline *timeline = plot->timeline;
     const struct bucket *peak = peak_of(timeline);
     struct legend legend = legend_of(timeline);
-    output_text(plot->out, "<figcaption>At the peak:<ul class=\"legend wide\">\n");
+    output_format(plot->out, "<figcaption>At the %s:<ul class=\"legend wide\">\n",
+                  name_timeline_peak(timeline));
     for (size_t i = 0; i < legend.count; i++) {
         size_t series = legend.series[i];
         output_format(plot->out,

@@ -13,6 +13,7 @@
  * @property {string[]} phases
  * @property {number[]} stacklessSites
  * @property {number} peakEvent
+ * @property {number} isPeakBeforeLog Then that event is only the highest point of the log.
  * @property {number} eventCount
  * @property {number} capacity 0 if unknown.
  * @property {number} timeStride Only each such moment has its true time.

@@ -13,9 +13,11 @@ import { codeElement, sizeElement, textElement, withCommas } from "./words.js";
  * @property {number} events
  * @property {number} ooms
  * @property {number} peak
+ * @property {string} scope What `peak` and `ooms` cover.
+ * @property {string} moment Of `sites`.
  * @property {number} end
  * @property {number} reserved
- * @property {{name: string, bytes: number}[]} sites At the peak.
+ * @property {{name: string, bytes: number}[]} sites
  * @property {number} [request] These four are of the last OOM.
  * @property {string} [verdict]
  * @property {string} [failedAt]
@@ -37,11 +39,11 @@ function appendRankTiles(parent, rank) {
     return tile;
   };
 
-  if (rank.events) add("Peak allocated", sizeElement(rank.peak), "in the log");
+  if (rank.events) add("Peak allocated", sizeElement(rank.peak), rank.scope);
   add("Allocated", sizeElement(rank.end), "at the end");
   add("Reserved", sizeElement(rank.reserved), rank.events ? "at most" : "at the end");
   if (!rank.events) return;
-  add("OOMs", withCommas(rank.ooms), "in the log").classList.toggle("alarm", rank.ooms > 0);
+  add("OOMs", withCommas(rank.ooms), rank.scope).classList.toggle("alarm", rank.ooms > 0);
 }
 
 /**
@@ -53,12 +55,12 @@ function appendRankSummary(parent, rank) {
   if (rank.verdict) {
     const site = rank.failedAt ? [" at ", codeElement(rank.failedAt)] : [];
     const request = ["A request for ", sizeElement(rank.request ?? 0), " failed", ...site];
-    const cause = rank.isLeak ? "a leak filled the device" : `memory was ${rank.verdict}`;
+    const cause = rank.isLeak ? "a leak filled the device" : rank.verdict;
     appendPhrase(parent, "p", [...request, `, because ${cause}.`], { class: "finding bad" });
   }
 
   if (rank.sites.length) {
-    const addRow = appendTable(parent, [`at the ${rank.events ? "peak" : "end"}#`, "site"]);
+    const addRow = appendTable(parent, [`at the ${rank.moment}#`, "site"]);
     for (const { name, bytes } of rank.sites) {
       addRow([[sizeElement(bytes)], [codeElement(name)]]);
     }

@@ -104,7 +104,8 @@ export function nameMoment(log, moment) {
   if (log.ooms.some((oom) => oom.first === log.events[moment])) {
     return `${log.ooms.length > 1 ? "an" : "the"} OOM (${name})`;
   }
-  return moment === peakMoment(log) && log.facts.eventCount ? `the peak (${name})` : name;
+  if (moment !== peakMoment(log) || !log.facts.eventCount) return name;
+  return `the ${log.facts.isPeakBeforeLog ? "log's highest point" : "peak"} (${name})`;
 }
 
 /**
