@@ -36,28 +36,14 @@ struct error *view_device_at_query(struct analysis *analysis, struct analysed_de
 static struct error *note_freed_by_exit(const struct analysis *analysis,
                                         const struct heap_view *view)
 {
-    enum {
-        NOTABLE_FALL = 4 /* The peak is so many times what is left. */
-    };
-
     const struct snapshot *snapshot = analysis->snapshot;
-    const struct selection *selection = &view->selection;
-    if (!slice_is(snapshot_string(snapshot, snapshot->recording.reason), "exit") ||
-        selection->has_stream)
-        return NULL;
+    bool is_exit = slice_is(snapshot_string(snapshot, snapshot->recording.reason), "exit");
 
-    uint64_t peak = 0;
-    for (size_t i = 0; i < snapshot->recording.devices.count; i++) {
-        const struct recorded_device *device = &snapshot->recording.devices.items[i];
-        if (device->has_lifetime && (!selection->has_device || selection->device == device->device))
-            peak = MAX(peak, device->lifetime.allocated);
-    }
-    if (view->totals.allocated >= peak / NOTABLE_FALL)
+    /* The cache stays behind, and shows how much there was. */
+    if (!is_exit || view->totals.allocated > view->totals.reserved / 4)
         return NULL;
-    return ADD_NOTE(analysis->notes,
-                    "the job had freed most of its memory by its exit, and %s is left of a peak of "
-                    "%s; try --at peak",
-                    size_format(view->totals.allocated).text, size_format(peak).text);
+    return ADD_NOTE(analysis->notes, "the job had freed most of its memory by this dump, at its "
+                                     "exit; try --at peak");
 }
 
 static struct error *view_end(struct analysis *analysis, struct heap_view *ret)

@@ -4,7 +4,7 @@
 
 static bool is_of_oom(const struct job_file *file)
 {
-    return strstr(slice_after_last(slice_of(file->path), "/").data, "-oom.");
+    return slice_is(reason_in_name(file->path), "oom");
 }
 
 /** The dump of an OOM comes first, and then the later one. */

@@ -58,11 +58,10 @@ struct snapshot {
 
     bool skipped_events; /* The file has a log that was not read. */
 
-    /* These two are empty unless the reader was asked for the history. */
+    /* These three are empty unless the reader was asked for the history. */
     struct event_log log;
     struct settings settings;
-
-    struct recording recording;
+    struct recording recording; /* Its reason alone may then come from the file's name. */
 
     struct activity activity; /* Only if the reader was asked for that, and then nothing else. */
 };

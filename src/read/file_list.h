@@ -12,3 +12,5 @@ MUST_CHECK struct error *list_files(const char *const *paths, size_t count, stru
 
 /** Reads the rank and the step from the names that frameworks and `record` give their dumps. */
 struct job_file job_file_named(const char *path);
+/** Why `record` wrote the file, such as "oom", by its name. Empty for any other name. */
+struct slice reason_in_name(const char *path);

@@ -112,3 +112,13 @@ struct job_file job_file_named(const char *path)
     return (struct job_file){
         .path = path, .rank = rank_in(slice_of(path)), .step = number_after(slice_of(path), STEP)};
 }
+
+struct slice reason_in_name(const char *path)
+{
+    struct job_file file = job_file_named(path);
+    if (file.occasion == NOT_RECORDED)
+        return slice_of("");
+
+    const char *rest = path + file.process.length;
+    return slice_after_last((struct slice){rest, strcspn(rest, ".")}, "-");
+}

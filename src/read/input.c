@@ -1,6 +1,7 @@
 #include "read/input.h"
 #include "model/job_file.h"
 #include "read/bytes/unpack.h"
+#include "read/file_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -88,7 +89,13 @@ struct error *input_read_snapshot(const char *path, const struct read_options *o
     TRY(snapshot_init(snapshot));
     CLEANUP(begun_input_deinit) struct begun_input input = input_resume(path, options);
     TRY(take_failure(&input));
-    return read_snapshot_from(&input.source, options, snapshot, warnings);
+    TRY(read_snapshot_from(&input.source, options, snapshot, warnings));
+
+    /* The recorder's key comes after the log, and so is skipped with it. */
+    struct slice reason = reason_in_name(path);
+    if (options->depth >= READ_HISTORY || !reason.length)
+        return NULL;
+    return intern(&snapshot->stacks.strings, reason, &snapshot->recording.reason);
 }
 
 struct error *check_is_not_output(const char *output, const char *path)

@@ -190,9 +190,9 @@ static struct error *add_settings(struct schema *schema, const struct value *map
 
 bool schema_wants_history(const struct schema *schema, enum key key)
 {
-    bool is_of_log = key == KEY_DEVICE_TRACES || key == KEY_HOST_TRACES || key == KEY_ANNOTATIONS ||
-                     key == KEY_SETTINGS;
-    return key == KEY_RECORDING || (schema->store.log && is_of_log);
+    return schema->store.log &&
+           (key == KEY_DEVICE_TRACES || key == KEY_HOST_TRACES || key == KEY_ANNOTATIONS ||
+            key == KEY_SETTINGS || key == KEY_RECORDING);
 }
 
 struct error *schema_add_history(struct schema *schema, enum key key, const struct value *value)

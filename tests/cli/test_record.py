@@ -654,3 +654,73 @@ class Findings(RecordTest):
             shutil.copy(TESTDATA / "training.pickle", self.dir / f"lora_rank16/{name}.pickle")
         files = json.loads(self.output("stats", "lora_rank16", "--format", "json"))["files"]
         self.assertEqual([(each["rank"], each["step"]) for each in files], [(None, 5), (0, 6)])
+
+
+class Folder(RecordTest):
+    CATCH = """
+        for size in range(5001, 5006):
+            with contextlib.suppress(RuntimeError):
+                torch.Tensor(size)
+        train(20)
+    """
+
+    def prose(self, *arguments: str) -> str:
+        result = self.memviz(*arguments)
+        return " ".join((result.out + result.err).split())
+
+    def test_an_oom_is_counted_once_though_every_later_dump_has_it(self):
+        self.run_job(self.CATCH)
+        ooms = json.loads(self.output("oom", "out", "--format", "json"))["ooms"]
+        self.assertEqual([each["request"] // MIB for each in ooms], list(range(5001, 5006)))
+        self.assertTrue(all(each["caught"] for each in ooms))
+        self.assertIn("5 requests failed. Each is counted", self.prose("oom", "out"))
+
+    def test_ooms_that_no_log_has_are_counted_too(self):
+        self.run_job(self.CATCH, "--max-entries", "10")
+        text = self.prose("oom", "out")
+        self.assertRegex(text, "5 requests failed.* 2 of them are in no dump's log")
+        self.assertNotIn("cannot rule out", text)
+        self.assertIn("The job caught the error", self.prose("out"))
+
+    def test_the_ooms_of_two_processes_are_not_the_same(self):
+        self.record("sh", "-c", '"$@"; "$@"', "sh", *self.job("torch.Tensor(5000)"))
+        ooms = json.loads(self.output("oom", "out", "--format", "json"))["ooms"]
+        self.assertEqual([each["caught"] for each in ooms], [False, False])
+
+    def test_a_command_for_one_file_takes_the_only_one(self):
+        self.run_job("kept = train()")
+        (path,) = self.paths()
+        name = f"out/{path.name}"
+        for command in ("top", "allocations", "timeline", "trace", "whatif"):
+            self.assertEqual(self.output(command, "out"), self.output(command, name))
+        self.assertEqual(self.output("diff", "out", "out"), self.output("diff", name, name))
+        self.assert_refused(self.memviz("top", "out", "-o", name), "would replace the input")
+
+    def test_of_several_it_names_the_last_oom(self):
+        self.run_job(self.CATCH)
+        self.assert_refused(self.memviz("top", "out"), "4 recorded", "-step0-3-oom.pickle")
+
+    def test_an_exit_without_the_model_points_to_the_peak(self):
+        self.run_job("train()")
+        for command in ("memory", "folded", "top", "allocations"):
+            self.assertIn("freed most of its memory", self.memviz(command, "out").err)
+            self.assertNotIn("freed most", self.memviz(command, "out", "--at", "peak").err)
+
+        shutil.rmtree(self.dir / "out")
+        self.run_job("kept = train()")
+        self.assertNotIn("freed most", self.memviz("top", "out").err)
+
+    def test_advice_is_for_someone_who_used_record(self):
+        self.run_job("kept = train(1)")
+        self.assertIn("so let the job run for longer", self.prose("leaks", "out"))
+
+        snapshot = self.load()
+        for segment in snapshot["segments"]:
+            for block in segment["blocks"]:
+                block["frames"] = []
+        self.paths()[0].write_bytes(pickle.dumps(snapshot))
+        self.assertIn("--stacks all of memviz record", self.prose("folded", "out"))
+
+        shutil.rmtree(self.dir / "out")
+        self.run_job("kept = train(2)", "--max-entries", "2")
+        self.assertIn("so raise --max-entries of memviz record", self.prose("leaks", "out"))

@@ -67,6 +67,43 @@ class LifetimeTest(RecordedTest):
         self.assertNotIn("At the peak", self.prose(name))
         self.assert_warned(self.memviz("top", name, "--at", "peak"), "peaked at 5.1 GiB before")
 
+    def test_no_view_calls_it_so(self):
+        name = self.save(load("wrapped"))
+        for command in (
+            ["top", "--at", "peak"],
+            ["allocations", "--at", "peak"],
+            ["memory", "--at", "peak", "--format", "tree"],
+            ["timeline", "--format", "text"],
+            ["timeline", "--format", "svg"],
+            ["report", "--format", "markdown"],
+        ):
+            with self.subTest(command):
+                text = self.prose(*command, name)
+                self.assertIn("log's highest point", text.replace("&#39;", "'"))
+                self.assertNotRegex(text, r"[Aa]t the peak|>peak \d|\^ peak|Peak:")
+        self.assertIn("The job's peak of 5.1 GiB was before the log", self.prose(name))
+
+    def test_whatif_does_not_say_that_the_job_fits(self):
+        name = self.save(load("wrapped"))
+        text = self.prose("whatif", name, "--capacity", "4GiB")
+        self.assertIn("the log fits", text)
+        self.assertIn("the job had 5.1 GiB allocated", text)
+        peak = self.as_json("whatif", name)["peak_before_log"]
+        self.assertEqual(peak, truth_of("wrapped")["peak"])
+        self.assertNotIn("peak_before_log", self.as_json("whatif", self.save(load("training"))))
+
+    def test_a_baseline_is_compared_with_it(self):
+        snapshot = load("wrapped")
+        self.write("before.pickle", pickle.dumps(snapshot))
+        self.output("stats", "before.pickle", "-o", "before.json")
+        device_of(snapshot)["lifetime"]["allocated"] *= 2
+        name = self.save(snapshot)
+        for baseline in ("before.pickle", "before.json"):
+            with self.subTest(baseline):
+                text = self.prose(name, "--baseline", baseline)
+                self.assertRegex(text, r"! Against the baseline[^!]* 5\.1 GiB to 10\.\d GiB")
+                self.assertNotIn("! Against", self.prose("before.pickle", "--baseline", baseline))
+
     def test_it_rules_out_an_oom_before_the_log(self):
         name = self.save(load("wrapped"))
         for command in (["oom"], ["report", "--format", "text"], ["check", "--no-oom"]):
@@ -118,6 +155,10 @@ class CategoryTest(RecordedTest):
         self.assertEqual(swapped["parameters"], usual["optimizer_state"])
         self.assertEqual(swapped["optimizer_state"], usual["parameters"])
 
+    def test_the_note_says_which_are_not_inferred(self):
+        result = self.memviz("top", self.save(load("training")), "--by", "category")
+        self.assertIn("parameters, gradients and optimizer state were recorded", result.err)
+
     def test_a_list_whose_time_does_not_fit_the_log_is_not_used(self):
         snapshot = load("training")
         frees = [each for each in snapshot["device_traces"][0] if each["action"] == "alloc"]
@@ -157,6 +198,50 @@ class DeviceTest(RecordedTest):
         self.assertIn("set_per_process_memory_fraction(0.5)", self.prose("oom", name))
         self.assertEqual(
             self.as_json("whatif", name)["capacity"], device_of(snapshot)["total_memory"] // 2
+        )
+
+
+class OomTest(RecordedTest):
+    def with_request(self, size):
+        snapshot = load("oom")
+        failed = [each for each in snapshot["device_traces"][0] if each["action"] == "oom"]
+        failed[-1]["size"] = size
+        return snapshot
+
+    def test_a_request_larger_than_the_device_is_called_so(self):
+        snapshot = self.with_request(4 << 40)
+        name = self.save(snapshot)
+        for command in ([], ["oom"], ["check", "--no-oom"]):
+            text = self.prose(*command, name)
+            self.assertIn("the request alone was larger than the device", text)
+            self.assertNotRegex(text, "truly full|must be saved|outside the allocator")
+        self.assertEqual(self.as_json("oom", name)["ooms"][-1]["verdict"], "full")
+
+        del snapshot["memviz"]
+        self.assertIn("larger than all that the process could get", self.prose(self.save(snapshot)))
+
+    def test_a_request_that_the_whole_device_could_hold_is_not(self):
+        size = device_of(load("oom"))["total_memory"]
+        text = self.prose(self.save(self.with_request(size)))
+        self.assertIn("truly full", text)
+        self.assertIn("was held outside the allocator: by the driver", text)
+
+    def test_nothing_is_said_of_the_rest_of_a_device_that_has_none(self):
+        snapshot = load("oom")
+        oom = self.as_json("oom", self.save(snapshot))["ooms"][-1]
+        self.assertIn("another process", " ".join(oom["remarks"]))
+
+        device_of(snapshot)["total_memory"] = oom["reserved"] + oom["device_free"]
+        self.assertNotIn("another process", self.prose("oom", self.save(snapshot)))
+
+    def test_a_fraction_in_the_settings_is_of_the_recorded_size(self):
+        snapshot = load("oom_fraction")
+        snapshot["allocator_settings"]["PYTORCH_CUDA_ALLOC_CONF"] = (
+            "per_process_memory_fraction:0.5"
+        )
+        device_of(snapshot)["total_memory"] = 12 << 30
+        self.assertIn(
+            "capacity 6.0 GiB", self.output("timeline", self.save(snapshot), "--format=svg")
         )
 
 
