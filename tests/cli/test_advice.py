@@ -200,6 +200,17 @@ class Layers(AdviceTest):
         self.assertEqual(oom["advice_details"][0]["kind"], "no_grad")
         self.assertNotIn("accumulate", " ".join(oom["advice"]))
 
+    def test_passes_that_all_ran_out_are_not_taken_for_inference(self):
+        job = Trainer()
+        model = set(job.live)
+        for _ in range(4):
+            with job.line(13):
+                job.free(*(job.live[address] for address in set(job.live) - model))
+            self.run_layers(job, 6)
+        kinds = [each["kind"] for each in self.oom(job)["advice_details"]]
+        self.assertIn("checkpointing", kinds)
+        self.assertNotIn("no_grad", kinds)
+
     def test_steps_that_leak_their_graphs_are_no_layers(self):
         oom = self.oom(data_of("b_full_leak_expandable"))
         self.assertLess(oom["layers"]["bytes"], oom["allocated"] / 20)

@@ -661,7 +661,7 @@ class Folder(RecordTest):
         for size in range(5001, 5006):
             with contextlib.suppress(RuntimeError):
                 torch.Tensor(size)
-        train(20)
+        train(600)
     """
 
     def prose(self, *arguments: str) -> str:

@@ -239,10 +239,8 @@ class OomTest(RecordedTest):
         snapshot["allocator_settings"]["PYTORCH_CUDA_ALLOC_CONF"] = (
             "per_process_memory_fraction:0.5"
         )
-        device_of(snapshot)["total_memory"] = 12 << 30
-        self.assertIn(
-            "capacity 6.0 GiB", self.output("timeline", self.save(snapshot), "--format=svg")
-        )
+        page = self.output("report", self.save(snapshot), "--format", "html")
+        self.assertRegex(page, rf'title="{8 << 30:,}[^"]*">capacity')
 
 
 class FormTest(RecordedTest):

@@ -46,6 +46,19 @@ static void say_oom(struct report *report, const struct page_data *page, const s
                    describe_failed_call(last).text, cause, last->was_caught ? JOB_WENT_ON : "");
 }
 
+static void say_peak_before_log(struct report *report, const struct page_data *page,
+                                const struct panel *panel)
+{
+    const struct device_summary *device = panel->device;
+    if (device->is_peak_before_log)
+        report_finding(
+            report, TONE_WARNING, lead_with_device(page, panel, "Peak before the log").text,
+            "%s was allocated at most, but the log keeps only the last %s events. To see what held "
+            "it, record with a higher " CODE_START "--max-entries" CODE_END ".",
+            size_in_prose(device->peak.of[ALLOCATED]).text,
+            count_format((uint64_t)device->event_count).text);
+}
+
 static void say_peak(struct report *report, const struct page_data *page, const struct panel *panel)
 {
     const struct device_summary *device = panel->device;
@@ -92,13 +105,6 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
             report, TONE_WARNING, lead_with_device(page, panel, "No history").text,
             "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
             history_advice(page->worst_file->producer, false));
-    if (device->is_peak_before_log)
-        report_finding(
-            report, TONE_WARNING, lead_with_device(page, panel, "Peak before the log").text,
-            "%s was allocated at most, but the log keeps only the last %s events. To see what held "
-            "it, record with a higher " CODE_START "--max-entries" CODE_END ".",
-            size_in_prose(device->peak.of[ALLOCATED]).text,
-            count_format((uint64_t)device->event_count).text);
     if (device->history == HISTORY_PARTIAL && !device->knows_lifetime)
         report_finding(
             report, TONE_WARNING, lead_with_device(page, panel, "Partial history").text,
@@ -400,6 +406,7 @@ void write_findings(struct report *report, const struct page_data *page, const s
     say_other_ooms(report, page, panel);
     say_leaks(report, page, panel);
     say_change(report, page, panel);
+    say_peak_before_log(report, page, panel);
     if (!page_is_text(page))
         say_peak(report, page, panel);
     say_stale(report, page, panel);

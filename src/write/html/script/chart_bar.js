@@ -33,7 +33,11 @@ export class ChartBar {
     this.whole = this.appendMove(zoom, "All", "Show the whole log", "0");
 
     const jumps = appendHtml(bar, "div", { class: "buttons" });
-    this.appendMove(jumps, "Peak", "Go to the peak", "p");
+    if (log.facts.isPeakBeforeLog) {
+      this.appendMove(jumps, "Highest", "Go to the log's highest point", "p");
+    } else {
+      this.appendMove(jumps, "Peak", "Go to the peak", "p");
+    }
     if (log.ooms.length) this.appendMove(jumps, "OOM", "Go to an OOM", "o");
     this.appendMove(jumps, "End", "Go to the dump", "End");
     this.event = this.appendEventBox(jumps);
