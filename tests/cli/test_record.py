@@ -48,8 +48,11 @@ def hang():
 
 
 def default_signals() -> None:
-    """A test run in the background inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    """Tests that run in the background or under a CI runner inherit ignored or blocked signals."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGURG, signal.SIGALRM)
+    for number in numbers:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, numbers)
 
 
 class RecordTest(CliTest):
@@ -604,7 +607,7 @@ class Findings(RecordTest):
         self.assertNotIn("another memviz", result.err)
 
     def test_other_files_of_the_job_are_left_out(self):
-        result = self.run_job("train(); open('out/rank1_snapshot.pickle', 'w')")
+        result = self.run_job("train(); open('out/rank1_snapshot.pickle', 'w').close()")
         self.assertIn("recorded 1 snapshot", result.err)
         self.assertNotIn("rank1", result.err)
 
