@@ -33,6 +33,9 @@ static struct error *list_peers(const struct file_summaries *summaries, struct s
 
 static struct error *find_site(const struct file_device *median, struct imbalance *ret)
 {
+    if (median->device->is_peak_before_log || ret->highest.device->is_peak_before_log)
+        return NULL;
+
     CLEANUP(changes_deinit) struct changes changes = {0};
     TRY(compare_sites(&median->device->peak_sites, &ret->highest.device->peak_sites, NULL,
                       &changes));

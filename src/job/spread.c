@@ -62,6 +62,11 @@ struct error *find_spread(const struct file_summaries *summaries, struct spread 
         return NULL;
 
     VEC_SORT(&ret->devices, compare_devices);
-    return compare_sites(&spread_median(ret)->device->peak_sites,
-                         &ret->devices.items[0].device->peak_sites, NULL, &ret->excess);
+    const struct device_summary *median = spread_median(ret)->device;
+    const struct device_summary *highest = ret->devices.items[0].device;
+
+    /* The sites at a log's highest point do not explain a peak that was before it. */
+    if (median->is_peak_before_log || highest->is_peak_before_log)
+        return NULL;
+    return compare_sites(&median->peak_sites, &highest->peak_sites, NULL, &ret->excess);
 }

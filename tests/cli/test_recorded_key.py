@@ -104,6 +104,16 @@ class LifetimeTest(RecordedTest):
                 self.assertRegex(text, r"! Against the baseline[^!]* 5\.1 GiB to 10\.\d GiB")
                 self.assertNotIn("! Against", self.prose("before.pickle", "--baseline", baseline))
 
+    def test_the_sites_of_the_log_do_not_explain_uneven_ranks(self):
+        self.write("rank0.pickle", pickle.dumps(load("training")))
+        snapshot = load("wrapped")
+        for factor in (1, 10):
+            device_of(snapshot)["lifetime"]["allocated"] *= factor
+            self.write("rank1.pickle", pickle.dumps(snapshot))
+            text = self.prose(".") + self.prose("stats", ".")
+            self.assertIn("Uneven ranks", text)
+            self.assertNotRegex(text, "The largest (excess|saving)|From the peak of the median")
+
     def test_it_rules_out_an_oom_before_the_log(self):
         name = self.save(load("wrapped"))
         for command in (["oom"], ["report", "--format", "text"], ["check", "--no-oom"]):
@@ -233,6 +243,15 @@ class OomTest(RecordedTest):
 
         device_of(snapshot)["total_memory"] = oom["reserved"] + oom["device_free"]
         self.assertNotIn("another process", self.prose("oom", self.save(snapshot)))
+
+    def test_a_device_that_others_hold_is_the_first_cure(self):
+        snapshot = load("oom")
+        device_of(snapshot)["total_memory"] *= 5
+        oom = self.as_json("oom", self.save(snapshot))["ooms"][-1]
+        outside = device_of(snapshot)["total_memory"] - oom["reserved"] - oom["device_free"]
+        self.assertEqual(
+            oom["advice_details"][0], {"kind": "limit", "bytes": outside, "command": None}
+        )
 
     def test_a_fraction_in_the_settings_is_of_the_recorded_size(self):
         snapshot = load("oom_fraction")

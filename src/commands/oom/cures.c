@@ -6,19 +6,30 @@ static const char *module_of(const struct oom *oom)
 }
 
 /** What holds the rest of the device, unless that is known to be nothing or of no help. */
-static void remark_on_room(struct advice *advice, const struct oom *oom)
+static void advise_on_rest(struct advice *advice, const struct oom *oom)
 {
     const struct backend_names *names = backend_names(oom->backend);
     uint64_t reserved = oom->totals.reserved, size = oom->recorded.size;
     uint64_t room = reserved + MIN(oom->device_free, UINT64_MAX - reserved);
 
-    if (!oom->recorded.has_size)
+    if (!oom->recorded.has_size) {
         remark(
             advice,
             "The allocator could have %s in all. If the device has much more, another process or a "
             "library such as %s holds the rest: see %s.",
             size_in_prose(room).text, names->library, names->monitor);
-    else if (room < size && oom->request <= size)
+        return;
+    }
+    if (room >= size || oom->request > size)
+        return;
+
+    /* The driver's own share is small, and cannot be had. */
+    if (size - room >= size / 4)
+        advise(advice, ADVICE_LIMIT, size - room,
+               "Free the memory outside the allocator, or use another device. A library such as %s "
+               "or another process held that much of the device's %s: see %s.",
+               names->library, size_in_prose(size).text, names->monitor);
+    else
         remark(
             advice,
             "%s of the device's %s was held outside the allocator: by the driver, a library such "
@@ -38,7 +49,7 @@ static void cure_full(struct advice *advice, const struct oom *oom)
                "Capture fewer or smaller graphs, or let them share one pool "
                "(%s.graph_pool_handle()). This request was in a capture.",
                names->module);
-    remark_on_room(advice, oom);
+    advise_on_rest(advice, oom);
 }
 
 /** A setting that helps closes the same gaps, with no change to the code. */

@@ -270,7 +270,7 @@ static bool say_ooms_of_dumps(struct report *report, const struct file_summaries
         return false;
 
     report_say(report, "%s request%s failed.%s", count_format(total).text, plural(total),
-               logged ? " Each is counted in the first dump that has it." : "");
+               logged > 1 ? " Each is counted in the first dump that has it." : "");
     if (total > logged)
         report_say(report, "%s of them %s in no dump's log; to keep more, %s.",
                    count_format(total - logged).text, total - logged == 1 ? "is" : "are",
