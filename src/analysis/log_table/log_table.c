@@ -1,5 +1,7 @@
 #include "analysis/log_table/log_table.h"
 
+#include "replay/lifetime_peaks.h"
+
 void log_table_deinit(struct log_table *table)
 {
     VEC_DEINIT(&table->moments);
@@ -59,6 +61,7 @@ struct error *log_table_init(struct log_table *table, const struct analysed_devi
                              const struct origins *origins, struct log_table_limits limits)
 {
     *table = (struct log_table){device, origins, .limits = limits};
+    table->is_peak_before_log = peak_is_before_log(&device->replay, ALLOCATED);
     TRY(add_moments(table));
     table->time_stride = table->moments.count / limits.times + 1;
     TRY(add_table_rows(table));

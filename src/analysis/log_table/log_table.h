@@ -62,6 +62,7 @@ struct log_table {
     const struct analysed_device *device;
     const struct origins *origins;
     struct log_table_limits limits;
+    bool is_peak_before_log;
 
     VEC(struct table_moment) moments; /* In order, from LOG_START to the dump. */
     size_t time_stride;               /* Each such moment has its time, and so has the last. */

@@ -1,6 +1,5 @@
 #include "write/html/log_data.h"
 
-#include "replay/lifetime_peaks.h"
 #include "write/html/packed.h"
 #include "write/json.h"
 #include "write/short_label.h"
@@ -74,7 +73,7 @@ static struct error *pack_facts(struct packer *packer, uint64_t capacity)
     buffer_add_byte(json, '{');
     add_names(json, table);
     buffer_format(json, ",\"peakEvent\":%" PRId32, replay->peak_event[ALLOCATED]);
-    add_figure(json, "isPeakBeforeLog", peak_is_before_log(replay, ALLOCATED));
+    add_figure(json, "isPeakBeforeLog", table->is_peak_before_log);
     add_figure(json, "eventCount", (uint64_t)replay->event_count);
     add_figure(json, "capacity", capacity);
     add_figure(json, "timeStride", table->time_stride);
