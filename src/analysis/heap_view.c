@@ -32,6 +32,20 @@ struct error *view_device_at_query(struct analysis *analysis, struct analysed_de
     return NULL;
 }
 
+/** A job that ends well has often freed its model by the time of its last dump. */
+static struct error *note_freed_by_exit(const struct analysis *analysis,
+                                        const struct heap_view *view)
+{
+    const struct snapshot *snapshot = analysis->snapshot;
+    bool is_exit = slice_is(snapshot_string(snapshot, snapshot->recording.reason), "exit");
+
+    /* The cache stays behind, and shows how much there was. */
+    if (!is_exit || view->totals.allocated > view->totals.reserved / 4)
+        return NULL;
+    return ADD_NOTE(analysis->notes, "the job had freed most of its memory by this dump, at its "
+                                     "exit; try --at peak");
+}
+
 static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
 {
     const struct snapshot *snapshot = analysis->snapshot;
@@ -40,6 +54,7 @@ static struct error *view_end(struct analysis *analysis, struct heap_view *ret)
     TRY(analysis_end_heap(analysis, &ret->heap));
     TRY(selection_resolve(&ret->selection, snapshot));
     ret->totals = selection_totals(&ret->selection, ret->heap);
+    TRY(note_freed_by_exit(analysis, ret));
 
     /* A profiler often runs until all that it saw allocated is freed again. */
     if (snapshot->producer != PRODUCER_PROFILER || ret->totals.allocated)

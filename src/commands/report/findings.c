@@ -37,13 +37,26 @@ static void say_oom(struct report *report, const struct page_data *page, const s
     bool is_leak = leak_filled_device(last);
     char cause[256] = ".";
     if (!is_leak)
-        snprintf(cause, sizeof(cause), ", because memory was %s.%.140s",
-                 oom_words_of(&last->oom).verdict, describe_least_saving(&last->oom).text);
+        snprintf(cause, sizeof(cause), ", because %s.%.140s", oom_words_of(&last->oom).clause,
+                 describe_least_saving(&last->oom).text);
     report_finding(report, TONE_BAD, "Out of memory", "%s request for %s failed%s%s%s%s%s%s",
                    is_leak ? "A leak filled the device, until a" : "A",
                    size_in_prose(last->oom.request).text, place_of(page, panel).text,
                    last->has_stack ? " at " : "", last->has_stack ? code_of(last->site).text : "",
                    describe_failed_call(last).text, cause, last->was_caught ? JOB_WENT_ON : "");
+}
+
+static void say_peak_before_log(struct report *report, const struct page_data *page,
+                                const struct panel *panel)
+{
+    const struct device_summary *device = panel->device;
+    if (device->is_peak_before_log)
+        report_finding(
+            report, TONE_WARNING, lead_with_device(page, panel, "Peak before the log").text,
+            "%s was allocated at most, but the log keeps only the last %s events. To see what held "
+            "it, record with a higher " CODE_START "--max-entries" CODE_END ".",
+            size_in_prose(device->peak.of[ALLOCATED]).text,
+            count_format((uint64_t)device->event_count).text);
 }
 
 static void say_peak(struct report *report, const struct page_data *page, const struct panel *panel)
@@ -92,13 +105,6 @@ static void say_gaps_in_record(struct report *report, const struct page_data *pa
             report, TONE_WARNING, lead_with_device(page, panel, "No history").text,
             "The file has only its final state, so its peak and any OOM are unknown. For more, %s.",
             history_advice(page->worst_file->producer, false));
-    if (device->is_peak_before_log)
-        report_finding(
-            report, TONE_WARNING, lead_with_device(page, panel, "Peak before the log").text,
-            "%s was allocated at most, but the log keeps only the last %s events. To see what held "
-            "it, record with a higher " CODE_START "--max-entries" CODE_END ".",
-            size_in_prose(device->peak.of[ALLOCATED]).text,
-            count_format((uint64_t)device->event_count).text);
     if (device->history == HISTORY_PARTIAL && !device->knows_lifetime)
         report_finding(
             report, TONE_WARNING, lead_with_device(page, panel, "Partial history").text,
@@ -128,8 +134,9 @@ static void say_no_python_stacks(struct report *report, const struct page_data *
                    "The file has %s, so it cannot show which line of your code holds memory. To "
                    "record them, %s.",
                    content,
-                   is_trace
-                       ? "give the profiler " CODE_START "with_stack=True" CODE_END
+                   is_trace ? "give the profiler " CODE_START "with_stack=True" CODE_END
+                   : page->worst_file->dump_reason.length
+                       ? "allocate from Python code, and raise " CODE_START "--max-entries" CODE_END
                        : "call " CODE_START "torch.cuda.memory._record_memory_history()" CODE_END
                          " from Python, with its default arguments, before the model is built");
 }
@@ -281,7 +288,10 @@ static void say_change(struct report *report, const struct page_data *page,
 {
     const struct comparison *comparison = &page->comparison;
     const struct regression *regression = &page->regression;
-    const struct changes *changes = &comparison->difference.changes;
+    const struct changes peaks = {.before = comparison->peak_before,
+                                  .after = comparison->peak_after};
+    const struct changes *changes =
+        comparison->misses_peak ? &peaks : &comparison->difference.changes;
 
     if (regression->file_device.device)
         report_finding(report, has_grown(&regression->changes) ? TONE_BAD : TONE_PLAIN,
@@ -396,6 +406,7 @@ void write_findings(struct report *report, const struct page_data *page, const s
     say_other_ooms(report, page, panel);
     say_leaks(report, page, panel);
     say_change(report, page, panel);
+    say_peak_before_log(report, page, panel);
     if (!page_is_text(page))
         say_peak(report, page, panel);
     say_stale(report, page, panel);

@@ -73,6 +73,7 @@ static struct error *pack_facts(struct packer *packer, uint64_t capacity)
     buffer_add_byte(json, '{');
     add_names(json, table);
     buffer_format(json, ",\"peakEvent\":%" PRId32, replay->peak_event[ALLOCATED]);
+    add_figure(json, "isPeakBeforeLog", table->is_peak_before_log);
     add_figure(json, "eventCount", (uint64_t)replay->event_count);
     add_figure(json, "capacity", capacity);
     add_figure(json, "timeStride", table->time_stride);
