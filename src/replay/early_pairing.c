@@ -28,6 +28,23 @@ static void *pair_chunks(void *argument)
     return NULL;
 }
 
+/** NULL if it does not start. */
+static struct pairing_thread *start_thread(struct pairing *pairing)
+{
+    struct pairing_thread *thread = malloc(sizeof(*thread));
+    if (!thread)
+        return NULL;
+
+    thread->pairing = pairing;
+    thread->failure = NULL;
+    ring_init(&thread->ring, CHUNK_COUNT);
+    if (pthread_create(&thread->id, NULL, pair_chunks, thread) == 0)
+        return thread;
+    ring_deinit(&thread->ring);
+    free(thread);
+    return NULL;
+}
+
 static void drop_work(struct early_pairing *early)
 {
     pairing_deinit(&early->pairing);
@@ -48,19 +65,11 @@ static void begin(struct early_pairing *early, const struct event_log *log)
         early->first_event++;
     early->next_event = early->first_event;
 
-    struct pairing_thread *thread = malloc(sizeof(*thread));
-    struct error *err = thread ? pairing_reserve(&early->pairing, log->events.capacity) : NULL;
-    if (thread && !err) {
-        thread->pairing = &early->pairing;
-        thread->failure = NULL;
-        ring_init(&thread->ring, CHUNK_COUNT);
-        early->thread = pthread_create(&thread->id, NULL, pair_chunks, thread) ? NULL : thread;
-    }
-    if (!early->thread) {
-        error_destroy(err);
-        free(thread);
+    struct error *err = pairing_reserve(&early->pairing, log->events.capacity);
+    early->thread = err ? NULL : start_thread(&early->pairing);
+    error_destroy(err);
+    if (!early->thread)
         drop_work(early);
-    }
 }
 
 static void see_log(void *context, const struct event_log *log)

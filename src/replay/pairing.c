@@ -44,6 +44,7 @@ static inline struct error *add_allocation(struct pairing *pairing, uint32_t slo
     pairing->slots.list.items[slot].is_done = false;
 
     *ret = &replay->allocations.items[replay->allocations.count++];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has items. */
     **ret = (struct allocation){.released = NEVER,
                                 .done = NEVER,
                                 .block = NO_INDEX,
