@@ -200,8 +200,8 @@ struct error *analysis_categorize(struct analysis *analysis)
 static void link_end_heap(struct heap *heap, const struct replay *replay)
 {
     for (size_t i = 0; i < replay->final.count; i++) {
-        const struct allocation *allocation = &replay->allocations.items[replay->final.items[i]];
-        heap->allocations.items[allocation->block] = allocation;
+        struct final_block final = replay->final.items[i];
+        heap->allocations.items[final.block] = &replay->allocations.items[final.allocation];
     }
 
     /* Older versions of PyTorch have a segment's stack only in the log. */

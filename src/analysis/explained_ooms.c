@@ -42,7 +42,7 @@ static struct error *explain_last(struct explainer *explainer, size_t most,
 {
     const struct replay *replay = explainer->heap.replay;
     int64_t time_us = NO_TIME;
-    size_t left = replay->action_counts[ACTION_OOM];
+    size_t left = replay->counts.of[ACTION_OOM];
     int32_t final_oom = find_final_oom(replay);
 
     for (int32_t event = 0; left; event++) {
@@ -105,7 +105,7 @@ struct error *explain_ooms(struct analysis *analysis, size_t most, size_t most_s
 {
     for (size_t i = 0; i < analysis->devices.count; i++) {
         const struct replay *replay = &analysis->devices.items[i].replay;
-        if (!replay->action_counts[ACTION_OOM])
+        if (!replay->counts.of[ACTION_OOM])
             continue;
 
         CLEANUP(explainer_deinit)

@@ -93,7 +93,7 @@ static struct device_summary figures_of(const struct replay *replay)
         .peak = lifetime_peaks(replay),
         .log_peak = replay->peak,
         .peak_allocated_at_most = replay->peak_allocated_at_most,
-        .log = {.oom_count = replay->action_counts[ACTION_OOM]},
+        .log = {.oom_count = replay->counts.of[ACTION_OOM]},
     };
 }
 

@@ -18,13 +18,12 @@ struct allocation {
     int32_t born, released, done;
     uint32_t stack;       /* Where it was made; EMPTY_STACK if unknown, as is the next. */
     uint32_t freed_stack; /* Where it was released. */
-    uint32_t block;       /* Its index in the final heap, or NO_INDEX. */
-    uint32_t slot;        /* The same for all allocations at one address. */
     uint32_t slack;       /* See allocation_slack(). */
     uint8_t category;
     bool has_own_category;  /* From the file. Not a bit, as it is set while a thread reads those. */
     uint8_t phase;          /* In which it was made. */
     bool is_logged : 1;     /* The log has its alloc event. */
+    bool is_final : 1;      /* It has a block in the final heap. */
     bool is_before_log : 1; /* Neither the log nor the final heap says where it was made. */
     bool owns_range : 1;    /* The log has no segment for it, so one was made up. */
 };

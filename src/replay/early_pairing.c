@@ -1,11 +1,12 @@
 #include "replay/early_pairing.h"
 
 #include "base/ring.h"
+#include "replay/passes.h"
 
 enum {
-    CHUNK_EVENTS = 2048,
+    CHUNK_EVENTS = 4096,
     CHUNK_COUNT = 4,
-    FEWEST_EVENTS = 8 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
+    FEWEST_EVENTS = 4 * CHUNK_EVENTS, /* A shorter log is not worth a thread. */
 };
 
 /* The reader's array moves as it grows, so the thread gets copies. */
@@ -17,11 +18,19 @@ struct pairing_thread {
     struct pairing_event chunks[CHUNK_COUNT][CHUNK_EVENTS];
 };
 
+static struct error *take_chunk(struct pairing *pairing, const struct pairing_event *chunk)
+{
+    int32_t first = (int32_t)pairing->allocation_of_event.count;
+    for (int32_t i = 0; i < CHUNK_EVENTS; i++)
+        TRY(count_event(&pairing->replay->counts, &chunk[i].event, first + i));
+    return pair_events(pairing, chunk, CHUNK_EVENTS);
+}
+
 static void *pair_chunks(void *argument)
 {
     struct pairing_thread *thread = argument;
     for (size_t slot; !thread->failure && ring_wait_for_filled(&thread->ring, &slot);) {
-        thread->failure = pair_events(thread->pairing, thread->chunks[slot], CHUNK_EVENTS);
+        thread->failure = take_chunk(thread->pairing, thread->chunks[slot]);
         ring_mark_emptied(&thread->ring);
     }
     ring_close(&thread->ring);
@@ -118,21 +127,29 @@ void early_pairing_destroy(struct early_pairing *early)
     free(early);
 }
 
-static bool holds_for(const struct early_pairing *early, const struct pairing *pairing)
+static bool is_of(const struct early_pairing *early, const struct replay *replay)
 {
-    const struct replay *replay = pairing->replay;
-    return replay->events == replay->snapshot->log.events.items + early->first_event &&
-           early->next_event - early->first_event <= (size_t)replay->event_count &&
-           !replay->first_real_event && !pairing->lacks_requests && !pairing->lacks_completions;
+    return early && early->pairing.replay && !replay->first_real_event &&
+           replay->events == replay->snapshot->log.events.items + early->first_event &&
+           early->next_event - early->first_event <= (size_t)replay->event_count;
+}
+
+int32_t early_pairing_hand_over_counts(struct early_pairing *early, struct replay *ret)
+{
+    if (!is_of(early, ret))
+        return 0;
+    ret->counts = early->draft.counts;
+    early->draft.counts = (struct event_counts){0};
+    return (int32_t)(early->next_event - early->first_event);
 }
 
 bool early_pairing_hand_over(struct early_pairing *early, struct pairing *ret)
 {
     struct replay *replay = ret->replay;
-    if (!early || !early->pairing.replay || replay->event_count < CHUNK_EVENTS)
-        return false;
-    if (!holds_for(early, ret)) {
-        drop_work(early);
+    if (!is_of(early, replay) || ret->lacks_requests || ret->lacks_completions) {
+        /* A device with hardly any events may come before the one that the work is of. */
+        if (early && replay->event_count >= CHUNK_EVENTS)
+            drop_work(early);
         return false;
     }
 

@@ -23,5 +23,9 @@ struct log_listener early_pairing_listener(struct early_pairing *early);
 /** Waits for the thread. Call it when the reading is over. */
 void early_pairing_finish(struct early_pairing *early);
 
-/** Moves its work to a new pairing, if it is of that replay and holds. `early` may be NULL. */
+/* In these two, `early` may be NULL. They do nothing unless its work is of that replay. */
+
+/** Moves its counts to the replay. Returns how many events they cover. */
+int32_t early_pairing_hand_over_counts(struct early_pairing *early, struct replay *ret);
+/** Moves the rest to a new pairing, if it holds. */
 bool early_pairing_hand_over(struct early_pairing *early, struct pairing *ret);

@@ -25,7 +25,7 @@ struct sweep {
     int32_t event;
     /* By rank: a final block with no alloc event that is not in place, plus one. */
     uint32_t *waiting;
-    struct found_range *found; /* By slot. */
+    struct found_range *found; /* By rank. */
 };
 
 static struct allocation *allocation_at(const struct sweep *sweep, uint32_t index)
@@ -35,7 +35,7 @@ static struct allocation *allocation_at(const struct sweep *sweep, uint32_t inde
 
 static size_t rank_of(const struct sweep *sweep, const struct allocation *allocation)
 {
-    return sweep->occupancy.ranks[allocation->slot];
+    return sweep->occupancy.ranks[allocation - sweep->replay->allocations.items];
 }
 
 static struct error *change_ranges(struct sweep *sweep, struct range range, bool is_added)
@@ -80,7 +80,7 @@ static void make_wait(struct sweep *sweep, uint32_t index)
 static struct error *evict(struct sweep *sweep, uint32_t index)
 {
     struct allocation *allocation = allocation_at(sweep, index);
-    if (!allocation->is_logged && allocation->block != NO_INDEX) {
+    if (!allocation->is_logged && allocation->is_final) {
         make_wait(sweep, index);
     } else if (allocation->done > sweep->event) {
         replay_contradict(sweep->replay, MAX(sweep->event, 0),
@@ -129,7 +129,7 @@ static struct error *bound_block_below(struct sweep *sweep, size_t rank, uint64_
         return NULL;
 
     uint64_t room = address - below->address;
-    if (room < (below->block == NO_INDEX ? below->requested : below->size))
+    if (room < (below->is_final ? below->size : below->requested))
         return evict(sweep, index);
 
     struct placement *placement = &sweep->placements.items[index];
@@ -191,13 +191,13 @@ static void set_placement(const struct sweep *sweep, const struct allocation *al
     ret->is_small = range->is_small;
     ret->is_inside = offset != 0;
     ret->has_new_segment = follows_new_segment(sweep, allocation);
-    ret->is_measured = allocation->block != NO_INDEX;
+    ret->is_measured = allocation->is_final;
     ret->was_split = false;
 }
 
 static uint64_t least_size(const struct allocation *allocation)
 {
-    uint64_t size = allocation->block == NO_INDEX ? allocation->requested : allocation->size;
+    uint64_t size = allocation->is_final ? allocation->size : allocation->requested;
     return MIN(MAX(size, (uint64_t)1), UINT64_MAX - allocation->address);
 }
 
@@ -218,7 +218,7 @@ static struct error *place(struct sweep *sweep, uint32_t index, const struct ran
 {
     struct allocation *allocation = allocation_at(sweep, index);
     if (!range || range->end - allocation->address < least_size(allocation)) {
-        if (allocation->block == NO_INDEX)
+        if (!allocation->is_final)
             allocation->size = MIN(sizing_round(&sweep->replay->sizing, allocation->requested),
                                    room_of(sweep, allocation, NULL));
         return make_up_range(sweep, allocation,
@@ -227,7 +227,7 @@ static struct error *place(struct sweep *sweep, uint32_t index, const struct ran
 
     struct placement *placement = &sweep->placements.items[index];
     set_placement(sweep, allocation, range, placement);
-    if (allocation->block == NO_INDEX)
+    if (!allocation->is_final)
         assume_block_size(&sweep->replay->sizing, placement, allocation);
     if (range->pool[0] || range->pool[1])
         TRY(intern_repeated(&sweep->replay->pools, KEY_OF(range->pool), &allocation->pool));
@@ -247,7 +247,7 @@ static bool may_be_aligned(const struct sweep *sweep, const struct allocation *a
 
 static const struct range *range_of(const struct sweep *sweep, const struct allocation *allocation)
 {
-    struct found_range *found = &sweep->found[allocation->slot];
+    struct found_range *found = &sweep->found[rank_of(sweep, allocation)];
     size_t change_count = sweep->replay->changes.count;
     if (!found->range || found->change_count != change_count)
         *found =
@@ -280,7 +280,7 @@ static struct error *place_older_blocks(struct sweep *sweep)
         const struct allocation *allocation = allocation_at(sweep, i);
         if (!is_active_at(allocation, LOG_START))
             continue;
-        if (allocation->block != NO_INDEX && !range_set_find(sweep->ranges, allocation->address))
+        if (allocation->is_final && !range_set_find(sweep->ranges, allocation->address))
             make_wait(sweep, i);
         else
             TRY(occupy(sweep, i, UINT64_MAX));

@@ -4,7 +4,7 @@
 static void find_missing_actions(struct pairing *pairing)
 {
     const struct replay *replay = pairing->replay;
-    const uint32_t *counts = replay->action_counts;
+    const uint32_t *counts = replay->counts.of;
 
     /* A wrapped log may well begin with one completion whose request fell off. */
     pairing->lacks_requests = counts[ACTION_ALLOC] && !counts[ACTION_FREE_REQUESTED];

@@ -51,7 +51,7 @@ struct log_usage log_usage_of(const struct replay *replay)
     struct log_usage usage = {.sizes = {.first_bound = 1024, .factor = 4},
                               .lifetimes = {.first_bound = 10, .factor = 10}};
     struct binner sizes = binner_of(&usage.sizes), lifetimes = binner_of(&usage.lifetimes);
-    usage.oom_count = replay->action_counts[ACTION_OOM];
+    usage.oom_count = replay->counts.of[ACTION_OOM];
 
     for (size_t i = 0; i < replay->allocations.count; i++) {
         const struct allocation *allocation = &replay->allocations.items[i];
@@ -152,12 +152,11 @@ static struct error *measure_streams(const struct replay *replay, struct stream_
     /* The final heap has the last word, as it does for the device. */
     for (size_t i = 0; i < ret->list.count; i++)
         ret->list.items[i].end = 0;
-    for (size_t i = 0; i < replay->allocations.count; i++) {
-        const struct allocation *allocation = &replay->allocations.items[i];
-        struct stream_usage *usage = &ret->list.items[usage_of[i]];
-        if (allocation->block != NO_INDEX &&
-            replay->snapshot->heap.blocks.items[allocation->block].state == BLOCK_ALLOCATED)
-            usage->end += allocation->size;
+    for (size_t i = 0; i < replay->final.count; i++) {
+        struct final_block final = replay->final.items[i];
+        struct stream_usage *usage = &ret->list.items[usage_of[final.allocation]];
+        if (replay->snapshot->heap.blocks.items[final.block].state == BLOCK_ALLOCATED)
+            usage->end += replay->allocations.items[final.allocation].size;
         raise_peak(usage, replay->event_count);
     }
     return NULL;

@@ -11,12 +11,28 @@ void occupancy_deinit(struct occupancy *occupancy)
         free(occupancy->levels[level]);
 }
 
+static struct error *take_ranks(struct occupancy *occupancy, struct slots *slots)
+{
+    AUTO_FREE uint32_t *rank_of_slot = NULL;
+    TRY(ALLOCATE(&rank_of_slot, occupancy->count));
+    for (uint32_t rank = 0, slot; rank < occupancy->count; rank++) {
+        TRY(slots_find(slots, occupancy->addresses[rank], &slot));
+        rank_of_slot[slot] = rank;
+    }
+
+    occupancy->ranks = slots->of_allocation.items;
+    for (size_t i = 0; i < slots->of_allocation.count; i++)
+        occupancy->ranks[i] = rank_of_slot[occupancy->ranks[i]];
+    slots->of_allocation.items = NULL;
+    VEC_DEINIT(&slots->of_allocation);
+    return NULL;
+}
+
 struct error *occupancy_init(struct occupancy *occupancy, struct slots *slots)
 {
     size_t count = slots->list.count;
     *occupancy = (struct occupancy){.count = count};
     TRY(ALLOCATE(&occupancy->addresses, count));
-    TRY(ALLOCATE(&occupancy->ranks, count + 1));
     TRY(ALLOCATE(&occupancy->occupants, count + 1));
 
     /* A spare word at each level lets a search step past the last rank. */
@@ -27,11 +43,7 @@ struct error *occupancy_init(struct occupancy *occupancy, struct slots *slots)
     for (uint32_t slot = 0; slot < count; slot++)
         occupancy->addresses[slot] = slots->list.items[slot].address;
     qsort(occupancy->addresses, count, sizeof(uint64_t), compare_uint64);
-    for (uint32_t rank = 0, slot; rank < count; rank++) {
-        TRY(slots_find(slots, occupancy->addresses[rank], &slot));
-        occupancy->ranks[slot] = rank;
-    }
-    return NULL;
+    return take_ranks(occupancy, slots);
 }
 
 size_t occupancy_rank_of(const struct occupancy *occupancy, uint64_t address)

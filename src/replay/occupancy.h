@@ -13,12 +13,13 @@ enum {
 struct occupancy {
     size_t count;
     uint64_t *addresses; /* By rank, so ascending. */
-    uint32_t *ranks;     /* By slot. */
+    uint32_t *ranks;     /* By allocation. */
     uint32_t *occupants; /* By rank. Meaningful only where a bit is set. */
     /* Level 0 has a bit for each rank, and each other level one for each nonzero word below. */
     uint64_t *levels[OCCUPANCY_LEVELS];
 };
 
+/** Takes the slots' `of_allocation` over. */
 MUST_CHECK struct error *occupancy_init(struct occupancy *occupancy, struct slots *slots);
 void occupancy_deinit(struct occupancy *occupancy);
 

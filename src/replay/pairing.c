@@ -38,6 +38,7 @@ static inline struct error *add_allocation(struct pairing *pairing, uint32_t slo
     struct replay *replay = pairing->replay;
     uint32_t index = (uint32_t)replay->allocations.count;
     TRY(VEC_RESERVE(&replay->allocations, 1));
+    TRY(VEC_PUSH(&pairing->slots.of_allocation, slot));
     if (!is_logged)
         TRY(VEC_PUSH(&replay->unlogged, index));
     pairing->slots.list.items[slot].latest = index;
@@ -45,12 +46,8 @@ static inline struct error *add_allocation(struct pairing *pairing, uint32_t slo
 
     *ret = &replay->allocations.items[replay->allocations.count++];
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has items. */
-    **ret = (struct allocation){.released = NEVER,
-                                .done = NEVER,
-                                .block = NO_INDEX,
-                                .slot = slot,
-                                .is_logged = is_logged,
-                                .is_before_log = !is_logged};
+    **ret = (struct allocation){
+        .released = NEVER, .done = NEVER, .is_logged = is_logged, .is_before_log = !is_logged};
     return NULL;
 }
 
@@ -84,7 +81,7 @@ static void free_unlogged(struct pairing *pairing, const struct event *event, bo
         return;
 
     allocation->done = index;
-    pairing->slots.list.items[allocation->slot].is_done = true;
+    pairing->slots.list.items[VEC_LAST(&pairing->slots.of_allocation)].is_done = true;
     if (!pairing->lacks_requests) {
         /* A late completion has the stack of some unrelated call. */
         allocation->released = allocation->born;
@@ -174,7 +171,7 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
     TRY(slots_find(&pairing->slots, block->address, &slot));
     struct allocation *latest = open_allocation(pairing, slot);
 
-    if (!latest || latest->block != NO_INDEX || (latest->released != NEVER && !is_pending)) {
+    if (!latest || latest->is_final || (latest->released != NEVER && !is_pending)) {
         /* If the address had another use, the block came after the log: another thread ran on. */
         int32_t born = is_used(pairing, slot) ? replay->event_count : LOG_START;
         if (is_used(pairing, slot))
@@ -187,14 +184,15 @@ static struct error *pair_final_block(struct pairing *pairing, const struct segm
         latest->released = is_pending ? born : NEVER;
     }
 
-    latest->block = (uint32_t)(segment->first_block + index);
+    latest->is_final = true;
     latest->size = block->size;
     latest->requested = heap_requested_size(heap, block);
     if (block->stack != EMPTY_STACK && latest->stack == EMPTY_STACK) {
         latest->stack = block->stack;
         latest->is_before_log = false;
     }
-    return VEC_PUSH(&replay->final, pairing->slots.list.items[slot].latest);
+    return VEC_PUSH(&replay->final, (struct final_block){pairing->slots.list.items[slot].latest,
+                                                         (uint32_t)(segment->first_block + index)});
 }
 
 static struct error *pair_final_blocks(struct pairing *pairing)
@@ -217,7 +215,7 @@ static void check_leftovers(struct pairing *pairing)
     struct replay *replay = pairing->replay;
     for (uint32_t slot = 0; slot < pairing->slots.list.count; slot++) {
         struct allocation *allocation = open_allocation(pairing, slot);
-        if (!allocation || allocation->block != NO_INDEX)
+        if (!allocation || allocation->is_final)
             continue;
         if (allocation->released != NEVER && pairing->lacks_completions)
             allocation->done = allocation->released;

@@ -52,7 +52,7 @@ static struct passed_over find_fit(struct fit_search *search, const struct range
             break;
 
         start = next->address + next->size + allocation_slack(next);
-        rank = (size_t)search->occupancy->ranks[next->slot] + 1;
+        rank = (size_t)search->occupancy->ranks[index] + 1;
     }
     return (struct passed_over){0};
 }

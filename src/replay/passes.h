@@ -5,6 +5,16 @@
 #include "replay/replay.h"
 #include "replay/slots.h"
 
+MUST_CHECK static inline struct error *count_event(struct event_counts *counts,
+                                                   const struct event *event, int32_t index)
+{
+    counts->of[event->action]++;
+    counts->lacks_a_time |= event->time_us == NO_TIME;
+    if (event->action == ACTION_OOM)
+        counts->after_last_oom = index + 1;
+    return is_segment_event(event->action) ? VEC_PUSH(&counts->segment_events, index) : NULL;
+}
+
 /** Pairs allocs with frees and with the final blocks. */
 MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct early_pairing *early,
                                         struct slots *ret);

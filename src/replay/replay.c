@@ -1,11 +1,12 @@
 #include "replay/replay.h"
 
+#include "replay/early_pairing.h"
 #include "replay/passes.h"
 
 void replay_deinit(struct replay *replay)
 {
     VEC_DEINIT(&replay->allocations);
-    VEC_DEINIT(&replay->segment_events);
+    VEC_DEINIT(&replay->counts.segment_events);
     VEC_DEINIT(&replay->unlogged);
     VEC_DEINIT(&replay->final);
     free(replay->allocation_of_event);
@@ -153,21 +154,15 @@ static void find_events(struct replay *replay)
     replay->first_real_event = first;
 }
 
-/** One pass over the events spares the later ones from searching for the rare kinds. */
-static struct error *count_events(struct replay *replay)
+static struct error *count_events(struct replay *replay, struct early_pairing *early)
 {
-    bool has_times = replay->first_real_event < replay->event_count;
-    replay->last_oom = NEVER;
-    for (int32_t i = replay->first_real_event; i < replay->event_count; i++) {
-        const struct event *event = &replay->events[i];
-        replay->action_counts[event->action]++;
-        has_times &= event->time_us != NO_TIME;
-        if (is_segment_event(event->action))
-            TRY(VEC_PUSH(&replay->segment_events, i));
-        if (event->action == ACTION_OOM)
-            replay->last_oom = i;
-    }
-    replay->has_times = has_times;
+    struct event_counts *counts = &replay->counts;
+    int32_t counted = early_pairing_hand_over_counts(early, replay);
+    for (int32_t i = MAX(replay->first_real_event, counted); i < replay->event_count; i++)
+        TRY(count_event(counts, &replay->events[i], i));
+
+    replay->has_times = replay->first_real_event < replay->event_count && !counts->lacks_a_time;
+    replay->last_oom = counts->after_last_oom ? counts->after_last_oom - 1 : NEVER;
     return NULL;
 }
 
@@ -326,7 +321,7 @@ struct error *replay_init(struct replay *replay, const struct snapshot *snapshot
                               .has_layout = snapshot_has_layout(snapshot),
                               .doubts = {LOG_START, LOG_START, LOG_START, false}};
     find_events(replay);
-    TRY(count_events(replay));
+    TRY(count_events(replay, early));
     replay->is_from_profile = is_from_profile(replay);
     replay->sizing = find_sizing(replay);
     count_final_state(replay);

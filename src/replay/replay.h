@@ -29,6 +29,11 @@ struct correction {
     uint32_t allocation;
 };
 
+struct final_block {
+    uint32_t allocation;
+    uint32_t block; /* Its index in the final heap. */
+};
+
 struct range_change {
     int32_t event;
     bool is_added;
@@ -55,6 +60,14 @@ static inline bool settings_changed(const struct size_doubts *doubts)
     return last_doubt(doubts) > LOG_START;
 }
 
+/** What one pass over the real events finds, so that no later one searches for the rare kinds. */
+struct event_counts {
+    uint32_t of[ACTION_COUNT];
+    VEC(int32_t) segment_events;
+    int32_t after_last_oom;
+    bool lacks_a_time;
+};
+
 struct replay {
     const struct snapshot *snapshot; /* Borrowed. */
     int32_t device;
@@ -62,8 +75,7 @@ struct replay {
     const struct event *events;
     int32_t event_count;
     int32_t first_real_event; /* Those before it describe NPU workspaces, and change nothing. */
-    uint32_t action_counts[ACTION_COUNT]; /* Of the real events. */
-    VEC(int32_t) segment_events;
+    struct event_counts counts;
     int32_t last_oom; /* Or NEVER. */
     bool has_times;
     bool has_free_stacks;
@@ -76,9 +88,9 @@ struct replay {
     struct size_doubts doubts;
 
     VEC(struct allocation) allocations; /* The logged ones are in order of birth. */
-    VEC(uint32_t) unlogged;        /* The others, ascending. Only they can be older than the log. */
-    VEC(uint32_t) final;           /* Those that have a block in the final heap. */
-    uint32_t *allocation_of_event; /* For each event, its allocation or NO_INDEX. */
+    VEC(uint32_t) unlogged; /* The others, ascending. Only they can be older than the log. */
+    VEC(struct final_block) final;
+    uint32_t *allocation_of_event;      /* For each event, its allocation or NO_INDEX. */
     VEC(struct correction) corrections; /* In order of event, as are the changes. */
     struct intern_table pools;
     struct range_set start_ranges, end_ranges;

@@ -112,8 +112,8 @@ struct error *undo_segment_events(struct replay *replay, struct segment_history 
     TRY(add_final_segments(replay));
     ret->release.first_event = replay->event_count;
 
-    for (size_t left = replay->segment_events.count; left-- > 0;) {
-        int32_t i = replay->segment_events.items[left];
+    for (size_t left = replay->counts.segment_events.count; left-- > 0;) {
+        int32_t i = replay->counts.segment_events.items[left];
         const struct event *event = &replay->events[i];
         struct range range = range_of(replay, i, ret);
         bool was_reserved = is_reserving(event->action);

@@ -8,6 +8,7 @@ enum {
 void slots_deinit(struct slots *slots)
 {
     VEC_DEINIT(&slots->list);
+    VEC_DEINIT(&slots->of_allocation);
     free(slots->numbers);
 }
 

@@ -16,8 +16,9 @@ struct slot {
 
 struct slots {
     VEC(struct slot) list;
-    uint32_t *numbers; /* By the hash of an address: its slot plus one, or 0. */
-    size_t mask;       /* Their count less one; 0 if there are none. */
+    VEC(uint32_t) of_allocation; /* The caller fills it. */
+    uint32_t *numbers;           /* By the hash of an address: its slot plus one, or 0. */
+    size_t mask;                 /* Their count less one; 0 if there are none. */
 };
 
 void slots_deinit(struct slots *slots);

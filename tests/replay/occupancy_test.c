@@ -15,6 +15,7 @@ Test(occupancy, neighbours_are_found_across_words_and_levels)
     for (uint64_t address = (uint64_t)RANKS * 512; address > 0; address -= 512) {
         uint32_t slot;
         must(slots_find(&slots, address, &slot));
+        must(VEC_PUSH(&slots.of_allocation, slot));
     }
     must(occupancy_init(&occupancy, &slots));
     cr_expect_eq(occupancy.ranks[0], RANKS - 1);

@@ -9,8 +9,10 @@
 enum {
     MAX_SHAPE_PARTS = 24,
     MAX_SHAPES = 4,
-    FIXED_WORDS = 2,
 };
+
+/** Sixteen bytes, which one instruction can compare. */
+typedef uint64_t words __attribute__((vector_size(16)));
 
 /** What follows the fixed bytes of a part. */
 enum gap {
@@ -34,7 +36,7 @@ struct number_form {
 };
 
 struct shape_part {
-    uint64_t fixed[FIXED_WORDS], mask[FIXED_WORDS];
+    words fixed, mask;
     uint8_t length;
     uint8_t gap;
     struct number_form form;

@@ -26,8 +26,8 @@ static bool add_fixed(struct draft *draft, const uint8_t *at, const uint8_t *end
             return false;
 
         part = &draft->shape.parts[draft->shape.part_count];
-        ((uint8_t *)part->fixed)[part->length] = *at;
-        ((uint8_t *)part->mask)[part->length++] = UINT8_MAX;
+        ((uint8_t *)&part->fixed)[part->length] = *at;
+        ((uint8_t *)&part->mask)[part->length++] = UINT8_MAX;
     }
     return true;
 }

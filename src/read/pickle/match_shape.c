@@ -18,18 +18,18 @@ struct match {
     struct event *event;
     uint32_t event_id;
     uint64_t stream;
+    size_t most_bytes; /* That the event can have, apart from its frames. */
+    words differences; /* From the fixed bytes. */
 };
 
-static inline bool take_fixed(struct shortcut *cut, const struct shape_part *part)
+/** A difference is only noted. Any bytes are safe to go on with, and a branch for each costs more.
+ */
+static inline void take_fixed(struct match *match, const struct shape_part *part)
 {
-    uint64_t words[FIXED_WORDS];
-    if (!has_ahead(cut, 0))
-        return false;
-
-    memcpy(words, cut->at, sizeof(words));
-    cut->at += part->length;
-    return !(((words[0] & part->mask[0]) ^ part->fixed[0]) |
-             ((words[1] & part->mask[1]) ^ part->fixed[1]));
+    words input;
+    memcpy(&input, match->cut.at, sizeof(input));
+    match->differences |= (input & part->mask) ^ part->fixed;
+    match->cut.at += part->length;
 }
 
 static inline bool take_put_of(struct match *match, uint32_t handle)
@@ -87,7 +87,8 @@ static inline bool take_stack(struct match *match)
     bool is_memoised = take_put(cut, match->memo_count);
     match->event->stack = EMPTY_STACK;
     if (*cut->at == OP_MARK) {
-        if (!take_frames(cut, &match->event->stack) || match->event->stack > MAX_HANDLE_ID)
+        if (!take_frames(cut, &match->event->stack) || match->event->stack > MAX_HANDLE_ID ||
+            !has_ahead(cut, match->most_bytes))
             return false;
         handle = handle_of(VALUE_STACK, match->event->stack);
     }
@@ -129,12 +130,15 @@ ALWAYS_INLINE static bool take_part(struct match *match, const struct shape_part
     if ((*part)->gap != gap)
         return true;
     const struct shape_part *next = (*part)++;
-    return take_fixed(&match->cut, next) && take_gap(match, next, gap);
+    take_fixed(match, next);
+    return take_gap(match, next, gap);
 }
 
 /** Any order of keys will do, but PyTorch's takes one round, and so no jump is hard to predict. */
 static inline bool take_event(struct match *match, const struct event_shape *shape)
 {
+    if (!has_ahead(&match->cut, match->most_bytes))
+        return false;
     *match->event = shape->event;
     match->stream = shape->context.stream;
 
@@ -147,7 +151,8 @@ static inline bool take_event(struct match *match, const struct event_shape *sha
               take_part(match, &part, GAP_FRAMES)))
             return false;
     }
-    return take_fixed(&match->cut, part) && follows_whole_dict(&match->cut);
+    take_fixed(match, part);
+    return !(match->differences[0] | match->differences[1]) && follows_whole_dict(&match->cut);
 }
 
 static struct error *change_stream(struct event_log *log, struct event_shape *shape,
@@ -170,7 +175,8 @@ static struct error *take_batch(struct event_shape *shape, struct machine *machi
                           machine->memo.items,
                           machine->memo.count,
                           .event = log->events.items + log->events.count,
-                          .event_id = (uint32_t)log->events.count};
+                          .event_id = (uint32_t)log->events.count,
+                          .most_bytes = shape->part_count * LOOKAHEAD};
     size_t count = 0;
     for (; count < BATCH_EVENTS && take_event(&match, shape); count++, match.event++) {
         if (match.stream != shape->context.stream) {

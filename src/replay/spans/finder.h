@@ -25,6 +25,7 @@ struct span_finder {
     const struct cues *cues;
 
     bool has_annotated_optimizer;
+    VEC(int32_t) optimizer_events; /* The allocs whose stacks are an optimizer's. */
     VEC(struct unit) units;
     size_t key_count;
     VEC(struct run) runs;

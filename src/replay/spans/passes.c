@@ -115,6 +115,8 @@ static struct error *find_backward_passes(struct span_finder *finder)
         }
         allocation->phase = (uint8_t)phase_at(&walk, allocation->born);
         TRY(follow_backward(&walk, allocation->born, allocation->phase));
+        if (allocation->phase == PHASE_OPTIMIZER)
+            TRY(VEC_PUSH(&finder->optimizer_events, allocation->born));
     }
 
     if (walk.is_in_backward)
@@ -172,10 +174,9 @@ static struct error *add_other_optimizer_steps(struct span_finder *finder)
     AUTO_FREE struct span_list all = {0};
     TRY(VEC_APPEND(&all.list, &updates->list));
     int32_t last = LOG_START;
-    for (size_t i = 0; i < finder->replay->allocations.count; i++) {
-        const struct allocation *made = &finder->replay->allocations.items[i];
-        if (made->phase == PHASE_OPTIMIZER && made->is_logged && made->born > last) {
-            TRY(VEC_PUSH(&all.list, optimizer_run(finder, made->born)));
+    for (size_t i = 0; i < finder->optimizer_events.count; i++) {
+        if (finder->optimizer_events.items[i] > last) {
+            TRY(VEC_PUSH(&all.list, optimizer_run(finder, finder->optimizer_events.items[i])));
             last = VEC_LAST(&all.list).last;
         }
     }

@@ -31,6 +31,7 @@ uint32_t span_until(const struct span_list *spans, int32_t event)
 
 static void span_finder_deinit(struct span_finder *finder)
 {
+    VEC_DEINIT(&finder->optimizer_events);
     VEC_DEINIT(&finder->units);
     VEC_DEINIT(&finder->runs);
     VEC_DEINIT(&finder->run_steps);
