@@ -9,12 +9,6 @@
 #include "replay/passes.h"
 #include "replay/segments.h"
 
-/** The range of an address, which holds until the ranges change. */
-struct found_range {
-    const struct range *range;
-    size_t change_count;
-};
-
 struct sweep {
     struct replay *replay;
     struct placements placements;
@@ -25,7 +19,7 @@ struct sweep {
     int32_t event;
     /* By rank: a final block with no alloc event that is not in place, plus one. */
     uint32_t *waiting;
-    struct found_range *found; /* By rank. */
+    uint32_t *range_hints; /* By rank. */
 };
 
 static struct allocation *allocation_at(const struct sweep *sweep, uint32_t index)
@@ -247,12 +241,8 @@ static bool may_be_aligned(const struct sweep *sweep, const struct allocation *a
 
 static const struct range *range_of(const struct sweep *sweep, const struct allocation *allocation)
 {
-    struct found_range *found = &sweep->found[rank_of(sweep, allocation)];
-    size_t change_count = sweep->replay->changes.count;
-    if (!found->range || found->change_count != change_count)
-        *found =
-            (struct found_range){range_set_find(sweep->ranges, allocation->address), change_count};
-    return found->range;
+    return range_set_find_again(sweep->ranges, allocation->address,
+                                &sweep->range_hints[rank_of(sweep, allocation)]);
 }
 
 static struct error *place_logged_block(struct sweep *sweep, uint32_t index)
@@ -260,10 +250,13 @@ static struct error *place_logged_block(struct sweep *sweep, uint32_t index)
     const struct allocation *allocation = allocation_at(sweep, index);
     const struct range *range = range_of(sweep, allocation);
     bool is_adjacent = range && !range->is_made_up && !may_be_aligned(sweep, allocation, range);
+    size_t change_count = sweep->replay->changes.count;
     TRY(occupy(sweep, index, is_adjacent ? range->start : UINT64_MAX));
 
     /* Making way for it can have removed a range that was made up. */
-    return place(sweep, index, range_of(sweep, allocation));
+    return place(sweep, index,
+                 sweep->replay->changes.count == change_count ? range
+                                                              : range_of(sweep, allocation));
 }
 
 static bool is_active_at(const struct allocation *allocation, int32_t event)
@@ -338,7 +331,7 @@ static void sweep_deinit(struct sweep *sweep)
 {
     occupancy_deinit(&sweep->occupancy);
     free(sweep->waiting);
-    free(sweep->found);
+    free(sweep->range_hints);
     placements_deinit(&sweep->placements);
     VEC_DEINIT(&sweep->history.ranges);
 }
@@ -349,7 +342,7 @@ struct error *find_extents(struct replay *replay, struct slots *slots)
     struct sweep sweep = {replay, .ranges = &replay->end_ranges, .event = LOG_START};
     TRY(occupancy_init(&sweep.occupancy, slots));
     TRY(ALLOCATE(&sweep.waiting, sweep.occupancy.count));
-    TRY(ALLOCATE(&sweep.found, sweep.occupancy.count));
+    TRY(ALLOCATE(&sweep.range_hints, sweep.occupancy.count));
     TRY(ALLOCATE(&sweep.placements.items, replay->allocations.count));
     TRY(undo_segment_events(replay, &sweep.history));
     TRY(range_set_copy(&replay->start_ranges, sweep.ranges));

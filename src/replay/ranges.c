@@ -55,6 +55,13 @@ static struct place first_ending_after(const struct range_set *set, uint64_t add
     return place;
 }
 
+static const struct range *range_at(const struct range_set *set, struct place place)
+{
+    return place.group < set->groups.count
+               ? &set->groups.items[place.group].ranges.items[place.index]
+               : NULL;
+}
+
 const struct range *range_set_find(const struct range_set *set, uint64_t address)
 {
     const struct range *range = range_set_from(set, address);
@@ -63,10 +70,7 @@ const struct range *range_set_find(const struct range_set *set, uint64_t address
 
 const struct range *range_set_from(const struct range_set *set, uint64_t address)
 {
-    struct place place = first_ending_after(set, address);
-    return place.group < set->groups.count
-               ? &set->groups.items[place.group].ranges.items[place.index]
-               : NULL;
+    return range_at(set, first_ending_after(set, address));
 }
 
 const struct range *range_set_below(const struct range_set *set, uint64_t address)
@@ -80,6 +84,23 @@ const struct range *range_set_below(const struct range_set *set, uint64_t addres
             return next - 1;
     }
     return place.group ? &VEC_LAST(&set->groups.items[place.group - 1].ranges) : NULL;
+}
+
+const struct range *range_set_find_again(const struct range_set *set, uint64_t address,
+                                         uint32_t *hint)
+{
+    struct place place = {*hint / LARGEST_GROUP, *hint % LARGEST_GROUP};
+    if (place.group < set->groups.count &&
+        place.index < set->groups.items[place.group].ranges.count) {
+        const struct range *range = &set->groups.items[place.group].ranges.items[place.index];
+        if (address - range->start < range->end - range->start)
+            return range;
+    }
+
+    place = first_ending_after(set, address);
+    *hint = (uint32_t)(place.group * LARGEST_GROUP + place.index);
+    const struct range *range = range_at(set, place);
+    return range && range->start <= address ? range : NULL;
 }
 
 const struct range *range_set_last(const struct range_set *set)

@@ -44,6 +44,9 @@ MUST_CHECK struct error *range_set_copy(const struct range_set *set, struct rang
 
 /** The range that holds `address`, or NULL. It is valid until the set changes. */
 const struct range *range_set_find(const struct range_set *set, uint64_t address);
+/** The same, but quick if the set has changed little since a call set `hint`. Any hint will do. */
+const struct range *range_set_find_again(const struct range_set *set, uint64_t address,
+                                         uint32_t *hint);
 /** The same, or else the first range above `address`. */
 const struct range *range_set_from(const struct range_set *set, uint64_t address);
 /** The last range that begins below `address`, or NULL. */
