@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from measure import WORK, Program
 
+DEBIAN_PYTHON = "/usr/bin/python3"
 DEBIAN_FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 
 # Leaves without tearing down, and keeps the result alive so that freeing it is not timed.
@@ -28,10 +28,10 @@ class MissingPeerError(Exception):
 
 
 def python_load(module: str, path: Path) -> Program:
-    if not importlib.util.find_spec(module):
-        raise MissingPeerError(f"this Python has no {module}")
+    """msgpack is Debian's, and so runs in Debian's Python."""
+    python = DEBIAN_PYTHON if module == "msgpack" else sys.executable
     code = LOAD.format(module=module, function="unpack" if module == "msgpack" else "load")
-    return Program((sys.executable, "-c", code, path), times_itself=True)
+    return Program((python, "-c", code, path), times_itself=True)
 
 
 def floor(path: Path) -> Program:
