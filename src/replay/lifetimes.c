@@ -1,5 +1,18 @@
+/* The two passes that can take over work which was done while the file was read. */
 #include "replay/early_pairing.h"
 #include "replay/passes.h"
+
+struct error *count_events(struct replay *replay, struct early_pairing *early)
+{
+    struct event_counts *counts = &replay->counts;
+    int32_t counted = early_pairing_hand_over_counts(early, replay);
+    for (int32_t i = MAX(replay->first_real_event, counted); i < replay->event_count; i++)
+        TRY(count_event(counts, &replay->events[i], i));
+
+    replay->has_times = replay->first_real_event < replay->event_count && !counts->lacks_a_time;
+    replay->last_oom = counts->after_last_oom ? counts->after_last_oom - 1 : NEVER;
+    return NULL;
+}
 
 static void find_missing_actions(struct pairing *pairing)
 {

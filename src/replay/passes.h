@@ -15,6 +15,8 @@ MUST_CHECK static inline struct error *count_event(struct event_counts *counts,
     return is_segment_event(event->action) ? VEC_PUSH(&counts->segment_events, index) : NULL;
 }
 
+/** Fills `counts`, `has_times` and `last_oom`. */
+MUST_CHECK struct error *count_events(struct replay *replay, struct early_pairing *early);
 /** Pairs allocs with frees and with the final blocks. */
 MUST_CHECK struct error *find_lifetimes(struct replay *replay, struct early_pairing *early,
                                         struct slots *ret);

@@ -1,6 +1,5 @@
 #include "replay/replay.h"
 
-#include "replay/early_pairing.h"
 #include "replay/passes.h"
 
 void replay_deinit(struct replay *replay)
@@ -152,18 +151,6 @@ static void find_events(struct replay *replay)
            replay->events[first + 2].action == ACTION_ALLOC)
         first += 3;
     replay->first_real_event = first;
-}
-
-static struct error *count_events(struct replay *replay, struct early_pairing *early)
-{
-    struct event_counts *counts = &replay->counts;
-    int32_t counted = early_pairing_hand_over_counts(early, replay);
-    for (int32_t i = MAX(replay->first_real_event, counted); i < replay->event_count; i++)
-        TRY(count_event(counts, &replay->events[i], i));
-
-    replay->has_times = replay->first_real_event < replay->event_count && !counts->lacks_a_time;
-    replay->last_oom = counts->after_last_oom ? counts->after_last_oom - 1 : NEVER;
-    return NULL;
 }
 
 static bool is_from_profile(const struct replay *replay)
