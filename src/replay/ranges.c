@@ -114,9 +114,9 @@ static struct error *insert_group(struct range_set *set, size_t at, const struct
 {
     struct range_group group = {.end = ranges[count - 1].end};
     TRY(VEC_RESERVE(&set->groups, 1));
-    TRY(VEC_RESERVE(&group.ranges, count));
+    TRY(ALLOCATE(&group.ranges.items, count));
     memcpy(group.ranges.items, ranges, count * sizeof(*ranges));
-    group.ranges.count = count;
+    group.ranges.count = group.ranges.capacity = count;
 
     struct range_group *place = &set->groups.items[at];
     memmove(place + 1, place, (set->groups.count++ - at) * sizeof(*place));
