@@ -1,4 +1,4 @@
-"""Times memviz beside its peers, and prints the table of docs/performance.md."""
+"""Times memviz beside its peers, and prints the figures for docs/performance.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Times the keys of `memviz browse` in a terminal, and prints its table of docs/performance.md."""
+"""Times the keys of `memviz browse` in a terminal, and prints a table."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Times the report's explorer in Chromium, and prints its table of docs/performance.md."""
+"""Times the report's explorer in Chromium, and prints a table."""
 
 from __future__ import annotations
 
