@@ -65,6 +65,9 @@ struct slice slice_after_last(struct slice text, const char *separators)
 
 struct slice slice_split(struct slice *rest, char separator)
 {
+    if (!rest->length)
+        return *rest;
+
     const char *end = memchr(rest->data, separator, rest->length);
     struct slice field = end ? slice_until(*rest, (size_t)(end - rest->data)) : *rest;
     *rest = slice_from(*rest, end ? field.length + 1 : field.length);

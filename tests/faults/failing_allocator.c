@@ -24,7 +24,10 @@ __attribute__((weak)) void *__interceptor_realloc(void *old, size_t size);
 
 static atomic_ulong allocation_count;
 static unsigned long failing;
-static bool keeps_failing, is_counting;
+static bool keeps_failing;
+
+/* Only on the first thread: AddressSanitizer dies if an allocation fails as it sets up another. */
+static _Thread_local bool is_counting;
 
 __attribute__((constructor)) static void begin(void)
 {

@@ -48,7 +48,7 @@ COMMANDS = [
     "oom log log.utf16 --format json",
     "leaks job --format markdown -j 1",
     "report job --baseline pickle -j 1",
-    "report trace --format markdown",
+    "report trace --format markdown -j 1",
     "check job --no-leaks --max-peak 1 --baseline stats --max-growth 0 --format junit -j 1",
     "profile trace",
     "convert pickle",
@@ -66,7 +66,7 @@ class NoMemory(CliTest):
         self.write("json.gz", gzipped(seeds["json"][2]))
         self.write("msgpack", seeds["msgpack"][3])
         self.write("trace", seeds["trace"][1])
-        self.write("tracemalloc", seeds["pickle"][-1])
+        self.write("tracemalloc", seeds["pickle"][-2])
         self.write("log", seeds["log"][0])
         self.write("log.utf16", seeds["log"][-1])
         self.write("rules", seeds["settings"][0])
