@@ -216,7 +216,8 @@ static double draw_legend(const struct plot *plot, double y)
         else
             draw_line(plot->out, "reserved", x, baseline - 4, 16, 0);
 
-        struct chart_text name = describe_series(timeline, series);
+        struct chart_text name =
+            is_series ? describe_series(timeline, series) : (struct chart_text){""};
         uint64_t bytes =
             is_series ? peak_of(timeline)->series[series] : peak_of(timeline)->peak_reserved;
         draw_text(plot->out, "strong end", x + 13 * CELL_WIDTH, baseline,
