@@ -37,15 +37,26 @@ FILE *file_of(struct slice contents)
     return file;
 }
 
-struct error *load(struct slice contents, struct loaded *ret)
+static struct error *load_with(const struct read_options *options, struct slice contents,
+                               struct loaded *ret)
 {
     *ret = (struct loaded){0};
     must(snapshot_init(&ret->snapshot));
 
     FILE *file = file_of(contents);
-    struct error *err = read_snapshot(fileno(file), &READ_OPTIONS, &ret->snapshot, &ret->warnings);
+    struct error *err = read_snapshot(fileno(file), options, &ret->snapshot, &ret->warnings);
     fclose(file);
     return err;
+}
+
+struct error *load(struct slice contents, struct loaded *ret)
+{
+    return load_with(&READ_OPTIONS, contents, ret);
+}
+
+struct error *load_history(struct slice contents, struct loaded *ret)
+{
+    return load_with(&(struct read_options){UINT64_MAX, .depth = READ_HISTORY}, contents, ret);
 }
 
 void expect_refusal(struct slice contents, const char *words)

@@ -25,6 +25,8 @@ struct loaded {
 };
 
 struct error *load(struct slice contents, struct loaded *ret);
+/** The same, with the log. */
+struct error *load_history(struct slice contents, struct loaded *ret);
 /** Checks that `contents` is refused with a message that holds `words`. */
 void expect_refusal(struct slice contents, const char *words);
 void loaded_deinit(struct loaded *loaded);

@@ -58,13 +58,7 @@ static void load_random_log(uint64_t *random, struct loaded *loaded)
     buffer_truncate(&json, json.bytes.count - 1);
     buffer_add_text(&json, "]]}");
     must(buffer_finish(&json, &text));
-
-    FILE *file = file_of(text);
-    *loaded = (struct loaded){0};
-    must(snapshot_init(&loaded->snapshot));
-    must(read_snapshot(fileno(file), &(struct read_options){UINT64_MAX, .depth = READ_HISTORY},
-                       &loaded->snapshot, &loaded->warnings));
-    fclose(file);
+    must(load_history(text, loaded));
 }
 
 struct class_figures {

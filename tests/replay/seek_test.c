@@ -46,13 +46,7 @@ static void load_log(struct loaded *loaded)
     struct slice text;
     add_log(&json);
     must(buffer_finish(&json, &text));
-
-    FILE *file = file_of(text);
-    *loaded = (struct loaded){0};
-    must(snapshot_init(&loaded->snapshot));
-    must(read_snapshot(fileno(file), &(struct read_options){UINT64_MAX, .depth = READ_HISTORY},
-                       &loaded->snapshot, &loaded->warnings));
-    fclose(file);
+    must(load_history(text, loaded));
 }
 
 static void expect_heap(struct seeker *seeker, int32_t event, const struct counters *expected)
